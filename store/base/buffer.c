@@ -1,0 +1,71 @@
+#include "store/base/buffer.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "store/base/arena.h"
+
+void buffer_grow(struct buffer *buffer, size_t extra)
+{
+    const size_t doubled = MAX(2 * buffer->capacity, 256);
+    buffer->capacity = MAX(buffer->size + extra, doubled);
+    buffer->data = heap_resize(buffer->data, buffer->capacity);
+}
+
+void buffer_release(struct buffer *buffer)
+{
+    free(buffer->data);
+    *buffer = (struct buffer){0};
+}
+
+void buffer_printf(struct buffer *buffer, const char *format, ...)
+{
+    for (size_t room = 128;;) {
+        va_list arguments;
+        va_start(arguments, format);
+        const size_t size =
+            (size_t)vsnprintf(buffer_reserve(buffer, room), room, format, arguments);
+        va_end(arguments);
+        if (size < room) {
+            buffer->size += size;
+            return;
+        }
+        room = size + 1;
+    }
+}
+
+void buffer_put_int(struct buffer *buffer, int64_t number)
+{
+    char digits[20];
+    char *first = digits + sizeof digits;
+    uint64_t rest = number < 0 ? -(uint64_t)number : (uint64_t)number;
+    do {
+        *--first = (char)('0' + rest % 10);
+    } while (rest /= 10);
+    if (number < 0)
+        buffer_put(buffer, '-');
+    buffer_append(buffer, first, (size_t)(digits + sizeof digits - first));
+}
+
+void buffer_put_real(struct buffer *buffer, double number)
+{
+    if (number > -1e15 && number < 1e15 && number == (double)(int64_t)number) {
+        buffer_put_int(buffer, (int64_t)number);
+        return;
+    }
+    char text[32];
+    for (int precision = 15; precision <= 17; precision++) {
+        snprintf(text, sizeof text, "%.*g", precision, number);
+        if (strtod(text, NULL) == number)
+            break;
+    }
+    buffer_puts(buffer, text);
+}
+
+void buffer_put_listed(struct buffer *buffer, const char *item)
+{
+    if (buffer->size)
+        buffer_puts(buffer, ", ");
+    buffer_puts(buffer, item);
+}

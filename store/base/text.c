@@ -1,0 +1,115 @@
+#include "store/base/text.h"
+
+#include <errno.h>
+#include <math.h>
+#include <stdlib.h>
+#include <strings.h>
+
+size_t utf8_decode(const char *text, size_t size, uint32_t *character)
+{
+    static const uint32_t smallest[] = {0, 0, 0x80, 0x800, 0x10000};
+    const uint8_t lead = (uint8_t)text[0];
+    if (lead < 0x80) {
+        *character = lead;
+        return 1;
+    }
+    const size_t length = lead >= 0xF0 ? 4 : lead >= 0xE0 ? 3 : 2;
+    if (lead < 0xC0 || lead > 0xF4 || length > size)
+        return 0;
+    uint32_t code = lead & (0x7FU >> length);
+    for (size_t i = 1; i < length; i++) {
+        if (((uint8_t)text[i] & 0xC0) != 0x80)
+            return 0;
+        code = code << 6 | ((uint8_t)text[i] & 0x3F);
+    }
+    if (code < smallest[length] || code > 0x10FFFF || (code >= 0xD800 && code <= 0xDFFF))
+        return 0;
+    *character = code;
+    return length;
+}
+
+void utf8_encode(struct buffer *out, uint32_t character)
+{
+    static const uint8_t lead[] = {0x00, 0xC0, 0xE0, 0xF0};
+    int trailing = (character >= 0x80) + (character >= 0x800) + (character >= 0x10000);
+    buffer_put(out, (char)(lead[trailing] | character >> 6 * trailing));
+    while (trailing--)
+        buffer_put(out, (char)(0x80 | (character >> 6 * trailing & 0x3F)));
+}
+
+static size_t clean_prefix(const char *text, size_t size)
+{
+    size_t at = 0, length;
+    uint32_t character;
+    while (at < size && (length = utf8_decode(text + at, size - at, &character)) && character)
+        at += length;
+    return at;
+}
+
+bool text_is_clean(const char *text, size_t size)
+{
+    return clean_prefix(text, size) == size;
+}
+
+void text_put_clean(struct buffer *out, const char *text, size_t size)
+{
+    for (size_t at = 0; at < size; at++) {
+        const size_t clean = clean_prefix(text + at, size - at);
+        buffer_append(out, text + at, clean);
+        at += clean;
+        if (at < size)
+            buffer_puts(out, REPLACEMENT_CHARACTER);
+    }
+}
+
+static bool steers_a_terminal(uint32_t c)
+{
+    const bool control = c < 0x20 || (c >= 0x7F && c <= 0x9F);
+    const bool breaks_or_reverses_a_line =
+        (c >= 0x2028 && c <= 0x202E) || (c >= 0x2066 && c <= 0x2069);
+    return control || breaks_or_reverses_a_line;
+}
+
+void text_put_printable(struct buffer *out, const char *text, size_t size)
+{
+    for (size_t at = 0; at < size;) {
+        uint32_t character;
+        const size_t length = utf8_decode(text + at, size - at, &character);
+        if (!length)
+            buffer_puts(out, REPLACEMENT_CHARACTER);
+        else if (character == '\n')
+            buffer_puts(out, "\\n");
+        else if (character == '\t')
+            buffer_puts(out, "\\t");
+        else if (steers_a_terminal(character))
+            buffer_printf(out, character < 0x100 ? "\\x%02x" : "\\u%04x", character);
+        else
+            buffer_append(out, text + at, length);
+        at += MAX(length, 1);
+    }
+}
+
+bool text_to_int(const char *text, int64_t *number)
+{
+    const char first_digit = text[text[0] == '-'];
+    if (first_digit < '0' || first_digit > '9')
+        return false;
+    char *end;
+    errno = 0;
+    *number = strtoll(text, &end, 10);
+    return errno == 0 && *end == '\0';
+}
+
+bool text_to_real(const char *text, double *number)
+{
+    char *end;
+    *number = strtod(text, &end);
+    const bool decimal = text[strspn(text, "+-.0123456789eE")] == '\0';
+    return decimal && end != text && *end == '\0' && isfinite(*number);
+}
+
+bool text_to_bool(const char *text, bool *truth)
+{
+    *truth = strcasecmp(text, "true") == 0 || text_equal(text, "1");
+    return *truth || strcasecmp(text, "false") == 0 || text_equal(text, "0");
+}

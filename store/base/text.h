@@ -1,0 +1,37 @@
+/* UTF-8, and numbers spelt as text. */
+#pragma once
+
+#include <stdbool.h>
+#include <stdint.h>
+
+#include "store/base/buffer.h"
+
+#define REPLACEMENT_CHARACTER "\xEF\xBF\xBD"
+
+/* Reads one character and returns its length in bytes, or 0 if the bytes are not UTF-8. */
+size_t utf8_decode(const char *text, size_t size, uint32_t *character);
+void utf8_encode(struct buffer *out, uint32_t character);
+
+/* Whether this is UTF-8 without a NUL, which is all that we store. */
+bool text_is_clean(const char *text, size_t size);
+
+/* Appends the text with U+FFFD for each byte that would make it unclean. */
+void text_put_clean(struct buffer *out, const char *text, size_t size);
+
+/* Appends the text with everything that could steer a terminal spelt out as an escape. */
+void text_put_printable(struct buffer *out, const char *text, size_t size);
+
+static inline bool text_equal(const char *a, const char *b)
+{
+    return strcmp(a, b) == 0;
+}
+
+static inline bool text_starts_with(const char *text, const char *prefix)
+{
+    return strncmp(text, prefix, strlen(prefix)) == 0;
+}
+
+/* These take the whole text or nothing. A real is finite. */
+bool text_to_int(const char *text, int64_t *number);
+bool text_to_real(const char *text, double *number);
+bool text_to_bool(const char *text, bool *truth);
