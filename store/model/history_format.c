@@ -1,0 +1,83 @@
+/* The stored form of a history. Each report is a run of varints:
+ *
+ *   origin, state (its position + 1, or 0), time (zigzag, since the previous report), event,
+ *   a bit for each field that equals the record's, a bit for each field that differs,
+ *   and then the differing values. */
+#include "store/base/encoding.h"
+#include "store/model/history.h"
+
+#define BIT(field) (UINT64_C(1) << (field))
+
+static void pack_report(struct buffer *out, const struct report *report,
+                        const struct value *current, int64_t *previous_time)
+{
+    if (!report)
+        return;
+    const struct kind *kind = report->kind;
+    uint64_t equal = 0, different = 0;
+    for (field_id i = 0; i < kind->field_count; i++)
+        if (value_is_set(report->values[i]))
+            *(value_equal(report->values[i], current[i]) ? &equal : &different) |= BIT(i);
+
+    varint_put(out, report->origin);
+    varint_put(out, report->state ? (uint64_t)(report->state - kind->states) + 1 : 0);
+    zigzag_put(out, report->time - *previous_time);
+    varint_put(out, report->event);
+    varint_put(out, equal);
+    varint_put(out, different);
+    for (field_id i = 0; i < kind->field_count; i++)
+        if (different & BIT(i))
+            value_pack(out, report->values[i]);
+    *previous_time = report->time;
+}
+
+void history_pack(struct buffer *out, const struct history *history, const struct value *current)
+{
+    int64_t time = 0;
+    pack_report(out, history->standing, current, &time);
+    for (size_t i = 0; i < history->count; i++)
+        pack_report(out, &history->reports[i], current, &time);
+    pack_report(out, history->conclusion, current, &time);
+}
+
+static bool unpack_report(struct report *report, struct scanner *in, const struct value *current,
+                          struct arena *arena)
+{
+    const struct kind *kind = report->kind;
+    const uint64_t origin = varint_scan(in);
+    const uint64_t state = varint_scan(in);
+    if (origin > ORIGIN_BORROWED || state > kind->state_count)
+        return false;
+    report->origin = (enum origin)origin;
+    report->state = state ? &kind->states[state - 1] : NULL;
+    in->failed |= __builtin_add_overflow(report->time, zigzag_scan(in), &report->time);
+    report->event = (uint32_t)varint_scan(in);
+
+    const uint64_t equal = varint_scan(in);
+    const uint64_t different = varint_scan(in);
+    report->values = ARENA_NEW(arena, struct value, kind->field_count);
+    for (field_id i = 0; i < kind->field_count; i++) {
+        if (equal & BIT(i))
+            report->values[i] = current[i];
+        else if (different & BIT(i))
+            report->values[i] = value_unpack(in, arena);
+    }
+    return !in->failed;
+}
+
+bool history_unpack(struct history *history, struct value packed, const struct kind *kind,
+                    const struct value *current, struct arena *arena)
+{
+    *history = (struct history){0};
+    struct scanner in = {packed.text, packed.text + packed.size};
+    struct report report = {.kind = kind};
+    while (in.next < in.end) {
+        if (!unpack_report(&report, &in, current, arena))
+            return false;
+        if (report.origin == ORIGIN_STANDING || report.origin == ORIGIN_CONCLUSION)
+            history_add(history, &report, arena);
+        else
+            ARENA_PUSH(arena, history->reports, history->count) = report;
+    }
+    return true;
+}

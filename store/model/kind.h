@@ -1,0 +1,128 @@
+/* A kind of record is described once, as data. Storage, filters, rendering and export walk it.
+ *
+ * Stored histories name fields and states by position, so both tables only ever grow at the end. */
+#pragma once
+
+#include "store/model/value.h"
+
+/* A position in a kind's `fields`. As an optional reference, 0 means none. */
+typedef unsigned field_id;
+
+enum {
+    FIELD_ID,
+    FIELD_CLUSTER,
+    FIELD_STATUS,
+    FIELD_START_TIME,
+    FIELD_END_TIME,
+    FIELD_DURATION, /* depends on the time of asking, so it is never stored */
+    FIELD_INFERRED, /* the reason; the next two are shown inside it */
+    FIELD_REPORTED_STATUS,
+    FIELD_EVIDENCE,
+    COMMON_FIELD_COUNT,
+};
+
+enum { MAX_FIELDS = 64, MAX_STATES = 15, MAX_ID_SIZE = 1024 };
+
+enum field_type {
+    TYPE_TEXT,
+    TYPE_HEX,  /* one of Ray's binary ids, in lower case */
+    TYPE_WORD, /* an enum name, in upper case */
+    TYPE_INT,
+    TYPE_REAL,
+    TYPE_BOOL,
+    TYPE_TIME,
+    TYPE_JSON, /* compact JSON text, opaque to the store */
+};
+
+/* What a reported value does to the known one. A report that omits a field never changes it. */
+enum merge {
+    MERGE_LATEST,      /* replaces it, unless empty: protobuf cannot tell empty from omitted */
+    MERGE_REPLACE,     /* replaces it, even if empty */
+    MERGE_WITH_STATUS, /* describes the status it came with, and goes when that does */
+    MERGE_LEAST,
+    MERGE_GREATEST,
+};
+
+enum field_flag {
+    IS_BRIEF = 1 << 0,    /* a column of the default table */
+    IS_SEARCHED = 1 << 1, /* by q= */
+    IS_LINK = 1 << 2,     /* names another record, and has an index */
+    IS_DERIVED = 1 << 3,  /* follows from other facts, so it is not exported */
+    IS_HIDDEN = 1 << 4,   /* not shown or filtered under its own name */
+};
+
+struct field {
+    const char *name;
+    enum field_type type;
+    unsigned flags;
+    enum merge merge;
+};
+
+#define COMMON_FIELDS(id_type, start_merge)                                           \
+    [FIELD_ID] = {"id", id_type, IS_BRIEF | IS_SEARCHED | IS_DERIVED},                \
+    [FIELD_CLUSTER] = {"cluster", TYPE_TEXT, IS_BRIEF | IS_DERIVED},                  \
+    [FIELD_STATUS] = {"status", TYPE_WORD, IS_BRIEF},                                 \
+    [FIELD_START_TIME] = {"start_time", TYPE_TIME, IS_BRIEF, start_merge},            \
+    [FIELD_END_TIME] = {"end_time", TYPE_TIME, 0, MERGE_WITH_STATUS},                 \
+    [FIELD_DURATION] = {"duration_s", TYPE_REAL, IS_BRIEF | IS_DERIVED},              \
+    [FIELD_INFERRED] = {"inferred", TYPE_TEXT, IS_DERIVED},                           \
+    [FIELD_REPORTED_STATUS] = {"reported_status", TYPE_WORD, IS_HIDDEN | IS_DERIVED}, \
+    [FIELD_EVIDENCE] = {"evidence", TYPE_JSON, IS_HIDDEN | IS_DERIVED}
+
+/* Orders reports that share a time. States that can follow each other both ways share a rank. */
+enum { RANK_ENDED = 100 };
+
+struct state {
+    const char *name;
+    int rank;
+};
+
+static inline bool state_is_end(const struct state *state)
+{
+    return state && state->rank >= RANK_ENDED;
+}
+
+/* What a record remembers of its reports. */
+enum keeping {
+    KEEP_HISTORY,
+    KEEP_NEWEST, /* only the report with the highest `version_field` */
+    KEEP_MERGED, /* one report, into which each new one merges */
+};
+
+struct record;
+struct rule;
+
+struct kind {
+    const char *name; /* its table and its route */
+    const char *singular;
+    const struct field *fields;
+    size_t field_count;
+    const struct state *states;
+    size_t state_count;
+    const struct rule *rules; /* for inference.h */
+    size_t rule_count;
+
+    enum keeping keeps;
+    bool ordered_by_rank;       /* the highest state wins, whenever it was reported */
+    bool timed_by_reports;      /* Ray gives no start or end, so the reports' own times serve */
+    bool uncounted;             /* has no summary, so no counters are kept */
+    const struct kind *part_of; /* is only ever shown inside records of this kind */
+
+    field_id stem_field;   /* the id is this, a dot and more, so the id's index finds it */
+    field_id job_field;    /* counters are kept for each job ... */
+    field_id group_field;  /* ... and each value of this, the default group_by */
+    field_id detail_field; /* says why it has its status */
+    field_id version_field;
+    field_id pulse_field; /* the time of its last sign of life */
+
+    /* Fills in what follows from the reported fields and transitions. */
+    void (*derive)(struct record *record, struct arena *arena);
+};
+
+/* These find nothing (NULL, false) for a name that the kind does not have. */
+const struct state *kind_state(const struct kind *kind, const char *name);
+bool kind_field(const struct kind *kind, const char *name, field_id *field);
+
+/* Lists for error messages. */
+const char *kind_state_names(const struct kind *kind, struct arena *arena);
+const char *kind_field_names(const struct kind *kind, struct arena *arena);

@@ -1,0 +1,30 @@
+#include "store/model/kinds.h"
+
+#include "store/base/text.h"
+
+const struct kind *const all_kinds[] = {
+    &cluster_kind, &node_kind,   &driver_kind,  &job_kind,  &actor_kind, &run_kind,
+    &attempt_kind, &worker_kind, &profile_kind, &task_kind, &trial_kind, &unparsed_kind,
+};
+const size_t kind_count = COUNT(all_kinds);
+
+size_t kind_index(const struct kind *kind)
+{
+    size_t index = 0;
+    while (index < kind_count - 1 && all_kinds[index] != kind)
+        index++;
+    return index;
+}
+
+const struct kind *kind_named(const char *name)
+{
+    for (size_t i = 0; i < kind_count; i++)
+        if (text_equal(all_kinds[i]->name, name))
+            return all_kinds[i];
+    return NULL;
+}
+
+const struct kind *kind_shown_as(const struct kind *kind)
+{
+    return kind->part_of ? kind->part_of : kind;
+}

@@ -1,0 +1,190 @@
+/* Every kind, and the positions of its fields. Each is described in kinds/. */
+#pragma once
+
+#include "store/model/record.h"
+
+extern const struct kind cluster_kind, node_kind, driver_kind, job_kind, actor_kind, run_kind,
+    attempt_kind, worker_kind, profile_kind, task_kind, trial_kind, unparsed_kind;
+
+/* In the order of export. */
+extern const struct kind *const all_kinds[];
+extern const size_t kind_count;
+
+size_t kind_index(const struct kind *kind);
+const struct kind *kind_named(const char *name);
+
+/* The kind under which users find a record: a driver is part of a job, a profile of a task. */
+const struct kind *kind_shown_as(const struct kind *kind);
+
+enum { CLUSTER_NAME = COMMON_FIELD_COUNT, CLUSTER_LAST_EVENT_TIME };
+
+/* That the cluster was in use from `first` to `last`. */
+struct report cluster_activity(const char *cluster, int64_t first, int64_t last,
+                               struct arena *arena);
+
+enum {
+    NODE_IP = COMMON_FIELD_COUNT,
+    NODE_NAME,
+    NODE_IS_HEAD,
+    NODE_STATE_MESSAGE,
+    NODE_RESOURCES_TOTAL,
+    NODE_LABELS,
+    NODE_DEATH_INFO,
+};
+
+enum {
+    DRIVER_JOB = COMMON_FIELD_COUNT,
+    DRIVER_SUBMISSION_ID,
+    DRIVER_PID,
+    DRIVER_IP_ADDRESS,
+    DRIVER_ENTRYPOINT,
+    DRIVER_METADATA,
+    DRIVER_RUNTIME_ENV,
+    DRIVER_RUNTIME_ENV_INFO,
+};
+
+enum {
+    JOB_TYPE = COMMON_FIELD_COUNT,
+    JOB_SUBMISSION_ID,
+    JOB_JOB_ID,
+    JOB_JOB_IDS,
+    JOB_ENTRYPOINT,
+    JOB_MESSAGE,
+    JOB_ERROR_TYPE,
+    JOB_DRIVER_EXIT_CODE,
+    JOB_DRIVER_PID,
+    JOB_DRIVER_IP_ADDRESS,
+    JOB_DRIVER_NODE_ID,
+    JOB_DRIVER_AGENT_HTTP_ADDRESS,
+    JOB_METADATA,
+    JOB_RUNTIME_ENV,
+};
+
+/* Makes the job's history restate its drivers, which come sorted by id and with their histories. */
+void job_adopt_drivers(struct record *job, const struct record *drivers, size_t count,
+                       struct arena *arena);
+
+enum {
+    ACTOR_CLASS_NAME = COMMON_FIELD_COUNT,
+    ACTOR_NAME,
+    ACTOR_JOB_ID,
+    ACTOR_NODE_ID,
+    ACTOR_PID,
+    ACTOR_PLACEMENT_GROUP_ID,
+    ACTOR_RAY_NAMESPACE,
+    ACTOR_IS_DETACHED,
+    ACTOR_REPR_NAME,
+    ACTOR_NUM_RESTARTS,
+    ACTOR_EXIT_DETAIL,
+    ACTOR_REQUIRED_RESOURCES,
+    ACTOR_LABELS,
+    ACTOR_LABEL_SELECTOR,
+    ACTOR_SERIALIZED_RUNTIME_ENV,
+    ACTOR_DEATH_CAUSE,
+};
+
+enum {
+    RUN_NAME = COMMON_FIELD_COUNT,
+    RUN_JOB_ID,
+    RUN_CONTROLLER_ACTOR_ID,
+    RUN_STATUS_DETAIL,
+    RUN_LABELS,
+    RUN_LEASE,
+    RUN_HEARTBEAT_TIME,
+    RUN_RAY_TRAIN_VERSION,
+    RUN_SCHEMA_VERSION,
+    RUN_CONTROLLER_LOG_FILE_PATH,
+    RUN_DATASETS,
+    RUN_FRAMEWORK_VERSIONS,
+    RUN_SETTINGS,
+    RUN_PANELS,
+    RUN_WORKER_PANELS,
+};
+
+/* In nanoseconds; 0 if it has none. */
+int64_t run_lease(const struct record *run);
+
+enum {
+    ATTEMPT_RUN_ID = COMMON_FIELD_COUNT,
+    ATTEMPT_STATUS_DETAIL,
+    ATTEMPT_RAY_TRAIN_VERSION,
+    ATTEMPT_SCHEMA_VERSION,
+    ATTEMPT_RESOURCES,
+};
+
+enum {
+    WORKER_RUN_ID = COMMON_FIELD_COUNT,
+    WORKER_ATTEMPT_ID,
+    WORKER_WORLD_RANK,
+    WORKER_LOCAL_RANK,
+    WORKER_NODE_RANK,
+    WORKER_ACTOR_ID,
+    WORKER_NODE_ID,
+    WORKER_NODE_IP,
+    WORKER_PID,
+    WORKER_GPU_IDS,
+    WORKER_RESOURCES,
+    WORKER_LOG_FILE_PATH,
+};
+
+/* Gives a report on a worker its identity and its times, from the attempt's that carried it. */
+void worker_join_attempt(struct report *worker, const struct report *attempt, struct arena *arena);
+
+enum {
+    TASK_TASK_ID = COMMON_FIELD_COUNT,
+    TASK_ATTEMPT_NUMBER,
+    TASK_FUNC_OR_CLASS_NAME,
+    TASK_TYPE,
+    TASK_LANGUAGE,
+    TASK_JOB_ID,
+    TASK_ACTOR_ID,
+    TASK_PARENT_TASK_ID,
+    TASK_PLACEMENT_GROUP_ID,
+    TASK_NODE_ID,
+    TASK_WORKER_ID,
+    TASK_WORKER_PID,
+    TASK_CREATION_TIME,
+    TASK_ERROR_TYPE,
+    TASK_ERROR_MESSAGE,
+    TASK_IS_DEBUGGER_PAUSED,
+    TASK_STDOUT_FILE,
+    TASK_STDOUT_START,
+    TASK_STDOUT_END,
+    TASK_STDERR_FILE,
+    TASK_STDERR_START,
+    TASK_STDERR_END,
+    TASK_REQUIRED_RESOURCES,
+    TASK_LABELS,
+    TASK_LABEL_SELECTOR,
+    TASK_RUNTIME_ENV_INFO,
+};
+
+/* Gives a report its id, from its task id and attempt number. */
+void task_identify(struct report *report, struct arena *arena);
+
+/* Makes `report` say that the task entered `state` at `time`. */
+void task_enter_state(struct report *report, const struct state *state, int64_t time);
+
+enum {
+    PROFILE_TASK_ID = COMMON_FIELD_COUNT,
+    PROFILE_ATTEMPT_NUMBER,
+    PROFILE_JOB_ID,
+    PROFILE_EVENTS,
+};
+
+/* Gives a report its id, from its task and its spans, and its start, from the first of them. */
+void profile_identify(struct report *report, int64_t first_span_time, struct arena *arena);
+
+enum {
+    TRIAL_EXPERIMENT = COMMON_FIELD_COUNT,
+    TRIAL_TRAINABLE_NAME,
+    TRIAL_EXPERIMENT_TAG,
+    TRIAL_RESUME_STATUS,
+    TRIAL_NUM_FAILURES,
+    TRIAL_ERROR_FILENAME,
+    TRIAL_SNAPSHOT,
+    TRIAL_CONFIG,
+    TRIAL_LAST_RESULT,
+};
+
+enum { UNPARSED_SOURCE_TYPE = COMMON_FIELD_COUNT, UNPARSED_REASON, UNPARSED_SIZE, UNPARSED_TEXT };

@@ -1,0 +1,30 @@
+/* A cluster is one lifetime of a Ray cluster. Nothing reports its end: that is always concluded. */
+#include "store/model/kinds.h"
+
+static const struct field fields[] = {
+    COMMON_FIELDS(TYPE_TEXT, MERGE_LEAST),
+    [CLUSTER_NAME] = {"name", TYPE_TEXT, IS_BRIEF | IS_SEARCHED},
+    [CLUSTER_LAST_EVENT_TIME] = {"last_event_time", TYPE_TIME, IS_BRIEF, MERGE_GREATEST},
+};
+
+static const struct state states[] = {{"ACTIVE", 0}, {"ENDED", RANK_ENDED}, {"LOST", RANK_ENDED}};
+
+const struct kind cluster_kind = {
+    .name = "clusters",
+    .singular = "cluster",
+    .fields = SLICE(fields),
+    .states = SLICE(states),
+    .keeps = KEEP_MERGED,
+    .group_field = CLUSTER_NAME,
+    .pulse_field = CLUSTER_LAST_EVENT_TIME,
+};
+
+struct report cluster_activity(const char *cluster, int64_t first, int64_t last,
+                               struct arena *arena)
+{
+    struct report report = report_new(&cluster_kind, cluster, cluster, first, arena);
+    report.state = &states[0];
+    report.values[FIELD_START_TIME] = value_int(first);
+    report.values[CLUSTER_LAST_EVENT_TIME] = value_int(last);
+    return report;
+}

@@ -1,0 +1,49 @@
+/* A driver is what Ray calls a job internally: one process that called ray.init(). Users see it as
+ * part of a job. It is a record of its own because not every report on it names its submission. */
+#include "store/model/inference.h"
+#include "store/model/kinds.h"
+
+static const struct field fields[] = {
+    COMMON_FIELDS(TYPE_HEX, MERGE_LATEST),
+    [DRIVER_JOB] = {"job", TYPE_TEXT, IS_LINK | IS_DERIVED | IS_HIDDEN},
+    [DRIVER_SUBMISSION_ID] = {"submission_id", TYPE_TEXT, IS_DERIVED},
+    [DRIVER_PID] = {"driver_pid", TYPE_INT},
+    [DRIVER_IP_ADDRESS] = {"driver_ip_address", TYPE_TEXT},
+    [DRIVER_ENTRYPOINT] = {"entrypoint", TYPE_TEXT},
+    [DRIVER_METADATA] = {"metadata", TYPE_JSON},
+    [DRIVER_RUNTIME_ENV] = {"runtime_env", TYPE_JSON, IS_DERIVED},
+    [DRIVER_RUNTIME_ENV_INFO] = {"runtime_env_info", TYPE_JSON},
+};
+
+/* Ray never says how a driver exited. FAILED is only ever concluded. */
+static const struct state states[] = {
+    {"RUNNING", 0}, {"ENDED", RANK_ENDED}, {"FAILED", RANK_ENDED}};
+
+/* A job that only restates this driver is no evidence about it. */
+static bool was_submitted_and_ended(const struct record *driver, const struct record *job,
+                                    const struct witness *witness)
+{
+    return job->phase == PHASE_ENDED && history_has(&job->history, ORIGIN_EVENT);
+}
+
+static const struct rule rules[] = {
+    CLUSTER_RULES("FAILED", "Driver failed"),
+    {"job_ended", &job_kind, DRIVER_JOB, "ENDED", .applies = was_submitted_and_ended},
+};
+
+static void name_its_job(struct record *driver, struct arena *arena)
+{
+    struct value *values = driver->values;
+    values[DRIVER_JOB] = value_or(values[DRIVER_SUBMISSION_ID], values[FIELD_ID]);
+}
+
+const struct kind driver_kind = {
+    .name = "drivers",
+    .singular = "driver",
+    .fields = SLICE(fields),
+    .states = SLICE(states),
+    .rules = SLICE(rules),
+    .uncounted = true,
+    .part_of = &job_kind,
+    .derive = name_its_job,
+};

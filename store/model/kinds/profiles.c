@@ -1,0 +1,36 @@
+/* One event's worth of a task's profile spans. A long task adds some every second, so each is a
+ * record of its own, written once, and the task's row stays small. */
+#include <inttypes.h>
+
+#include "store/base/hash.h"
+#include "store/base/timestamp.h"
+#include "store/model/kinds.h"
+
+static const struct field fields[] = {
+    COMMON_FIELDS(TYPE_TEXT, MERGE_LEAST),
+    [PROFILE_TASK_ID] = {"task_id", TYPE_HEX, IS_LINK},
+    [PROFILE_ATTEMPT_NUMBER] = {"attempt_number", TYPE_INT},
+    [PROFILE_JOB_ID] = {"job_id", TYPE_HEX},
+    [PROFILE_EVENTS] = {"profile_events", TYPE_JSON},
+};
+
+const struct kind profile_kind = {
+    .name = "profiles",
+    .singular = "profile",
+    .fields = SLICE(fields),
+    .keeps = KEEP_MERGED,
+    .uncounted = true,
+    .part_of = &task_kind,
+    .stem_field = PROFILE_TASK_ID,
+};
+
+void profile_identify(struct report *report, int64_t first_span_time, struct arena *arena)
+{
+    struct value *values = report->values;
+    const char *task = value_or(values[PROFILE_TASK_ID], value_text("")).text;
+    values[FIELD_ID] = value_text(arena_printf(arena, "%s.%" PRId64 ".%016" PRIx64, task,
+                                               values[PROFILE_ATTEMPT_NUMBER].integer,
+                                               hash_text(0, values[PROFILE_EVENTS].text)));
+    if (first_span_time > 0 && first_span_time < TIME_MAX)
+        values[FIELD_START_TIME] = value_int(first_span_time);
+}

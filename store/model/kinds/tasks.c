@@ -1,0 +1,115 @@
+/* One attempt of a task. Its owner and its executor each report a part, on their own clocks, so
+ * Ray takes the highest state rather than the latest. */
+#include <inttypes.h>
+
+#include "store/base/text.h"
+#include "store/model/inference.h"
+#include "store/model/kinds.h"
+
+static const struct field fields[] = {
+    COMMON_FIELDS(TYPE_TEXT, MERGE_LEAST),
+    [TASK_TASK_ID] = {"task_id", TYPE_HEX, IS_LINK},
+    [TASK_ATTEMPT_NUMBER] = {"attempt_number", TYPE_INT},
+    [TASK_FUNC_OR_CLASS_NAME] = {"func_or_class_name", TYPE_TEXT, IS_BRIEF | IS_SEARCHED},
+    [TASK_TYPE] = {"type", TYPE_WORD},
+    [TASK_LANGUAGE] = {"language", TYPE_WORD},
+    [TASK_JOB_ID] = {"job_id", TYPE_HEX, IS_BRIEF | IS_LINK},
+    [TASK_ACTOR_ID] = {"actor_id", TYPE_HEX, IS_LINK},
+    [TASK_PARENT_TASK_ID] = {"parent_task_id", TYPE_HEX},
+    [TASK_PLACEMENT_GROUP_ID] = {"placement_group_id", TYPE_HEX},
+    [TASK_NODE_ID] = {"node_id", TYPE_HEX, IS_LINK},
+    [TASK_WORKER_ID] = {"worker_id", TYPE_HEX},
+    [TASK_WORKER_PID] = {"worker_pid", TYPE_INT},
+    [TASK_CREATION_TIME] = {"creation_time", TYPE_TIME, IS_DERIVED, MERGE_LEAST},
+    [TASK_ERROR_TYPE] = {"error_type", TYPE_WORD, IS_BRIEF | IS_SEARCHED},
+    [TASK_ERROR_MESSAGE] = {"error_message", TYPE_TEXT, IS_SEARCHED},
+    [TASK_IS_DEBUGGER_PAUSED] = {"is_debugger_paused", TYPE_BOOL, 0, MERGE_REPLACE},
+    [TASK_STDOUT_FILE] = {"stdout_file", TYPE_TEXT},
+    [TASK_STDOUT_START] = {"stdout_start", TYPE_INT},
+    [TASK_STDOUT_END] = {"stdout_end", TYPE_INT},
+    [TASK_STDERR_FILE] = {"stderr_file", TYPE_TEXT},
+    [TASK_STDERR_START] = {"stderr_start", TYPE_INT},
+    [TASK_STDERR_END] = {"stderr_end", TYPE_INT},
+    [TASK_REQUIRED_RESOURCES] = {"required_resources", TYPE_JSON},
+    [TASK_LABELS] = {"labels", TYPE_JSON},
+    [TASK_LABEL_SELECTOR] = {"label_selector", TYPE_JSON},
+    [TASK_RUNTIME_ENV_INFO] = {"runtime_env_info", TYPE_JSON},
+};
+
+/* Ranked by Ray's TaskStatus number, except that no open state outranks an end. */
+static const struct state states[] = {
+    {"NIL", 0},
+    {"PENDING_ARGS_AVAIL", 1},
+    {"PENDING_NODE_ASSIGNMENT", 2},
+    {"PENDING_OBJ_STORE_MEM_AVAIL", 3},
+    {"PENDING_ARGS_FETCH", 4},
+    {"SUBMITTED_TO_WORKER", 5},
+    {"PENDING_ACTOR_TASK_ARGS_FETCH", 6},
+    {"PENDING_ACTOR_TASK_ORDERING_OR_CONCURRENCY", 7},
+    {"RUNNING", 8},
+    {"RUNNING_IN_RAY_GET", 9},
+    {"RUNNING_IN_RAY_WAIT", 10},
+    {"FINISHED", RANK_ENDED},
+    {"FAILED", RANK_ENDED + 1},
+    {"GETTING_AND_PINNING_ARGS", 13},
+};
+
+/* A detached actor outlives its job, and goes on with its tasks. */
+static bool dies_with_its_job(const struct record *task, const struct record *driver,
+                              const struct witness *witness)
+{
+    const char *actor_id = record_text(task, TASK_ACTOR_ID);
+    const struct record *actor =
+        actor_id ? witness->find(witness->context, &actor_kind, actor_id) : NULL;
+    if (!actor || !actor->values[ACTOR_IS_DETACHED].integer)
+        return true;
+    return actor->phase != PHASE_OPEN && latest_instant(actor->values[FIELD_END_TIME].integer) <
+                                             driver->values[FIELD_END_TIME].integer;
+}
+
+static const struct rule rules[] = {
+    CLUSTER_RULES("FAILED", "Task failed"),
+    {"node_died", &node_kind, TASK_NODE_ID, "FAILED", "Task failed because its node died."},
+    {"actor_died", &actor_kind, TASK_ACTOR_ID, "FAILED", "Task failed because its actor died."},
+    {"job_ended", &driver_kind, TASK_JOB_ID, "FAILED", "Task failed because its job ended.",
+     .applies = dies_with_its_job},
+};
+
+static void default_to_nil(struct record *task, struct arena *arena)
+{
+    task->values[FIELD_STATUS] = value_or(task->values[FIELD_STATUS], value_text(states[0].name));
+}
+
+const struct kind task_kind = {
+    .name = "tasks",
+    .singular = "task",
+    .fields = SLICE(fields),
+    .states = SLICE(states),
+    .rules = SLICE(rules),
+    .ordered_by_rank = true,
+    .stem_field = TASK_TASK_ID,
+    .job_field = TASK_JOB_ID,
+    .group_field = TASK_FUNC_OR_CLASS_NAME,
+    .detail_field = TASK_ERROR_MESSAGE,
+    .derive = default_to_nil,
+};
+
+void task_identify(struct report *report, struct arena *arena)
+{
+    struct value *values = report->values;
+    values[FIELD_ID] = value_text(arena_printf(arena, "%s.%" PRId64, values[TASK_TASK_ID].text,
+                                               values[TASK_ATTEMPT_NUMBER].integer));
+    report->event = 0; /* its times are exact, and tell its reports apart by themselves */
+}
+
+void task_enter_state(struct report *report, const struct state *state, int64_t time)
+{
+    report->state = state;
+    report->time = time;
+    if (state_is_end(state))
+        report->values[FIELD_END_TIME] = value_int(time);
+    else if (text_equal(state->name, "RUNNING"))
+        report->values[FIELD_START_TIME] = value_int(time);
+    else if (text_equal(state->name, "PENDING_ARGS_AVAIL"))
+        report->values[TASK_CREATION_TIME] = value_int(time);
+}

@@ -1,0 +1,55 @@
+/* A Train worker. It is only ever reported as part of its attempt. */
+#include <inttypes.h>
+
+#include "store/model/inference.h"
+#include "store/model/kinds.h"
+
+static const struct field fields[] = {
+    COMMON_FIELDS(TYPE_TEXT, MERGE_LATEST),
+    [WORKER_RUN_ID] = {"run_id", TYPE_TEXT, IS_LINK | IS_DERIVED},
+    [WORKER_ATTEMPT_ID] = {"attempt_id", TYPE_TEXT, IS_LINK | IS_DERIVED},
+    [WORKER_WORLD_RANK] = {"world_rank", TYPE_INT, IS_BRIEF},
+    [WORKER_LOCAL_RANK] = {"local_rank", TYPE_INT},
+    [WORKER_NODE_RANK] = {"node_rank", TYPE_INT},
+    [WORKER_ACTOR_ID] = {"actor_id", TYPE_HEX, IS_LINK},
+    [WORKER_NODE_ID] = {"node_id", TYPE_HEX, IS_LINK},
+    [WORKER_NODE_IP] = {"node_ip", TYPE_TEXT, IS_BRIEF | IS_SEARCHED},
+    [WORKER_PID] = {"pid", TYPE_INT, IS_BRIEF},
+    [WORKER_GPU_IDS] = {"gpu_ids", TYPE_JSON, IS_BRIEF},
+    [WORKER_RESOURCES] = {"resources", TYPE_JSON},
+    [WORKER_LOG_FILE_PATH] = {"log_file_path", TYPE_TEXT},
+};
+
+static const struct state states[] = {{"ALIVE", 0}, {"DEAD", RANK_ENDED}};
+
+static const struct rule rules[] = {
+    CLUSTER_RULES("DEAD", "Worker died"),
+    {"attempt_ended", &attempt_kind, WORKER_ATTEMPT_ID, "DEAD", .at_once = true},
+    {"actor_died", &actor_kind, WORKER_ACTOR_ID, "DEAD"},
+};
+
+const struct kind worker_kind = {
+    .name = "workers",
+    .singular = "worker",
+    .fields = SLICE(fields),
+    .states = SLICE(states),
+    .rules = SLICE(rules),
+    .timed_by_reports = true,
+    .stem_field = WORKER_ATTEMPT_ID,
+};
+
+void worker_join_attempt(struct report *worker, const struct report *attempt, struct arena *arena)
+{
+    struct value *values = worker->values;
+    values[FIELD_ID] = value_text(arena_printf(arena, "%s.%" PRId64, attempt->values[FIELD_ID].text,
+                                               values[WORKER_WORLD_RANK].integer));
+    values[FIELD_CLUSTER] = attempt->values[FIELD_CLUSTER];
+    values[WORKER_ATTEMPT_ID] = attempt->values[FIELD_ID];
+    values[WORKER_RUN_ID] = attempt->values[ATTEMPT_RUN_ID];
+    values[FIELD_START_TIME] =
+        value_or(values[FIELD_START_TIME], attempt->values[FIELD_START_TIME]);
+    if (state_is_end(worker->state))
+        values[FIELD_END_TIME] = value_or(values[FIELD_END_TIME], attempt->values[FIELD_END_TIME]);
+    worker->time = attempt->time;
+    worker->event = attempt->event;
+}

@@ -1,0 +1,230 @@
+#include "store/model/record.h"
+
+#include "store/base/timestamp.h"
+
+struct record record_new(const struct kind *kind, const char *cluster, const char *id,
+                         struct arena *arena)
+{
+    return (struct record){.kind = kind, .values = report_new(kind, cluster, id, 0, arena).values};
+}
+
+enum effect {
+    AMENDS,     /* leaves the status alone */
+    MOVES,      /* a transition */
+    ECHOES_END, /* the same end again: it may add to it, but not change it */
+    OVERRULED,  /* another end: the first one stands */
+};
+
+static enum effect effect_of(const struct report *report, const struct state *state)
+{
+    if (!report->state)
+        return AMENDS;
+    if (report->state == state)
+        return state_is_end(state) ? ECHOES_END : AMENDS;
+    if (state_is_end(state) && state_is_end(report->state) && !report->kind->ordered_by_rank)
+        return OVERRULED;
+    return MOVES;
+}
+
+const struct report *record_last_transition(const struct record *record)
+{
+    return record->transition_count ? record->transitions[record->transition_count - 1] : NULL;
+}
+
+static const struct state *reported_state(const struct record *record)
+{
+    const struct report *last = record_last_transition(record);
+    return last ? last->state : NULL;
+}
+
+static enum effect trace_report(struct record *record, const struct report *report,
+                                struct arena *arena)
+{
+    const enum effect effect = effect_of(report, reported_state(record));
+    if (effect == MOVES)
+        ARENA_PUSH(arena, record->transitions, record->transition_count) = report;
+    return effect;
+}
+
+static void forget_transitions(struct record *record)
+{
+    record->transitions = NULL;
+    record->transition_count = 0;
+}
+
+/* An end is stamped when it is written, which may be seconds after the time that it states. */
+static int64_t ended_by(const struct record *record)
+{
+    const struct report *last = record_last_transition(record);
+    if (record->phase == PHASE_CONCLUDED && record->history.conclusion)
+        return record->history.conclusion->time;
+    if (record->phase == PHASE_ENDED && last)
+        return MAX(latest_instant(last->time), record->values[FIELD_END_TIME].integer);
+    return 0;
+}
+
+void record_trace(struct record *record, struct arena *arena)
+{
+    forget_transitions(record);
+    if (record->history.standing)
+        trace_report(record, record->history.standing, arena);
+    for (size_t i = 0; i < record->history.count; i++)
+        trace_report(record, &record->history.reports[i], arena);
+    record->ended_by = ended_by(record);
+}
+
+static void leave_status(struct record *record)
+{
+    for (field_id i = 0; i < record->kind->field_count; i++)
+        if (record->kind->fields[i].merge == MERGE_WITH_STATUS)
+            record->values[i] = value_null();
+}
+
+/* An ended record that starts again at another time is a new thing under an old id. */
+static bool starts_a_new_life(const struct record *record, const struct report *report)
+{
+    const struct value known = record->values[FIELD_START_TIME];
+    const struct value reported = report->values[FIELD_START_TIME];
+    return !state_is_end(report->state) && value_is_set(known) && value_is_set(reported) &&
+           reported.integer > known.integer && !record->kind->timed_by_reports;
+}
+
+static void forget_earlier_life(struct record *record)
+{
+    const struct report *standing = record->history.standing;
+    for (field_id i = FIELD_STATUS; i < record->kind->field_count; i++)
+        record->values[i] = standing ? standing->values[i] : value_null();
+}
+
+static struct value merged(const struct record *record, const struct report *report, field_id i,
+                           enum effect effect)
+{
+    const struct field *field = &record->kind->fields[i];
+    if (effect == ECHOES_END && field->merge == MERGE_WITH_STATUS)
+        return value_or(record->values[i], report->values[i]);
+    return field_merge(field, record->values[i], report->values[i]);
+}
+
+bool record_apply(struct record *record, const struct report *report, struct arena *arena)
+{
+    const bool had_ended = state_is_end(reported_state(record));
+    const enum effect effect = trace_report(record, report, arena);
+    if (effect == OVERRULED)
+        return false;
+    if (effect == MOVES && had_ended && starts_a_new_life(record, report))
+        forget_earlier_life(record);
+    if (effect == MOVES)
+        leave_status(record);
+
+    for (field_id i = FIELD_START_TIME; i < record->kind->field_count; i++)
+        record->values[i] = merged(record, report, i, effect);
+    record->sort_time = MIN(record->sort_time, report->time);
+    return true;
+}
+
+bool record_would_change(const struct record *record, const struct report *report)
+{
+    const enum effect effect = effect_of(report, reported_state(record));
+    if (effect == MOVES || effect == OVERRULED)
+        return effect == MOVES;
+    for (field_id i = FIELD_START_TIME; i < record->kind->field_count; i++)
+        if (!value_equal(record->values[i], merged(record, report, i, effect)))
+            return true;
+    return false;
+}
+
+static void settle_status_and_times(struct record *record)
+{
+    struct value *values = record->values;
+    const struct report *last = record_last_transition(record);
+    values[FIELD_STATUS] = value_text(last ? last->state->name : NULL);
+    record->phase = last && state_is_end(last->state) ? PHASE_ENDED : PHASE_OPEN;
+
+    if (last && record->kind->timed_by_reports) {
+        const struct report *first = record->transitions[0];
+        if (!state_is_end(first->state))
+            values[FIELD_START_TIME] = value_or(values[FIELD_START_TIME], value_int(first->time));
+        if (record->phase == PHASE_ENDED)
+            values[FIELD_END_TIME] = value_or(values[FIELD_END_TIME], value_int(last->time));
+    }
+    record->sort_time = value_or(values[FIELD_START_TIME], value_int(record->sort_time)).integer;
+}
+
+bool record_moved_since(const struct record *record, int64_t time)
+{
+    for (size_t i = 0; i < record->transition_count; i++)
+        if (record->transitions[i]->time > time)
+            return true;
+    const field_id pulse = record->kind->pulse_field;
+    return pulse && record->values[pulse].integer > time;
+}
+
+static void apply_conclusion(struct record *record, const struct report *conclusion)
+{
+    struct value *values = record->values;
+    leave_status(record);
+    for (field_id i = FIELD_END_TIME; i < record->kind->field_count; i++)
+        values[i] = value_or(values[i], conclusion->values[i]);
+    values[FIELD_REPORTED_STATUS] = values[FIELD_STATUS];
+    values[FIELD_STATUS] = value_text(conclusion->state->name);
+    record->phase = PHASE_CONCLUDED;
+}
+
+void record_fold(struct record *record, struct arena *arena)
+{
+    const struct history *history = &record->history;
+    record->values =
+        record_new(record->kind, record_cluster(record), record_id(record), arena).values;
+    record->sort_time = TIME_MAX;
+    forget_transitions(record);
+
+    if (history->standing)
+        record_apply(record, history->standing, arena);
+    for (size_t i = 0; i < history->count; i++)
+        record_apply(record, &history->reports[i], arena);
+    settle_status_and_times(record);
+
+    if (record->phase == PHASE_OPEN && history->conclusion &&
+        !record_moved_since(record, history->conclusion->time))
+        apply_conclusion(record, history->conclusion);
+    record->ended_by = ended_by(record);
+    if (record->kind->derive)
+        record->kind->derive(record, arena);
+}
+
+struct value record_duration(const struct record *record, int64_t now)
+{
+    const struct value start = record->values[FIELD_START_TIME];
+    const struct value end =
+        record->phase == PHASE_OPEN ? value_int(now) : record->values[FIELD_END_TIME];
+    if (!value_is_set(start) || !value_is_set(end))
+        return value_null();
+    return value_real((double)MAX(end.integer - start.integer, 0) / (double)SECOND);
+}
+
+/* Events are stamped in whole seconds, but their records know when exactly they start and end. */
+static int64_t best_time(const struct record *record, const struct report *report)
+{
+    const struct value start = record->values[FIELD_START_TIME];
+    if (state_is_end(report->state))
+        return value_or(report->values[FIELD_END_TIME], value_int(report->time)).integer;
+    const bool starts_in_that_second =
+        start.integer > report->time && start.integer <= latest_instant(report->time);
+    return starts_in_that_second ? start.integer : report->time;
+}
+
+size_t record_timeline(const struct record *record, struct moment **moments, struct arena *arena)
+{
+    const size_t count = record->transition_count + (record->phase == PHASE_CONCLUDED);
+    *moments = ARENA_NEW(arena, struct moment, count);
+    int64_t previous = 0;
+    for (size_t i = 0; i < count; i++) {
+        const struct report *report =
+            i < record->transition_count ? record->transitions[i] : record->history.conclusion;
+        const int64_t time = best_time(record, report);
+        /* Ranked states carry exact times from several machines, which are shown as they are. */
+        previous = record->kind->ordered_by_rank ? time : MAX(previous, time);
+        (*moments)[i] = (struct moment){report, previous};
+    }
+    return count;
+}

@@ -1,0 +1,49 @@
+/* A report is one statement about one record. Every feed is decoded into reports. */
+#pragma once
+
+#include "store/model/kind.h"
+
+/* These numbers are stored. */
+enum origin {
+    ORIGIN_EVENT,      /* someone said so at `time` */
+    ORIGIN_STANDING,   /* a running total, such as the last heartbeat: merged, not collected */
+    ORIGIN_CONCLUSION, /* we inferred it from evidence as of `time` */
+    ORIGIN_BORROWED,   /* restates another record, as a job does its drivers */
+};
+
+struct report {
+    const struct kind *kind;
+    enum origin origin;
+    int64_t time;
+    uint32_t event;            /* tells equal events within one second from a repeat of one */
+    const struct state *state; /* NULL if it says nothing of the status */
+    struct value *values;      /* by field; null where it says nothing */
+};
+
+/* Borrows `cluster` and `id`. */
+struct report report_new(const struct kind *kind, const char *cluster, const char *id, int64_t time,
+                         struct arena *arena);
+
+/* An empty report on the same record, at the same time. */
+struct report report_like(const struct report *other, struct arena *arena);
+
+bool report_equal(const struct report *a, const struct report *b);
+
+/* Ray's files give whole seconds. This is the latest instant that such a time can stand for. */
+int64_t latest_instant(int64_t time);
+
+/* Negative if `a` comes first, 0 if only their order of arrival can tell. */
+int report_compare(const struct report *a, const struct report *b);
+
+/* What `known` becomes when `reported` arrives. */
+struct value field_merge(const struct field *field, struct value known, struct value reported);
+
+/* Reports that are stored in one transaction, and the memory they borrow from. */
+struct batch {
+    struct arena arena;
+    struct report *reports;
+    size_t count;
+};
+
+void batch_add(struct batch *batch, struct report report);
+void batch_release(struct batch *batch);
