@@ -1,0 +1,87 @@
+#include "store/query.h"
+
+#include "store/base/buffer.h"
+#include "store/base/encoding.h"
+#include "store/model/kinds.h"
+
+enum { MAX_CLUSTERS_LISTED = 12 };
+
+void query_add(struct query *query, struct filter filter, struct arena *arena)
+{
+    ARENA_PUSH(arena, query->filters, query->filter_count) = filter;
+}
+
+void query_where(struct query *query, field_id field, struct value value, struct arena *arena)
+{
+    struct value *values = ARENA_NEW(arena, struct value, 1);
+    *values = value;
+    query_add(query, (struct filter){field, .values = values, .count = 1}, arena);
+}
+
+struct query query_children(const struct record *parent, const struct kind *kind, field_id link,
+                            struct arena *arena)
+{
+    struct query query = {.kind = kind, .cluster = record_cluster(parent)};
+    query_where(&query, link, parent->values[FIELD_ID], arena);
+    return query;
+}
+
+static bool select_matches(struct db *db, const struct kind *kind, const char *cluster,
+                           field_id field, const char *id, struct page *page, struct arena *arena,
+                           struct error *err)
+{
+    struct query query = {
+        .kind = kind, .order = NEWEST_FIRST, .limit = MAX_CLUSTERS_LISTED, .with_history = true};
+    query_where(&query, field, value_text(id), arena);
+    if (cluster)
+        query_where(&query, FIELD_CLUSTER, value_text(cluster), arena);
+    return select_page(db, &query, page, arena, err);
+}
+
+static bool is_ambiguous(const struct page *page, const char *id, struct error *err)
+{
+    SCOPED(buffer) clusters = {0};
+    for (size_t i = 0; i < page->count; i++)
+        buffer_put_listed(&clusters, record_cluster(&page->records[i]));
+    return error_set(err, ERROR_CONFLICT,
+                     "%s '%s' is in several clusters; pick one with ?cluster=: %s%s",
+                     page->records[0].kind->singular, id, buffer_text(&clusters),
+                     page->next ? ", and more" : "");
+}
+
+bool select_one(struct db *db, const struct kind *kind, const char *cluster, const char *id,
+                struct record *record, struct arena *arena, struct error *err)
+{
+    struct page page = {0};
+    const bool may_be_a_driver = kind == &job_kind && hex_is_valid(id, strlen(id));
+    if (may_be_a_driver && !select_matches(db, kind, cluster, JOB_JOB_ID, id, &page, arena, err))
+        return false;
+    if (!page.count && !select_matches(db, kind, cluster, FIELD_ID, id, &page, arena, err))
+        return false;
+    if (!page.count && kind == &cluster_kind) {
+        if (!select_matches(db, kind, cluster, CLUSTER_NAME, id, &page, arena, err))
+            return false;
+        page.count = MIN(page.count, 1);
+    }
+    if (page.count > 1)
+        return is_ambiguous(&page, id, err);
+    if (!page.count && cluster)
+        return error_set(err, ERROR_NOT_FOUND, "no %s '%s' in cluster '%s'", kind->singular, id,
+                         cluster);
+    if (!page.count)
+        return error_set(err, ERROR_NOT_FOUND, "no %s '%s'", kind->singular, id);
+    *record = page.records[0];
+    return true;
+}
+
+bool select_exactly(struct db *db, const struct kind *kind, const char *cluster, const char *id,
+                    const struct record **record, struct arena *arena, struct error *err)
+{
+    struct query query = {kind, cluster, .with_history = true};
+    struct page page;
+    query_where(&query, FIELD_ID, value_text(id), arena);
+    if (!select_page(db, &query, &page, arena, err))
+        return false;
+    *record = page.count ? page.records : NULL;
+    return true;
+}

@@ -1,0 +1,98 @@
+/* Asking the store: lists of records, and counts of them. */
+#pragma once
+
+#include "store/base/error.h"
+#include "store/model/record.h"
+
+struct db;
+
+enum comparison { IS_ANY_OF, IS_NONE_OF, IS_AT_LEAST, IS_AT_MOST };
+
+/* A null among the values stands for a field that is null or empty. A cluster is found by its name
+ * too, and a job by its submission id. */
+struct filter {
+    field_id field;
+    const char *member; /* compares this member of a JSON object, not the field */
+    enum comparison comparison;
+    const struct value *values;
+    size_t count;
+};
+
+struct order {
+    field_id field; /* FIELD_START_TIME means `sort_time`. Nulls go last; ids break ties. */
+    bool descending;
+};
+
+#define NEWEST_FIRST ((struct order){FIELD_START_TIME, .descending = true})
+
+/* Where a page ended. */
+struct cursor {
+    struct value place; /* what the last record was sorted by */
+    const char *id, *cluster;
+    int64_t last_move; /* when paging began; see the table `moves` */
+};
+
+/* All zeroes but the kind is every record, by id. */
+struct query {
+    const struct kind *kind;
+    const char *cluster; /* exactly this id */
+    struct filter *filters;
+    size_t filter_count;
+    struct value since, until; /* alive at some time in this span */
+    const char *search;        /* in any searched field, whatever its ASCII case */
+    int64_t now;               /* for the duration of open records */
+
+    struct order order;
+    const struct cursor *after;
+    size_t limit;      /* 0: none */
+    size_t byte_limit; /* ends the page early once it is this large; 0: none */
+    bool with_history;
+};
+
+void query_add(struct query *query, struct filter filter, struct arena *arena);
+void query_where(struct query *query, field_id field, struct value value, struct arena *arena);
+
+/* The records of `kind` in the parent's cluster whose `link` is the parent's id. */
+struct query query_children(const struct record *parent, const struct kind *kind, field_id link,
+                            struct arena *arena);
+
+struct page {
+    struct record *records;
+    size_t count;
+    const struct cursor *next; /* NULL on the last page */
+};
+
+bool select_page(struct db *db, const struct query *query, struct page *page, struct arena *arena,
+                 struct error *err);
+
+/* One record with its history. `cluster` is an id, a name or NULL; if that leaves several records,
+ * it is ERROR_CONFLICT. A job is found by any of its drivers' ids too, and the newest
+ * of a name's clusters by that name. */
+bool select_one(struct db *db, const struct kind *kind, const char *cluster, const char *id,
+                struct record *record, struct arena *arena, struct error *err);
+
+/* The record with exactly this cluster and id, with its history, or NULL. */
+bool select_exactly(struct db *db, const struct kind *kind, const char *cluster, const char *id,
+                    const struct record **record, struct arena *arena, struct error *err);
+
+struct tally {
+    int64_t total;
+    int64_t by_state[MAX_STATES + 1]; /* as the kind lists them, then those with no status */
+};
+
+struct group {
+    struct value key;
+    struct tally tally;
+};
+
+struct summary {
+    const struct kind *kind;
+    field_id group_by;
+    struct tally tally;
+    struct group *groups; /* largest first */
+    size_t group_count;
+};
+
+/* Exact. It reads only counters, unless the query or `group_by` needs a field they do not cover. */
+bool select_summary(struct db *db, const struct query *query, field_id group_by,
+                    struct summary *summary, struct arena *arena, struct error *err);

@@ -1,0 +1,31 @@
+/* A record as a row of its kind's table. */
+#pragma once
+
+#include "store/model/record.h"
+#include "store/sql.h"
+
+struct row_key {
+    int64_t serial; /* 0 until it is stored */
+    int64_t cluster;
+};
+
+/* Adds the columns that row_read() takes, from the table `t`. */
+void row_add_columns(struct sql *sql, const struct kind *kind, bool with_history);
+
+/* Reads those columns, from `column` on. */
+bool row_read(struct stmt *row, int column, bool with_history, struct record *record,
+              struct arena *arena, struct error *err);
+
+/* Each of these builds its statement in `sql`, which is scratch space. */
+
+/* Fills a record that has only its kind, cluster and id; the serial stays 0 if there is no row. */
+bool row_load(struct db *db, struct sql *sql, struct row_key *key, struct record *record,
+              struct arena *arena, struct error *err);
+
+/* Inserts, or updates what differs from `stored`, or deletes a record with no history left. */
+bool row_save(struct db *db, struct sql *sql, struct row_key *key, const struct record *stored,
+              const struct record *record, struct error *err);
+
+/* Forgets the oldest moves and unparsed events, so that neither table grows for ever. */
+bool rows_trim_moves(struct db *db, struct error *err);
+bool rows_trim_unparsed(struct db *db, struct error *err);

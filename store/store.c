@@ -1,0 +1,105 @@
+#include "store/store.h"
+
+#include <pthread.h>
+#include <stdlib.h>
+
+#include "store/base/timestamp.h"
+#include "store/db.h"
+#include "store/writer.h"
+
+enum { MAX_IDLE_READERS = 16 };
+
+struct store {
+    struct store_options options;
+    struct writer *writer; /* NULL if read-only */
+
+    pthread_mutex_t mutex; /* guards the idle readers */
+    struct db *idle[MAX_IDLE_READERS];
+    size_t idle_count;
+};
+
+bool store_open(struct store **opened, const struct store_options *options, struct error *err)
+{
+    struct store *store = heap_alloc(sizeof *store);
+    *store = (struct store){*options, .mutex = PTHREAD_MUTEX_INITIALIZER};
+    if (!options->clock)
+        store->options.clock = time_now;
+
+    if ((!options->read_only && !writer_start(&store->writer, &store->options, err)) ||
+        !db_open_reader(&store->idle[0], options->location, err)) {
+        store_close(store);
+        return false;
+    }
+    store->idle_count = 1;
+    *opened = store;
+    return true;
+}
+
+void store_close(struct store *store)
+{
+    if (!store)
+        return;
+    /* The writer goes last: only then can it move the log into the database and delete it. */
+    while (store->idle_count)
+        db_close(store->idle[--store->idle_count]);
+    if (store->writer)
+        writer_stop(store->writer);
+    free(store);
+}
+
+size_t store_schema_version(void)
+{
+    return db_migrations.count;
+}
+
+int64_t store_now(const struct store *store)
+{
+    return store->options.clock();
+}
+
+void store_submit(struct store *store, struct write *write)
+{
+    writer_submit(store->writer, write);
+}
+
+bool store_write(struct store *store, write_function *apply, void *context, struct error *err)
+{
+    return writer_write(store->writer, apply, context, err);
+}
+
+bool store_conclude_now(struct store *store, struct error *err)
+{
+    return writer_conclude_now(store->writer, err);
+}
+
+bool store_check_health(struct store *store, struct error *err)
+{
+    return writer_check_health(store->writer, err);
+}
+
+bool snapshot_take(struct snapshot *snapshot, struct store *store, struct error *err)
+{
+    /* The most recently used connection has the warmest cache. */
+    pthread_mutex_lock(&store->mutex);
+    *snapshot =
+        (struct snapshot){store->idle_count ? store->idle[--store->idle_count] : NULL, store};
+    pthread_mutex_unlock(&store->mutex);
+    return (snapshot->db || db_open_reader(&snapshot->db, store->options.location, err)) &&
+           db_begin(snapshot->db, err);
+}
+
+void snapshot_release(struct snapshot *snapshot)
+{
+    struct store *store = snapshot->store;
+    if (!snapshot->db)
+        return;
+    db_rollback(snapshot->db);
+    pthread_mutex_lock(&store->mutex);
+    const bool kept = store->idle_count < MAX_IDLE_READERS;
+    if (kept)
+        store->idle[store->idle_count++] = snapshot->db;
+    pthread_mutex_unlock(&store->mutex);
+    if (!kept)
+        db_close(snapshot->db);
+    snapshot->db = NULL;
+}

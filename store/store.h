@@ -1,0 +1,56 @@
+/* An open database: one thread that writes, and a connection for each reader. */
+#pragma once
+
+#include "store/txn.h"
+
+struct store;
+
+struct store_options {
+    const char *location;
+    bool read_only;         /* takes no lock, so it works beside a running server */
+    int64_t grace;          /* between learning of evidence and drawing a conclusion from it */
+    int64_t lost_after;     /* of silence, before a cluster with no head has ended; 0: never */
+    int64_t (*clock)(void); /* NULL: the real one */
+};
+
+bool store_open(struct store **store, const struct store_options *options, struct error *err);
+
+/* Commits what was submitted first. No snapshot may be open. */
+void store_close(struct store *store);
+
+size_t store_schema_version(void);
+int64_t store_now(const struct store *store);
+
+/* Runs on the writer's thread. It may refuse (ERROR_INVALID, ERROR_NOT_FOUND, ERROR_CONFLICT), but
+ * only before it has reported anything. Any other error fails all that is committed with it. */
+typedef bool write_function(void *context, struct txn *txn, struct error *err);
+
+struct write {
+    write_function *apply;
+    void (*done)(void *context); /* on the writer's thread, once it is durable or has failed */
+    void *context;
+    struct error error; /* ERROR_NONE if it is durable */
+    struct write *next;
+};
+
+/* Returns at once. Writes that wait together are committed together, in order. */
+void store_submit(struct store *store, struct write *write);
+
+/* Submits, and waits until it is durable. */
+bool store_write(struct store *store, write_function *apply, void *context, struct error *err);
+
+/* Draws every conclusion that is still waiting for its grace. */
+bool store_conclude_now(struct store *store, struct error *err);
+
+/* Fails while the last commit is one that failed. */
+bool store_check_health(struct store *store, struct error *err);
+
+/* A consistent view for queries, on a read-only connection. Keep it briefly: the write-ahead log
+ * cannot be recycled while one is open. */
+struct snapshot {
+    struct db *db;
+    struct store *store;
+};
+
+bool snapshot_take(struct snapshot *snapshot, struct store *store, struct error *err);
+void snapshot_release(struct snapshot *snapshot);

@@ -1,0 +1,204 @@
+#include "store/model/inference.h"
+#include "store/model/kinds.h"
+#include "store/query.h"
+#include "store/txn_private.h"
+
+/* These bound a transaction's memory, and how long inference can hold up the writes behind it. */
+enum { MAX_WORKSET_BYTES = 16 << 20, MAX_REVIEWS_PER_COMMIT = 10000 };
+
+struct span {
+    int64_t first, last;
+};
+
+int64_t txn_now(const struct txn *txn)
+{
+    return txn->times.now;
+}
+
+static bool add_to_history(struct txn *txn, const struct report *report, struct error *err)
+{
+    const struct value cluster = report->values[FIELD_CLUSTER];
+    struct entry *entry;
+    if (!workset_get(&txn->set, report->kind, value_is_set(cluster) ? cluster.text : NULL,
+                     report->values[FIELD_ID].text, &entry, err))
+        return false;
+    if (history_add(&entry->record.history, report, &txn->set.arena)) {
+        workset_touch(&txn->set, entry);
+        entry->needs_drivers |= report->kind == &job_kind;
+        txn->added_unparsed |= report->kind == &unparsed_kind;
+    }
+    return true;
+}
+
+static void note_activity(struct txn *txn, const struct report *report)
+{
+    const struct value cluster = report->values[FIELD_CLUSTER];
+    struct map_entry *entry =
+        map_entry(&txn->activity, &txn->set.arena, cluster.text, cluster.size);
+    if (!entry->value)
+        entry->value = ARENA_NEW(&txn->set.arena, struct span, 1);
+    struct span *span = entry->value;
+    span->first = span->first ? MIN(span->first, report->time) : report->time;
+    span->last = MAX(span->last, report->time);
+}
+
+bool txn_report(struct txn *txn, const struct report *report, struct error *err)
+{
+    const bool is_activity = report->origin != ORIGIN_CONCLUSION && report->kind != &cluster_kind &&
+                             report->kind != &unparsed_kind;
+    if (is_activity)
+        note_activity(txn, report);
+    return add_to_history(txn, report, err);
+}
+
+static bool report_activity(struct txn *txn, struct error *err)
+{
+    for (struct map_entry *entry = txn->activity.first; entry; entry = entry->next) {
+        const struct span *span = entry->value;
+        const struct report report =
+            cluster_activity(entry->key, span->first, span->last, &txn->set.arena);
+        if (!add_to_history(txn, &report, err))
+            return false;
+    }
+    txn->activity = (struct map){0};
+    return true;
+}
+
+static bool adopt_drivers(struct workset *set, struct entry *job, struct error *err)
+{
+    struct query query = query_children(&job->record, &driver_kind, DRIVER_JOB, &set->arena);
+    query.with_history = true;
+    struct page drivers;
+    if (!select_page(set->db, &query, &drivers, &set->arena, err))
+        return false;
+    job_adopt_drivers(&job->record, drivers.records, drivers.count, &set->arena);
+    job->needs_drivers = false;
+    job->unfolded = true;
+    return true;
+}
+
+static bool tell_its_job(struct workset *set, const struct record *driver, struct error *err)
+{
+    const char *id = record_text(driver, DRIVER_JOB);
+    struct entry *job;
+    if (!id)
+        return true;
+    if (!workset_get(set, &job_kind, record_cluster(driver), id, &job, err))
+        return false;
+    job->needs_drivers = true;
+    workset_touch(set, job);
+    return true;
+}
+
+static bool save(struct txn *txn, struct entry *entry, struct error *err)
+{
+    struct workset *set = &txn->set;
+    const struct record before = entry->stored;
+    if ((entry->needs_drivers && !adopt_drivers(set, entry, err)) || !workset_save(set, entry, err))
+        return false;
+    /* A driver changes jobs when a later report names its submission. */
+    if (entry->record.kind == &driver_kind &&
+        (!tell_its_job(set, &before, err) || !tell_its_job(set, &entry->record, err)))
+        return false;
+    return reviews_note_change(set, &txn->times, entry, &before, err);
+}
+
+static bool flush(struct txn *txn, struct error *err)
+{
+    if (!report_activity(txn, err))
+        return false;
+    for (struct entry *entry; (entry = workset_take_unsaved(&txn->set));)
+        if (!save(txn, entry, err))
+            return false;
+    if (txn->set.arena.size > MAX_WORKSET_BYTES)
+        workset_clear(&txn->set);
+    return counters_write(&txn->set.counters, txn->set.db, err);
+}
+
+bool txn_report_batch(struct txn *txn, const struct batch *batch, struct error *err)
+{
+    for (size_t i = 0; i < batch->count; i++) {
+        if (!txn_report(txn, &batch->reports[i], err) ||
+            (txn->set.arena.size > MAX_WORKSET_BYTES && !flush(txn, err)))
+            return false;
+    }
+    return true;
+}
+
+static bool settle(struct txn *txn, struct error *err)
+{
+    size_t total = 0, held = 0;
+    do {
+        if (!flush(txn, err) || !reviews_hold(&txn->set, &txn->times, &held, err))
+            return false;
+        total += held;
+    } while (held && total < MAX_REVIEWS_PER_COMMIT);
+    return flush(txn, err);
+}
+
+bool txn_reader(struct txn *txn, struct db **db, struct error *err)
+{
+    *db = txn->set.db;
+    return (!txn->set.first_unsaved && !txn->activity.count) || settle(txn, err);
+}
+
+static bool find_cluster(struct txn *txn, const char *id, const struct record **cluster,
+                         struct error *err)
+{
+    struct entry *entry;
+    if (!flush(txn, err) || !workset_get(&txn->set, &cluster_kind, id, id, &entry, err))
+        return false;
+    *cluster = workset_record(&txn->set, entry);
+    return true;
+}
+
+bool txn_end_cluster(struct txn *txn, const char *id, const char *status, const char *reason,
+                     struct error *err)
+{
+    const struct record *cluster;
+    if (!find_cluster(txn, id, &cluster, err))
+        return false;
+    if (!cluster || value_equal(cluster->values[FIELD_STATUS], value_text("ENDED")))
+        return true;
+    const struct report end = cluster_conclusion(cluster, status, reason, &txn->set.arena);
+    return txn_report(txn, &end, err);
+}
+
+bool txn_keep_cluster_ended(struct txn *txn, const char *id, int64_t time, struct error *err)
+{
+    const struct record *cluster;
+    if (!find_cluster(txn, id, &cluster, err))
+        return false;
+    if (!cluster || cluster->phase != PHASE_CONCLUDED)
+        return true;
+    struct report end = *cluster->history.conclusion;
+    end.time = MAX(end.time, time);
+    return txn_report(txn, &end, err);
+}
+
+bool txn_stop_waiting(struct txn *txn, struct error *err)
+{
+    txn->times.grace = 0;
+    return flush(txn, err) && reviews_make_due(txn->set.db, err);
+}
+
+bool txn_begin(struct txn *txn, struct db *db, struct review_times times, struct error *err)
+{
+    *txn = (struct txn){.set.db = db, .times = times};
+    return db_begin(db, err);
+}
+
+bool txn_commit(struct txn *txn, int64_t *next_review, struct error *err)
+{
+    struct db *db = txn->set.db;
+    return settle(txn, err) && rows_trim_moves(db, err) &&
+           (!txn->added_unparsed || rows_trim_unparsed(db, err)) &&
+           reviews_next_due(db, next_review, err) && db_commit(db, err);
+}
+
+void txn_release(struct txn *txn)
+{
+    if (txn->set.db)
+        db_rollback(txn->set.db);
+    workset_release(&txn->set);
+}

@@ -1,0 +1,32 @@
+/* The one write path. Every feed's reports go through a transaction, which folds them into their
+ * records and keeps counters, jobs, clusters and inference in step. */
+#pragma once
+
+#include "store/base/error.h"
+#include "store/model/record.h"
+
+struct db;
+struct txn;
+
+/* The same for the whole transaction. */
+int64_t txn_now(const struct txn *txn);
+
+/* What a report borrows must last until the transaction ends. */
+bool txn_report(struct txn *txn, const struct report *report, struct error *err);
+bool txn_report_batch(struct txn *txn, const struct batch *batch, struct error *err);
+
+/* Writes what was reported so far, with what follows from it, and gives the connection, so that
+ * queries can see it. */
+bool txn_reader(struct txn *txn, struct db **db, struct error *err);
+
+/* Concludes that a cluster is over, as of the last we heard from it. One that is unknown, or is
+ * ENDED already, is left as it is. */
+bool txn_end_cluster(struct txn *txn, const char *cluster, const char *status, const char *reason,
+                     struct error *err);
+
+/* Keeps a cluster that is over from being revived by reports up to `time`, which only remark on its
+ * past. Call it before making them. */
+bool txn_keep_cluster_ended(struct txn *txn, const char *cluster, int64_t time, struct error *err);
+
+/* From now on inference waits for nothing: what was given a grace is due at once. */
+bool txn_stop_waiting(struct txn *txn, struct error *err);

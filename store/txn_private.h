@@ -1,0 +1,20 @@
+/* A transaction, as the writer that runs it sees it. */
+#pragma once
+
+#include "store/reviews.h"
+#include "store/txn.h"
+
+struct txn {
+    struct workset set;
+    struct review_times times;
+    struct map activity; /* the span of the reports' times, by cluster */
+    bool added_unparsed;
+};
+
+bool txn_begin(struct txn *txn, struct db *db, struct review_times times, struct error *err);
+
+/* Also holds the reviews that are due, up to a bound, and says when the next one is. */
+bool txn_commit(struct txn *txn, int64_t *next_review, struct error *err);
+
+/* Rolls back, unless it was committed. */
+void txn_release(struct txn *txn);

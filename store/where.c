@@ -1,0 +1,255 @@
+#include "store/where.h"
+
+#include "store/base/encoding.h"
+#include "store/model/kinds.h"
+
+struct where {
+    struct sql *sql;
+    const struct query *query;
+    enum source_table table;
+    int best_selectivity;
+};
+
+/* Without statistics a planner takes any index for as good as another. These say which leads. */
+enum selectivity { BY_NOTHING, BY_CLUSTER, BY_STATUS, BY_GROUP, BY_JOB, BY_LINK, BY_ID };
+
+static bool has_null(const struct filter *filter)
+{
+    for (size_t i = 0; i < filter->count; i++)
+        if (!value_is_set(filter->values[i]))
+            return true;
+    return false;
+}
+
+static bool finds_a_job_by_driver(const struct kind *kind, field_id field)
+{
+    return kind == &job_kind && field == JOB_JOB_ID;
+}
+
+static enum selectivity selectivity_of(const struct kind *kind, const struct filter *filter)
+{
+    const field_id field = filter->field;
+    if (filter->comparison != IS_ANY_OF || filter->member || has_null(filter))
+        return BY_NOTHING;
+    if (field == FIELD_ID || field == kind->stem_field || finds_a_job_by_driver(kind, field))
+        return BY_ID;
+    if (field == kind->job_field)
+        return BY_JOB;
+    if (kind->fields[field].flags & IS_LINK)
+        return BY_LINK;
+    if (field == FIELD_STATUS || field == FIELD_CLUSTER)
+        return field == FIELD_STATUS ? BY_STATUS : BY_CLUSTER;
+    return field == kind->group_field || (kind == &run_kind && field == RUN_NAME) ? BY_GROUP
+                                                                                  : BY_NOTHING;
+}
+
+static enum selectivity best_selectivity(const struct query *query)
+{
+    enum selectivity best = BY_NOTHING;
+    for (size_t i = 0; i < query->filter_count; i++)
+        best = MAX(best, selectivity_of(query->kind, &query->filters[i]));
+    return best;
+}
+
+bool where_is_narrow(const struct query *query)
+{
+    return best_selectivity(query) == BY_ID;
+}
+
+static const char *index_hint(const struct where *where, enum selectivity selectivity)
+{
+    const bool shares_the_job_index =
+        selectivity == BY_CLUSTER && where->best_selectivity == BY_JOB;
+    const bool walks_the_id_index =
+        where->query->order.field == FIELD_ID && where->query->limit && selectivity < BY_JOB;
+    const bool leads = (int)selectivity >= where->best_selectivity && !walks_the_id_index;
+    return leads || shares_the_job_index || where->table == FROM_COUNTERS ? ""
+                                                                          : db_dialect.unindexed;
+}
+
+void where_add_field(struct sql *sql, const struct query *query, field_id field,
+                     enum source_table table)
+{
+    const struct kind *kind = query->kind;
+    if (field == FIELD_CLUSTER) {
+        sql_add(sql, SQL_CLUSTER_ID);
+    } else if (field == FIELD_DURATION) {
+        sql_bind(sql,
+                 "(SELECT CASE WHEN ns < 0 THEN 0 ELSE ns END / 1e9 FROM (SELECT CASE WHEN "
+                 "t.phase = 0 THEN ",
+                 value_int(query->now));
+        sql_add(sql, " ELSE t.end_time END - t.start_time AS ns) AS duration)");
+    } else if (table == FROM_COUNTERS && field != FIELD_STATUS) {
+        sql_add(sql, field == kind->job_field ? "t.job" : "t.grouped");
+    } else {
+        sql_format(sql, "t.%s", kind->fields[field].name);
+    }
+}
+
+static void add_field(const struct where *where, const struct filter *filter)
+{
+    sql_add(where->sql, index_hint(where, selectivity_of(where->query->kind, filter)));
+    where_add_field(where->sql, where->query, filter->field, where->table);
+}
+
+static void add_list(struct sql *sql, const char *before, const struct filter *filter)
+{
+    sql_add(sql, before);
+    for (size_t i = 0; i < filter->count; i++)
+        sql_bind(sql, i ? ", " : " IN (", filter->values[i]);
+    sql_add(sql, ")");
+}
+
+static void add_cluster_match(const struct where *where, const struct filter *filter)
+{
+    sql_add(where->sql, index_hint(where, BY_CLUSTER));
+    add_list(where->sql, "t.cluster IN (SELECT key FROM cluster_keys WHERE id", filter);
+    add_list(where->sql, " UNION SELECT cluster FROM clusters WHERE name", filter);
+    sql_add(where->sql, ")");
+}
+
+static bool are_job_ids(const struct filter *filter)
+{
+    for (size_t i = 0; i < filter->count; i++)
+        if (filter->values[i].size != 8 || !hex_is_valid(filter->values[i].text, 8))
+            return false;
+    return true;
+}
+
+/* Records name a job by its driver's id, and users often by its submission id. */
+static void add_job_match(const struct where *where, const struct filter *filter)
+{
+    struct sql *sql = where->sql;
+    add_field(where, filter);
+    add_list(sql, "", filter);
+    if (are_job_ids(filter))
+        return;
+    sql_add(sql, " OR (");
+    add_field(where, filter);
+    add_list(sql, ", t.cluster) IN (SELECT id, cluster FROM drivers WHERE job", filter);
+    sql_add(sql, ")");
+}
+
+static void add_driver_match(const struct where *where, const struct filter *filter)
+{
+    add_list(where->sql, "(t.id, t.cluster) IN (SELECT job, cluster FROM drivers WHERE id", filter);
+    sql_add(where->sql, ")");
+}
+
+static void add_stem_match(const struct where *where, const struct filter *filter)
+{
+    struct sql *sql = where->sql;
+    for (size_t i = 0; i < filter->count; i++) {
+        const char *stem = value_or(filter->values[i], value_text("")).text;
+        sql_add(sql, i ? " OR " : "");
+        sql_bind(sql, "t.id > ", value_text(arena_printf(&sql->arena, "%s.", stem)));
+        sql_bind(sql, " AND t.id < ", value_text(arena_printf(&sql->arena, "%s/", stem)));
+        sql_add(sql, " AND ");
+        where_add_field(sql, where->query, filter->field, where->table);
+        sql_bind(sql, " = ", filter->values[i]);
+    }
+}
+
+static void add_member_match(const struct where *where, const struct filter *filter)
+{
+    struct sql *sql = where->sql;
+    sql_format(sql, "COALESCE((SELECT m.value FROM %s(t.%s) m", db_dialect.json_members,
+               where->query->kind->fields[filter->field].name);
+    sql_bind(sql, " WHERE m.key = ", value_text(filter->member));
+    for (size_t i = 0; i < filter->count; i++)
+        sql_bind(sql, i ? ", " : "), '') IN (", value_or(filter->values[i], value_text("")));
+    sql_add(sql, ")");
+}
+
+static void add_null_match(const struct where *where, const struct filter *filter)
+{
+    const enum field_type type = where->query->kind->fields[filter->field].type;
+    const bool is_text = type == TYPE_TEXT || type == TYPE_HEX || type == TYPE_WORD;
+    sql_add(where->sql, is_text ? " OR NULLIF(" : " OR (");
+    where_add_field(where->sql, where->query, filter->field, where->table);
+    sql_add(where->sql, is_text ? ", '') IS NULL" : ") IS NULL");
+}
+
+static void add_any_of(const struct where *where, const struct filter *filter)
+{
+    const struct kind *kind = where->query->kind;
+    if (filter->member) {
+        add_member_match(where, filter);
+        return;
+    }
+    if (filter->field == FIELD_CLUSTER) {
+        add_cluster_match(where, filter);
+    } else if (finds_a_job_by_driver(kind, filter->field)) {
+        add_driver_match(where, filter);
+    } else if (filter->field && filter->field == kind->job_field) {
+        add_job_match(where, filter);
+    } else if (filter->field && filter->field == kind->stem_field) {
+        add_stem_match(where, filter);
+    } else {
+        add_field(where, filter);
+        add_list(where->sql, "", filter);
+    }
+    if (has_null(filter))
+        add_null_match(where, filter);
+}
+
+static void add_filter(const struct where *where, const struct filter *filter)
+{
+    struct sql *sql = where->sql;
+    if (filter->comparison == IS_ANY_OF || filter->comparison == IS_NONE_OF) {
+        sql_add(sql, " AND (");
+        add_any_of(where, filter);
+        sql_add(sql, filter->comparison == IS_ANY_OF ? ")" : ") IS NOT TRUE");
+    } else {
+        sql_add(sql, " AND ");
+        where_add_field(sql, where->query, filter->field, where->table);
+        sql_bind(sql, filter->comparison == IS_AT_LEAST ? " >= " : " <= ", filter->values[0]);
+    }
+}
+
+static struct value containing(const char *text, struct arena *arena)
+{
+    SCOPED(buffer) pattern = {0};
+    buffer_put(&pattern, '%');
+    for (; *text; text++) {
+        if (strchr("%_\\", *text))
+            buffer_put(&pattern, '\\');
+        buffer_put(&pattern, (char)(*text >= 'A' && *text <= 'Z' ? *text | 0x20 : *text));
+    }
+    buffer_put(&pattern, '%');
+    return value_text_copy(arena, pattern.data, pattern.size);
+}
+
+static void add_search(struct sql *sql, const struct query *query)
+{
+    const struct value pattern = containing(query->search, &sql->arena);
+    sql_add(sql, " AND (FALSE");
+    for (field_id i = 0; i < query->kind->field_count; i++) {
+        if (query->kind->fields[i].flags & IS_SEARCHED) {
+            sql_format(sql, " OR lower(t.%s)", query->kind->fields[i].name);
+            sql_bind(sql, " LIKE ", pattern);
+            sql_add(sql, " ESCAPE '\\'");
+        }
+    }
+    sql_add(sql, ")");
+}
+
+void where_add(struct sql *sql, const struct query *query, enum source_table table)
+{
+    const struct where where = {sql, query, table, (int)best_selectivity(query)};
+    if (query->cluster) {
+        sql_format(sql, " AND %st.cluster", index_hint(&where, BY_CLUSTER));
+        sql_bind(sql, " = (SELECT key FROM cluster_keys WHERE id = ", value_text(query->cluster));
+        sql_add(sql, ")");
+    }
+    for (size_t i = 0; i < query->filter_count; i++)
+        add_filter(&where, &query->filters[i]);
+    if (value_is_set(query->since)) {
+        sql_bind(sql, " AND (t.phase = 0 OR COALESCE(t.end_time, t.sort_time) >= ", query->since);
+        sql_add(sql, ")");
+    }
+    if (value_is_set(query->until))
+        sql_bind(sql, " AND t.sort_time <= ", query->until);
+    if (query->search)
+        add_search(sql, query);
+}

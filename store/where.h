@@ -1,0 +1,21 @@
+/* The one place where a query's conditions become SQL. The table's alias is `t`. */
+#pragma once
+
+#include "store/query.h"
+#include "store/sql.h"
+
+/* The id of the row's cluster. */
+#define SQL_CLUSTER_ID "(SELECT k.id FROM cluster_keys k WHERE k.key = t.cluster)"
+
+enum source_table { FROM_RECORDS, FROM_COUNTERS };
+
+/* Adds " AND ..." for each condition. */
+void where_add(struct sql *sql, const struct query *query, enum source_table table);
+
+/* Adds the expression for a field's value. */
+void where_add_field(struct sql *sql, const struct query *query, field_id field,
+                     enum source_table table);
+
+/* Whether it asks by id. That leaves few rows, which are better sorted than found in
+ * order among all the others. */
+bool where_is_narrow(const struct query *query);

@@ -1,0 +1,209 @@
+#include "store/writer.h"
+
+#include <pthread.h>
+#include <semaphore.h>
+#include <stdlib.h>
+
+#include "store/base/log.h"
+#include "store/migrate.h"
+#include "store/txn_private.h"
+
+struct writer {
+    struct db *db;
+    int64_t (*clock)(void);
+    struct review_times times;
+    int64_t next_review;
+    pthread_t thread;
+
+    pthread_mutex_t mutex; /* guards what follows */
+    pthread_cond_t has_work;
+    struct write *first, *last;
+    struct error last_failure;
+    bool stopping;
+};
+
+static bool is_refusal(const struct error *err)
+{
+    return err->kind == ERROR_INVALID || err->kind == ERROR_NOT_FOUND ||
+           err->kind == ERROR_CONFLICT;
+}
+
+static bool commit_group(struct writer *writer, struct write *group, struct error *err)
+{
+    writer->times.now = writer->clock();
+    SCOPED(txn) txn = {0};
+    if (!txn_begin(&txn, writer->db, writer->times, err))
+        return false;
+    for (struct write *write = group; write; write = write->next) {
+        if (!write->apply(write->context, &txn, &write->error) && !is_refusal(&write->error)) {
+            *err = write->error;
+            return false;
+        }
+    }
+    writer->times = txn.times;
+    return txn_commit(&txn, &writer->next_review, err);
+}
+
+static void serve_group(struct writer *writer, struct write *group)
+{
+    struct error failure = {0};
+    const bool durable = commit_group(writer, group, &failure);
+    if (!durable) {
+        writer->next_review = writer->clock() + SECOND;
+        if (!group && failure.kind != writer->last_failure.kind)
+            log_error("cannot store inferred ends: %s", failure.message);
+    }
+    /* A commit with nothing in it succeeds on a full disk too, and so proves nothing. */
+    if (group || !durable) {
+        pthread_mutex_lock(&writer->mutex);
+        writer->last_failure = failure;
+        pthread_mutex_unlock(&writer->mutex);
+    }
+    while (group) {
+        struct write *write = group;
+        group = write->next; /* `done` may free it */
+        if (!durable)
+            write->error = failure;
+        write->done(write->context);
+    }
+}
+
+/* Waits for writes, or for a review to fall due. False when it is time to stop. */
+static bool await_group(struct writer *writer, struct write **group)
+{
+    pthread_mutex_lock(&writer->mutex);
+    for (int64_t wait; !writer->first && !writer->stopping &&
+                       (wait = writer->next_review - writer->clock()) > 0;) {
+        const int64_t until = time_monotonic() + MIN(wait, MINUTE);
+        pthread_cond_clockwait(&writer->has_work, &writer->mutex, CLOCK_MONOTONIC,
+                               &(struct timespec){until / SECOND, until % SECOND});
+    }
+    *group = writer->first;
+    writer->first = NULL;
+    const bool goes_on = *group || !writer->stopping;
+    pthread_mutex_unlock(&writer->mutex);
+    return goes_on;
+}
+
+static void *run(void *context)
+{
+    for (struct write *group; await_group(context, &group);)
+        serve_group(context, group);
+    return NULL;
+}
+
+bool writer_start(struct writer **started, const struct store_options *options, struct error *err)
+{
+    const int64_t now = options->clock();
+    const struct review_times times = {now, now, options->grace, options->lost_after};
+    struct db *db;
+    int64_t next_review;
+    if (!db_open_writer(&db, options->location, err))
+        return false;
+    if (!migrate(db, &db_migrations, err) || !reviews_restart(db, &times, err) ||
+        !reviews_next_due(db, &next_review, err)) {
+        db_close(db);
+        return error_wrap(err, "database %s: ", options->location);
+    }
+
+    struct writer *writer = heap_alloc(sizeof *writer);
+    *writer = (struct writer){db,
+                              options->clock,
+                              times,
+                              next_review,
+                              .mutex = PTHREAD_MUTEX_INITIALIZER,
+                              .has_work = PTHREAD_COND_INITIALIZER};
+    const int failure = pthread_create(&writer->thread, NULL, run, writer);
+    if (failure) {
+        db_close(db);
+        free(writer);
+        return error_set(err, ERROR_SYSTEM, "cannot start a thread: %s", strerror(failure));
+    }
+    *started = writer;
+    return true;
+}
+
+void writer_stop(struct writer *writer)
+{
+    pthread_mutex_lock(&writer->mutex);
+    writer->stopping = true;
+    pthread_cond_signal(&writer->has_work);
+    pthread_mutex_unlock(&writer->mutex);
+    pthread_join(writer->thread, NULL);
+    db_close(writer->db);
+    free(writer);
+}
+
+void writer_submit(struct writer *writer, struct write *write)
+{
+    write->error.kind = ERROR_NONE;
+    write->next = NULL;
+    pthread_mutex_lock(&writer->mutex);
+    *(writer->first ? &writer->last->next : &writer->first) = write;
+    writer->last = write;
+    pthread_cond_signal(&writer->has_work);
+    pthread_mutex_unlock(&writer->mutex);
+}
+
+struct waiter {
+    write_function *apply;
+    void *context;
+    sem_t done;
+};
+
+static bool apply_for_waiter(void *context, struct txn *txn, struct error *err)
+{
+    const struct waiter *waiter = context;
+    return waiter->apply(waiter->context, txn, err);
+}
+
+static void wake_waiter(void *context)
+{
+    sem_post(&((struct waiter *)context)->done);
+}
+
+bool writer_write(struct writer *writer, write_function *apply, void *context, struct error *err)
+{
+    struct waiter waiter = {apply, context};
+    struct write write = {apply_for_waiter, wake_waiter, &waiter};
+    sem_init(&waiter.done, 0, 0);
+    writer_submit(writer, &write);
+    while (sem_wait(&waiter.done) != 0)
+        continue; /* a signal */
+    sem_destroy(&waiter.done);
+    if (write.error.kind != ERROR_NONE)
+        *err = write.error;
+    return write.error.kind == ERROR_NONE;
+}
+
+static bool stop_waiting(void *context, struct txn *txn, struct error *err)
+{
+    return txn_stop_waiting(txn, err);
+}
+
+static bool check_for_due_reviews(void *more, struct txn *txn, struct error *err)
+{
+    int64_t due;
+    const bool ok = reviews_next_due(txn->set.db, &due, err);
+    *(bool *)more = due <= txn_now(txn);
+    return ok;
+}
+
+bool writer_conclude_now(struct writer *writer, struct error *err)
+{
+    /* Each commit holds a bounded number of reviews. */
+    bool more = true, ok = writer_write(writer, stop_waiting, NULL, err);
+    while (ok && more)
+        ok = writer_write(writer, check_for_due_reviews, &more, err);
+    return ok;
+}
+
+bool writer_check_health(struct writer *writer, struct error *err)
+{
+    pthread_mutex_lock(&writer->mutex);
+    const bool healthy =
+        writer->last_failure.kind == ERROR_NONE ||
+        error_set(err, ERROR_BUSY, "the last write failed: %.900s", writer->last_failure.message);
+    pthread_mutex_unlock(&writer->mutex);
+    return healthy;
+}
