@@ -1,0 +1,194 @@
+#include "api/call.h"
+
+#include "store/base/log.h"
+#include "store/base/text.h"
+
+static const char id_segment[] = "{id}";
+
+/* `id` is the part of the path that stands for "{id}". One slash at the end is let pass. */
+static bool matches(const char *pattern, const char *path, const char **id, size_t *id_size)
+{
+    while (*pattern) {
+        if (*pattern == '{') {
+            *id = path;
+            *id_size = strcspn(path, "/");
+            if (!*id_size)
+                return false;
+            path += *id_size;
+            pattern += strlen(id_segment);
+        } else if (*pattern++ != *path++) {
+            return false;
+        }
+    }
+    return !*path || text_equal(path, "/");
+}
+
+static bool allows(const struct route *route, const char *method)
+{
+    return text_equal(route->method, text_equal(method, "HEAD") ? "GET" : method);
+}
+
+static bool find_route(struct call *call, struct buffer *allowed, struct error *err)
+{
+    const struct request *request = &call->request;
+    for (const struct route *route = routes; route < routes + route_count; route++) {
+        const char *id = NULL;
+        size_t id_size = 0;
+        if (!matches(route->pattern, request->path, &id, &id_size))
+            continue;
+        if (allows(route, request->method)) {
+            call->route = route;
+            return !id || url_decode(id, id_size, &call->id, &call->arena, err);
+        }
+        buffer_put_listed(allowed, text_equal(route->method, "GET") ? "GET, HEAD" : route->method);
+    }
+    if (allowed->size)
+        return error_set(err, ERROR_NOT_ALLOWED, "%.200s takes %s, not %.20s", request->path,
+                         buffer_text(allowed), request->method);
+    return error_set(err, ERROR_NOT_FOUND, "no route %.200s; /api/v1/openapi.json lists them all",
+                     request->path);
+}
+
+bool route_takes(const struct route *route, const char *name)
+{
+    const size_t size = strlen(name);
+    for (const char *known = route->parameters; known && *known;) {
+        const size_t known_size = strcspn(known, ",");
+        if (known_size == size && memcmp(known, name, size) == 0)
+            return true;
+        known += known_size + strspn(known + known_size, ", ");
+    }
+    return false;
+}
+
+static bool decode(const char *text, const char **decoded, struct arena *arena, struct error *err)
+{
+    return url_decode(text, strlen(text), decoded, arena, err);
+}
+
+static bool check_parameter(const struct call *call, size_t index, struct error *err)
+{
+    const struct route *route = call->route;
+    const char *name = call->parameters[index].name;
+    if (!route_takes(route, name))
+        return route->takes_filters || !*name ||
+               error_invalid(err, "unknown parameter '%.100s'; this route takes %s", name,
+                             route->parameters ? route->parameters : "none");
+    for (size_t i = 0; i < index; i++)
+        if (text_equal(call->parameters[i].name, name))
+            return error_invalid(err, "%s: given twice", name);
+    return true;
+}
+
+static bool read_parameters(struct call *call, struct error *err)
+{
+    const struct request *request = &call->request;
+    call->parameters = ARENA_NEW(&call->arena, struct pair, request->parameter_count);
+    for (size_t i = 0; i < request->parameter_count; i++) {
+        struct pair *parameter = &call->parameters[i];
+        if (!decode(request->parameters[i].name, &parameter->name, &call->arena, err))
+            return false;
+        if (!decode(request->parameters[i].value, &parameter->value, &call->arena, err))
+            return error_wrap(err, "%.100s: ", parameter->name);
+        if (!check_parameter(call, i, err))
+            return false;
+    }
+    return true;
+}
+
+bool call_route(struct call *call)
+{
+    SCOPED(buffer) allowed = {0};
+    struct error err;
+    call->response.status = 200;
+    if (find_route(call, &allowed, &err) && read_parameters(call, &err))
+        return true;
+    call_fail(call, &err);
+    if (err.kind == ERROR_NOT_ALLOWED)
+        call_add_header(call, "Allow", arena_string(&call->arena, buffer_text(&allowed)));
+    return false;
+}
+
+void call_fail(struct call *call, const struct error *err)
+{
+    response_set_problem(&call->response, err);
+    if (call->response.status >= 500 && err->kind != ERROR_BUSY)
+        log_error("%s %s: %s", call->request.method, call->request.path, err->message);
+}
+
+static void finish(struct call *call, const struct error *err)
+{
+    struct response *response = &call->response;
+    if (err->kind != ERROR_NONE)
+        call_fail(call, err);
+    else if (response->content_type && text_equal(response->content_type, TYPE_APPLICATION_JSON) &&
+             response->body.size && response->body.data[response->body.size - 1] != '\n')
+        buffer_put(&response->body, '\n');
+    call->finished(call);
+}
+
+static bool apply_write(void *context, struct txn *txn, struct error *err)
+{
+    struct call *call = context;
+    return call->route->write(call, txn, err);
+}
+
+static void finish_write(void *context)
+{
+    struct call *call = context;
+    batch_release(&call->batch);
+    finish(call, &call->write.error);
+}
+
+static bool handle(struct call *call, struct error *err)
+{
+    SCOPED(snapshot) snapshot = {0};
+    if (call->route->lane == LANE_READ && !snapshot_take(&snapshot, call->api->store, err))
+        return false;
+    call->db = snapshot.db;
+    const bool ok = !call->route->handler || call->route->handler(call, err);
+    call->db = NULL;
+    return ok;
+}
+
+void call_run(struct call *call)
+{
+    struct error err;
+    if (!handle(call, &err)) {
+        finish(call, &err);
+    } else if (call->route->write) {
+        call->write = (struct write){apply_write, finish_write, call};
+        store_submit(call->api->store, &call->write);
+    } else {
+        err.kind = ERROR_NONE;
+        finish(call, &err);
+    }
+}
+
+void call_release(struct call *call)
+{
+    response_release(&call->response);
+    batch_release(&call->batch);
+    arena_release(&call->arena);
+}
+
+const char *call_parameter(const struct call *call, const char *name)
+{
+    for (size_t i = 0; i < call->request.parameter_count; i++)
+        if (text_equal(call->parameters[i].name, name))
+            return call->parameters[i].value;
+    return NULL;
+}
+
+void call_add_header(struct call *call, const char *name, const char *value)
+{
+    struct response *response = &call->response;
+    ARENA_PUSH(&call->arena, response->headers, response->header_count) =
+        (struct pair){name, value};
+}
+
+struct jw call_json(struct call *call)
+{
+    call->response.content_type = TYPE_APPLICATION_JSON;
+    return (struct jw){&call->response.body};
+}

@@ -1,0 +1,78 @@
+/* One request on its way through the API: routed, handled, and perhaps committed. */
+#pragma once
+
+#include "api/http.h"
+#include "api/secrets.h"
+#include "store/base/json_writer.h"
+#include "store/model/report.h"
+#include "store/store.h"
+
+struct api {
+    struct store *store;
+    struct kept_env kept_env;
+    size_t max_body;
+};
+
+/* Where a handler may run. Writes have threads of their own, so parsing never starves queries. */
+enum lane { LANE_INSTANT, LANE_READ, LANE_WRITE };
+
+struct call;
+
+struct route {
+    const char *method;
+    const char *pattern; /* may have one segment "{id}" */
+    enum lane lane;
+
+    /* Reads the request. Unless there is a `write`, it answers too. */
+    bool (*handler)(struct call *call, struct error *err);
+
+    /* Runs in the writer's transaction and answers; the answer goes out once that is durable. */
+    bool (*write)(struct call *call, struct txn *txn, struct error *err);
+
+    const struct kind *kind;
+    const char *parameters; /* those it takes, as "a, b"; NULL for none */
+    bool takes_filters;     /* on its kind's fields, too */
+};
+
+extern const struct route routes[];
+extern const size_t route_count;
+
+struct call {
+    /* Filled by the caller. */
+    const struct api *api;
+    struct request request;
+    void (*finished)(struct call *call); /* on any thread, once `response` is ready */
+
+    struct response response;
+    struct arena arena;
+
+    const struct route *route;
+    const char *id;          /* from the path */
+    struct pair *parameters; /* decoded; as many as the request has */
+    struct db *db;           /* a snapshot, while a LANE_READ handler runs */
+    struct batch batch;      /* these two pass from `handler` to `write` */
+    void *parsed;
+    struct write write;
+};
+
+/* Finds the route and checks the parameters. If it fails, the response says why. */
+bool call_route(struct call *call);
+
+/* Runs a routed call, on a thread that suits its lane. */
+void call_run(struct call *call);
+
+void call_fail(struct call *call, const struct error *err);
+void call_release(struct call *call);
+
+/* For handlers. */
+
+/* NULL if it was not given. */
+const char *call_parameter(const struct call *call, const char *name);
+
+/* Whether the route names this parameter, as opposed to taking it as a filter. */
+bool route_takes(const struct route *route, const char *name);
+
+void call_add_header(struct call *call, const char *name, const char *value);
+
+/* Starts a JSON body. */
+struct jw call_json(struct call *call);

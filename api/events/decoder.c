@@ -1,0 +1,232 @@
+#include "api/events/decoder.h"
+
+#include <inttypes.h>
+
+#include "api/events/envelope.h"
+#include "api/events/export_event.h"
+#include "store/base/encoding.h"
+#include "store/base/hash.h"
+#include "store/base/text.h"
+#include "store/model/kinds.h"
+
+/* The first keeps an exported unparsed event, however it is escaped, within the limit for an
+ * event. The second is all that the table holds, and bounds what a body of junk can cost. */
+enum { MAX_UNPARSED_TEXT = 512 << 10, MAX_UNPARSED_IN_BATCH = 10000, MAX_CLUSTER_ID_SIZE = 256 };
+
+bool cluster_id_check(const char *what, const char *text, struct error *err)
+{
+    const size_t size = strlen(text);
+    return (size && size <= MAX_CLUSTER_ID_SIZE && text_is_clean(text, size)) ||
+           error_invalid(err, "%s: expected 1 to %d bytes of UTF-8", what, MAX_CLUSTER_ID_SIZE);
+}
+
+void decoder_use_batch(struct decoder *decoder, struct batch *batch)
+{
+    decoder->batch = batch;
+    decoder->clusters = (struct map){0};
+    decoder->unparsed_count = 0;
+}
+
+void decoder_release(struct decoder *decoder)
+{
+    arena_release(&decoder->scratch);
+    mapping_release(&decoder->mapping);
+}
+
+static struct map_entry *find_cluster(struct decoder *decoder, const char *id)
+{
+    return map_entry(&decoder->clusters, &decoder->batch->arena, id, strlen(id));
+}
+
+/* The id, as the reports of this batch can borrow it. */
+static const char *borrow_cluster(struct decoder *decoder, const char *id)
+{
+    return id ? find_cluster(decoder, id)->key : NULL;
+}
+
+static void note_cluster(struct decoder *decoder, const char *id, int64_t time)
+{
+    struct map_entry *cluster = find_cluster(decoder, id);
+    const bool is_new = !cluster->value;
+    cluster->value = decoder;
+    if (!is_new || !decoder->sender.cluster_name)
+        return;
+    struct arena *arena = &decoder->batch->arena;
+    struct report report = cluster_activity(cluster->key, time, time, arena);
+    report.values[CLUSTER_NAME] = value_text(arena_string(arena, decoder->sender.cluster_name));
+    batch_add(decoder->batch, report);
+}
+
+static struct value clean_text(const char *text, size_t size, struct arena *arena)
+{
+    SCOPED(buffer) clean = {0};
+    text_put_clean(&clean, text, size);
+    return value_text_copy(arena, clean.data, clean.size);
+}
+
+/* An event that will be kept as unparsed. Its text has no secrets left. */
+struct remains {
+    const char *cluster;
+    const char *type;
+    const char *status;
+    struct buffer text;
+};
+
+static void remains_release(struct remains *remains)
+{
+    buffer_release(&remains->text);
+}
+
+static void keep(struct decoder *decoder, struct remains *remains, const char *reason)
+{
+    if (decoder->unparsed_count++ >= MAX_UNPARSED_IN_BATCH)
+        return;
+    struct arena *arena = &decoder->batch->arena;
+    const struct buffer *text = &remains->text;
+    const uint64_t hash = hash_bytes(hash_text(0, reason), text->data, text->size);
+    struct report report =
+        report_new(&unparsed_kind, borrow_cluster(decoder, remains->cluster),
+                   arena_printf(arena, "%016" PRIx64, hash), decoder->now, arena);
+    if (text->size > MAX_UNPARSED_TEXT)
+        reason = arena_printf(arena, "%s (its first 512 KiB are kept)", reason);
+    report.state = kind_state(&unparsed_kind, remains->status);
+    report.values[FIELD_START_TIME] = value_int(decoder->now);
+    report.values[UNPARSED_REASON] = clean_text(reason, strlen(reason), arena);
+    report.values[UNPARSED_TEXT] =
+        clean_text(text->data, MIN(text->size, MAX_UNPARSED_TEXT), arena);
+    if (remains->type)
+        report.values[UNPARSED_SOURCE_TYPE] =
+            clean_text(remains->type, strnlen(remains->type, 128), arena);
+    batch_add(decoder->batch, report);
+}
+
+static bool starts_afresh(const struct frame *frame)
+{
+    return memmem(frame->bytes, frame->size, "\"event_data\"", 12) ||
+           memmem(frame->bytes, frame->size, "\"eventType\"", 11);
+}
+
+/* Protobuf is kept as base64. */
+static void copy_raw(struct decoder *decoder, const struct frame *frame, struct buffer *out)
+{
+    SCOPED(buffer) safe = {0};
+    if (!decoder->inside_secret || starts_afresh(frame) || frame->format == FORMAT_PROTOBUF)
+        decoder->inside_secret = secrets_put_unparsed(&safe, frame->bytes, frame->size);
+    else
+        buffer_puts(&safe, REDACTED);
+    if (frame->format == FORMAT_PROTOBUF)
+        base64_encode(out, safe.data, safe.size);
+    else
+        buffer_append(out, safe.data, safe.size);
+}
+
+/* Protobuf takes the way through JSON, so that there is one repair, one redaction and one reader.
+ */
+static json_t *parse_protobuf(struct decoder *decoder, const struct frame *frame, struct error *err)
+{
+    const Runledger__ExportEvent *event = message_unpack(
+        &runledger__export_event__descriptor, frame->bytes, frame->size, &decoder->scratch);
+    if (!event) {
+        error_format(err, ERROR_INVALID, "not a protobuf ExportEvent");
+        return NULL;
+    }
+    SCOPED(buffer) text = {0};
+    envelope_to_json(&decoder->mapping, DIALECT_UNTRUSTED, event, &text);
+    return json_parse(text.data, text.size, JSON_STRICT_NUMBERS, err);
+}
+
+static json_t *parse(struct decoder *decoder, const struct frame *frame, struct error *err)
+{
+    if (frame->problem) {
+        error_format(err, ERROR_INVALID, "%s", frame->problem);
+        return NULL;
+    }
+    if (frame->format == FORMAT_PROTOBUF)
+        return parse_protobuf(decoder, frame, err);
+    json_t *json = json_parse(frame->bytes, frame->size, JSON_STRICT_NUMBERS, err);
+    if (!json || json_is_object(json))
+        return json;
+    json_decref(json);
+    error_format(err, ERROR_INVALID, "an event must be a JSON object");
+    return NULL;
+}
+
+static const char *first_text(const json_t *event, const char *const *keys, size_t count)
+{
+    for (size_t i = 0; i < count; i++) {
+        const json_t *member = json_object_get(event, keys[i]);
+        if (json_string_length(member))
+            return json_string_value(member);
+    }
+    return NULL;
+}
+
+static const char *type_name(const json_t *event, struct arena *arena)
+{
+    static const char *const keys[] = {"eventType", "event_type", "source_type"};
+    const char *name = first_text(event, SLICE(keys));
+    const json_t *number = json_object_get(event, "source_type");
+    return name || !json_is_integer(number) ? name : json_to_text(number, arena).text;
+}
+
+static enum outcome read_event(struct decoder *decoder, const json_t *event,
+                               struct remains *remains, struct error *err)
+{
+    static const char *const cluster_keys[] = {"cluster", "sessionName", "session_name"};
+    const char *named = first_text(event, SLICE(cluster_keys));
+    if (named && !cluster_id_check("cluster", named, err))
+        return EVENT_REJECTED;
+    remains->cluster = named ? named : remains->cluster;
+    remains->type = type_name(event, &decoder->scratch);
+    if (!remains->type) {
+        error_format(err, ERROR_INVALID, "source_type: missing, so this is not an event of Ray's");
+        return EVENT_REJECTED;
+    }
+
+    const struct source *source = export_event_source(event);
+    const bool is_unparsed = source && source->kind == &unparsed_kind;
+    if (!remains->cluster && !is_unparsed)
+        return EVENT_NO_CLUSTER;
+    if (!source) {
+        error_format(err, ERROR_INVALID, "events of type %.100s are not stored as records",
+                     remains->type);
+        return EVENT_UNKNOWN;
+    }
+    struct batch *batch = decoder->batch;
+    const size_t first = batch->count;
+    const char *cluster = borrow_cluster(decoder, remains->cluster);
+    if (!export_event_read(source, event, cluster, &decoder->mapping, batch, err)) {
+        batch->count = first;
+        return EVENT_REJECTED;
+    }
+    if (batch->count > first && !is_unparsed && batch->reports[first].origin == ORIGIN_EVENT)
+        note_cluster(decoder, cluster, batch->reports[first].time);
+    return EVENT_STORED;
+}
+
+enum outcome decoder_add(struct decoder *decoder, const struct frame *frame, struct error *err)
+{
+    arena_reset(&decoder->scratch);
+    decoder->mapping.arena = &decoder->scratch;
+    mapping_reset(&decoder->mapping);
+
+    SCOPED(remains) remains = {decoder->sender.cluster};
+    json_auto_t *event = parse(decoder, frame, err);
+    if (event)
+        secrets_redact(event, &decoder->sender.kept_env);
+    const enum outcome outcome = event ? read_event(decoder, event, &remains, err) : EVENT_REJECTED;
+    if (outcome == EVENT_STORED || outcome == EVENT_NO_CLUSTER) {
+        decoder->inside_secret = false;
+        return outcome;
+    }
+
+    /* The JSON of a message leaves out what our schema does not have, which may be all of it. */
+    const bool is_whole = event && (frame->format == FORMAT_JSON || outcome == EVENT_REJECTED);
+    if (is_whole && (remains.type || !decoder->inside_secret))
+        jw_tree(&(struct jw){&remains.text}, event);
+    else
+        copy_raw(decoder, frame, &remains.text);
+    remains.status = outcome == EVENT_UNKNOWN ? "UNKNOWN_TYPE" : "UNREADABLE";
+    keep(decoder, &remains, err->message);
+    return outcome;
+}

@@ -1,0 +1,45 @@
+/* Turns framed events into reports: repairs text, removes secrets, finds the cluster, and keeps
+ * what it cannot use as unparsed. */
+#pragma once
+
+#include "api/events/framer.h"
+#include "api/proto/mapping.h"
+#include "api/secrets.h"
+#include "store/base/map.h"
+#include "store/model/report.h"
+
+/* What the sender says about its events. */
+struct sender {
+    const char *cluster;      /* for those that name none; may be NULL */
+    const char *cluster_name; /* for every cluster that they go to; may be NULL */
+    struct kept_env kept_env;
+};
+
+struct decoder {
+    struct sender sender;
+    int64_t now;
+    struct batch *batch;
+
+    struct map clusters; /* in the batch's arena; those with a value have events in it */
+    size_t unparsed_count;
+    bool inside_secret; /* a broken event was cut at a secret, which may go on in the next line */
+    struct arena scratch;
+    struct mapping mapping;
+};
+
+enum outcome {
+    EVENT_STORED,
+    EVENT_UNKNOWN,    /* of a type that we do not store: kept as unparsed */
+    EVENT_REJECTED,   /* unreadable: kept as unparsed, and the error says why */
+    EVENT_NO_CLUSTER, /* nothing was added */
+};
+
+/* Call before the first event, and whenever the batch changes. */
+void decoder_use_batch(struct decoder *decoder, struct batch *batch);
+
+enum outcome decoder_add(struct decoder *decoder, const struct frame *frame, struct error *err);
+
+void decoder_release(struct decoder *decoder);
+
+/* Whether the text can be a cluster's id or name. `what` names it in the error. */
+bool cluster_id_check(const char *what, const char *text, struct error *err);

@@ -1,0 +1,38 @@
+#include "api/events/source.h"
+
+#include "store/model/kinds.h"
+
+#define OWN_SOURCE(name, of_kind)                                                             \
+    (&(const struct source){RUNLEDGER__EXPORT_EVENT__SOURCE_TYPE__RUNLEDGER_##name, "record", \
+                            of_kind})
+
+/* Tasks come before profiles, which share their type. */
+static const struct source *const sources[] = {
+    &task_source,
+    &profile_source,
+    &node_source,
+    &actor_source,
+    &driver_source,
+    &submission_source,
+    &run_source,
+    &attempt_source,
+    OWN_SOURCE(CLUSTER, &cluster_kind),
+    OWN_SOURCE(UNPARSED, &unparsed_kind),
+    OWN_SOURCE(TRIAL, &trial_kind),
+};
+
+const struct source *source_of_type(int type)
+{
+    for (size_t i = 0; i < COUNT(sources); i++)
+        if ((int)sources[i]->type == type)
+            return sources[i];
+    return NULL;
+}
+
+const struct source *source_of_kind(const struct kind *kind)
+{
+    for (size_t i = 0; i < COUNT(sources); i++)
+        if (sources[i]->kind == kind)
+            return sources[i];
+    return NULL;
+}

@@ -1,0 +1,82 @@
+/* A source is one type of export event: its message, its kind, and what only it does. */
+#pragma once
+
+#include "api/events/binding.h"
+#include "export_event.pb-c.h"
+#include "store/model/record.h"
+
+/* An event on its way to becoming reports. */
+struct reading {
+    const Runledger__ExportEvent *event;
+    const json_t *json; /* the same, as it was parsed */
+    const void *payload;
+    struct report report; /* its main one, filled from the bindings and from `extra` */
+    bool status_given;    /* by `extra`, so the payload's does not count */
+    bool is_empty;        /* set this if the main report turns out to say nothing */
+    struct mapping *mapping;
+    struct batch *batch;
+};
+
+/* What one event is to say about one record. */
+struct account {
+    struct report report;
+    bool says_no_status;           /* its state is shown for Ray's readers, but was not reported */
+    const struct record *record;   /* set if the account is of its present state */
+    bool restates_reported_status; /* no earlier event tells what was reported */
+    const struct account *workers;
+    size_t worker_count;
+};
+
+/* An account on its way to becoming an event. */
+struct writing {
+    const struct account *account;
+    Runledger__ExportEvent *event;
+    void *payload;
+    field_set left_over; /* the fields that go in `extra` */
+    struct mapping *mapping;
+};
+
+struct source {
+    Runledger__ExportEvent__SourceType type;
+    const char *payload; /* its member of ExportEvent */
+    const struct kind *kind;
+    struct bindings bindings;
+
+    /* Optional: what the bindings cannot express. */
+    bool (*read)(struct reading *reading, struct error *err);
+    void (*write)(struct writing *writing);
+};
+
+extern const struct source node_source, driver_source, submission_source, actor_source, run_source,
+    attempt_source, task_source, profile_source;
+
+/* NULL for a type that we do not store, or a kind that travels inside another. */
+const struct source *source_of_type(int type);
+const struct source *source_of_kind(const struct kind *kind);
+
+/* Whether its payload is our own JSON rather than a message of Ray's. */
+static inline bool source_is_ours(const struct source *source)
+{
+    return !source->bindings.count;
+}
+
+/* Sets the report's fields from `extra`, and says whether that gave a status. */
+bool extra_read(struct report *report, const json_t *extra, bool *status_given, struct arena *arena,
+                struct error *err);
+
+/* NULL if there are no such fields. */
+Runledger__Json *extra_write(const struct account *account, field_set fields, struct arena *arena);
+
+/* The report's fields that an export must carry, in one way or another. */
+field_set fields_to_export(const struct report *report);
+
+/* Adds the report to the batch, split in two if its end was `inferred` (which may be NULL). */
+bool inference_read(struct batch *batch, struct report report, const Runledger__Inference *inferred,
+                    struct error *err);
+
+/* NULL unless the account is of an inferred end. */
+Runledger__Inference *inference_write(const struct account *account, struct arena *arena);
+
+/* Ray's sentence for a node's death, and for an actor's. Null if there is none. */
+struct value describe_node_death(int reason, const char *message, struct arena *arena);
+struct value describe_actor_death(const Runledger__ActorDeathCause *cause, struct arena *arena);

@@ -1,0 +1,177 @@
+/* A task event is a delta: any of a definition, some transitions, and some profile spans. */
+#include <inttypes.h>
+
+#include "api/events/source.h"
+#include "store/base/timestamp.h"
+#include "store/model/kinds.h"
+
+#define INFO "task_info"
+#define UPDATES "state_updates"
+
+static const struct binding task_bindings[] = {
+    {TASK_TASK_ID, {"task_id"}},
+    {TASK_ATTEMPT_NUMBER, {"attempt_number"}, KEEPS_ZERO},
+    {TASK_JOB_ID, {"job_id"}},
+    {TASK_TYPE, {INFO, "type"}},
+    {TASK_LANGUAGE, {INFO, "language"}},
+    {TASK_FUNC_OR_CLASS_NAME, {INFO, "func_or_class_name"}},
+    {TASK_PARENT_TASK_ID, {INFO, "parent_task_id"}},
+    {TASK_ACTOR_ID, {INFO, "actor_id"}},
+    {TASK_PLACEMENT_GROUP_ID, {INFO, "placement_group_id"}},
+    {TASK_REQUIRED_RESOURCES, {INFO, "required_resources"}},
+    {TASK_LABELS, {INFO, "labels"}},
+    {TASK_LABEL_SELECTOR, {INFO, "label_selector"}},
+    {TASK_RUNTIME_ENV_INFO, {INFO, "runtime_env_info"}},
+    {TASK_NODE_ID, {UPDATES, "node_id"}},
+    {TASK_WORKER_ID, {UPDATES, "worker_id"}},
+    {TASK_WORKER_PID, {UPDATES, "worker_pid"}},
+    {TASK_IS_DEBUGGER_PAUSED, {UPDATES, "is_debugger_paused"}},
+    {TASK_ERROR_TYPE, {UPDATES, "error_info", "error_type"}},
+    {TASK_ERROR_MESSAGE, {UPDATES, "error_info", "error_message"}},
+    {TASK_STDOUT_FILE, {UPDATES, "task_log_info", "stdout_file"}},
+    {TASK_STDOUT_START, {UPDATES, "task_log_info", "stdout_start"}},
+    {TASK_STDOUT_END, {UPDATES, "task_log_info", "stdout_end"}},
+    {TASK_STDERR_FILE, {UPDATES, "task_log_info", "stderr_file"}},
+    {TASK_STDERR_START, {UPDATES, "task_log_info", "stderr_start"}},
+    {TASK_STDERR_END, {UPDATES, "task_log_info", "stderr_end"}},
+};
+
+static const struct binding profile_bindings[] = {
+    {PROFILE_TASK_ID, {"task_id"}},
+    {PROFILE_ATTEMPT_NUMBER, {"attempt_number"}, KEEPS_ZERO},
+    {PROFILE_JOB_ID, {"job_id"}},
+    {PROFILE_EVENTS, {"profile_events"}},
+};
+
+static bool read_profile(struct reading *reading, struct error *err)
+{
+    const Runledger__ExportTaskEventData *task = reading->payload;
+    struct arena *arena = &reading->batch->arena;
+    struct report profile = report_new(&profile_kind, reading->report.values[FIELD_CLUSTER].text,
+                                       NULL, reading->report.time, arena);
+    if (!bindings_read(profile_source.bindings, &task->base, &profile, reading->mapping, arena,
+                       err))
+        return false;
+    profile_identify(&profile, task->profile_events->events[0]->start_time, arena);
+    batch_add(reading->batch, profile);
+    return true;
+}
+
+/* The main report takes the highest state, and each of the others gets a report of its own. */
+static void add_transition(struct reading *reading, const struct state *state, int64_t time)
+{
+    struct report *main = &reading->report;
+    if (main->state) {
+        const bool is_higher = state->rank > main->state->rank;
+        struct report lower = report_like(main, &reading->batch->arena);
+        task_enter_state(&lower, is_higher ? main->state : state, is_higher ? main->time : time);
+        batch_add(reading->batch, lower);
+        if (!is_higher)
+            return;
+    }
+    main->state = state;
+    main->time = time;
+}
+
+static bool read_transitions(struct reading *reading,
+                             const Runledger__ExportTaskEventData__TaskStateUpdate *updates,
+                             struct error *err)
+{
+    for (size_t i = 0; updates && i < updates->n_state_ts_ns; i++) {
+        const int64_t time = updates->state_ts_ns[i]->value;
+        const ProtobufCEnumValue *status = protobuf_c_enum_descriptor_get_value(
+            &runledger__task_status__descriptor, updates->state_ts_ns[i]->key);
+        if (time < 0 || time >= TIME_MAX)
+            return error_invalid(
+                err, UPDATES ".state_ts_ns: %" PRId64 " is not a time in nanoseconds since 1970",
+                time);
+        if (status && time)
+            add_transition(reading, kind_state(&task_kind, status->name), time);
+    }
+    if (reading->report.state)
+        task_enter_state(&reading->report, reading->report.state, reading->report.time);
+    return true;
+}
+
+static bool says_anything(const struct report *report)
+{
+    const field_set key =
+        FIELD_BIT(TASK_TASK_ID) | FIELD_BIT(TASK_ATTEMPT_NUMBER) | FIELD_BIT(TASK_JOB_ID);
+    return report->state || fields_to_export(report) & ~key;
+}
+
+static bool read_task(struct reading *reading, struct error *err)
+{
+    const Runledger__ExportTaskEventData *task = reading->payload;
+    struct report *report = &reading->report;
+    const bool has_profile = task->profile_events && task->profile_events->n_events;
+    if (has_profile && !read_profile(reading, err))
+        return false;
+    /* Ray files spans that belong to no task under the nil id. */
+    if (!value_is_set(report->values[TASK_TASK_ID])) {
+        reading->is_empty = true;
+        return (has_profile && task->task_id.len) || error_invalid(err, "task_id: missing");
+    }
+    task_identify(report, &reading->batch->arena);
+    if (!read_transitions(reading, task->state_updates, err))
+        return false;
+    reading->is_empty = has_profile && !says_anything(report);
+    return true;
+}
+
+static void write_transition(struct writing *writing, const struct report *report)
+{
+    struct arena *arena = writing->mapping->arena;
+    Runledger__ExportTaskEventData__TaskStateUpdate__StateTsNsEntry *entry = slot_add_message(
+        slot_make(writing->payload, (field_path){UPDATES, "state_ts_ns"}, arena), arena);
+    entry->key = protobuf_c_enum_descriptor_get_value_by_name(&runledger__task_status__descriptor,
+                                                              report->state->name)
+                     ->value;
+    entry->value = value_or(report->values[FIELD_END_TIME], value_int(report->time)).integer;
+}
+
+static void write_task(struct writing *writing)
+{
+    const struct account *account = writing->account;
+    const struct record *record = account->restates_reported_status ? account->record : NULL;
+    for (size_t i = 0; record && i < record->transition_count; i++)
+        if (record->transitions[i]->state != account->report.state)
+            write_transition(writing, record->transitions[i]);
+    if (account->report.state) {
+        write_transition(writing, &account->report);
+        writing->event->timestamp_ns = 0;
+    }
+    writing->left_over &= ~(FIELD_BIT(FIELD_START_TIME) | FIELD_BIT(FIELD_END_TIME));
+
+    Runledger__ExportTaskEventData *task = writing->payload;
+    if (task->task_info)
+        task->task_info->task_id = task->task_id;
+}
+
+const struct source task_source = {
+    RUNLEDGER__EXPORT_EVENT__SOURCE_TYPE__EXPORT_TASK,
+    "task_event_data",
+    &task_kind,
+    {SLICE(task_bindings)},
+    read_task,
+    write_task,
+};
+
+static void write_profile(struct writing *writing)
+{
+    enum { TASK_ID_SIZE = 24 };
+    Runledger__ExportTaskEventData *task = writing->payload;
+    if (!task->task_id.len)
+        task->task_id = (ProtobufCBinaryData){
+            TASK_ID_SIZE,
+            memset(arena_alloc(writing->mapping->arena, TASK_ID_SIZE), 0xFF, TASK_ID_SIZE)};
+    writing->left_over = 0;
+}
+
+const struct source profile_source = {
+    RUNLEDGER__EXPORT_EVENT__SOURCE_TYPE__EXPORT_TASK,
+    "task_event_data",
+    &profile_kind,
+    {SLICE(profile_bindings)},
+    .write = write_profile,
+};

@@ -1,0 +1,97 @@
+/* POST /api/v1/events. A bad event fails neither its neighbours nor the status, because Ray sends
+ * a refused batch again for ever. */
+#include <inttypes.h>
+#include <strings.h>
+
+#include "api/events/decoder.h"
+#include "api/handlers/handlers.h"
+
+enum { MAX_ERRORS_LISTED = 1000 };
+
+static bool check_encoding(const struct request *request, const struct input *input,
+                           struct error *err)
+{
+    const char *encoding = request_header(request, "Content-Encoding");
+    if (!encoding || !request->body_size || strcasecmp(encoding, "identity") == 0)
+        return true;
+    if (strcasecmp(encoding, "gzip") != 0 && strcasecmp(encoding, "x-gzip") != 0)
+        return error_set(err, ERROR_UNSUPPORTED, "Content-Encoding: expected gzip, not '%.40s'",
+                         encoding);
+    return input->unzipped.source ||
+           error_invalid(err, "Content-Encoding is gzip, but the body is not");
+}
+
+bool read_sender(const struct call *call, struct sender *sender, struct error *err)
+{
+    *sender = (struct sender){call_parameter(call, "cluster"), call_parameter(call, "cluster_name"),
+                              call->api->kept_env};
+    return (!sender->cluster || cluster_id_check("cluster", sender->cluster, err)) &&
+           (!sender->cluster_name || cluster_id_check("cluster_name", sender->cluster_name, err));
+}
+
+static void list_error(struct jw *errors, const struct frame *frame, const struct error *why)
+{
+    jw_begin_object(errors);
+    jw_int(jw_key(errors, "line"), frame->line);
+    jw_string(jw_key(errors, "message"), why->message);
+    jw_end_object(errors);
+}
+
+static bool decode_all(struct call *call, struct decoder *decoder, struct framer *framer,
+                       struct error *err)
+{
+    int64_t counts[EVENT_NO_CLUSTER] = {0};
+    SCOPED(buffer) listed = {0};
+    struct jw errors = {&listed};
+    for (struct frame frame; framer_next(framer, &frame);) {
+        const enum outcome outcome = decoder_add(decoder, &frame, err);
+        if (outcome == EVENT_NO_CLUSTER)
+            return error_invalid(err,
+                                 "the event at line %" PRId64
+                                 " names no cluster: add ?cluster= with "
+                                 "the name of Ray's session folder. Nothing was stored",
+                                 frame.line);
+        if (++counts[outcome] <= MAX_ERRORS_LISTED && outcome == EVENT_REJECTED)
+            list_error(&errors, &frame, err);
+    }
+    *err = framer->stream->error;
+    if (err->kind)
+        return error_wrap(err, "nothing of the body was stored: ");
+
+    struct jw out = call_json(call);
+    jw_begin_object(&out);
+    jw_int(jw_key(&out, "accepted"), counts[EVENT_STORED] + counts[EVENT_UNKNOWN]);
+    jw_int(jw_key(&out, "rejected"), counts[EVENT_REJECTED]);
+    jw_int(jw_key(&out, "unparsed"), counts[EVENT_UNKNOWN]);
+    buffer_printf(jw_raw(jw_key(&out, "errors")), "[%s]", buffer_text(&listed));
+    jw_begin_array(jw_key(&out, "clusters"));
+    for (const struct map_entry *cluster = decoder->clusters.first; cluster;
+         cluster = cluster->next)
+        if (cluster->value)
+            jw_string(&out, cluster->key);
+    jw_end_array(&out);
+    jw_end_object(&out);
+    return true;
+}
+
+bool parse_events(struct call *call, struct error *err)
+{
+    const struct request *request = &call->request;
+    SCOPED(decoder) decoder = {.now = store_now(call->api->store)};
+    SCOPED(input) input = {0};
+    input_open_memory(&input, request->body, request->body_size, call->api->max_body);
+    if (!read_sender(call, &decoder.sender, err) || !check_encoding(request, &input, err))
+        return false;
+    decoder_use_batch(&decoder, &call->batch);
+
+    struct framer framer = framer_start(input.plain);
+    const char *type = request_header(request, "Content-Type");
+    if (type && strcasestr(type, "protobuf"))
+        framer.format = FORMAT_PROTOBUF;
+    return decode_all(call, &decoder, &framer, err);
+}
+
+bool store_events(struct call *call, struct txn *txn, struct error *err)
+{
+    return txn_report_batch(txn, &call->batch, err);
+}

@@ -1,0 +1,49 @@
+/* The handlers that routes.c names. Each parses, asks the store, and renders. */
+#pragma once
+
+#include "api/call.h"
+#include "store/model/record.h"
+
+/* records.c */
+bool list_records(struct call *call, struct error *err);
+bool get_record(struct call *call, struct error *err);
+bool summarise_records(struct call *call, struct error *err);
+
+/* The record that the path's id and ?cluster= name, with its history. */
+bool find_record(struct call *call, struct db *db, const struct kind *kind, struct record *record,
+                 struct error *err);
+
+/* events.c */
+struct sender;
+bool read_sender(const struct call *call, struct sender *sender, struct error *err);
+bool parse_events(struct call *call, struct error *err);
+bool store_events(struct call *call, struct txn *txn, struct error *err);
+
+/* exports.c */
+bool export_all(struct call *call, struct error *err);
+bool export_run(struct call *call, struct error *err);
+
+/* runs.c */
+bool parse_run(struct call *call, struct error *err);
+bool parse_attempt(struct call *call, struct error *err);
+bool parse_abort(struct call *call, struct error *err);
+bool parse_lease(struct call *call, struct error *err);
+bool register_run(struct call *call, struct txn *txn, struct error *err);
+bool patch_run(struct call *call, struct txn *txn, struct error *err);
+bool abort_run(struct call *call, struct txn *txn, struct error *err);
+bool renew_lease(struct call *call, struct txn *txn, struct error *err);
+bool register_attempt(struct call *call, struct txn *txn, struct error *err);
+bool patch_attempt(struct call *call, struct txn *txn, struct error *err);
+
+/* clusters.c */
+bool end_cluster(struct call *call, struct txn *txn, struct error *err);
+
+/* Answers a write with the record as it now is. */
+bool answer_with_record(struct call *call, struct txn *txn, const struct kind *kind,
+                        const char *cluster, const char *id, struct error *err);
+
+/* service.c */
+bool get_health(struct call *call, struct error *err);
+bool get_readiness(struct call *call, struct error *err);
+bool get_version(struct call *call, struct error *err);
+bool get_openapi(struct call *call, struct error *err);

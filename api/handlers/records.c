@@ -1,0 +1,133 @@
+/* List, get and summary, for every kind. */
+#include "api/export.h"
+#include "api/field_json.h"
+#include "api/handlers/handlers.h"
+#include "api/page_token.h"
+#include "api/render/detail.h"
+#include "api/render/grid.h"
+#include "api/render/record.h"
+#include "store/base/text.h"
+#include "store/model/kinds.h"
+
+/* A page of huge records ends early rather than take any amount of memory. */
+enum { MAX_PAGE_BYTES = 32 << 20 };
+
+/* Tables and CSV have no other place for it. Relative, so that it holds behind a proxy. */
+static void link_next_page(struct call *call, const char *token)
+{
+    SCOPED(buffer) link = {0};
+    buffer_puts(&link, "<?");
+    for (size_t i = 0; i < call->request.parameter_count; i++) {
+        if (text_equal(call->parameters[i].name, "after"))
+            continue;
+        url_encode(&link, call->parameters[i].name);
+        buffer_put(&link, '=');
+        url_encode(&link, call->parameters[i].value);
+        buffer_put(&link, '&');
+    }
+    buffer_printf(&link, "after=%s>; rel=\"next\"", token);
+    if (link.size <= KIB(8))
+        call_add_header(call, "Link", arena_copy(&call->arena, link.data, link.size));
+}
+
+bool list_records(struct call *call, struct error *err)
+{
+    struct query query;
+    struct columns columns;
+    enum reply_format format;
+    struct page page;
+    if (!parse_conditions(call, &query, err) || !parse_paging(call, &query, err) ||
+        !parse_format(call, FORMATS_OF_ROWS, &format, err) ||
+        !parse_columns(call, format == REPLY_TABLE ? IS_BRIEF : 0, &columns, err))
+        return false;
+    query.byte_limit = MAX_PAGE_BYTES;
+    if (!select_page(call->db, &query, &page, &call->arena, err))
+        return false;
+
+    const char *token = page_token_write(&query, page.next, &call->arena);
+    if (token)
+        link_next_page(call, token);
+    if (format != REPLY_JSON) {
+        render_page_grid(call, format, &page, &columns, query.now);
+        return true;
+    }
+    struct jw out = call_json(call);
+    jw_begin_object(&out);
+    render_records(jw_key(&out, "items"), &page, &columns, query.now);
+    jw_string(jw_key(&out, "next"), token);
+    jw_end_object(&out);
+    return true;
+}
+
+bool find_record(struct call *call, struct db *db, const struct kind *kind, struct record *record,
+                 struct error *err)
+{
+    const bool is_hex = kind->fields[FIELD_ID].type == TYPE_HEX;
+    const char *id = is_hex ? value_in_case(call->id, false, &call->arena).text : call->id;
+    return select_one(db, kind, call_parameter(call, "cluster"), id, record, &call->arena, err);
+}
+
+static bool answer_in_full(struct call *call, struct db *db, const struct record *record,
+                           struct error *err)
+{
+    struct jw out = call_json(call);
+    return render_detail(&(struct detail){db, store_now(call->api->store), &call->arena, &out},
+                         record, err);
+}
+
+bool get_record(struct call *call, struct error *err)
+{
+    const struct kind *kind = call->route->kind;
+    const bool has_bare_message = kind == &run_kind || kind == &attempt_kind;
+    enum reply_format format;
+    struct record record;
+    if (!parse_format(call, has_bare_message ? FORMATS_OF_EVENTS : 1U << REPLY_JSON, &format,
+                      err) ||
+        !find_record(call, call->db, kind, &record, err))
+        return false;
+    if (format == REPLY_JSON)
+        return answer_in_full(call, call->db, &record, err);
+    call->response.content_type = TYPE_APPLICATION_PROTOBUF;
+    return export_bare_message(call->db, &record, &call->response.body, err);
+}
+
+bool answer_with_record(struct call *call, struct txn *txn, const struct kind *kind,
+                        const char *cluster, const char *id, struct error *err)
+{
+    struct db *db;
+    const struct record *record;
+    if (!txn_reader(txn, &db, err) ||
+        !select_exactly(db, kind, cluster, id, &record, &call->arena, err))
+        return false;
+    return record ? answer_in_full(call, db, record, err)
+                  : error_set(err, ERROR_SYSTEM, "the %s was written but is not there",
+                              kind->singular);
+}
+
+bool summarise_records(struct call *call, struct error *err)
+{
+    const struct kind *kind = call->route->kind;
+    field_id group_by = kind->group_field ? kind->group_field : FIELD_CLUSTER;
+    struct query query;
+    enum reply_format format;
+    struct summary summary;
+    if (!parse_conditions(call, &query, err) ||
+        !parse_scalar_field(call, "group_by", &group_by, err) ||
+        !parse_format(call, FORMATS_OF_ROWS, &format, err))
+        return false;
+    if (group_by == FIELD_ID || group_by == FIELD_DURATION ||
+        kind->fields[group_by].type == TYPE_TIME)
+        return error_invalid(err,
+                             "group_by: '%s' differs for nearly every record; list them instead",
+                             kind->fields[group_by].name);
+    if (!select_summary(call->db, &query, group_by, &summary, &call->arena, err))
+        return false;
+
+    if (format == REPLY_JSON) {
+        struct jw out = call_json(call);
+        render_summary(&out, &summary, true);
+    } else {
+        render_summary_grid(call, format, &summary);
+    }
+    return true;
+}

@@ -1,0 +1,156 @@
+#include "api/render/detail.h"
+
+#include "api/render/record.h"
+#include "api/train/settings.h"
+#include "store/base/map.h"
+#include "store/model/kinds.h"
+
+enum { MAX_PROFILES_SHOWN = 1000 };
+
+static const struct order oldest_first = {FIELD_START_TIME};
+
+static bool render_list(const struct detail *detail, const char *key, const struct query *query,
+                        struct error *err)
+{
+    struct page page;
+    if (!select_page(detail->db, query, &page, detail->arena, err))
+        return false;
+    render_records(jw_key(detail->out, key), &page, NULL, detail->now);
+    return true;
+}
+
+static bool add_workers(const struct detail *detail, const struct record *attempt,
+                        struct error *err)
+{
+    struct query query = query_children(attempt, &worker_kind, WORKER_ATTEMPT_ID, detail->arena);
+    query.order.field = WORKER_WORLD_RANK;
+    return render_list(detail, "workers", &query, err);
+}
+
+static bool add_attempts(const struct detail *detail, const struct record *run, struct error *err)
+{
+    struct query query = query_children(run, &attempt_kind, ATTEMPT_RUN_ID, detail->arena);
+    query.order = oldest_first;
+    query.with_history = true;
+    struct page attempts;
+    if (!select_page(detail->db, &query, &attempts, detail->arena, err))
+        return false;
+    render_dataset_options(jw_key(detail->out, "dataset_options"), run);
+    jw_begin_array(jw_key(detail->out, "attempts"));
+    for (size_t i = 0; i < attempts.count; i++)
+        if (!render_detail(detail, &attempts.records[i], err))
+            return false;
+    jw_end_array(detail->out);
+    return true;
+}
+
+static bool add_profiles(const struct detail *detail, const struct record *task, struct error *err)
+{
+    struct query query = {&profile_kind, record_cluster(task), .order = oldest_first,
+                          .limit = MAX_PROFILES_SHOWN};
+    query_where(&query, PROFILE_TASK_ID, task->values[TASK_TASK_ID], detail->arena);
+    query_where(&query, PROFILE_ATTEMPT_NUMBER, task->values[TASK_ATTEMPT_NUMBER], detail->arena);
+    struct page profiles;
+    if (!select_page(detail->db, &query, &profiles, detail->arena, err))
+        return false;
+    jw_begin_array(jw_key(detail->out, "profile_events"));
+    for (size_t i = 0; i < profiles.count; i++)
+        render_field(detail->out, &profiles.records[i], PROFILE_EVENTS, detail->now);
+    jw_end_array(detail->out);
+    return true;
+}
+
+/* The records of `kind` that any of a job's drivers made. */
+static struct query query_of_drivers(const struct kind *kind, const struct record *job,
+                                     const struct page *drivers, struct arena *arena)
+{
+    /* With no driver, ask for an id that nothing has. */
+    const size_t count = MAX(drivers->count, 1);
+    struct value *ids = ARENA_NEW(arena, struct value, count);
+    ids[0] = value_text("ffffffff");
+    for (size_t i = 0; i < drivers->count; i++)
+        ids[i] = drivers->records[i].values[FIELD_ID];
+    struct query query = {kind, record_cluster(job), .order = oldest_first};
+    query_add(&query, (struct filter){kind->job_field, .values = ids, .count = count}, arena);
+    return query;
+}
+
+static bool add_counts(const struct detail *detail, const struct query *query, struct error *err)
+{
+    const field_id group = query->kind->group_field;
+    struct summary summary;
+    if (!select_summary(detail->db, query, group ? group : FIELD_STATUS, &summary, detail->arena,
+                        err))
+        return false;
+    render_summary(jw_key(detail->out, query->kind->name), &summary, group);
+    return true;
+}
+
+/* A run whose controller dies before its first report leaves no other trace. */
+static bool add_controllers_without_run(const struct detail *detail, struct query actors,
+                                        const struct query *runs, struct error *err)
+{
+    struct arena *arena = detail->arena;
+    query_where(&actors, ACTOR_CLASS_NAME, value_text("TrainController"), arena);
+    query_where(&actors, FIELD_STATUS, value_text("DEAD"), arena);
+    struct page controllers, found = {0};
+    if (!select_page(detail->db, &actors, &controllers, arena, err) ||
+        (controllers.count && !select_page(detail->db, runs, &found, arena, err)))
+        return false;
+
+    struct map with_run = {0};
+    for (size_t i = 0; i < found.count; i++) {
+        const struct value id =
+            value_or(found.records[i].values[RUN_CONTROLLER_ACTOR_ID], value_text(""));
+        map_entry(&with_run, arena, id.text, id.size)->value = &found.records[i];
+    }
+    size_t kept = 0;
+    for (size_t i = 0; i < controllers.count; i++) {
+        const struct value id = controllers.records[i].values[FIELD_ID];
+        if (!map_entry(&with_run, arena, id.text, id.size)->value)
+            controllers.records[kept++] = controllers.records[i];
+    }
+    controllers.count = kept;
+    render_records(jw_key(detail->out, "controllers_without_run"), &controllers, NULL, detail->now);
+    return true;
+}
+
+static bool add_job_contents(const struct detail *detail, const struct record *job,
+                             struct error *err)
+{
+    struct arena *arena = detail->arena;
+    const struct query of_job = query_children(job, &driver_kind, DRIVER_JOB, arena);
+    struct page drivers;
+    if (!select_page(detail->db, &of_job, &drivers, arena, err))
+        return false;
+    render_records(jw_key(detail->out, "drivers"), &drivers, NULL, detail->now);
+
+    const struct query runs = query_of_drivers(&run_kind, job, &drivers, arena);
+    const struct query actors = query_of_drivers(&actor_kind, job, &drivers, arena);
+    const struct query tasks = query_of_drivers(&task_kind, job, &drivers, arena);
+    return add_counts(detail, &runs, err) && add_counts(detail, &actors, err) &&
+           add_counts(detail, &tasks, err) &&
+           add_controllers_without_run(detail, actors, &runs, err);
+}
+
+bool render_detail(const struct detail *detail, const struct record *record, struct error *err)
+{
+    static const struct {
+        const struct kind *kind;
+        bool (*add)(const struct detail *, const struct record *, struct error *);
+    } contents[] = {
+        {&run_kind, add_attempts},
+        {&attempt_kind, add_workers},
+        {&job_kind, add_job_contents},
+        {&task_kind, add_profiles},
+    };
+
+    jw_begin_object(detail->out);
+    render_fields(detail->out, record, NULL, detail->now);
+    render_timeline(jw_key(detail->out, "timeline"), record, detail->arena);
+    for (size_t i = 0; i < COUNT(contents); i++)
+        if (contents[i].kind == record->kind && !contents[i].add(detail, record, err))
+            return false;
+    jw_end_object(detail->out);
+    return true;
+}

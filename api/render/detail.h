@@ -1,0 +1,15 @@
+/* One record in full: its fields, its timeline, and the records that belong to it. */
+#pragma once
+
+#include "store/base/json_writer.h"
+#include "store/query.h"
+
+struct detail {
+    struct db *db;
+    int64_t now;
+    struct arena *arena;
+    struct jw *out;
+};
+
+/* The record must have its history. */
+bool render_detail(const struct detail *detail, const struct record *record, struct error *err);

@@ -1,0 +1,112 @@
+#include "api/render/grid.h"
+
+#include "api/field_json.h"
+#include "api/render/cells.h"
+#include "api/render/record.h"
+#include "store/base/timestamp.h"
+
+struct builder {
+    struct grid grid;
+    bool for_people; /* a table: rounded, and headed in capitals */
+    struct arena *arena;
+};
+
+static void add(struct builder *builder, struct cell cell)
+{
+    ARENA_PUSH(builder->arena, builder->grid.cells, builder->grid.count) = cell;
+}
+
+static void add_heading(struct builder *builder, const char *name)
+{
+    add(builder,
+        (struct cell){builder->for_people ? value_in_case(name, true, builder->arena).text : name});
+    builder->grid.column_count++;
+}
+
+static void add_value(struct builder *builder, const struct field *field, struct value value)
+{
+    if (!value_is_set(value) || value.type == VALUE_TEXT) {
+        const bool is_id = field->type == TYPE_HEX || field->flags & IS_LINK;
+        add(builder, (struct cell){value_is_set(value) ? value.text : NULL, .may_be_cut = !is_id});
+        return;
+    }
+    SCOPED(buffer) text = {0};
+    if (field->type == TYPE_TIME)
+        time_put(&text, value.integer);
+    else if (field->type == TYPE_REAL && builder->for_people)
+        buffer_printf(&text, "%.1f", value.real);
+    else
+        field_write(&(struct jw){&text}, field, value);
+    if (field->type == TYPE_TIME && builder->for_people) {
+        text.size = strlen("2026-01-31T09:30:00");
+        buffer_put(&text, 'Z');
+    }
+    add(builder, (struct cell){arena_copy(builder->arena, text.data, text.size),
+                               .is_number = field->type == TYPE_INT || field->type == TYPE_REAL});
+}
+
+static void add_field(struct builder *builder, const struct record *record, field_id field,
+                      int64_t now)
+{
+    if (field == FIELD_ID)
+        add(builder, (struct cell){record_id(record)});
+    else if (field == FIELD_STATUS && builder->for_people && record->phase == PHASE_CONCLUDED)
+        add(builder, (struct cell){arena_printf(builder->arena, "%s (inferred)",
+                                                record_text(record, FIELD_STATUS))});
+    else
+        add_value(builder, &record->kind->fields[field],
+                  field == FIELD_DURATION ? record_duration(record, now) : record->values[field]);
+}
+
+static void finish(const struct builder *builder, struct response *response)
+{
+    if (builder->for_people) {
+        response->content_type = "text/plain; charset=utf-8";
+        grid_write_table(&builder->grid, &response->body, builder->arena);
+    } else {
+        response->content_type = "text/csv; charset=utf-8";
+        grid_write_csv(&builder->grid, &response->body);
+    }
+}
+
+void render_page_grid(struct call *call, enum reply_format format, const struct page *page,
+                      const struct columns *columns, int64_t now)
+{
+    struct builder builder = {.for_people = format == REPLY_TABLE, .arena = &call->arena};
+    for (size_t i = 0; i < columns->count; i++)
+        add_heading(&builder, call->route->kind->fields[columns->fields[i]].name);
+    for (size_t row = 0; row < page->count; row++)
+        for (size_t i = 0; i < columns->count; i++)
+            add_field(&builder, &page->records[row], columns->fields[i], now);
+    finish(&builder, &call->response);
+}
+
+static void add_tally(struct builder *builder, const struct summary *summary,
+                      const struct tally *tally)
+{
+    static const struct field count = {.type = TYPE_INT};
+    add_value(builder, &count, value_int(tally->total));
+    for (size_t i = 0; i <= summary->kind->state_count; i++)
+        if (summary->tally.by_state[i])
+            add_value(builder, &count, value_int(tally->by_state[i]));
+}
+
+void render_summary_grid(struct call *call, enum reply_format format, const struct summary *summary)
+{
+    struct builder builder = {.for_people = format == REPLY_TABLE, .arena = &call->arena};
+    const struct field *key = &summary->kind->fields[summary->group_by];
+    add_heading(&builder, key->name);
+    add_heading(&builder, "total");
+    for (size_t i = 0; i <= summary->kind->state_count; i++)
+        if (summary->tally.by_state[i])
+            add_heading(&builder, tally_state_name(summary->kind, i));
+    for (size_t i = 0; i < summary->group_count; i++) {
+        add_value(&builder, key, summary->groups[i].key);
+        add_tally(&builder, summary, &summary->groups[i].tally);
+    }
+    if (builder.for_people) {
+        add(&builder, (struct cell){"(all)"});
+        add_tally(&builder, summary, &summary->tally);
+    }
+    finish(&builder, &call->response);
+}

@@ -1,0 +1,50 @@
+/* Every route. docs/openapi.json describes the same ones, and a test holds the two together. */
+#include "api/handlers/handlers.h"
+#include "store/model/kinds.h"
+
+#define V1 "/api/v1"
+
+// clang-format off
+#define LIST_AND_GET(name, of_kind)                                                          \
+    {"GET", V1 "/" name, LANE_READ, list_records, .kind = (of_kind), .takes_filters = true,  \
+     .parameters = "since, until, q, sort, fields, limit, after, format"},                   \
+    {"GET", V1 "/" name "/{id}", LANE_READ, get_record, .kind = (of_kind),                   \
+     .parameters = "cluster, format"}
+
+#define KIND_ROUTES(name, of_kind)                                                           \
+    LIST_AND_GET(name, of_kind),                                                             \
+    {"GET", V1 "/summary/" name, LANE_READ, summarise_records, .kind = (of_kind),            \
+     .takes_filters = true, .parameters = "since, until, q, group_by, format"}
+
+const struct route routes[] = {
+    {"GET", "/healthz",           LANE_INSTANT, get_health},
+    {"GET", "/readyz",            LANE_INSTANT, get_readiness},
+    {"GET", V1 "/version",        LANE_INSTANT, get_version},
+    {"GET", V1 "/openapi.json",   LANE_INSTANT, get_openapi},
+
+    KIND_ROUTES("clusters", &cluster_kind),
+    KIND_ROUTES("runs", &run_kind),
+    KIND_ROUTES("attempts", &attempt_kind),
+    KIND_ROUTES("workers", &worker_kind),
+    KIND_ROUTES("jobs", &job_kind),
+    KIND_ROUTES("actors", &actor_kind),
+    KIND_ROUTES("tasks", &task_kind),
+    KIND_ROUTES("nodes", &node_kind),
+    KIND_ROUTES("trials", &trial_kind),
+    LIST_AND_GET("unparsed", &unparsed_kind),
+
+    {"GET", V1 "/export",           LANE_READ, export_all, .parameters = "format, history, cluster, kind, since"},
+    {"GET", V1 "/runs/{id}/export", LANE_READ, export_run, .parameters = "format, history, cluster"},
+
+    {"POST",  V1 "/events",              LANE_WRITE, parse_events,  store_events,     .parameters = "cluster, cluster_name"},
+    {"POST",  V1 "/runs",                LANE_WRITE, parse_run,     register_run,     .parameters = "cluster, cluster_name"},
+    {"PATCH", V1 "/runs/{id}",           LANE_WRITE, parse_run,     patch_run,        .parameters = "cluster"},
+    {"POST",  V1 "/runs/{id}/abort",     LANE_WRITE, parse_abort,   abort_run,        .parameters = "cluster"},
+    {"POST",  V1 "/runs/{id}/heartbeat", LANE_WRITE, parse_lease,   renew_lease,      .parameters = "cluster"},
+    {"POST",  V1 "/runs/{id}/attempts",  LANE_WRITE, parse_attempt, register_attempt, .parameters = "cluster"},
+    {"PATCH", V1 "/attempts/{id}",       LANE_WRITE, parse_attempt, patch_attempt,    .parameters = "cluster"},
+    {"POST",  V1 "/clusters/{id}/end",   LANE_WRITE, NULL,          end_cluster},
+};
+// clang-format on
+
+const size_t route_count = COUNT(routes);
