@@ -1,0 +1,88 @@
+cmake_minimum_required(VERSION 3.20)
+project(runledger VERSION 0.1.0 LANGUAGES C)
+
+option(BUILD_TESTING "Build the tests" ON)
+option(RUNLEDGER_WERROR "Treat warnings as errors" OFF)
+set(RUNLEDGER_SANITIZE "" CACHE STRING "Sanitizers to build with, such as address,undefined")
+
+if(NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE RelWithDebInfo CACHE STRING "" FORCE)
+endif()
+set(CMAKE_C_STANDARD 11)
+set(CMAKE_C_STANDARD_REQUIRED ON)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+
+add_compile_definitions(_GNU_SOURCE RUNLEDGER_VERSION="${PROJECT_VERSION}")
+# Tables leave their optional columns out, and callbacks need not use every parameter.
+add_compile_options(-Wall -Wextra -Wshadow -Wformat=2 -Wno-format-nonliteral -Wvla
+  -Wmissing-prototypes -Wno-missing-field-initializers -Wno-unused-parameter
+  -fstack-protector-strong)
+if(RUNLEDGER_WERROR)
+  add_compile_options(-Werror)
+endif()
+if(RUNLEDGER_SANITIZE)
+  add_compile_options(-fsanitize=${RUNLEDGER_SANITIZE} -fno-sanitize-recover=all
+    -fno-omit-frame-pointer)
+  add_link_options(-fsanitize=${RUNLEDGER_SANITIZE})
+endif()
+include_directories(${PROJECT_SOURCE_DIR})
+
+find_package(Threads REQUIRED)
+find_package(PkgConfig REQUIRED)
+find_program(PROTOC_C protoc-c REQUIRED)
+foreach(library jansson libcurl libmicrohttpd libprotobuf-c sqlite3 zlib)
+  pkg_check_modules(${library} REQUIRED IMPORTED_TARGET ${library})
+endforeach()
+
+# One target for each layer, made of every C file in its folders.
+function(add_layer name)
+  list(TRANSFORM ARGN APPEND /*.c OUTPUT_VARIABLE patterns)
+  file(GLOB sources CONFIGURE_DEPENDS ${patterns})
+  list(FILTER sources EXCLUDE REGEX "/server/main\\.c$")
+  add_library(${name} STATIC ${sources})
+endfunction()
+
+# Puts the files that match a pattern into a target, as the embedded_folder called `name`.
+function(embed target name pattern)
+  file(GLOB files CONFIGURE_DEPENDS ${pattern})
+  set(script ${PROJECT_SOURCE_DIR}/scripts/embed.cmake)
+  add_custom_command(OUTPUT ${name}.c DEPENDS ${files} ${script} VERBATIM
+    COMMAND ${CMAKE_COMMAND} -DNAME=${name} "-DFILES=${files}" -DOUTPUT=${name}.c -P ${script})
+  target_sources(${target} PRIVATE ${name}.c)
+endfunction()
+
+file(GLOB protos CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR}/proto proto/*.proto)
+list(TRANSFORM protos PREPEND ${PROJECT_SOURCE_DIR}/proto/ OUTPUT_VARIABLE proto_paths)
+list(TRANSFORM protos REPLACE "(.+)\\.proto" "generated/\\1.pb-c.c" OUTPUT_VARIABLE proto_sources)
+file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/generated)
+add_custom_command(OUTPUT ${proto_sources} DEPENDS ${proto_paths} VERBATIM
+  COMMAND ${PROTOC_C} --c_out=generated -I${PROJECT_SOURCE_DIR}/proto ${protos})
+add_library(messages STATIC ${proto_sources})
+target_include_directories(messages SYSTEM PUBLIC ${PROJECT_BINARY_DIR}/generated)
+target_compile_options(messages PRIVATE -w) # not our code
+target_link_libraries(messages PUBLIC PkgConfig::libprotobuf-c)
+
+add_layer(base store/base)
+
+add_layer(model store/model store/model/kinds)
+target_link_libraries(model PUBLIC base)
+
+add_layer(store store store/sqlite)
+embed(store db_migrations migrations/sqlite/*.sql)
+target_link_libraries(store PUBLIC model Threads::Threads PRIVATE PkgConfig::sqlite3)
+
+add_layer(api api api/events api/events/sources api/handlers api/proto api/render api/train)
+embed(api openapi_files docs/openapi.json)
+target_link_libraries(api PUBLIC store messages PkgConfig::jansson PkgConfig::zlib)
+
+add_layer(server server)
+target_link_libraries(server PUBLIC api PRIVATE PkgConfig::libmicrohttpd PkgConfig::libcurl)
+
+add_executable(runledger server/main.c)
+target_link_libraries(runledger PRIVATE server)
+install(TARGETS runledger)
+
+if(BUILD_TESTING)
+  enable_testing()
+  add_subdirectory(tests)
+endif()

@@ -1,0 +1,140 @@
+#include "server/client.h"
+
+#include <curl/curl.h>
+#include <errno.h>
+#include <stdlib.h>
+
+#include "api/json.h"
+#include "api/secrets.h"
+
+enum { CONNECT_TIMEOUT_S = 10, STALL_TIMEOUT_S = 120, MAX_REPLY_SIZE = 512 << 20 };
+
+bool client_open(struct client *client, const char *url, struct error *err)
+{
+    size_t size = strlen(url);
+    while (size && url[size - 1] == '/')
+        size--;
+    SCOPED(buffer) base = {0};
+    buffer_printf(&base, "%s%.*s", strstr(url, "://") ? "" : "http://", (int)size, url);
+    *client = (struct client){curl_easy_init(), strdup(buffer_text(&base))};
+    return (client->handle && client->base_url) ||
+           error_set(err, ERROR_SYSTEM, "cannot start the HTTP client");
+}
+
+void client_release(struct client *client)
+{
+    curl_easy_cleanup(client->handle);
+    free(client->base_url);
+    *client = (struct client){0};
+}
+
+void client_reply_release(struct client_reply *reply)
+{
+    buffer_release(&reply->body);
+}
+
+struct transfer {
+    CURL *handle;
+    const struct client_request *request;
+    struct client_reply *reply;
+    int write_failure;
+};
+
+static bool is_success(long status)
+{
+    return status / 100 == 2;
+}
+
+static size_t receive(char *bytes, size_t one, size_t size, void *context)
+{
+    struct transfer *transfer = context;
+    struct client_reply *reply = transfer->reply;
+    curl_easy_getinfo(transfer->handle, CURLINFO_RESPONSE_CODE, &reply->status);
+    if (transfer->request->copy_to && is_success(reply->status)) {
+        const size_t written = fwrite(bytes, 1, size, transfer->request->copy_to);
+        transfer->write_failure = written == size ? 0 : errno;
+        return written;
+    }
+    buffer_append(&reply->body, bytes, size);
+    transfer->write_failure = reply->body.size <= MAX_REPLY_SIZE ? 0 : EFBIG;
+    return transfer->write_failure ? 0 : size;
+}
+
+static void write_url(struct buffer *url, const struct client *client,
+                      const struct client_request *request)
+{
+    buffer_printf(url, "%s%s", client->base_url, request->path);
+    char separator = strchr(request->path, '?') ? '&' : '?';
+    for (size_t i = 0; i < request->parameter_count; i++) {
+        if (!request->parameters[i].value)
+            continue;
+        buffer_printf(url, "%c%s=", separator, request->parameters[i].name);
+        url_encode(url, request->parameters[i].value);
+        separator = '&';
+    }
+}
+
+static CURLcode perform(struct client *client, struct transfer *transfer)
+{
+    const struct client_request *request = transfer->request;
+    CURL *handle = client->handle;
+    SCOPED(buffer) text = {0};
+    write_url(&text, client, request);
+    curl_easy_reset(handle);
+    curl_easy_setopt(handle, CURLOPT_URL, buffer_text(&text));
+    curl_easy_setopt(handle, CURLOPT_PROTOCOLS_STR, "http,https");
+    curl_easy_setopt(handle, CURLOPT_USERAGENT, "runledger/" RUNLEDGER_VERSION);
+    curl_easy_setopt(handle, CURLOPT_NOSIGNAL, 1L);
+    curl_easy_setopt(handle, CURLOPT_CONNECTTIMEOUT, (long)CONNECT_TIMEOUT_S);
+    curl_easy_setopt(handle, CURLOPT_LOW_SPEED_LIMIT, 1L);
+    curl_easy_setopt(handle, CURLOPT_LOW_SPEED_TIME, (long)STALL_TIMEOUT_S);
+    curl_easy_setopt(handle, CURLOPT_WRITEFUNCTION, receive);
+    curl_easy_setopt(handle, CURLOPT_WRITEDATA, transfer);
+
+    struct curl_slist *headers = NULL;
+    if (request->content_type) {
+        text.size = 0;
+        buffer_printf(&text, "Content-Type: %s", request->content_type);
+        headers = curl_slist_append(headers, buffer_text(&text));
+        curl_easy_setopt(handle, CURLOPT_POSTFIELDSIZE_LARGE, (curl_off_t)request->body_size);
+        curl_easy_setopt(handle, CURLOPT_POSTFIELDS, request->body ? request->body : "");
+    }
+    curl_easy_setopt(handle, CURLOPT_HTTPHEADER, headers);
+    const CURLcode result = curl_easy_perform(handle);
+    curl_easy_getinfo(handle, CURLINFO_RESPONSE_CODE, &transfer->reply->status);
+    curl_slist_free_all(headers);
+    return result;
+}
+
+static bool explain_refusal(const char *server, const struct client_reply *reply, struct error *err)
+{
+    json_auto_t *problem = json_parse(reply->body.data, reply->body.size, JSON_STRICT_NUMBERS, err);
+    const char *detail = json_string_value(json_member(problem, "detail"));
+    const enum error_kind kind = reply->status == 413   ? ERROR_TOO_LARGE
+                                 : reply->status == 404 ? ERROR_NOT_FOUND
+                                 : reply->status == 400 ? ERROR_INVALID
+                                                        : ERROR_SYSTEM;
+    return error_set(err, kind, "%s answered %ld%s%s", server, reply->status, detail ? ": " : "",
+                     detail ? detail : "");
+}
+
+bool client_send(struct client *client, const struct client_request *request,
+                 struct client_reply *reply, struct error *err)
+{
+    struct transfer transfer = {client->handle, request, reply};
+    reply->status = 0;
+    reply->body.size = 0;
+    const CURLcode result = perform(client, &transfer);
+    if (result == CURLE_OK && is_success(reply->status))
+        return true;
+
+    SCOPED(buffer) server = {0};
+    secrets_put_unparsed(&server, client->base_url, strlen(client->base_url));
+    if (transfer.write_failure)
+        return error_set(err, ERROR_SYSTEM, "cannot take the reply of %s: %s", buffer_text(&server),
+                         strerror(transfer.write_failure));
+    if (result != CURLE_OK)
+        return error_set(err, ERROR_SYSTEM, "%s: %s", buffer_text(&server),
+                         curl_easy_strerror(result));
+    return explain_refusal(buffer_text(&server), reply, err);
+}

@@ -1,0 +1,35 @@
+/* An HTTP client for one server. It keeps its connection, and serves one thread at a time. */
+#pragma once
+
+#include <stdio.h>
+
+#include "api/http.h"
+
+struct client {
+    void *handle;
+    char *base_url; /* with no slash at its end */
+};
+
+/* A URL without a scheme is taken as http. */
+bool client_open(struct client *client, const char *url, struct error *err);
+void client_release(struct client *client);
+
+struct client_request {
+    const char *path;
+    const struct pair *parameters; /* not yet encoded; those with a NULL value are left out */
+    size_t parameter_count;
+    const char *content_type; /* with one, it is a POST */
+    const char *body;
+    size_t body_size;
+    FILE *copy_to; /* takes the body of a successful reply, in place of the reply's buffer */
+};
+
+struct client_reply {
+    long status; /* 0 if the server did not answer */
+    struct buffer body;
+};
+
+/* Fails unless the status is 2xx, with the server's explanation if it gave one. */
+bool client_send(struct client *client, const struct client_request *request,
+                 struct client_reply *reply, struct error *err);
+void client_reply_release(struct client_reply *reply);

@@ -1,0 +1,49 @@
+/* One HTTP request and its response, as the adapter's two halves share them. */
+#pragma once
+
+#include <microhttpd.h>
+#include <pthread.h>
+
+#include "server/http_server.h"
+#include "server/pool.h"
+
+struct http_server {
+    const struct api *api;
+    struct MHD_Daemon *daemon;
+    struct pool *readers, *parsers;
+
+    pthread_mutex_t mutex; /* guards what follows */
+    pthread_cond_t changed;
+    size_t exchanges, suspended;
+    bool draining; /* no request may start */
+    bool closing;  /* no connection may be suspended */
+};
+
+struct exchange {
+    struct call call; /* first, so that a call leads back to its exchange */
+    struct http_server *server;
+    struct MHD_Connection *connection;
+    struct job job;
+
+    struct buffer body;
+    uint64_t body_size; /* what was dropped included */
+    bool is_answered;   /* the response is ready; the rest of the body is dropped */
+
+    size_t sent; /* of the response's body, while it is streamed */
+    bool stream_finished, stream_failed;
+};
+
+/* Runs `run(exchange)` on the pool, with the connection suspended until exchange_resume(). False if
+ * the server is closing. */
+bool exchange_hand_over(struct exchange *exchange, struct pool *pool, void (*run)(void *));
+void exchange_resume(struct exchange *exchange);
+
+/* libmicrohttpd's callbacks. Their context is the server. */
+enum MHD_Result exchange_advance(void *context, struct MHD_Connection *connection, const char *path,
+                                 const char *method, const char *version, const char *upload,
+                                 size_t *upload_size, void **state);
+void exchange_end(void *context, struct MHD_Connection *connection, void **state,
+                  enum MHD_RequestTerminationCode reason);
+
+/* Queues the call's response. */
+enum MHD_Result exchange_reply(struct exchange *exchange);

@@ -1,0 +1,41 @@
+/* Finding Ray's files. */
+#pragma once
+
+#include <stdint.h>
+
+#include "store/base/error.h"
+#include "store/base/map.h"
+
+struct file {
+    const char *path; /* as the user would know it; "-" is stdin */
+    const char *real_path;
+    uint64_t size;
+};
+
+/* All zeroes is an empty list. */
+struct file_list {
+    struct file *files;
+    size_t count;
+    size_t skipped;  /* files in folders that do not hold events */
+    size_t failures; /* paths that could not be read; each was logged */
+    struct map seen;
+    struct arena arena;
+};
+
+/* Adds a file, or the files of events anywhere under a folder. A file that several paths lead to
+ * is added once. */
+void file_list_add(struct file_list *list, const char *path);
+
+/* By folder, and rotated files oldest first, since only their order ranks events within a second.
+ */
+void file_list_sort(struct file_list *list);
+void file_list_release(struct file_list *list);
+
+const char *file_name_of(const char *path);
+bool is_export_file(const char *name);
+
+/* Orders file names so that event.log.2 and event.2.log come before event.log. */
+int compare_oldest_first(const char *a, const char *b);
+
+/* The innermost session_* folder in a resolved path, or NULL. */
+const char *session_in_path(const char *real_path, struct arena *arena);

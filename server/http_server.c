@@ -1,0 +1,127 @@
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/resource.h>
+#include <unistd.h>
+
+#include "server/exchange.h"
+#include "store/base/log.h"
+#include "store/base/timestamp.h"
+
+enum {
+    IDLE_TIMEOUT_S = 60, /* without one, aborted uploads leak under epoll */
+    MAX_CONNECTIONS = 8192,
+    SPARE_DESCRIPTORS = 128,
+    CONNECTION_MEMORY = 64 << 10, /* holds the URL and the headers */
+    DRAIN_TIME_S = 5,
+};
+
+/* Paths are split before they are decoded, so that an id may hold a slash. */
+static size_t leave_escaped(void *unused, struct MHD_Connection *connection, char *text)
+{
+    return strlen(text);
+}
+
+static void log_message(void *unused, const char *format, va_list arguments)
+{
+    char message[512];
+    vsnprintf(message, sizeof message, format, arguments);
+    log_debug("http: %.*s", (int)strcspn(message, "\n"), message);
+}
+
+static unsigned connection_limit(void)
+{
+    struct rlimit files = {0};
+    getrlimit(RLIMIT_NOFILE, &files);
+    files.rlim_cur = MAX(files.rlim_cur, MIN(files.rlim_max, MAX_CONNECTIONS + SPARE_DESCRIPTORS));
+    setrlimit(RLIMIT_NOFILE, &files);
+    return (unsigned)MIN(files.rlim_cur - MIN(files.rlim_cur / 2, SPARE_DESCRIPTORS),
+                         MAX_CONNECTIONS);
+}
+
+static void release(struct http_server *server)
+{
+    pool_stop(server->readers);
+    pool_stop(server->parsers);
+    free(server);
+}
+
+bool http_server_start(struct http_server **started, int socket, const struct api *api,
+                       struct error *err)
+{
+    struct http_server *server = heap_alloc(sizeof *server);
+    *server = (struct http_server){api, .mutex = PTHREAD_MUTEX_INITIALIZER,
+                                   .changed = PTHREAD_COND_INITIALIZER};
+    /* More readers than cores, so that a few slow queries leave room for quick ones. */
+    const size_t cores = (size_t)MIN(MAX(sysconf(_SC_NPROCESSORS_ONLN), 2), 8);
+    if (!pool_start(&server->readers, MAX(2 * cores, 8), err) ||
+        !pool_start(&server->parsers, cores, err)) {
+        release(server);
+        return false;
+    }
+    // clang-format off
+    server->daemon = MHD_start_daemon(
+        MHD_USE_EPOLL_INTERNAL_THREAD | MHD_ALLOW_SUSPEND_RESUME | MHD_USE_ERROR_LOG, 0, NULL, NULL,
+        exchange_advance, server,
+        MHD_OPTION_EXTERNAL_LOGGER, log_message, NULL,
+        MHD_OPTION_LISTEN_SOCKET, socket,
+        MHD_OPTION_NOTIFY_COMPLETED, exchange_end, server,
+        MHD_OPTION_UNESCAPE_CALLBACK, leave_escaped, NULL,
+        MHD_OPTION_CONNECTION_TIMEOUT, (unsigned)IDLE_TIMEOUT_S,
+        MHD_OPTION_CONNECTION_LIMIT, connection_limit(),
+        MHD_OPTION_CONNECTION_MEMORY_LIMIT, (size_t)CONNECTION_MEMORY,
+        MHD_OPTION_END);
+    // clang-format on
+    if (!server->daemon) {
+        release(server);
+        return error_set(err, ERROR_SYSTEM, "cannot start the HTTP server");
+    }
+    *started = server;
+    return true;
+}
+
+/* The order matters: stopping the daemon while a connection is suspended aborts the process. */
+void http_server_stop(struct http_server *server)
+{
+    const int socket = MHD_quiesce_daemon(server->daemon);
+    shutdown(socket, SHUT_RDWR); /* or new clients would hang, rather than be refused */
+
+    const struct timespec deadline = {time_monotonic() / SECOND + DRAIN_TIME_S};
+    pthread_mutex_lock(&server->mutex);
+    server->draining = true;
+    while (server->exchanges && pthread_cond_clockwait(&server->changed, &server->mutex,
+                                                       CLOCK_MONOTONIC, &deadline) == 0)
+        continue;
+    server->closing = true;
+    while (server->suspended)
+        pthread_cond_wait(&server->changed, &server->mutex);
+    pthread_mutex_unlock(&server->mutex);
+
+    MHD_stop_daemon(server->daemon);
+    close(socket);
+    release(server);
+}
+
+bool exchange_hand_over(struct exchange *exchange, struct pool *pool, void (*run)(void *))
+{
+    struct http_server *server = exchange->server;
+    pthread_mutex_lock(&server->mutex);
+    const bool allowed = !server->closing;
+    server->suspended += allowed;
+    pthread_mutex_unlock(&server->mutex);
+    if (allowed) {
+        MHD_suspend_connection(exchange->connection);
+        exchange->job = (struct job){run, exchange};
+        pool_submit(pool, &exchange->job);
+    }
+    return allowed;
+}
+
+void exchange_resume(struct exchange *exchange)
+{
+    struct http_server *server = exchange->server;
+    MHD_resume_connection(exchange->connection); /* the exchange may be gone after this */
+    pthread_mutex_lock(&server->mutex);
+    server->suspended--;
+    pthread_cond_signal(&server->changed);
+    pthread_mutex_unlock(&server->mutex);
+}

@@ -1,0 +1,14 @@
+/* libmicrohttpd, adapted to the API. Its one thread only moves bytes: whatever may block runs on a
+ * pool while the connection is suspended. */
+#pragma once
+
+#include "api/call.h"
+
+struct http_server;
+
+/* Takes over the listening socket. */
+bool http_server_start(struct http_server **server, int socket, const struct api *api,
+                       struct error *err);
+
+/* Refuses new requests, and gives those under way a few seconds to be answered. */
+void http_server_stop(struct http_server *server);

@@ -1,0 +1,45 @@
+/* The command line. Each long option is also RUNLEDGER_<OPTION> in the environment. */
+#pragma once
+
+#include <stdint.h>
+#include <stdio.h>
+
+#include "store/base/arena.h"
+#include "store/base/error.h"
+
+enum { EXIT_USAGE = 2 };
+
+struct texts {
+    const char **items;
+    size_t count;
+};
+
+struct options {
+    const char *db, *server, *listen, *log_level;
+    const char *cluster, *name, *format, *kind, *since;
+    int64_t grace, lost_after, max_body;
+    bool ended, history;
+    struct texts keep_env;
+    struct texts paths;
+};
+
+struct command {
+    const char *name;
+    const char *summary;
+    const char *operands; /* for the usage line; NULL if it takes none */
+    const char *options;  /* their names, each with a space after it */
+    const char *examples;
+    int (*run)(const struct options *options);
+    bool is_service; /* it runs until it is told to stop, and stamps its logs */
+};
+
+/* `arguments` are those after the command's name. Text is borrowed from them, or is in the arena.
+ */
+bool options_parse(struct options *options, const struct command *command, char **arguments,
+                   struct arena *arena, struct error *err);
+
+void command_print_help(const struct command *command, FILE *out);
+
+/* Logs the error, and gives the exit code. */
+int command_fail(const struct error *err);
+int command_misused(const char *command, const struct error *err);

@@ -1,0 +1,54 @@
+/* Where events go: into our own store, or to another runledger. Either way they go in batches, in
+ * order, and a batch is not sent before the one ahead of it is durable. */
+#pragma once
+
+#include "api/events/decoder.h"
+#include "store/store.h"
+
+struct sink;
+
+struct sink_type {
+    bool (*add)(struct sink *sink, const struct frame *frame, struct error *err);
+    bool (*flush)(struct sink *sink, struct error *err);
+    bool (*end_cluster)(struct sink *sink, const char *cluster, struct error *err);
+    void (*close)(struct sink *sink);
+};
+
+struct sink {
+    const struct sink_type *type;
+
+    /* Set these before adding events. They are borrowed only while sink_add() runs. */
+    struct sender sender;
+    const char *source; /* names the events' file in messages */
+
+    int64_t accepted, rejected, unparsed;
+    struct map clusters; /* that accepted events went to */
+    struct arena arena;
+};
+
+struct sink *sink_to_store(struct store *store);
+bool sink_to_server(struct sink **sink, const char *url, struct error *err);
+void sink_close(struct sink *sink);
+
+/* A bad event is logged and counted, and is no failure. One that names no cluster, when the sender
+ * names none either, is ERROR_INVALID. After any other error, what was not flushed is dropped. */
+static inline bool sink_add(struct sink *sink, const struct frame *frame, struct error *err)
+{
+    return sink->type->add(sink, frame, err);
+}
+
+/* Returns once all that was added is durable. */
+static inline bool sink_flush(struct sink *sink, struct error *err)
+{
+    return sink->type->flush(sink, err);
+}
+
+static inline bool sink_end_cluster(struct sink *sink, const char *cluster, struct error *err)
+{
+    return sink->type->end_cluster(sink, cluster, err);
+}
+
+/* For the two types. */
+void sink_note_rejection(struct sink *sink, const char *source, int64_t line, const char *why);
+void sink_note_cluster(struct sink *sink, const char *cluster);
+bool sink_lacks_cluster(struct error *err);

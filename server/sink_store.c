@@ -1,0 +1,113 @@
+/* Decodes the next batch while the writer commits the last. */
+#include <semaphore.h>
+#include <stdlib.h>
+
+#include "server/sink.h"
+#include "store/model/inference.h"
+
+enum { BATCH_BYTES = 8 << 20 };
+
+struct store_sink {
+    struct sink sink;
+    struct store *store;
+    struct decoder decoder;
+    struct batch filling, committing;
+    struct write write;
+    sem_t committed;
+    bool is_committing;
+};
+
+static bool apply_batch(void *context, struct txn *txn, struct error *err)
+{
+    return txn_report_batch(txn, &((struct store_sink *)context)->committing, err);
+}
+
+static void note_commit(void *context)
+{
+    sem_post(&((struct store_sink *)context)->committed);
+}
+
+static bool await_commit(struct store_sink *self, struct error *err)
+{
+    if (!self->is_committing)
+        return true;
+    while (sem_wait(&self->committed) != 0)
+        continue; /* a signal */
+    self->is_committing = false;
+    batch_release(&self->committing);
+    *err = self->write.error;
+    return err->kind == ERROR_NONE;
+}
+
+static bool start_commit(struct store_sink *self, struct error *err)
+{
+    const bool ok = await_commit(self, err);
+    for (const struct map_entry *cluster = self->decoder.clusters.first; cluster;
+         cluster = cluster->next)
+        if (cluster->value)
+            sink_note_cluster(&self->sink, cluster->key);
+    if (ok && self->filling.count) {
+        self->committing = self->filling;
+        self->filling = (struct batch){0};
+        self->is_committing = true;
+        self->write = (struct write){apply_batch, note_commit, self};
+        store_submit(self->store, &self->write);
+    }
+    batch_release(&self->filling);
+    decoder_use_batch(&self->decoder, &self->filling);
+    return ok;
+}
+
+static bool add(struct sink *sink, const struct frame *frame, struct error *err)
+{
+    struct store_sink *self = (struct store_sink *)sink;
+    self->decoder.sender = sink->sender;
+    if (!self->filling.count)
+        self->decoder.now = store_now(self->store);
+    const enum outcome outcome = decoder_add(&self->decoder, frame, err);
+    if (outcome == EVENT_NO_CLUSTER)
+        return sink_lacks_cluster(err);
+    if (outcome == EVENT_REJECTED)
+        sink_note_rejection(sink, sink->source, frame->line, err->message);
+    sink->accepted += outcome != EVENT_REJECTED;
+    sink->unparsed += outcome == EVENT_UNKNOWN;
+    return self->filling.arena.size < BATCH_BYTES || start_commit(self, err);
+}
+
+static bool flush(struct sink *sink, struct error *err)
+{
+    struct store_sink *self = (struct store_sink *)sink;
+    return start_commit(self, err) && await_commit(self, err);
+}
+
+static bool apply_end(void *cluster, struct txn *txn, struct error *err)
+{
+    return txn_end_cluster(txn, cluster, "ENDED", REASON_DECLARED, err);
+}
+
+static bool end_cluster(struct sink *sink, const char *cluster, struct error *err)
+{
+    return store_write(((struct store_sink *)sink)->store, apply_end, (void *)cluster, err);
+}
+
+static void close_sink(struct sink *sink)
+{
+    struct store_sink *self = (struct store_sink *)sink;
+    struct error ignored;
+    await_commit(self, &ignored);
+    batch_release(&self->filling);
+    decoder_release(&self->decoder);
+    sem_destroy(&self->committed);
+    free(self);
+}
+
+struct sink *sink_to_store(struct store *store)
+{
+    static const struct sink_type type = {add, flush, end_cluster, close_sink};
+    struct store_sink *self = heap_alloc(sizeof *self);
+    self->sink.type = &type;
+    self->store = store;
+    sem_init(&self->committed, 0, 0);
+    decoder_use_batch(&self->decoder, &self->filling);
+    return &self->sink;
+}
