@@ -2,6 +2,7 @@
 
 #include "store/model/inference.h"
 #include "store/model/kinds.h"
+#include "store/silence.h"
 #include "store/where.h"
 
 enum { REVIEWS_PER_STEP = 1000 };
@@ -10,16 +11,24 @@ enum { REVIEWS_PER_STEP = 1000 };
 #define ON_CONFLICT " ON CONFLICT (kind, cluster, id) DO UPDATE SET due = excluded.due"
 #define IF_SOONER " WHERE excluded.due < reviews.due"
 
-static const char review_by[] = INTO_REVIEWS "VALUES (?1, ?2, ?3, ?4)" ON_CONFLICT IF_SOONER;
-static const char review_at[] = INTO_REVIEWS "VALUES (?1, ?2, ?3, ?4)" ON_CONFLICT;
-
-static bool queue(struct workset *set, const char *sql, const struct entry *entry, int64_t due,
-                  struct error *err)
+static bool run_on(struct workset *set, const char *sql, const struct entry *entry, int64_t time,
+                   struct error *err)
 {
     return db_run(set->db, sql,
                   ARGS(value_text(entry->record.kind->name), value_int(entry->key.cluster),
-                       entry->record.values[FIELD_ID], value_int(due)),
+                       entry->record.values[FIELD_ID], value_int(time)),
                   err);
+}
+
+bool reviews_queue(struct workset *set, const struct entry *entry, enum review_rule rule,
+                   int64_t due, struct error *err)
+{
+    static const char *const statements[] = {
+        [REVIEW_AT] = INTO_REVIEWS "VALUES (?1, ?2, ?3, ?4)" ON_CONFLICT,
+        [REVIEW_BY] = INTO_REVIEWS "VALUES (?1, ?2, ?3, ?4)" ON_CONFLICT IF_SOONER,
+        [REVIEW_UNLESS_QUEUED] = INTO_REVIEWS "VALUES (?1, ?2, ?3, ?4) ON CONFLICT DO NOTHING",
+    };
+    return run_on(set, statements[rule], entry, due, err);
 }
 
 struct lookup {
@@ -67,9 +76,10 @@ static bool queue_itself(struct workset *set, const struct review_times *times, 
         return false;
     if (differs(&verdict, &entry->record)) {
         const bool waits = verdict.conclusion && !verdict.at_once;
-        return queue(set, review_by, entry, times->now + (waits ? times->grace : 0), err);
+        return reviews_queue(set, entry, REVIEW_BY, times->now + (waits ? times->grace : 0), err);
     }
-    return !verdict.expires || queue(set, review_at, entry, verdict.expires + times->grace, err);
+    return !verdict.expires ||
+           reviews_queue(set, entry, REVIEW_AT, verdict.expires + times->grace, err);
 }
 
 static bool queue_linked(struct workset *set, const struct kind *kind, field_id link,
@@ -109,58 +119,18 @@ static bool queue_dependents(struct workset *set, const struct review_times *tim
     return true;
 }
 
-static bool is_headless(struct workset *set, int64_t cluster, bool *headless, struct error *err)
-{
-    int64_t liveliest = PHASE_OPEN;
-    const bool ok =
-        db_get_int(set->db, "SELECT min(phase) FROM nodes WHERE cluster = ?1 AND is_head_node = 1",
-                   ARGS(value_int(cluster)), &liveliest, err);
-    *headless = liveliest == PHASE_ENDED;
-    return ok;
-}
-
-/* Ray's head can restart, so each sign of life puts off the end of a cluster that has none. */
-static bool watch_head(struct workset *set, const struct review_times *times,
-                       const struct entry *entry, struct error *err)
-{
-    const char *id = record_cluster(&entry->record);
-    struct entry *cluster;
-    bool headless;
-    if (!is_headless(set, entry->key.cluster, &headless, err))
-        return false;
-    return !headless || (workset_get(set, &cluster_kind, id, id, &cluster, err) &&
-                         queue(set, review_at, cluster, times->now + times->lost_after, err));
-}
-
 bool reviews_note_change(struct workset *set, const struct review_times *times, struct entry *entry,
                          const struct record *before, struct error *err)
 {
     const struct record *record = workset_record(set, entry);
     if (!record)
         return true;
-    const bool bears_on_head = record->kind == &cluster_kind ||
-                               (record->kind == &node_kind && record->values[NODE_IS_HEAD].integer);
-    if (bears_on_head && times->lost_after && !watch_head(set, times, entry, err))
+    if (!silence_note_change(set, times, entry, before, err))
         return false;
     if (record->phase != PHASE_ENDED && record->kind->rule_count &&
         !queue_itself(set, times, entry, err))
         return false;
     return !evidence_changed(before, record) || queue_dependents(set, times, record, err);
-}
-
-static bool review_cluster(struct workset *set, const struct review_times *times,
-                           struct entry *entry, struct error *err)
-{
-    bool headless;
-    if (!is_headless(set, entry->key.cluster, &headless, err))
-        return false;
-    if (headless && times->lost_after && entry->record.phase == PHASE_OPEN) {
-        const struct report end =
-            cluster_conclusion(&entry->record, "ENDED", "head_node_died", &set->arena);
-        history_add(&entry->record.history, &end, &set->arena);
-        workset_touch(set, entry);
-    }
-    return true;
 }
 
 static bool review(struct workset *set, const struct review_times *times, struct entry *entry,
@@ -169,8 +139,8 @@ static bool review(struct workset *set, const struct review_times *times, struct
     const struct record *record = workset_record(set, entry);
     if (!record || record->phase == PHASE_ENDED)
         return true;
-    if (record->kind == &cluster_kind)
-        return review_cluster(set, times, entry, err);
+    if (record->kind == &cluster_kind || record->kind == &feed_kind)
+        return silence_review(set, times, entry, err);
 
     struct verdict verdict;
     if (!judge(set, times, record, &verdict, err))
@@ -179,7 +149,8 @@ static bool review(struct workset *set, const struct review_times *times, struct
         carry_out(set, entry, verdict.conclusion);
         return true;
     }
-    return !verdict.expires || queue(set, review_at, entry, verdict.expires + times->grace, err);
+    return !verdict.expires ||
+           reviews_queue(set, entry, REVIEW_AT, verdict.expires + times->grace, err);
 }
 
 static bool take_due(struct workset *set, int64_t now, struct entry ***entries, size_t *count,
@@ -209,22 +180,25 @@ bool reviews_hold(struct workset *set, const struct review_times *times, size_t 
     if (!take_due(set, times->now, &entries, held, err))
         return false;
     for (size_t i = 0; i < *held; i++)
-        if (!queue(set, done, entries[i], times->now, err) || !review(set, times, entries[i], err))
+        if (!run_on(set, done, entries[i], times->now, err) || !review(set, times, entries[i], err))
             return false;
     return true;
 }
 
 bool reviews_restart(struct db *db, const struct review_times *times, struct error *err)
 {
-    return db_run(db, "UPDATE reviews SET due = CASE WHEN kind = ?1 THEN ?2 ELSE ?3 END",
-                  ARGS(value_text(cluster_kind.name), value_int(times->now + times->lost_after),
+    return db_run(db, "UPDATE reviews SET due = CASE WHEN kind IN (?1, ?2) THEN ?3 ELSE ?4 END",
+                  ARGS(value_text(cluster_kind.name), value_text(feed_kind.name),
+                       value_int(times->now + times->lost_after),
                        value_int(times->now + times->grace)),
                   err);
 }
 
 bool reviews_make_due(struct db *db, struct error *err)
 {
-    return db_run(db, "UPDATE reviews SET due = 0", NO_ARGS, err);
+    /* A feed's silence is the one thing that only time can tell. */
+    return db_run(db, "UPDATE reviews SET due = 0 WHERE kind <> ?1",
+                  ARGS(value_text(feed_kind.name)), err);
 }
 
 bool reviews_next_due(struct db *db, int64_t *due, struct error *err)

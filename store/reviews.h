@@ -9,8 +9,14 @@ struct review_times {
     int64_t now;
     int64_t listening_since;
     int64_t grace;      /* between learning of evidence and acting on it */
-    int64_t lost_after; /* of silence, before a cluster without a head has ended; 0: never */
+    int64_t lost_after; /* of silence, before a cluster is ENDED or LOST; 0: never */
 };
+
+/* What to do if a review of the record is queued already. */
+enum review_rule { REVIEW_AT, REVIEW_BY, REVIEW_UNLESS_QUEUED };
+
+bool reviews_queue(struct workset *set, const struct entry *entry, enum review_rule rule,
+                   int64_t due, struct error *err);
 
 /* Queues what the change from `before` to the entry's saved state calls for. */
 bool reviews_note_change(struct workset *set, const struct review_times *times, struct entry *entry,

@@ -57,6 +57,11 @@ int64_t store_now(const struct store *store)
     return store->options.clock();
 }
 
+int64_t store_lost_after(const struct store *store)
+{
+    return store->options.lost_after;
+}
+
 void store_submit(struct store *store, struct write *write)
 {
     writer_submit(store->writer, write);

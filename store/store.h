@@ -9,7 +9,7 @@ struct store_options {
     const char *location;
     bool read_only;         /* takes no lock, so it works beside a running server */
     int64_t grace;          /* between learning of evidence and drawing a conclusion from it */
-    int64_t lost_after;     /* of silence, before a cluster with no head has ended; 0: never */
+    int64_t lost_after;     /* of silence, before a cluster is ENDED or LOST; 0: never */
     int64_t (*clock)(void); /* NULL: the real one */
 };
 
@@ -20,6 +20,7 @@ void store_close(struct store *store);
 
 size_t store_schema_version(void);
 int64_t store_now(const struct store *store);
+int64_t store_lost_after(const struct store *store);
 
 /* Runs on the writer's thread. It may refuse (ERROR_INVALID, ERROR_NOT_FOUND, ERROR_CONFLICT), but
  * only before it has reported anything. Any other error fails all that is committed with it. */

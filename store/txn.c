@@ -22,6 +22,12 @@ static bool add_to_history(struct txn *txn, const struct report *report, struct 
     if (!workset_get(&txn->set, report->kind, value_is_set(cluster) ? cluster.text : NULL,
                      report->values[FIELD_ID].text, &entry, err))
         return false;
+    /* An unchanged row costs no write. Ranked states carry their own times, so they are repeats. */
+    if (report->origin == ORIGIN_SNAPSHOT && !report->kind->ordered_by_rank) {
+        const struct record *known = workset_record(&txn->set, entry);
+        if (known && !record_would_change(known, report))
+            return true;
+    }
     if (history_add(&entry->record.history, report, &txn->set.arena)) {
         workset_touch(&txn->set, entry);
         entry->needs_drivers |= report->kind == &job_kind;
@@ -42,11 +48,30 @@ static void note_activity(struct txn *txn, const struct report *report)
     span->last = MAX(span->last, report->time);
 }
 
+static bool flush(struct txn *txn, struct error *err);
+
+static bool remove_all(struct txn *txn, const struct report *removal, struct error *err)
+{
+    SCOPED(arena) arena = {0};
+    const struct query query = {removal->kind, removal->values[FIELD_CLUSTER].text};
+    struct page page;
+    if (!flush(txn, err) || !select_page(txn->set.db, &query, &page, &arena, err))
+        return false;
+    struct report one = report_like(removal, &arena);
+    one.origin = ORIGIN_REMOVAL;
+    for (size_t i = 0; i < page.count; i++) {
+        one.values[FIELD_ID] = page.records[i].values[FIELD_ID];
+        if (!add_to_history(txn, &one, err))
+            return false;
+    }
+    return true;
+}
+
 bool txn_report(struct txn *txn, const struct report *report, struct error *err)
 {
-    const bool is_activity = report->origin != ORIGIN_CONCLUSION && report->kind != &cluster_kind &&
-                             report->kind != &unparsed_kind;
-    if (is_activity)
+    if (report->origin == ORIGIN_REMOVAL && !report->values[FIELD_ID].size)
+        return remove_all(txn, report, err);
+    if (report_shows_activity(report) && report->kind != &cluster_kind)
         note_activity(txn, report);
     return add_to_history(txn, report, err);
 }
@@ -160,7 +185,7 @@ bool txn_end_cluster(struct txn *txn, const char *id, const char *status, const 
         return false;
     if (!cluster || value_equal(cluster->values[FIELD_STATUS], value_text("ENDED")))
         return true;
-    const struct report end = cluster_conclusion(cluster, status, reason, &txn->set.arena);
+    const struct report end = conclude_from_silence(cluster, status, reason, &txn->set.arena);
     return txn_report(txn, &end, err);
 }
 

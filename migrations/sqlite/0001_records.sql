@@ -19,6 +19,8 @@ CREATE TABLE clusters (
     inferred TEXT, reported_status TEXT, evidence TEXT,
     name TEXT,
     last_event_time INTEGER,
+    ray_version TEXT,
+    ray_commit TEXT,
     history BLOB NOT NULL
 ) STRICT;
 CREATE UNIQUE INDEX clusters_by_id ON clusters (id, cluster);
@@ -36,6 +38,7 @@ CREATE TABLE nodes (
     resources_total TEXT,
     labels TEXT,
     death_info TEXT,
+    hostname TEXT,
     history BLOB NOT NULL
 ) STRICT;
 CREATE UNIQUE INDEX nodes_by_id ON nodes (id, cluster);
@@ -55,6 +58,7 @@ CREATE TABLE drivers (
     metadata TEXT,
     runtime_env TEXT,
     runtime_env_info TEXT,
+    driver_node_id TEXT,
     history BLOB NOT NULL
 ) STRICT;
 CREATE UNIQUE INDEX drivers_by_id ON drivers (id, cluster);
@@ -106,6 +110,10 @@ CREATE TABLE actors (
     label_selector TEXT,
     serialized_runtime_env TEXT,
     death_cause TEXT,
+    worker_id TEXT,
+    ip_address TEXT,
+    port INTEGER,
+    call_site TEXT,
     history BLOB NOT NULL
 ) STRICT;
 CREATE UNIQUE INDEX actors_by_id ON actors (id, cluster);
@@ -178,6 +186,8 @@ CREATE TABLE workers (
     gpu_ids TEXT,
     resources TEXT,
     log_file_path TEXT,
+    process_stats TEXT,
+    gpus TEXT,
     history BLOB NOT NULL
 ) STRICT;
 CREATE UNIQUE INDEX workers_by_id ON workers (id, cluster);
@@ -229,6 +239,8 @@ CREATE TABLE tasks (
     labels TEXT,
     label_selector TEXT,
     runtime_env_info TEXT,
+    name TEXT,
+    call_site TEXT,
     history BLOB NOT NULL
 ) STRICT;
 CREATE UNIQUE INDEX tasks_by_id ON tasks (id, cluster);
@@ -258,6 +270,100 @@ CREATE TABLE trials (
 CREATE UNIQUE INDEX trials_by_id ON trials (id, cluster);
 CREATE INDEX trials_by_time ON trials (sort_time, id DESC);
 CREATE INDEX trials_by_experiment ON trials (experiment, sort_time);
+
+CREATE TABLE placement_groups (
+    serial INTEGER PRIMARY KEY, phase INTEGER NOT NULL, sort_time INTEGER NOT NULL,
+    id TEXT NOT NULL, cluster INTEGER NOT NULL, status TEXT, start_time INTEGER, end_time INTEGER,
+    inferred TEXT, reported_status TEXT, evidence TEXT,
+    name TEXT,
+    job_id TEXT,
+    is_detached INTEGER,
+    bundles TEXT,
+    stats TEXT,
+    history BLOB NOT NULL
+) STRICT;
+CREATE UNIQUE INDEX placement_groups_by_id ON placement_groups (id, cluster);
+CREATE INDEX placement_groups_by_time ON placement_groups (sort_time);
+CREATE INDEX placement_groups_by_cluster ON placement_groups (cluster, sort_time);
+CREATE INDEX placement_groups_by_job_id ON placement_groups (job_id, cluster, sort_time);
+CREATE INDEX placement_groups_by_name ON placement_groups (name);
+
+CREATE TABLE processes (
+    serial INTEGER PRIMARY KEY, phase INTEGER NOT NULL, sort_time INTEGER NOT NULL,
+    id TEXT NOT NULL, cluster INTEGER NOT NULL, status TEXT, start_time INTEGER, end_time INTEGER,
+    inferred TEXT, reported_status TEXT, evidence TEXT,
+    worker_type TEXT,
+    pid INTEGER,
+    ip TEXT,
+    node_id TEXT,
+    job_id TEXT,
+    actor_id TEXT,
+    language TEXT,
+    exit_type TEXT,
+    exit_detail TEXT,
+    launch_time INTEGER,
+    launched_time INTEGER,
+    cpu_percent REAL,
+    cmdline TEXT,
+    cpu_times TEXT,
+    memory_info TEXT,
+    core_worker_stats TEXT,
+    history BLOB NOT NULL
+) STRICT;
+CREATE UNIQUE INDEX processes_by_id ON processes (id, cluster);
+CREATE INDEX processes_by_time ON processes (sort_time);
+CREATE INDEX processes_by_cluster ON processes (cluster, sort_time);
+CREATE INDEX processes_by_job_id ON processes (job_id, cluster, sort_time);
+CREATE INDEX processes_by_node_id ON processes (node_id, sort_time);
+
+CREATE TABLE objects (
+    serial INTEGER PRIMARY KEY, phase INTEGER NOT NULL, sort_time INTEGER NOT NULL,
+    id TEXT NOT NULL, cluster INTEGER NOT NULL, status TEXT, start_time INTEGER, end_time INTEGER,
+    inferred TEXT, reported_status TEXT, evidence TEXT,
+    object_id TEXT,
+    object_size INTEGER,
+    reference_type TEXT,
+    type TEXT,
+    pid INTEGER,
+    ip TEXT,
+    job_id TEXT,
+    attempt_number INTEGER,
+    call_site TEXT,
+    history BLOB NOT NULL
+) STRICT;
+CREATE UNIQUE INDEX objects_by_id ON objects (id, cluster);
+CREATE INDEX objects_by_time ON objects (sort_time, id DESC);
+CREATE INDEX objects_by_cluster ON objects (cluster, sort_time);
+CREATE INDEX objects_by_job_id ON objects (job_id, cluster, sort_time);
+CREATE INDEX objects_by_object_id ON objects (object_id);
+
+CREATE TABLE feeds (
+    serial INTEGER PRIMARY KEY, phase INTEGER NOT NULL, sort_time INTEGER NOT NULL,
+    id TEXT NOT NULL, cluster INTEGER NOT NULL, status TEXT, start_time INTEGER, end_time INTEGER,
+    inferred TEXT, reported_status TEXT, evidence TEXT,
+    type TEXT,
+    collector TEXT,
+    last_heard_time INTEGER,
+    brings_tasks INTEGER,
+    missing TEXT,
+    history BLOB NOT NULL
+) STRICT;
+CREATE UNIQUE INDEX feeds_by_id ON feeds (id, cluster);
+CREATE INDEX feeds_by_time ON feeds (sort_time);
+CREATE INDEX feeds_by_cluster ON feeds (cluster);
+
+CREATE TABLE bookmarks (
+    serial INTEGER PRIMARY KEY, phase INTEGER NOT NULL, sort_time INTEGER NOT NULL,
+    id TEXT NOT NULL, cluster INTEGER NOT NULL, status TEXT, start_time INTEGER, end_time INTEGER,
+    inferred TEXT, reported_status TEXT, evidence TEXT,
+    file TEXT,
+    byte_offset INTEGER,
+    line_count INTEGER,
+    tail_hash TEXT,
+    history BLOB NOT NULL
+) STRICT;
+CREATE UNIQUE INDEX bookmarks_by_id ON bookmarks (id, cluster);
+CREATE INDEX bookmarks_by_cluster ON bookmarks (cluster, sort_time);
 
 CREATE TABLE unparsed (
     serial INTEGER PRIMARY KEY, phase INTEGER NOT NULL, sort_time INTEGER NOT NULL,

@@ -20,7 +20,7 @@ static bool merge_standing(struct history *history, const struct report *report,
     struct report merged = report_like(report, arena);
     merged.origin = ORIGIN_STANDING;
     merged.time = MIN(known->time, report->time);
-    merged.state = report->state ? report->state : known->state;
+    merged.state = report->state && !state_is_end(known->state) ? report->state : known->state;
     for (field_id i = 0; i < report->kind->field_count; i++)
         merged.values[i] =
             field_merge(&report->kind->fields[i], known->values[i], report->values[i]);
@@ -72,6 +72,11 @@ static bool keep_if_newest(struct history *history, const struct report *report,
 
 bool history_add(struct history *history, const struct report *report, struct arena *arena)
 {
+    if (report->origin == ORIGIN_REMOVAL) {
+        const bool existed = !history_is_empty(history);
+        *history = (struct history){0};
+        return existed;
+    }
     if (report->origin == ORIGIN_CONCLUSION)
         return replace(&history->conclusion, report, arena);
     if (report->origin == ORIGIN_STANDING || report->kind->keeps == KEEP_MERGED)

@@ -46,7 +46,7 @@ static bool unpack_report(struct report *report, struct scanner *in, const struc
     const struct kind *kind = report->kind;
     const uint64_t origin = varint_scan(in);
     const uint64_t state = varint_scan(in);
-    if (origin > ORIGIN_BORROWED || state > kind->state_count)
+    if (origin > ORIGIN_SNAPSHOT || state > kind->state_count)
         return false;
     report->origin = (enum origin)origin;
     report->state = state ? &kind->states[state - 1] : NULL;

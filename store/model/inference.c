@@ -136,13 +136,13 @@ bool evidence_changed(const struct record *before, const struct record *after)
            !value_equal(before->values[detail], after->values[detail]);
 }
 
-struct report cluster_conclusion(const struct record *cluster, const char *status,
-                                 const char *reason, struct arena *arena)
+struct report conclude_from_silence(const struct record *record, const char *status,
+                                    const char *reason, struct arena *arena)
 {
-    const int64_t heard = cluster->values[CLUSTER_LAST_EVENT_TIME].integer;
-    struct report *report = conclude(cluster, status, reason, heard, arena);
+    const int64_t heard = record->values[record->kind->pulse_field].integer;
+    struct report *report = conclude(record, status, reason, heard, arena);
     report->values[FIELD_END_TIME] = value_int(heard);
-    report->values[FIELD_EVIDENCE] = describe(cluster, NULL, heard, arena);
+    report->values[FIELD_EVIDENCE] = describe(record, NULL, heard, arena);
     return *report;
 }
 

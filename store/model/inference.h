@@ -40,9 +40,9 @@ struct verdict infer(const struct record *record, const struct witness *witness,
 /* Whether the change can alter a verdict on the records that link to this one. */
 bool evidence_changed(const struct record *before, const struct record *after);
 
-/* The conclusion that a cluster is over, as of the last we heard from it. */
-struct report cluster_conclusion(const struct record *cluster, const char *status,
-                                 const char *reason, struct arena *arena);
+/* The conclusion that a cluster or a feed is over, as of the last we heard from it. */
+struct report conclude_from_silence(const struct record *record, const char *status,
+                                    const char *reason, struct arena *arena);
 
 #define REASON_DECLARED "declared_ended"
 

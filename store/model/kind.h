@@ -103,9 +103,10 @@ struct kind {
     size_t rule_count;
 
     enum keeping keeps;
-    bool ordered_by_rank;       /* the highest state wins, whenever it was reported */
-    bool timed_by_reports;      /* Ray gives no start or end, so the reports' own times serve */
-    bool uncounted;             /* has no summary, so no counters are kept */
+    bool ordered_by_rank;  /* the highest state wins, whenever it was reported */
+    bool timed_by_reports; /* Ray gives no start or end, so the reports' own times serve */
+    bool is_bookkeeping;   /* about our feeds, not about Ray: no sign of life, and not exported */
+    bool uncounted;        /* has no summary, so no counters are kept */
     const struct kind *part_of; /* is only ever shown inside records of this kind */
 
     field_id stem_field;   /* the id is this, a dot and more, so the id's index finds it */

@@ -4,7 +4,8 @@
 #include "store/model/record.h"
 
 extern const struct kind cluster_kind, node_kind, driver_kind, job_kind, actor_kind, run_kind,
-    attempt_kind, worker_kind, profile_kind, task_kind, trial_kind, unparsed_kind;
+    attempt_kind, worker_kind, profile_kind, task_kind, trial_kind, unparsed_kind,
+    placement_group_kind, process_kind, object_kind, feed_kind, bookmark_kind;
 
 /* In the order of export. */
 extern const struct kind *const all_kinds[];
@@ -16,7 +17,15 @@ const struct kind *kind_named(const char *name);
 /* The kind under which users find a record: a driver is part of a job, a profile of a task. */
 const struct kind *kind_shown_as(const struct kind *kind);
 
-enum { CLUSTER_NAME = COMMON_FIELD_COUNT, CLUSTER_LAST_EVENT_TIME };
+enum {
+    CLUSTER_NAME = COMMON_FIELD_COUNT,
+    CLUSTER_LAST_EVENT_TIME,
+    CLUSTER_RAY_VERSION,
+    CLUSTER_RAY_COMMIT
+};
+
+/* Whether the report shows that its cluster was in use at its time. */
+bool report_shows_activity(const struct report *report);
 
 /* That the cluster was in use from `first` to `last`. */
 struct report cluster_activity(const char *cluster, int64_t first, int64_t last,
@@ -30,6 +39,7 @@ enum {
     NODE_RESOURCES_TOTAL,
     NODE_LABELS,
     NODE_DEATH_INFO,
+    NODE_HOSTNAME,
 };
 
 enum {
@@ -41,7 +51,11 @@ enum {
     DRIVER_METADATA,
     DRIVER_RUNTIME_ENV,
     DRIVER_RUNTIME_ENV_INFO,
+    DRIVER_NODE_ID,
 };
+
+/* Copies the id, unless it is NULL, empty or too long to be one. */
+void driver_link_submission(struct report *driver, const char *submission_id, struct arena *arena);
 
 enum {
     JOB_TYPE = COMMON_FIELD_COUNT,
@@ -59,6 +73,9 @@ enum {
     JOB_METADATA,
     JOB_RUNTIME_ENV,
 };
+
+/* Whether it has reports of its own, rather than only its drivers'. */
+bool job_was_submitted(const struct record *job);
 
 /* Makes the job's history restate its drivers, which come sorted by id and with their histories. */
 void job_adopt_drivers(struct record *job, const struct record *drivers, size_t count,
@@ -81,6 +98,10 @@ enum {
     ACTOR_LABEL_SELECTOR,
     ACTOR_SERIALIZED_RUNTIME_ENV,
     ACTOR_DEATH_CAUSE,
+    ACTOR_WORKER_ID,
+    ACTOR_IP_ADDRESS,
+    ACTOR_PORT,
+    ACTOR_CALL_SITE,
 };
 
 enum {
@@ -125,6 +146,8 @@ enum {
     WORKER_GPU_IDS,
     WORKER_RESOURCES,
     WORKER_LOG_FILE_PATH,
+    WORKER_PROCESS_STATS,
+    WORKER_GPUS,
 };
 
 /* Gives a report on a worker its identity and its times, from the attempt's that carried it. */
@@ -157,10 +180,34 @@ enum {
     TASK_LABELS,
     TASK_LABEL_SELECTOR,
     TASK_RUNTIME_ENV_INFO,
+    TASK_NAME,
+    TASK_CALL_SITE,
 };
+
+// clang-format off
+/* Ranked by Ray's TaskStatus number, except that no open state outranks an end. */
+#define TASK_STATES \
+    {"NIL", 0}, \
+    {"PENDING_ARGS_AVAIL", 1}, \
+    {"PENDING_NODE_ASSIGNMENT", 2}, \
+    {"PENDING_OBJ_STORE_MEM_AVAIL", 3}, \
+    {"PENDING_ARGS_FETCH", 4}, \
+    {"SUBMITTED_TO_WORKER", 5}, \
+    {"PENDING_ACTOR_TASK_ARGS_FETCH", 6}, \
+    {"PENDING_ACTOR_TASK_ORDERING_OR_CONCURRENCY", 7}, \
+    {"RUNNING", 8}, \
+    {"RUNNING_IN_RAY_GET", 9}, \
+    {"RUNNING_IN_RAY_WAIT", 10}, \
+    {"FINISHED", RANK_ENDED}, \
+    {"FAILED", RANK_ENDED + 1}, \
+    {"GETTING_AND_PINNING_ARGS", 13}
+// clang-format on
 
 /* Gives a report its id, from its task id and attempt number. */
 void task_identify(struct report *report, struct arena *arena);
+
+/* Another report on the same task, from the same feed, that says nothing yet. */
+struct report task_report_like(const struct report *other, struct arena *arena);
 
 /* Makes `report` say that the task entered `state` at `time`. */
 void task_enter_state(struct report *report, const struct state *state, int64_t time);
@@ -188,3 +235,57 @@ enum {
 };
 
 enum { UNPARSED_SOURCE_TYPE = COMMON_FIELD_COUNT, UNPARSED_REASON, UNPARSED_SIZE, UNPARSED_TEXT };
+
+enum {
+    GROUP_NAME = COMMON_FIELD_COUNT,
+    GROUP_JOB_ID,
+    GROUP_IS_DETACHED,
+    GROUP_BUNDLES,
+    GROUP_STATS,
+};
+
+enum {
+    PROCESS_WORKER_TYPE = COMMON_FIELD_COUNT,
+    PROCESS_PID,
+    PROCESS_IP,
+    PROCESS_NODE_ID,
+    PROCESS_JOB_ID,
+    PROCESS_ACTOR_ID,
+    PROCESS_LANGUAGE,
+    PROCESS_EXIT_TYPE,
+    PROCESS_EXIT_DETAIL,
+    PROCESS_LAUNCH_TIME,
+    PROCESS_LAUNCHED_TIME,
+    PROCESS_CPU_PERCENT,
+    PROCESS_CMDLINE,
+    PROCESS_CPU_TIMES,
+    PROCESS_MEMORY_INFO,
+    PROCESS_CORE_WORKER_STATS,
+};
+
+enum {
+    OBJECT_OBJECT_ID = COMMON_FIELD_COUNT,
+    OBJECT_OBJECT_SIZE,
+    OBJECT_REFERENCE_TYPE,
+    OBJECT_TYPE,
+    OBJECT_PID,
+    OBJECT_IP,
+    OBJECT_JOB_ID,
+    OBJECT_ATTEMPT_NUMBER,
+    OBJECT_CALL_SITE,
+};
+
+enum {
+    FEED_TYPE = COMMON_FIELD_COUNT,
+    FEED_COLLECTOR,
+    FEED_LAST_HEARD_TIME,
+    FEED_BRINGS_TASKS,
+    FEED_MISSING,
+};
+
+enum {
+    BOOKMARK_FILE = COMMON_FIELD_COUNT,
+    BOOKMARK_BYTE_OFFSET,
+    BOOKMARK_LINE_COUNT,
+    BOOKMARK_TAIL_HASH,
+};

@@ -12,19 +12,9 @@ enum effect {
     AMENDS,     /* leaves the status alone */
     MOVES,      /* a transition */
     ECHOES_END, /* the same end again: it may add to it, but not change it */
+    FILLS,      /* only supplies what is missing */
     OVERRULED,  /* another end: the first one stands */
 };
-
-static enum effect effect_of(const struct report *report, const struct state *state)
-{
-    if (!report->state)
-        return AMENDS;
-    if (report->state == state)
-        return state_is_end(state) ? ECHOES_END : AMENDS;
-    if (state_is_end(state) && state_is_end(report->state) && !report->kind->ordered_by_rank)
-        return OVERRULED;
-    return MOVES;
-}
 
 const struct report *record_last_transition(const struct record *record)
 {
@@ -37,19 +27,62 @@ static const struct state *reported_state(const struct record *record)
     return last ? last->state : NULL;
 }
 
+/* Ray's lists can go on showing what has ended, so a poll reopens only what a poll had closed, or
+ * what has started afresh since. */
+static bool snapshot_may_reopen(const struct report *snapshot, const struct report *end)
+{
+    const struct value ended = value_or(end->values[FIELD_END_TIME], value_int(end->time));
+    return (end->origin == ORIGIN_SNAPSHOT && snapshot->window != UNKNOWN_WINDOW) ||
+           snapshot->values[FIELD_START_TIME].integer > latest_instant(ended.integer);
+}
+
+/* Events say when, and exactly. A snapshot counts only where they have nothing to say. */
+static enum effect effect_of_snapshot(const struct record *record, const struct report *snapshot)
+{
+    const struct report *last = record_last_transition(record), *event = record->last_event;
+    if (event && report_compare(snapshot, event) <= 0)
+        return FILLS;
+    if (!snapshot->state || (last && snapshot->state == last->state))
+        return event ? FILLS : AMENDS;
+    if (!last)
+        return MOVES;
+    if (state_is_end(last->state) && !record->kind->ordered_by_rank)
+        return !state_is_end(snapshot->state) && snapshot_may_reopen(snapshot, last) ? MOVES
+                                                                                     : FILLS;
+    return snapshot->state->rank >= last->state->rank ? MOVES : FILLS;
+}
+
+static enum effect effect_of(const struct record *record, const struct report *report)
+{
+    const struct state *state = reported_state(record);
+    if (report->origin == ORIGIN_SNAPSHOT)
+        return effect_of_snapshot(record, report);
+    if (!report->state)
+        return AMENDS;
+    if (report->state == state)
+        return state_is_end(state) ? ECHOES_END : AMENDS;
+    if (state_is_end(state) && state_is_end(report->state) && !report->kind->ordered_by_rank)
+        return OVERRULED;
+    return MOVES;
+}
+
 static enum effect trace_report(struct record *record, const struct report *report,
                                 struct arena *arena)
 {
-    const enum effect effect = effect_of(report, reported_state(record));
+    const enum effect effect = effect_of(record, report);
     if (effect == MOVES)
         ARENA_PUSH(arena, record->transitions, record->transition_count) = report;
     return effect;
 }
 
-static void forget_transitions(struct record *record)
+static void start_trace(struct record *record)
 {
     record->transitions = NULL;
     record->transition_count = 0;
+    record->last_event = NULL;
+    for (size_t i = 0; i < record->history.count; i++)
+        if (record->history.reports[i].origin == ORIGIN_EVENT && record->history.reports[i].state)
+            record->last_event = &record->history.reports[i];
 }
 
 /* An end is stamped when it is written, which may be seconds after the time that it states. */
@@ -65,7 +98,7 @@ static int64_t ended_by(const struct record *record)
 
 void record_trace(struct record *record, struct arena *arena)
 {
-    forget_transitions(record);
+    start_trace(record);
     if (record->history.standing)
         trace_report(record, record->history.standing, arena);
     for (size_t i = 0; i < record->history.count; i++)
@@ -100,7 +133,14 @@ static struct value merged(const struct record *record, const struct report *rep
                            enum effect effect)
 {
     const struct field *field = &record->kind->fields[i];
-    if (effect == ECHOES_END && field->merge == MERGE_WITH_STATUS)
+    const bool describes_status = field->merge == MERGE_WITH_STATUS;
+    if (effect == FILLS && describes_status && report->state != reported_state(record))
+        return record->values[i];
+    /* Ray's lists round their times. */
+    const bool is_rounded =
+        i == FIELD_START_TIME && report->origin == ORIGIN_SNAPSHOT && record->last_event;
+    if ((effect == ECHOES_END && describes_status) || is_rounded ||
+        (effect == FILLS && field->merge != MERGE_REPLACE))
         return value_or(record->values[i], report->values[i]);
     return field_merge(field, record->values[i], report->values[i]);
 }
@@ -124,13 +164,25 @@ bool record_apply(struct record *record, const struct report *report, struct are
 
 bool record_would_change(const struct record *record, const struct report *report)
 {
-    const enum effect effect = effect_of(report, reported_state(record));
+    const enum effect effect = effect_of(record, report);
     if (effect == MOVES || effect == OVERRULED)
         return effect == MOVES;
     for (field_id i = FIELD_START_TIME; i < record->kind->field_count; i++)
         if (!value_equal(record->values[i], merged(record, report, i, effect)))
             return true;
     return false;
+}
+
+/* What a first poll finds may have been so for any length of time. */
+static bool is_timed(const struct report *report)
+{
+    return report->origin != ORIGIN_SNAPSHOT || report->window != UNKNOWN_WINDOW;
+}
+
+static int64_t earliest_instant(const struct report *report)
+{
+    return report->origin == ORIGIN_SNAPSHOT ? report->time - report->window * SECOND
+                                             : report->time;
 }
 
 static void settle_status_and_times(struct record *record)
@@ -142,9 +194,11 @@ static void settle_status_and_times(struct record *record)
 
     if (last && record->kind->timed_by_reports) {
         const struct report *first = record->transitions[0];
-        if (!state_is_end(first->state))
-            values[FIELD_START_TIME] = value_or(values[FIELD_START_TIME], value_int(first->time));
-        if (record->phase == PHASE_ENDED)
+        const struct field *start = &record->kind->fields[FIELD_START_TIME];
+        if (!state_is_end(first->state) && is_timed(first))
+            values[FIELD_START_TIME] =
+                field_merge(start, value_int(first->time), values[FIELD_START_TIME]);
+        if (record->phase == PHASE_ENDED && is_timed(last))
             values[FIELD_END_TIME] = value_or(values[FIELD_END_TIME], value_int(last->time));
     }
     record->sort_time = value_or(values[FIELD_START_TIME], value_int(record->sort_time)).integer;
@@ -153,7 +207,7 @@ static void settle_status_and_times(struct record *record)
 bool record_moved_since(const struct record *record, int64_t time)
 {
     for (size_t i = 0; i < record->transition_count; i++)
-        if (record->transitions[i]->time > time)
+        if (earliest_instant(record->transitions[i]) > time)
             return true;
     const field_id pulse = record->kind->pulse_field;
     return pulse && record->values[pulse].integer > time;
@@ -176,7 +230,7 @@ void record_fold(struct record *record, struct arena *arena)
     record->values =
         record_new(record->kind, record_cluster(record), record_id(record), arena).values;
     record->sort_time = TIME_MAX;
-    forget_transitions(record);
+    start_trace(record);
 
     if (history->standing)
         record_apply(record, history->standing, arena);

@@ -16,6 +16,7 @@ struct record {
     struct history history;
     const struct report **transitions; /* the reports that changed its status, in order */
     size_t transition_count;
+    const struct report *last_event; /* with a status */
     int64_t ended_by; /* the latest instant at which it can have ended; 0 while it is open */
 };
 
@@ -39,7 +40,7 @@ void record_trace(struct record *record, struct arena *arena);
 /* The report that gave the record its reported status, or NULL. */
 const struct report *record_last_transition(const struct record *record);
 
-/* Whether it has changed status, or shown a sign of life, since `time`. */
+/* Whether it has surely changed status, or shown a sign of life, since `time`. */
 bool record_moved_since(const struct record *record, int64_t time);
 
 /* Seconds, never negative; so far, if it is open. Null if either end is unknown. */

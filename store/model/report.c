@@ -53,6 +53,8 @@ int report_compare(const struct report *a, const struct report *b)
     const int by_rank = compare(rank(a), rank(b));
     if (by_rank && (a->kind->ordered_by_rank || !by_time))
         return by_rank;
+    if (a->kind->ordered_by_rank && a->origin != b->origin)
+        return compare(a->origin, b->origin); /* events have the more exact times */
     if (by_time)
         return by_time;
     /* An end without a time of its own cannot claim to be the first. */

@@ -9,13 +9,20 @@ enum origin {
     ORIGIN_STANDING,   /* a running total, such as the last heartbeat: merged, not collected */
     ORIGIN_CONCLUSION, /* we inferred it from evidence as of `time` */
     ORIGIN_BORROWED,   /* restates another record, as a job does its drivers */
+    ORIGIN_SNAPSHOT,   /* a poll found it so at `time`; events count for more */
+    ORIGIN_REMOVAL,    /* it is gone; with an empty id, all of its kind in the cluster are */
 };
+
+#define UNKNOWN_WINDOW UINT32_MAX
 
 struct report {
     const struct kind *kind;
     enum origin origin;
     int64_t time;
-    uint32_t event;            /* tells equal events within one second from a repeat of one */
+    union {
+        uint32_t event;  /* tells equal events within one second from a repeat of one */
+        uint32_t window; /* a snapshot's: it became true within so many seconds before `time` */
+    };
     const struct state *state; /* NULL if it says nothing of the status */
     struct value *values;      /* by field; null where it says nothing */
 };

@@ -19,6 +19,10 @@ static const struct field fields[] = {
     [ACTOR_LABEL_SELECTOR] = {"label_selector", TYPE_JSON},
     [ACTOR_SERIALIZED_RUNTIME_ENV] = {"serialized_runtime_env", TYPE_TEXT},
     [ACTOR_DEATH_CAUSE] = {"death_cause", TYPE_JSON, 0, MERGE_WITH_STATUS},
+    [ACTOR_WORKER_ID] = {"worker_id", TYPE_HEX},
+    [ACTOR_IP_ADDRESS] = {"ip_address", TYPE_TEXT},
+    [ACTOR_PORT] = {"port", TYPE_INT},
+    [ACTOR_CALL_SITE] = {"call_site", TYPE_TEXT},
 };
 
 static const struct state states[] = {

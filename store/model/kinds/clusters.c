@@ -5,6 +5,8 @@ static const struct field fields[] = {
     COMMON_FIELDS(TYPE_TEXT, MERGE_LEAST),
     [CLUSTER_NAME] = {"name", TYPE_TEXT, IS_BRIEF | IS_SEARCHED},
     [CLUSTER_LAST_EVENT_TIME] = {"last_event_time", TYPE_TIME, IS_BRIEF, MERGE_GREATEST},
+    [CLUSTER_RAY_VERSION] = {"ray_version", TYPE_TEXT, IS_BRIEF},
+    [CLUSTER_RAY_COMMIT] = {"ray_commit", TYPE_TEXT},
 };
 
 static const struct state states[] = {{"ACTIVE", 0}, {"ENDED", RANK_ENDED}, {"LOST", RANK_ENDED}};
@@ -27,4 +29,10 @@ struct report cluster_activity(const char *cluster, int64_t first, int64_t last,
     report.values[FIELD_START_TIME] = value_int(first);
     report.values[CLUSTER_LAST_EVENT_TIME] = value_int(last);
     return report;
+}
+
+bool report_shows_activity(const struct report *report)
+{
+    return report->origin != ORIGIN_CONCLUSION && report->origin != ORIGIN_REMOVAL &&
+           report->kind != &unparsed_kind && !report->kind->is_bookkeeping;
 }

@@ -6,13 +6,14 @@
 static const struct field fields[] = {
     COMMON_FIELDS(TYPE_HEX, MERGE_LATEST),
     [DRIVER_JOB] = {"job", TYPE_TEXT, IS_LINK | IS_DERIVED | IS_HIDDEN},
-    [DRIVER_SUBMISSION_ID] = {"submission_id", TYPE_TEXT, IS_DERIVED},
+    [DRIVER_SUBMISSION_ID] = {"submission_id", TYPE_TEXT},
     [DRIVER_PID] = {"driver_pid", TYPE_INT},
     [DRIVER_IP_ADDRESS] = {"driver_ip_address", TYPE_TEXT},
     [DRIVER_ENTRYPOINT] = {"entrypoint", TYPE_TEXT},
     [DRIVER_METADATA] = {"metadata", TYPE_JSON},
-    [DRIVER_RUNTIME_ENV] = {"runtime_env", TYPE_JSON, IS_DERIVED},
+    [DRIVER_RUNTIME_ENV] = {"runtime_env", TYPE_JSON},
     [DRIVER_RUNTIME_ENV_INFO] = {"runtime_env_info", TYPE_JSON},
+    [DRIVER_NODE_ID] = {"driver_node_id", TYPE_HEX},
 };
 
 /* Ray never says how a driver exited. FAILED is only ever concluded. */
@@ -23,7 +24,7 @@ static const struct state states[] = {
 static bool was_submitted_and_ended(const struct record *driver, const struct record *job,
                                     const struct witness *witness)
 {
-    return job->phase == PHASE_ENDED && history_has(&job->history, ORIGIN_EVENT);
+    return job->phase == PHASE_ENDED && job_was_submitted(job);
 }
 
 static const struct rule rules[] = {
@@ -47,3 +48,9 @@ const struct kind driver_kind = {
     .part_of = &job_kind,
     .derive = name_its_job,
 };
+
+void driver_link_submission(struct report *driver, const char *submission_id, struct arena *arena)
+{
+    if (submission_id && *submission_id && strlen(submission_id) <= MAX_ID_SIZE)
+        driver->values[DRIVER_SUBMISSION_ID] = value_text(arena_string(arena, submission_id));
+}

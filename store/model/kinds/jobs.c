@@ -30,10 +30,15 @@ static const struct state states[] = {
 
 static const struct rule rules[] = {CLUSTER_RULES("FAILED", "Job failed")};
 
+bool job_was_submitted(const struct record *job)
+{
+    return history_has(&job->history, ORIGIN_EVENT) || history_has(&job->history, ORIGIN_SNAPSHOT);
+}
+
 static void name_its_type(struct record *job, struct arena *arena)
 {
     struct value *values = job->values;
-    if (history_has(&job->history, ORIGIN_EVENT))
+    if (job_was_submitted(job))
         values[JOB_SUBMISSION_ID] = values[FIELD_ID];
     values[JOB_TYPE] =
         value_text(value_is_set(values[JOB_SUBMISSION_ID]) ? "SUBMISSION" : "DRIVER");
@@ -80,8 +85,9 @@ static void borrow_identity(struct record *job, const struct record *drivers, si
     report.values[JOB_SUBMISSION_ID] = driver->values[DRIVER_SUBMISSION_ID];
     report.values[JOB_DRIVER_PID] = driver->values[DRIVER_PID];
     report.values[JOB_DRIVER_IP_ADDRESS] = driver->values[DRIVER_IP_ADDRESS];
-    if (!history_has(&job->history, ORIGIN_EVENT)) {
+    if (!job_was_submitted(job)) {
         report.values[JOB_ENTRYPOINT] = driver->values[DRIVER_ENTRYPOINT];
+        report.values[JOB_DRIVER_NODE_ID] = driver->values[DRIVER_NODE_ID];
         report.values[JOB_METADATA] = driver->values[DRIVER_METADATA];
         report.values[JOB_RUNTIME_ENV] = driver->values[DRIVER_RUNTIME_ENV];
         for (size_t i = 0; i < count; i++) {
@@ -98,8 +104,15 @@ static void borrow_report(struct record *job, const struct report *source, enum 
 {
     struct report report = report_on(job, origin, source->time, arena);
     report.state = kind_state(&job_kind, source->state->name);
+    /* A driver runs from its start, whenever a poll first finds it. */
+    if (source->origin == ORIGIN_SNAPSHOT && !state_is_end(source->state))
+        report.time = value_or(source->values[FIELD_START_TIME], value_int(source->time)).integer;
     for (field_id i = FIELD_END_TIME; i < COMMON_FIELD_COUNT; i++)
         report.values[i] = source->values[i];
+    /* It must read the same as when the job draws this conclusion itself. */
+    for (size_t i = 0; i < COUNT(rules); i++)
+        if (value_equal(report.values[FIELD_INFERRED], value_text(rules[i].reason)))
+            report.values[JOB_MESSAGE] = value_text(rules[i].detail);
     history_add(&job->history, &report, arena);
 }
 
@@ -126,7 +139,7 @@ static void borrow_lifecycle(struct record *job, const struct record *drivers, s
 void job_adopt_drivers(struct record *job, const struct record *drivers, size_t count,
                        struct arena *arena)
 {
-    const bool submitted = history_has(&job->history, ORIGIN_EVENT);
+    const bool submitted = job_was_submitted(job);
     history_drop(&job->history, ORIGIN_STANDING);
     history_drop(&job->history, ORIGIN_BORROWED);
     if (count)

@@ -10,6 +10,7 @@ static const struct field fields[] = {
     [NODE_RESOURCES_TOTAL] = {"resources_total", TYPE_JSON},
     [NODE_LABELS] = {"labels", TYPE_JSON},
     [NODE_DEATH_INFO] = {"death_info", TYPE_JSON, 0, MERGE_WITH_STATUS},
+    [NODE_HOSTNAME] = {"hostname", TYPE_TEXT, IS_BRIEF | IS_SEARCHED},
 };
 
 static const struct state states[] = {{"ALIVE", 0}, {"DEAD", RANK_ENDED}};

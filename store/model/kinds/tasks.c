@@ -34,25 +34,11 @@ static const struct field fields[] = {
     [TASK_LABELS] = {"labels", TYPE_JSON},
     [TASK_LABEL_SELECTOR] = {"label_selector", TYPE_JSON},
     [TASK_RUNTIME_ENV_INFO] = {"runtime_env_info", TYPE_JSON},
+    [TASK_NAME] = {"name", TYPE_TEXT, IS_SEARCHED},
+    [TASK_CALL_SITE] = {"call_site", TYPE_TEXT},
 };
 
-/* Ranked by Ray's TaskStatus number, except that no open state outranks an end. */
-static const struct state states[] = {
-    {"NIL", 0},
-    {"PENDING_ARGS_AVAIL", 1},
-    {"PENDING_NODE_ASSIGNMENT", 2},
-    {"PENDING_OBJ_STORE_MEM_AVAIL", 3},
-    {"PENDING_ARGS_FETCH", 4},
-    {"SUBMITTED_TO_WORKER", 5},
-    {"PENDING_ACTOR_TASK_ARGS_FETCH", 6},
-    {"PENDING_ACTOR_TASK_ORDERING_OR_CONCURRENCY", 7},
-    {"RUNNING", 8},
-    {"RUNNING_IN_RAY_GET", 9},
-    {"RUNNING_IN_RAY_WAIT", 10},
-    {"FINISHED", RANK_ENDED},
-    {"FAILED", RANK_ENDED + 1},
-    {"GETTING_AND_PINNING_ARGS", 13},
-};
+static const struct state states[] = {TASK_STATES};
 
 /* A detached actor outlives its job, and goes on with its tasks. */
 static bool dies_with_its_job(const struct record *task, const struct record *driver,
@@ -99,7 +85,18 @@ void task_identify(struct report *report, struct arena *arena)
     struct value *values = report->values;
     values[FIELD_ID] = value_text(arena_printf(arena, "%s.%" PRId64, values[TASK_TASK_ID].text,
                                                values[TASK_ATTEMPT_NUMBER].integer));
-    report->event = 0; /* its times are exact, and tell its reports apart by themselves */
+    if (report->origin == ORIGIN_EVENT)
+        report->event = 0; /* its times are exact, and tell its reports apart by themselves */
+}
+
+struct report task_report_like(const struct report *other, struct arena *arena)
+{
+    static const field_id key[] = {TASK_TASK_ID, TASK_ATTEMPT_NUMBER, TASK_JOB_ID};
+    struct report report = report_like(other, arena);
+    report.origin = other->origin;
+    for (size_t i = 0; i < COUNT(key); i++)
+        report.values[key[i]] = other->values[key[i]];
+    return report;
 }
 
 void task_enter_state(struct report *report, const struct state *state, int64_t time)

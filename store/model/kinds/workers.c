@@ -18,6 +18,8 @@ static const struct field fields[] = {
     [WORKER_GPU_IDS] = {"gpu_ids", TYPE_JSON, IS_BRIEF},
     [WORKER_RESOURCES] = {"resources", TYPE_JSON},
     [WORKER_LOG_FILE_PATH] = {"log_file_path", TYPE_TEXT},
+    [WORKER_PROCESS_STATS] = {"process_stats", TYPE_JSON},
+    [WORKER_GPUS] = {"gpus", TYPE_JSON},
 };
 
 static const struct state states[] = {{"ALIVE", 0}, {"DEAD", RANK_ENDED}};
@@ -51,5 +53,6 @@ void worker_join_attempt(struct report *worker, const struct report *attempt, st
     if (state_is_end(worker->state))
         values[FIELD_END_TIME] = value_or(values[FIELD_END_TIME], attempt->values[FIELD_END_TIME]);
     worker->time = attempt->time;
+    worker->origin = attempt->origin;
     worker->event = attempt->event;
 }

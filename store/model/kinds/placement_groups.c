@@ -1,0 +1,27 @@
+#include "store/model/inference.h"
+#include "store/model/kinds.h"
+
+static const struct field fields[] = {
+    COMMON_FIELDS(TYPE_HEX, MERGE_LEAST),
+    [GROUP_NAME] = {"name", TYPE_TEXT, IS_BRIEF | IS_SEARCHED},
+    [GROUP_JOB_ID] = {"job_id", TYPE_HEX, IS_BRIEF | IS_LINK},
+    [GROUP_IS_DETACHED] = {"is_detached", TYPE_BOOL, IS_BRIEF},
+    [GROUP_BUNDLES] = {"bundles", TYPE_JSON},
+    [GROUP_STATS] = {"stats", TYPE_JSON},
+};
+
+static const struct state states[] = {
+    {"PENDING", 0}, {"PREPARED", 1}, {"CREATED", 1}, {"RESCHEDULING", 1}, {"REMOVED", RANK_ENDED}};
+
+/* Its job's end is no evidence: it may be detached, or belong to an actor that is. */
+static const struct rule rules[] = {CLUSTER_RULES("REMOVED", "Removed")};
+
+const struct kind placement_group_kind = {
+    .name = "placement_groups",
+    .singular = "placement group",
+    .fields = SLICE(fields),
+    .states = SLICE(states),
+    .rules = SLICE(rules),
+    .timed_by_reports = true,
+    .job_field = GROUP_JOB_ID,
+};
