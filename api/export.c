@@ -13,16 +13,21 @@ static uint32_t kind_bit(const struct kind *kind)
     return UINT32_C(1) << kind_index(kind);
 }
 
+static bool is_offered(const struct kind *kind)
+{
+    return !kind->part_of && !kind->is_bookkeeping;
+}
+
 static bool add_kind(struct export_options *options, const char *name, struct error *err)
 {
     const struct kind *kind = kind_named(name);
-    if (kind && !kind->part_of) {
+    if (kind && is_offered(kind)) {
         options->kinds |= kind_bit(kind == &worker_kind ? &attempt_kind : kind);
         return true;
     }
     SCOPED(buffer) names = {0};
     for (size_t i = 0; i < kind_count; i++)
-        if (!all_kinds[i]->part_of)
+        if (is_offered(all_kinds[i]))
             buffer_put_listed(&names, all_kinds[i]->name);
     return error_invalid(err, "kind: expected one of %s, not '%.100s'", buffer_text(&names), name);
 }
@@ -51,7 +56,8 @@ static bool is_wanted(const struct export_options *options, const struct kind *k
 {
     if (options->run)
         return kind == &run_kind || kind == &attempt_kind;
-    if (!source_of_kind(kind) || (kind == &profile_kind && !options->history))
+    if (!source_of_kind(kind) || kind->is_bookkeeping ||
+        (kind == &profile_kind && !options->history))
         return false;
     if (options->kinds)
         return options->kinds & kind_bit(kind_shown_as(kind));

@@ -5,9 +5,12 @@
 #define V1 "/api/v1"
 
 // clang-format off
-#define LIST_AND_GET(name, of_kind)                                                          \
+#define LIST(name, of_kind)                                                                  \
     {"GET", V1 "/" name, LANE_READ, list_records, .kind = (of_kind), .takes_filters = true,  \
-     .parameters = "since, until, q, sort, fields, limit, after, format"},                   \
+     .parameters = "since, until, q, sort, fields, limit, after, format"}
+
+#define LIST_AND_GET(name, of_kind)                                                          \
+    LIST(name, of_kind),                                                                     \
     {"GET", V1 "/" name "/{id}", LANE_READ, get_record, .kind = (of_kind),                   \
      .parameters = "cluster, format"}
 
@@ -31,7 +34,13 @@ const struct route routes[] = {
     KIND_ROUTES("tasks", &task_kind),
     KIND_ROUTES("nodes", &node_kind),
     KIND_ROUTES("trials", &trial_kind),
+    KIND_ROUTES("placement_groups", &placement_group_kind),
+    KIND_ROUTES("processes", &process_kind),
+    KIND_ROUTES("objects", &object_kind),
     LIST_AND_GET("unparsed", &unparsed_kind),
+    LIST("feeds", &feed_kind),
+    LIST("bookmarks", &bookmark_kind),
+    {"GET", V1 "/nodes/{id}/resources", LANE_READ, get_node_resources, .parameters = "cluster"},
 
     {"GET", V1 "/export",           LANE_READ, export_all, .parameters = "format, history, cluster, kind, since"},
     {"GET", V1 "/runs/{id}/export", LANE_READ, export_run, .parameters = "format, history, cluster"},

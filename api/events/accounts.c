@@ -4,7 +4,7 @@
 
 static bool has_events_of_its_own(const struct record *record)
 {
-    return record->kind != &job_kind || history_has(&record->history, ORIGIN_EVENT);
+    return record->kind != &job_kind || job_was_submitted(record);
 }
 
 static struct account present(const struct record *record, bool restates)
@@ -15,6 +15,10 @@ static struct account present(const struct record *record, bool restates)
     struct report report = {record->kind, .values = record->values};
     report.time = last ? last->time : any ? any->time : record->sort_time;
     report.state = last ? last->state : NULL;
+    if (last && last->origin == ORIGIN_SNAPSHOT) {
+        report.origin = ORIGIN_SNAPSHOT;
+        report.window = last->window;
+    }
     if (record->phase == PHASE_CONCLUDED) {
         report.time = MAX(report.time, record->values[FIELD_END_TIME].integer);
         report.state = record->history.conclusion->state;
@@ -52,7 +56,14 @@ static const struct report *report_that_came_with(const struct record *worker,
     return NULL;
 }
 
-/* Workers have no events of their own, so their inferred ends go with the attempt's last. */
+static bool is_told_in_full(const struct record *worker, const struct report *last)
+{
+    const struct history *history = &worker->history;
+    return last && last == &history->reports[history->count - 1] && !history->standing &&
+           worker->phase != PHASE_CONCLUDED;
+}
+
+/* Workers have no events of their own, so whatever else is known goes with the attempt's last. */
 static void add_reported_workers(struct account *attempt, const struct page *workers, bool is_last,
                                  struct arena *arena)
 {
@@ -61,7 +72,7 @@ static void add_reported_workers(struct account *attempt, const struct page *wor
     for (size_t i = 0; i < workers->count; i++) {
         const struct record *worker = &workers->records[i];
         const struct report *report = report_that_came_with(worker, &attempt->report);
-        if (is_last && worker->phase == PHASE_CONCLUDED)
+        if (is_last && !is_told_in_full(worker, report))
             accounts[attempt->worker_count++] = present(worker, true);
         else if (report)
             accounts[attempt->worker_count++] = (struct account){*report};
@@ -73,7 +84,8 @@ static struct account snapshot_after(struct record *replay, const struct report 
                                      struct arena *arena)
 {
     struct account account = {*report};
-    if (report->kind->ordered_by_rank || !record_apply(replay, report, arena))
+    if (report->kind->ordered_by_rank || report->origin == ORIGIN_SNAPSHOT ||
+        !record_apply(replay, report, arena))
         return account;
     const size_t size = report->kind->field_count * sizeof *replay->values;
     account.report.values = memcpy(arena_alloc(arena, size), replay->values, size);
@@ -98,7 +110,7 @@ size_t accounts_of_history(const struct record *record, const struct page *worke
         record_apply(&replay, history->standing, arena);
     for (size_t i = 0; i < history->count; i++) {
         (*accounts)[i] = snapshot_after(&replay, &history->reports[i], arena);
-        add_reported_workers(&(*accounts)[i], workers, i + 1 == count, arena);
+        add_reported_workers(&(*accounts)[i], workers, i + 1 == history->count, arena);
     }
     if (count > history->count) {
         (*accounts)[history->count] = present(record, false);

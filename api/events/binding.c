@@ -28,6 +28,14 @@ struct value json_from_text(const char *text, struct arena *arena)
     return json_to_text(string ? string : json, arena);
 }
 
+struct value message_as_value(const ProtobufCMessage *message, struct mapping *mapping,
+                              struct arena *arena)
+{
+    SCOPED(buffer) text = {0};
+    message_to_json(mapping, DIALECT_OURS, message, &(struct jw){&text});
+    return value_text_copy(arena, text.data, text.size);
+}
+
 static int64_t time_unit(const struct binding *binding)
 {
     return binding->flags & IN_MILLISECONDS ? MILLISECOND : 1;

@@ -37,5 +37,9 @@ void bindings_write(struct bindings bindings, const struct report *report,
 /* Null for Ray's three ways to say "no id": absent, empty, or all bits set. */
 struct value id_from_bytes(ProtobufCBinaryData bytes, struct arena *arena);
 
+/* A message as a TYPE_JSON value. */
+struct value message_as_value(const ProtobufCMessage *message, struct mapping *mapping,
+                              struct arena *arena);
+
 /* JSON in a string as a TYPE_JSON value. What does not parse stays a string. */
 struct value json_from_text(const char *text, struct arena *arena);

@@ -4,6 +4,8 @@
 
 #include "api/events/envelope.h"
 #include "api/events/export_event.h"
+#include "api/events/polled.h"
+#include "api/events/pushed.h"
 #include "store/base/encoding.h"
 #include "store/base/hash.h"
 #include "store/base/text.h"
@@ -44,17 +46,41 @@ static const char *borrow_cluster(struct decoder *decoder, const char *id)
     return id ? find_cluster(decoder, id)->key : NULL;
 }
 
-static void note_cluster(struct decoder *decoder, const char *id, int64_t time)
+/* What the batch has already said about a cluster. */
+struct noted {
+    bool name, push, pushed_tasks;
+};
+
+static void note_push(struct decoder *decoder, const char *cluster, bool brings_tasks)
 {
-    struct map_entry *cluster = find_cluster(decoder, id);
-    const bool is_new = !cluster->value;
-    cluster->value = decoder;
-    if (!is_new || !decoder->sender.cluster_name)
-        return;
+    struct report feed =
+        report_new(&feed_kind, cluster, "push", decoder->now, &decoder->batch->arena);
+    feed.state = kind_state(&feed_kind, "ACTIVE");
+    feed.values[FEED_TYPE] = value_text("PUSH");
+    feed.values[FIELD_START_TIME] = feed.values[FEED_LAST_HEARD_TIME] = value_int(decoder->now);
+    feed.values[FEED_BRINGS_TASKS] = value_int(brings_tasks);
+    batch_add(decoder->batch, feed);
+}
+
+static void note_cluster(struct decoder *decoder, struct report first, bool was_pushed)
+{
     struct arena *arena = &decoder->batch->arena;
-    struct report report = cluster_activity(cluster->key, time, time, arena);
-    report.values[CLUSTER_NAME] = value_text(arena_string(arena, decoder->sender.cluster_name));
-    batch_add(decoder->batch, report);
+    struct map_entry *cluster = find_cluster(decoder, first.values[FIELD_CLUSTER].text);
+    if (!cluster->value)
+        cluster->value = ARENA_NEW(arena, struct noted, 1);
+    struct noted *noted = cluster->value;
+    if (decoder->sender.cluster_name && !noted->name) {
+        struct report report = cluster_activity(cluster->key, first.time, first.time, arena);
+        report.values[CLUSTER_NAME] = value_text(arena_string(arena, decoder->sender.cluster_name));
+        batch_add(decoder->batch, report);
+        noted->name = true;
+    }
+    const bool is_task = first.kind == &task_kind;
+    bool *told = is_task ? &noted->pushed_tasks : &noted->push;
+    if (was_pushed && decoder->sender.is_live && !*told) {
+        note_push(decoder, cluster->key, is_task);
+        *told = true;
+    }
 }
 
 static struct value clean_text(const char *text, size_t size, struct arena *arena)
@@ -187,20 +213,25 @@ static enum outcome read_event(struct decoder *decoder, const json_t *event,
     const bool is_unparsed = source && source->kind == &unparsed_kind;
     if (!remains->cluster && !is_unparsed)
         return EVENT_NO_CLUSTER;
-    if (!source) {
+    const struct pushed_type *pushed = pushed_type_named(remains->type);
+    if (!source && !pushed && !text_equal(remains->type, POLLED_TYPE)) {
         error_format(err, ERROR_INVALID, "events of type %.100s are not stored as records",
                      remains->type);
         return EVENT_UNKNOWN;
     }
+
     struct batch *batch = decoder->batch;
+    struct mapping *mapping = &decoder->mapping;
     const size_t first = batch->count;
     const char *cluster = borrow_cluster(decoder, remains->cluster);
-    if (!export_event_read(source, event, cluster, &decoder->mapping, batch, err)) {
+    if (!(pushed   ? pushed_event_read(pushed, event, cluster, mapping, batch, err)
+          : source ? export_event_read(source, event, cluster, mapping, batch, err)
+                   : polled_event_read(event, cluster, mapping, batch, err))) {
         batch->count = first;
         return EVENT_REJECTED;
     }
-    if (batch->count > first && !is_unparsed && batch->reports[first].origin == ORIGIN_EVENT)
-        note_cluster(decoder, cluster, batch->reports[first].time);
+    if (batch->count > first && report_shows_activity(&batch->reports[first]))
+        note_cluster(decoder, batch->reports[first], pushed);
     return EVENT_STORED;
 }
 

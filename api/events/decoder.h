@@ -13,6 +13,7 @@ struct sender {
     const char *cluster;      /* for those that name none; may be NULL */
     const char *cluster_name; /* for every cluster that they go to; may be NULL */
     struct kept_env kept_env;
+    bool is_live; /* pushed events come from Ray itself, not from an archive */
 };
 
 struct decoder {

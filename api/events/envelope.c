@@ -19,7 +19,8 @@ void envelope_to_json(struct mapping *mapping, enum json_dialect dialect,
         const struct slot slot = {(ProtobufCMessage *)&event->base, &descriptor->fields[i]};
         const char *name = slot.field->name;
         const bool is_blank = (text_equal(name, "timestamp_ns") && !event->timestamp_ns) ||
-                              (text_equal(name, "cluster") && !*event->cluster);
+                              (text_equal(name, "cluster") && !*event->cluster) ||
+                              (text_equal(name, "polled") && !event->polled);
         if (slot.field->id == event->event_data_case)
             slot_to_json(mapping, dialect, slot, jw_key(&json, "event_data"));
         else if (text_equal(name, "timestamp"))

@@ -38,8 +38,11 @@ static bool read_own_record(const json_t *record, struct reading *reading, struc
         return error_in_member(err, "id");
     if (report->kind == &cluster_kind)
         *id = report->values[FIELD_CLUSTER];
-    if (!id->size || id->size > MAX_ID_SIZE || !report->state)
+    if (!id->size || id->size > MAX_ID_SIZE || !reading->status_given)
         return error_invalid(err, ": expected an id of 1 to %d bytes, and a status", MAX_ID_SIZE);
+    /* A cluster is over only by a conclusion. */
+    if (report->kind == &cluster_kind && !reading->event->inferred)
+        report->state = kind_state(&cluster_kind, "ACTIVE");
     return true;
 }
 
@@ -90,7 +93,9 @@ bool export_event_read(const struct source *source, const json_t *json, const ch
         return error_in_member(err, "extra");
     if (!read_time(event, report, err))
         return false;
-    report->event = source_is_ours(source) ? 0 : event_number(event->event_id, report->state);
+    report->origin = event->polled ? ORIGIN_SNAPSHOT : ORIGIN_EVENT;
+    if (source->kind->keeps == KEEP_HISTORY)
+        report->event = event_number(event->event_id, report->state);
     if (source->read && !source->read(&reading, err))
         return error_in_member(err, "event_data");
     return reading.is_empty || inference_read(batch, *report, event->inferred, err);
@@ -107,6 +112,7 @@ static void write_envelope(Runledger__ExportEvent *event, const struct report *r
     event->timestamp = report->time / SECOND;
     event->timestamp_ns = report->time % SECOND ? report->time : 0;
     event->cluster = (char *)cluster;
+    event->polled = report->origin == ORIGIN_SNAPSHOT;
 }
 
 Runledger__ExportEvent *export_event_write(const struct account *account, size_t position,

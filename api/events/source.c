@@ -19,6 +19,11 @@ static const struct source *const sources[] = {
     OWN_SOURCE(CLUSTER, &cluster_kind),
     OWN_SOURCE(UNPARSED, &unparsed_kind),
     OWN_SOURCE(TRIAL, &trial_kind),
+    OWN_SOURCE(PLACEMENT_GROUP, &placement_group_kind),
+    OWN_SOURCE(PROCESS, &process_kind),
+    OWN_SOURCE(OBJECT, &object_kind),
+    OWN_SOURCE(FEED, &feed_kind),
+    OWN_SOURCE(BOOKMARK, &bookmark_kind),
 };
 
 const struct source *source_of_type(int type)

@@ -5,6 +5,7 @@
 
 #include "api/events/decoder.h"
 #include "api/handlers/handlers.h"
+#include "store/base/timestamp.h"
 
 enum { MAX_ERRORS_LISTED = 1000 };
 
@@ -24,7 +25,7 @@ static bool check_encoding(const struct request *request, const struct input *in
 bool read_sender(const struct call *call, struct sender *sender, struct error *err)
 {
     *sender = (struct sender){call_parameter(call, "cluster"), call_parameter(call, "cluster_name"),
-                              call->api->kept_env};
+                              call->api->kept_env, .is_live = true};
     return (!sender->cluster || cluster_id_check("cluster", sender->cluster, err)) &&
            (!sender->cluster_name || cluster_id_check("cluster_name", sender->cluster_name, err));
 }
@@ -70,6 +71,8 @@ static bool decode_all(struct call *call, struct decoder *decoder, struct framer
         if (cluster->value)
             jw_string(&out, cluster->key);
     jw_end_array(&out);
+    jw_real(jw_key(&out, "lost_after_s"),
+            (double)store_lost_after(call->api->store) / (double)SECOND);
     jw_end_object(&out);
     return true;
 }

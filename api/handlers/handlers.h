@@ -35,6 +35,9 @@ bool renew_lease(struct call *call, struct txn *txn, struct error *err);
 bool register_attempt(struct call *call, struct txn *txn, struct error *err);
 bool patch_attempt(struct call *call, struct txn *txn, struct error *err);
 
+/* nodes.c */
+bool get_node_resources(struct call *call, struct error *err);
+
 /* clusters.c */
 bool end_cluster(struct call *call, struct txn *txn, struct error *err);
 

@@ -28,12 +28,12 @@ static bool read_driver(struct reading *reading, struct error *err)
     struct arena *arena = &reading->batch->arena;
     if (!reading->status_given)
         report->state = kind_state(&driver_kind, driver->is_dead ? "ENDED" : "RUNNING");
+    if (report->values[DRIVER_SUBMISSION_ID].size > MAX_ID_SIZE)
+        return error_invalid(err, "submission_id: longer than %d bytes", MAX_ID_SIZE);
     if (!driver->config)
         return true;
 
-    const char *submission = submission_id(driver->config);
-    if (*submission && strlen(submission) <= MAX_ID_SIZE)
-        report->values[DRIVER_SUBMISSION_ID] = value_text(arena_string(arena, submission));
+    driver_link_submission(report, submission_id(driver->config), arena);
     if (driver->config->runtime_env_info)
         report->values[DRIVER_RUNTIME_ENV] =
             json_from_text(driver->config->runtime_env_info->serialized_runtime_env, arena);
@@ -47,6 +47,11 @@ static void write_driver(struct writing *writing)
     driver->is_dead = state_is_end(state);
     if (!state || text_equal(state->name, "FAILED"))
         writing->left_over |= FIELD_BIT(FIELD_STATUS);
+    /* These need a place of their own only when there is no config to read them from. */
+    if (driver->config && *submission_id(driver->config))
+        writing->left_over &= ~FIELD_BIT(DRIVER_SUBMISSION_ID);
+    if (driver->config && driver->config->runtime_env_info)
+        writing->left_over &= ~FIELD_BIT(DRIVER_RUNTIME_ENV);
 }
 
 const struct source driver_source = {

@@ -63,7 +63,7 @@ static void add_transition(struct reading *reading, const struct state *state, i
     struct report *main = &reading->report;
     if (main->state) {
         const bool is_higher = state->rank > main->state->rank;
-        struct report lower = report_like(main, &reading->batch->arena);
+        struct report lower = task_report_like(main, &reading->batch->arena);
         task_enter_state(&lower, is_higher ? main->state : state, is_higher ? main->time : time);
         batch_add(reading->batch, lower);
         if (!is_higher)
