@@ -75,7 +75,7 @@ add_layer(api api api/events api/events/sources api/handlers api/proto api/rende
 embed(api openapi_files docs/openapi.json)
 target_link_libraries(api PUBLIC store messages PkgConfig::jansson PkgConfig::zlib)
 
-add_layer(server server)
+add_layer(server server server/feeds)
 target_link_libraries(server PUBLIC api PRIVATE PkgConfig::libmicrohttpd PkgConfig::libcurl)
 
 add_executable(runledger server/main.c)

@@ -6,6 +6,7 @@
 
 #include "api/json.h"
 #include "api/secrets.h"
+#include "store/base/timestamp.h"
 
 enum { CONNECT_TIMEOUT_S = 10, STALL_TIMEOUT_S = 120, MAX_REPLY_SIZE = 512 << 20 };
 
@@ -26,6 +27,11 @@ void client_release(struct client *client)
     curl_easy_cleanup(client->handle);
     free(client->base_url);
     *client = (struct client){0};
+}
+
+void client_put_address(const struct client *client, struct buffer *out)
+{
+    secrets_put_unparsed(out, client->base_url, strlen(client->base_url));
 }
 
 void client_reply_release(struct client_reply *reply)
@@ -60,6 +66,23 @@ static size_t receive(char *bytes, size_t one, size_t size, void *context)
     return transfer->write_failure ? 0 : size;
 }
 
+static int check_in(void *client, curl_off_t to_get, curl_off_t got, curl_off_t to_send,
+                    curl_off_t sent)
+{
+    const atomic_bool *give_up = ((const struct client *)client)->give_up;
+    return give_up && *give_up;
+}
+
+static int64_t read_date(CURL *handle)
+{
+    struct curl_header *header;
+    int64_t date;
+    return curl_easy_header(handle, "Date", 0, CURLH_HEADER, -1, &header) == CURLHE_OK &&
+                   time_from_units(curl_getdate(header->value, NULL), SECOND, &date)
+               ? date
+               : 0;
+}
+
 static void write_url(struct buffer *url, const struct client *client,
                       const struct client_request *request)
 {
@@ -91,6 +114,15 @@ static CURLcode perform(struct client *client, struct transfer *transfer)
     curl_easy_setopt(handle, CURLOPT_WRITEFUNCTION, receive);
     curl_easy_setopt(handle, CURLOPT_WRITEDATA, transfer);
 
+    curl_easy_setopt(handle, CURLOPT_TIMEOUT, client->timeout_s);
+    curl_easy_setopt(handle, CURLOPT_XFERINFOFUNCTION, check_in);
+    curl_easy_setopt(handle, CURLOPT_XFERINFODATA, client);
+    curl_easy_setopt(handle, CURLOPT_NOPROGRESS, 0L);
+    if (client->bearer_token) {
+        curl_easy_setopt(handle, CURLOPT_HTTPAUTH, CURLAUTH_BEARER);
+        curl_easy_setopt(handle, CURLOPT_XOAUTH2_BEARER, client->bearer_token);
+    }
+
     struct curl_slist *headers = NULL;
     if (request->content_type) {
         text.size = 0;
@@ -102,6 +134,7 @@ static CURLcode perform(struct client *client, struct transfer *transfer)
     curl_easy_setopt(handle, CURLOPT_HTTPHEADER, headers);
     const CURLcode result = curl_easy_perform(handle);
     curl_easy_getinfo(handle, CURLINFO_RESPONSE_CODE, &transfer->reply->status);
+    transfer->reply->date = read_date(handle);
     curl_slist_free_all(headers);
     return result;
 }
@@ -129,7 +162,7 @@ bool client_send(struct client *client, const struct client_request *request,
         return true;
 
     SCOPED(buffer) server = {0};
-    secrets_put_unparsed(&server, client->base_url, strlen(client->base_url));
+    client_put_address(client, &server);
     if (transfer.write_failure)
         return error_set(err, ERROR_SYSTEM, "cannot take the reply of %s: %s", buffer_text(&server),
                          strerror(transfer.write_failure));

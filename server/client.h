@@ -1,6 +1,7 @@
 /* An HTTP client for one server. It keeps its connection, and serves one thread at a time. */
 #pragma once
 
+#include <stdatomic.h>
 #include <stdio.h>
 
 #include "api/http.h"
@@ -8,11 +9,19 @@
 struct client {
     void *handle;
     char *base_url; /* with no slash at its end */
+
+    /* Optional, and borrowed. */
+    const char *bearer_token;
+    const atomic_bool *give_up; /* ends a request within a second of being set */
+    long timeout_s;             /* for a whole request */
 };
 
 /* A URL without a scheme is taken as http. */
 bool client_open(struct client *client, const char *url, struct error *err);
 void client_release(struct client *client);
+
+/* Appends its URL, without any password. */
+void client_put_address(const struct client *client, struct buffer *out);
 
 struct client_request {
     const char *path;
@@ -25,7 +34,8 @@ struct client_request {
 };
 
 struct client_reply {
-    long status; /* 0 if the server did not answer */
+    long status;  /* 0 if the server did not answer */
+    int64_t date; /* the server's clock, to the second; 0 if it did not say */
     struct buffer body;
 };
 

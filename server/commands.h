@@ -2,4 +2,12 @@
 
 #include "server/options.h"
 
-extern const struct command serve_command, import_command, export_command;
+extern const struct command serve_command, import_command, export_command, collect_command;
+
+/* Blocks SIGTERM and SIGINT; call it before any thread starts. */
+void command_hold_signals(void);
+void command_await_signal(void);
+
+/* Logs the error, and gives the exit code. */
+int command_fail(const struct error *err);
+int command_misused(const char *command, const struct error *err);

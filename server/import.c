@@ -139,7 +139,7 @@ static bool conclude(struct import *import, struct error *err)
 static bool open_sink(struct import *import, struct error *err)
 {
     if (import->options->server)
-        return sink_to_server(&import->sink, import->options->server, err);
+        return sink_to_server(&import->sink, import->options->server, NULL, err);
     /* Nothing is inferred until every file has had its say. */
     const struct store_options settings = {import->options->db, .grace = DURATION_MAX,
                                            .lost_after = DURATION_MAX};

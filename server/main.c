@@ -5,7 +5,8 @@
 #include "store/base/log.h"
 #include "store/base/text.h"
 
-static const struct command *const commands[] = {&serve_command, &import_command, &export_command};
+static const struct command *const commands[] = {&serve_command, &import_command, &export_command,
+                                                 &collect_command};
 
 static void print_help(FILE *out)
 {
@@ -17,7 +18,7 @@ static void print_help(FILE *out)
         fprintf(out, "  %-8s %s\n", commands[i]->name, commands[i]->summary);
     fputs("\nExamples:\n"
           "  runledger import /tmp/ray/session_latest\n"
-          "  runledger serve\n"
+          "  runledger serve --poll prod=http://ray-head:8265\n"
           "  curl 'localhost:8270/api/v1/runs?status=errored&format=table'\n"
           "\n`runledger COMMAND --help` lists a command's options; --version prints the version.\n",
           out);

@@ -4,7 +4,6 @@
 #include <stdlib.h>
 #include <strings.h>
 
-#include "store/base/log.h"
 #include "store/base/text.h"
 #include "store/base/timestamp.h"
 
@@ -23,21 +22,25 @@ struct option {
 
 // clang-format off
 static const struct option all_options[] = {
-    {"db",         OPTION_TEXT,     AT(db),         "FILE",      "runledger.db",   "the database"},
-    {"server",     OPTION_TEXT,     AT(server),     "URL",       NULL,             "a running runledger, in place of --db"},
-    {"listen",     OPTION_TEXT,     AT(listen),     "HOST:PORT", "127.0.0.1:8270", "where to serve; port 0 picks a free one"},
-    {"cluster",    OPTION_TEXT,     AT(cluster),    "ID",        NULL,             "the cluster: Ray's session name"},
-    {"name",       OPTION_TEXT,     AT(name),       "NAME",      NULL,             "a name for the cluster, such as prod"},
-    {"ended",      OPTION_FLAG,     AT(ended),      NULL,        NULL,             "the cluster is gone: end what is still open in it"},
-    {"format",     OPTION_TEXT,     AT(format),     "FORMAT",    "json",           "json or protobuf"},
-    {"history",    OPTION_FLAG,     AT(history),    NULL,        NULL,             "an event for each transition; importing it loses nothing"},
-    {"kind",       OPTION_TEXT,     AT(kind),       "KINDS",     NULL,             "only these kinds, such as runs,attempts"},
-    {"since",      OPTION_TEXT,     AT(since),      "WHEN",      NULL,             "only what was alive since a time, a date, or 2h ago"},
-    {"grace",      OPTION_DURATION, AT(grace),      "DURATION",  "30s",            "how long a feed has to report an end before it is inferred"},
-    {"lost-after", OPTION_DURATION, AT(lost_after), "DURATION",  "10m",            "how much silence ends a cluster; 0: none does"},
-    {"max-body",   OPTION_SIZE,     AT(max_body),   "SIZE",      "128MiB",         "the largest request body, after decompression"},
-    {"keep-env",   OPTION_TEXTS,    AT(keep_env),   "GLOB",      NULL,             "do not redact the env_vars whose names match; repeatable"},
-    {"log-level",  OPTION_TEXT,     AT(log_level),  "LEVEL",     "info",           "debug, info, warning or error"},
+    {"db",              OPTION_TEXT,     AT(db),              "FILE",       "runledger.db",   "the database"},
+    {"server",          OPTION_TEXT,     AT(server),          "URL",        NULL,             "the URL of a running runledger"},
+    {"listen",          OPTION_TEXT,     AT(listen),          "HOST:PORT",  "127.0.0.1:8270", "where to serve; port 0 picks a free one"},
+    {"follow",          OPTION_TEXTS,    AT(follow),          "[NAME=]DIR", NULL,             "tail the export files of every session under it; repeatable"},
+    {"poll",            OPTION_TEXTS,    AT(poll),            "[NAME=]URL", NULL,             "poll a Ray dashboard; repeatable"},
+    {"poll-interval",   OPTION_DURATION, AT(poll_interval),   "DURATION",   "10s",            "between polls, unless Ray is slow to answer"},
+    {"poll-token-file", OPTION_TEXT,     AT(poll_token_file), "FILE",       NULL,             "holds Ray's token; else $RUNLEDGER_POLL_TOKEN, $RAY_AUTH_TOKEN"},
+    {"cluster",         OPTION_TEXT,     AT(cluster),         "ID",         NULL,             "the cluster: Ray's session name"},
+    {"name",            OPTION_TEXT,     AT(name),            "NAME",       NULL,             "a name for the cluster, such as prod"},
+    {"ended",           OPTION_FLAG,     AT(ended),           NULL,         NULL,             "the cluster is gone: end what is still open in it"},
+    {"format",          OPTION_TEXT,     AT(format),          "FORMAT",     "json",           "json or protobuf"},
+    {"history",         OPTION_FLAG,     AT(history),         NULL,         NULL,             "an event for each transition; importing it loses nothing"},
+    {"kind",            OPTION_TEXT,     AT(kind),            "KINDS",      NULL,             "only these kinds, such as runs,attempts"},
+    {"since",           OPTION_TEXT,     AT(since),           "WHEN",       NULL,             "only what was alive since a time, a date, or 2h ago"},
+    {"grace",           OPTION_DURATION, AT(grace),           "DURATION",   "30s",            "how long a feed has to report an end before it is inferred"},
+    {"lost-after",      OPTION_DURATION, AT(lost_after),      "DURATION",   "10m",            "of silence, before a cluster with no head or no answer is over; 0: never"},
+    {"max-body",        OPTION_SIZE,     AT(max_body),        "SIZE",       "128MiB",         "the largest request body, after decompression"},
+    {"keep-env",        OPTION_TEXTS,    AT(keep_env),        "GLOB",       NULL,             "do not redact the env_vars whose names match; repeatable"},
+    {"log-level",       OPTION_TEXT,     AT(log_level),       "LEVEL",      "info",           "debug, info, warning or error"},
 };
 // clang-format on
 
@@ -170,6 +173,9 @@ bool options_parse(struct options *options, const struct command *command, char 
     if (options->db && options->server)
         return error_invalid(err, "give --db or --server, not both");
 
+    if (options->keep_env.count && options->server)
+        return error_invalid(err, "--keep-env has no effect with --server: give it to the server");
+
     const bool chose_db = options->db;
     for (size_t i = 0; i < COUNT(all_options); i++) {
         const struct option *option = &all_options[i];
@@ -200,16 +206,4 @@ void command_print_help(const struct command *command, FILE *out)
     }
     fprintf(out, "\nEach option is also RUNLEDGER_<OPTION> in the environment.\n\nExamples:\n%s",
             command->examples);
-}
-
-int command_fail(const struct error *err)
-{
-    log_error("%s", err->message);
-    return EXIT_FAILURE;
-}
-
-int command_misused(const char *command, const struct error *err)
-{
-    log_error("%s; see `runledger %s%s--help`", err->message, command, *command ? " " : "");
-    return EXIT_USAGE;
 }

@@ -17,9 +17,10 @@ struct texts {
 struct options {
     const char *db, *server, *listen, *log_level;
     const char *cluster, *name, *format, *kind, *since;
-    int64_t grace, lost_after, max_body;
+    const char *poll_token_file;
+    int64_t grace, lost_after, max_body, poll_interval;
     bool ended, history;
-    struct texts keep_env;
+    struct texts follow, poll, keep_env;
     struct texts paths;
 };
 
@@ -39,7 +40,3 @@ bool options_parse(struct options *options, const struct command *command, char 
                    struct arena *arena, struct error *err);
 
 void command_print_help(const struct command *command, FILE *out);
-
-/* Logs the error, and gives the exit code. */
-int command_fail(const struct error *err);
-int command_misused(const char *command, const struct error *err);

@@ -2,7 +2,10 @@
  * order, and a batch is not sent before the one ahead of it is durable. */
 #pragma once
 
+#include <stdatomic.h>
+
 #include "api/events/decoder.h"
+#include "api/http.h"
 #include "store/store.h"
 
 struct sink;
@@ -11,6 +14,8 @@ struct sink_type {
     bool (*add)(struct sink *sink, const struct frame *frame, struct error *err);
     bool (*flush)(struct sink *sink, struct error *err);
     bool (*end_cluster)(struct sink *sink, const char *cluster, struct error *err);
+    bool (*get)(struct sink *sink, const char *path, const struct pair *parameters, size_t count,
+                struct buffer *body, struct error *err);
     void (*close)(struct sink *sink);
 };
 
@@ -23,11 +28,15 @@ struct sink {
 
     int64_t accepted, rejected, unparsed;
     struct map clusters; /* that accepted events went to */
+    int64_t lost_after;  /* the receiver's; a server tells it in its first reply */
     struct arena arena;
 };
 
 struct sink *sink_to_store(struct store *store);
-bool sink_to_server(struct sink **sink, const char *url, struct error *err);
+
+/* `give_up` is as for a client. */
+bool sink_to_server(struct sink **sink, const char *url, const atomic_bool *give_up,
+                    struct error *err);
 void sink_close(struct sink *sink);
 
 /* A bad event is logged and counted, and is no failure. One that names no cluster, when the sender
@@ -47,6 +56,13 @@ static inline bool sink_end_cluster(struct sink *sink, const char *cluster, stru
 {
     return sink->type->end_cluster(sink, cluster, err);
 }
+
+/* Adds each line of JSON in `events`. */
+bool sink_add_lines(struct sink *sink, const struct buffer *events, struct error *err);
+
+/* Every record at a route of /api/v1 that lists them, whose `field` is `value`. */
+bool sink_list(struct sink *sink, const char *path, const char *field, const char *value,
+               json_t **records, struct error *err);
 
 /* For the two types. */
 void sink_note_rejection(struct sink *sink, const char *source, int64_t line, const char *why);

@@ -6,6 +6,7 @@
 #include "server/sink.h"
 #include "store/base/encoding.h"
 #include "store/base/text.h"
+#include "store/base/timestamp.h"
 
 /* A reply lists the errors of this many events at most. */
 enum { BATCH_EVENTS = 1000, BATCH_BYTES = 1 << 20 };
@@ -43,6 +44,9 @@ static void take_reply(struct sink *sink, const struct upload *upload, const jso
 {
     sink->accepted += json_integer_value(json_member(reply, "accepted"));
     sink->unparsed += json_integer_value(json_member(reply, "unparsed"));
+    const double lost_after =
+        json_number_value(json_member(reply, "lost_after_s")) * (double)SECOND;
+    sink->lost_after = (int64_t)MAX(0, MIN(lost_after, (double)DURATION_MAX));
     size_t index, place = 0;
     json_t *item;
     json_array_foreach (json_member(reply, "errors"), index, item) {
@@ -149,6 +153,16 @@ static bool end_cluster(struct sink *sink, const char *cluster, struct error *er
            err->kind == ERROR_NOT_FOUND;
 }
 
+static bool get(struct sink *sink, const char *path, const struct pair *parameters, size_t count,
+                struct buffer *body, struct error *err)
+{
+    SCOPED(client_reply) reply = {0};
+    const bool ok = client_send(&((struct server_sink *)sink)->client,
+                                &(struct client_request){path, parameters, count}, &reply, err);
+    buffer_append(body, reply.body.data, reply.body.size);
+    return ok;
+}
+
 static void close_sink(struct sink *sink)
 {
     struct server_sink *self = (struct server_sink *)sink;
@@ -157,11 +171,14 @@ static void close_sink(struct sink *sink)
     free(self);
 }
 
-bool sink_to_server(struct sink **sink, const char *url, struct error *err)
+bool sink_to_server(struct sink **sink, const char *url, const atomic_bool *give_up,
+                    struct error *err)
 {
-    static const struct sink_type type = {add, flush, end_cluster, close_sink};
+    static const struct sink_type type = {add, flush, end_cluster, get, close_sink};
     struct server_sink *self = heap_alloc(sizeof *self);
     self->sink.type = &type;
     *sink = &self->sink;
-    return client_open(&self->client, url, err);
+    const bool ok = client_open(&self->client, url, err);
+    self->client.give_up = give_up;
+    return ok;
 }

@@ -2,6 +2,7 @@
 #include <semaphore.h>
 #include <stdlib.h>
 
+#include "api/call.h"
 #include "server/sink.h"
 #include "store/model/inference.h"
 
@@ -90,6 +91,29 @@ static bool end_cluster(struct sink *sink, const char *cluster, struct error *er
     return store_write(((struct store_sink *)sink)->store, apply_end, (void *)cluster, err);
 }
 
+static void ignore_finish(struct call *call)
+{
+}
+
+static bool get(struct sink *sink, const char *path, const struct pair *parameters, size_t count,
+                struct buffer *body, struct error *err)
+{
+    const struct api api = {((struct store_sink *)sink)->store};
+    SCOPED(call) call = {&api, {"GET", path}, ignore_finish};
+    for (size_t i = 0; i < count; i++) {
+        SCOPED(buffer) value = {0};
+        if (!parameters[i].value)
+            continue;
+        url_encode(&value, parameters[i].value);
+        ARENA_PUSH(&call.arena, call.request.parameters, call.request.parameter_count) =
+            (struct pair){parameters[i].name, arena_copy(&call.arena, value.data, value.size)};
+    }
+    if (call_route(&call))
+        call_run(&call); /* a read is finished when this returns */
+    buffer_append(body, call.response.body.data, call.response.body.size);
+    return call.response.status == 200 || error_set(err, ERROR_SYSTEM, "%.900s", buffer_text(body));
+}
+
 static void close_sink(struct sink *sink)
 {
     struct store_sink *self = (struct store_sink *)sink;
@@ -103,9 +127,10 @@ static void close_sink(struct sink *sink)
 
 struct sink *sink_to_store(struct store *store)
 {
-    static const struct sink_type type = {add, flush, end_cluster, close_sink};
+    static const struct sink_type type = {add, flush, end_cluster, get, close_sink};
     struct store_sink *self = heap_alloc(sizeof *self);
     self->sink.type = &type;
+    self->sink.lost_after = store_lost_after(store);
     self->store = store;
     sem_init(&self->committed, 0, 0);
     decoder_use_batch(&self->decoder, &self->filling);

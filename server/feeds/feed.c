@@ -1,0 +1,78 @@
+#include "server/feeds/feed.h"
+
+#include "store/base/log.h"
+#include "store/base/timestamp.h"
+
+static void sleep_unless(struct feeds *feeds, const atomic_bool *flag, int64_t duration)
+{
+    const int64_t until = time_monotonic() + MAX(duration, 0);
+    const struct timespec deadline = {until / SECOND, until % SECOND};
+    pthread_mutex_lock(&feeds->mutex);
+    while (!*flag &&
+           pthread_cond_clockwait(&feeds->changed, &feeds->mutex, CLOCK_MONOTONIC, &deadline) == 0)
+        continue;
+    pthread_mutex_unlock(&feeds->mutex);
+}
+
+void feed_sleep(struct feed *feed, int64_t duration)
+{
+    sleep_unless(feed->feeds, &feed->feeds->is_stopping, duration);
+}
+
+void feed_sleep_while_draining(struct feed *feed, int64_t duration)
+{
+    sleep_unless(feed->feeds, &feed->feeds->must_stop, duration);
+}
+
+int64_t feed_note_delivery(struct feed *feed, bool delivered, const struct error *err)
+{
+    if (delivered && feed->failures)
+        log_info("%s: storing again", feed->id);
+    if (!delivered && !feed->failures && !feed->feeds->must_stop)
+        log_warning("%s: cannot store events, and will go on trying: %s", feed->id, err->message);
+    feed->failures = delivered ? 0 : MIN(feed->failures + 1, 5);
+    return delivered ? 0 : 100 * MILLISECOND << feed->failures;
+}
+
+int64_t feed_heartbeat_interval(const struct feed *feed)
+{
+    const int64_t lost_after = feed->sink->lost_after;
+    return lost_after ? MIN(lost_after / 4, 10 * SECOND) : 10 * SECOND;
+}
+
+struct jw event_begin(struct buffer *events, const char *type, const char *cluster, int64_t time)
+{
+    struct jw event = {events};
+    jw_begin_object(&event);
+    jw_string(jw_key(&event, "source_type"), type);
+    jw_string(jw_key(&event, "cluster"), cluster);
+    jw_int(jw_key(&event, "timestamp_ns"), time);
+    return event;
+}
+
+void event_end(struct jw *event)
+{
+    jw_end_object(event);
+    buffer_put(event->out, '\n');
+}
+
+void feed_put_status(const struct feed *feed, const struct feed_status *status,
+                     struct buffer *events)
+{
+    struct jw event = event_begin(events, "RUNLEDGER_FEED", status->cluster, status->heard);
+    jw_begin_object(jw_key(&event, "event_data"));
+    jw_string(jw_key(&event, "id"), feed->id);
+    jw_string(jw_key(&event, "status"), "ACTIVE");
+    jw_string(jw_key(&event, "type"), feed->type);
+    jw_string(jw_key(&event, "collector"), feed->feeds->collector);
+    jw_time(jw_key(&event, "start_time"), status->heard);
+    jw_time(jw_key(&event, "last_heard_time"), status->heard);
+    jw_bool(jw_key(&event, "brings_tasks"), status->brings_tasks);
+    jw_begin_array(jw_key(&event, "missing"));
+    for (size_t i = 0; i < status->missing_count; i++)
+        if (status->missing[i])
+            jw_string(&event, status->missing[i]);
+    jw_end_array(&event);
+    jw_end_object(&event);
+    event_end(&event);
+}

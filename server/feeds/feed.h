@@ -1,0 +1,49 @@
+/* One --follow or --poll, as its own thread sees it. */
+#pragma once
+
+#include "server/feeds/feeds.h"
+#include "store/base/json_writer.h"
+
+struct feed {
+    struct feeds *feeds;
+    const char *type; /* "FOLLOW" or "POLL" */
+    const char *name; /* for its clusters; may be NULL */
+    const char *target;
+    const char *id; /* on its clusters' records, and in the log */
+    struct sink *sink;
+
+    /* Runs until the feeds stop, and says whether it delivered all that it had. */
+    bool (*run)(struct feed *feed);
+    pthread_t thread;
+    bool is_started, is_drained;
+    int failures; /* in a row, to reach the sink */
+};
+
+bool follow_run(struct feed *feed);
+bool poll_run(struct feed *feed);
+
+/* Each wakes early, the first when the feeds start to stop, the second when they must. */
+void feed_sleep(struct feed *feed, int64_t duration);
+void feed_sleep_while_draining(struct feed *feed, int64_t duration);
+
+/* Logs the first failure of a series and the recovery, and gives the time to wait after it. */
+int64_t feed_note_delivery(struct feed *feed, bool delivered, const struct error *err);
+
+/* How often the receiver must hear that the feed is there. */
+int64_t feed_heartbeat_interval(const struct feed *feed);
+
+/* Starts an event of one of our own types. The caller adds members, and then ends it. */
+struct jw event_begin(struct buffer *events, const char *type, const char *cluster, int64_t time);
+void event_end(struct jw *event);
+
+struct feed_status {
+    const char *cluster;
+    int64_t heard;
+    bool brings_tasks;
+    const char *const *missing; /* what the feed knows it did not get; NULL items are skipped */
+    size_t missing_count;
+};
+
+/* Appends the event that keeps the feed's record on a cluster. */
+void feed_put_status(const struct feed *feed, const struct feed_status *status,
+                     struct buffer *events);

@@ -1,0 +1,158 @@
+#include <errno.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "server/feeds/feed.h"
+#include "store/base/log.h"
+#include "store/base/text.h"
+#include "store/base/timestamp.h"
+
+enum { MAX_TARGET_SIZE = 512, MAX_TOKEN_SIZE = 4096 };
+
+/* Two collectors may each poll their own localhost, so the id says whose feed it is. */
+static const char *identify(struct feeds *feeds, const char *option, const struct feed *feed)
+{
+    SCOPED(buffer) id = {0};
+    buffer_printf(&id, "%s ", option);
+    if (feeds->collector && feed->name)
+        buffer_printf(&id, "%s=", feed->name);
+    secrets_put_unparsed(&id, feed->target, strlen(feed->target));
+    if (feeds->collector)
+        buffer_printf(&id, " on %s", feeds->collector);
+    return arena_copy(&feeds->arena, id.data, id.size);
+}
+
+static bool add_feed(struct feeds *feeds, const char *option, const char *given, struct error *err)
+{
+    const bool polls = text_equal(option, "poll");
+    struct feed feed = {feeds, polls ? "POLL" : "FOLLOW", .target = given,
+                        .run = polls ? poll_run : follow_run};
+    const size_t name_size = strcspn(given, "=/:");
+    if (given[name_size] == '=') {
+        feed.name = arena_copy(&feeds->arena, given, name_size);
+        feed.target = given + name_size + 1;
+    }
+    const bool has_other_scheme = strstr(feed.target, "://") &&
+                                  !text_starts_with(feed.target, "http://") &&
+                                  !text_starts_with(feed.target, "https://");
+    if (!*feed.target || strlen(feed.target) > MAX_TARGET_SIZE || (polls && has_other_scheme))
+        return error_invalid(err, "--%s: expected %s", option,
+                             polls ? "[NAME=]URL, such as prod=http://ray-head:8265"
+                                   : "[NAME=]DIR, such as prod=/tmp/ray");
+    if (feed.name && !cluster_id_check("NAME", feed.name, err))
+        return error_wrap(err, "--%s: ", option);
+    feed.id = identify(feeds, option, &feed);
+    ARENA_PUSH(&feeds->arena, feeds->items, feeds->count) = feed;
+    return true;
+}
+
+/* Never from the command line, which every user of the machine can read. */
+static bool read_token(struct feeds *feeds, const char *path, struct error *err)
+{
+    char text[MAX_TOKEN_SIZE] = "";
+    const char *token = getenv("RUNLEDGER_POLL_TOKEN");
+    token = token && *token ? token : getenv("RAY_AUTH_TOKEN");
+    if (path) {
+        FILE *file = fopen(path, "re");
+        if (!file)
+            return error_set(err, ERROR_SYSTEM, "--poll-token-file %s: %s", path, strerror(errno));
+        const size_t size = fread(text, 1, sizeof text - 1, file);
+        fclose(file);
+        token = size >= 3 && text_starts_with(text, "\xEF\xBB\xBF") ? text + 3 : text;
+    }
+    if (!token)
+        return true;
+    token += strspn(token, " \t\r\n");
+    const size_t size = strcspn(token, " \t\r\n");
+    feeds->poll_token = size ? arena_copy(&feeds->arena, token, size) : NULL;
+    return size || !path || error_set(err, ERROR_SYSTEM, "--poll-token-file %s: it is empty", path);
+}
+
+bool feeds_configure(struct feeds *feeds, const struct options *options, struct error *err)
+{
+    *feeds = (struct feeds){options, .mutex = PTHREAD_MUTEX_INITIALIZER,
+                            .changed = PTHREAD_COND_INITIALIZER};
+    char host[256] = "";
+    gethostname(host, sizeof host - 1);
+    if (options->server)
+        feeds->collector = arena_string(&feeds->arena, *host ? host : "unnamed");
+    if (options->poll_interval < 10 * MILLISECOND)
+        return error_invalid(err, "--poll-interval: expected 10ms or more");
+    for (size_t i = 0; i < options->follow.count; i++)
+        if (!add_feed(feeds, "follow", options->follow.items[i], err))
+            return false;
+    for (size_t i = 0; i < options->poll.count; i++)
+        if (!add_feed(feeds, "poll", options->poll.items[i], err))
+            return false;
+    return !options->poll.count || read_token(feeds, options->poll_token_file, err);
+}
+
+static void *run(void *context)
+{
+    struct feed *feed = context;
+    struct feeds *feeds = feed->feeds;
+    feed->is_drained = feed->run(feed);
+    pthread_mutex_lock(&feeds->mutex);
+    feeds->running--;
+    pthread_cond_broadcast(&feeds->changed);
+    pthread_mutex_unlock(&feeds->mutex);
+    return NULL;
+}
+
+static bool start(struct feeds *feeds, struct feed *feed, struct store *store, struct error *err)
+{
+    const struct texts *kept = &feeds->options->keep_env;
+    if (store)
+        feed->sink = sink_to_store(store);
+    else if (!sink_to_server(&feed->sink, feeds->options->server, &feeds->must_stop, err))
+        return false;
+    feed->sink->sender = (struct sender){NULL, feed->name, {kept->items, kept->count}};
+    feed->sink->source = feed->id;
+
+    pthread_mutex_lock(&feeds->mutex);
+    const int failure = pthread_create(&feed->thread, NULL, run, feed);
+    feed->is_started = !failure;
+    feeds->running += feed->is_started;
+    pthread_mutex_unlock(&feeds->mutex);
+    return !failure || error_set(err, ERROR_SYSTEM, "cannot start a thread: %s", strerror(failure));
+}
+
+bool feeds_start(struct feeds *feeds, struct store *store, struct error *err)
+{
+    for (size_t i = 0; i < feeds->count; i++) {
+        log_info("%s: started", feeds->items[i].id);
+        if (!start(feeds, &feeds->items[i], store, err))
+            return false;
+    }
+    return true;
+}
+
+bool feeds_stop(struct feeds *feeds, int64_t drain_time)
+{
+    const int64_t until = time_monotonic() + drain_time;
+    const struct timespec deadline = {until / SECOND, until % SECOND};
+    pthread_mutex_lock(&feeds->mutex);
+    feeds->must_stop = !drain_time;
+    feeds->is_stopping = true;
+    pthread_cond_broadcast(&feeds->changed);
+    while (feeds->running &&
+           pthread_cond_clockwait(&feeds->changed, &feeds->mutex, CLOCK_MONOTONIC, &deadline) == 0)
+        continue;
+    feeds->must_stop = true;
+    pthread_cond_broadcast(&feeds->changed);
+    pthread_mutex_unlock(&feeds->mutex);
+
+    bool drained = true;
+    for (struct feed *feed = feeds->items; feed && feed < feeds->items + feeds->count; feed++) {
+        if (feed->is_started)
+            pthread_join(feed->thread, NULL);
+        sink_close(feed->sink);
+        drained = drained && feed->is_drained;
+    }
+    return drained;
+}
+
+void feeds_release(struct feeds *feeds)
+{
+    arena_release(&feeds->arena);
+}

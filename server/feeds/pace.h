@@ -1,0 +1,10 @@
+/* How often to ask a Ray dashboard for each list, so that all of them take a tenth of its time at
+ * most. Pure. */
+#pragma once
+
+#include <stddef.h>
+#include <stdint.h>
+
+/* `costs` are how long each list last took. Cheap lists keep the `usual` interval, and the dear
+ * ones share what is left equally. */
+int64_t pace_interval(const int64_t *costs, size_t count, size_t which, int64_t usual);

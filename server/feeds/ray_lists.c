@@ -1,0 +1,310 @@
+#include "server/feeds/ray_lists.h"
+
+#include <inttypes.h>
+
+#include "store/base/text.h"
+#include "store/base/timestamp.h"
+
+#define RAY_ROW_LIMIT "10000"
+
+bool ray_get(struct fetch *fetch, const char *path, const struct pair *parameters, size_t count,
+             struct client_reply *reply, json_t **json, struct error *err)
+{
+    const int64_t started = time_monotonic();
+    const bool ok =
+        client_send(fetch->client, &(struct client_request){path, parameters, count}, reply, err);
+    fetch->cost += time_monotonic() - started;
+    fetch->was_answered |= reply->status != 0;
+    *json = ok ? json_parse(reply->body.data, reply->body.size, JSON_PYTHON_NUMBERS, err) : NULL;
+    return *json;
+}
+
+static bool get(struct fetch *fetch, const char *path, json_t **json, struct error *err)
+{
+    SCOPED(client_reply) reply = {0};
+    return ray_get(fetch, path, NULL, 0, &reply, json, err);
+}
+
+static const char *text_of(const json_t *row, const char *key)
+{
+    const char *text = json_string_value(json_member(row, key));
+    return text ? text : "";
+}
+
+static bool is_not_rays(struct error *err)
+{
+    return error_set(err, ERROR_SYSTEM, "the reply is not shaped as Ray's is");
+}
+
+static void add_row(struct fetch *fetch, const char *reader, const char *id, json_t *row)
+{
+    SCOPED(buffer) key = {0};
+    buffer_printf(&key, "%s %s", reader, id);
+    json_object_set(fetch->rows, buffer_text(&key), row);
+}
+
+static void remember(json_t *set, const char *id)
+{
+    if (*id)
+        json_object_set_new(set, id, json_true());
+}
+
+/* A copy with only these members, so that a change in any other is no change. */
+static json_t *pick(const json_t *row, const char *const *keys, size_t count)
+{
+    json_t *picked = json_object();
+    for (size_t i = 0; i < count; i++)
+        json_object_set(picked, keys[i], json_member(row, keys[i]));
+    return picked;
+}
+
+static bool fetch_jobs(struct fetch *fetch, const struct ray_list *list, struct error *err)
+{
+    json_auto_t *jobs = NULL;
+    if (!get(fetch, list->path, &jobs, err))
+        return false;
+    size_t index;
+    json_t *job;
+    json_array_foreach (jobs, index, job) {
+        add_row(fetch, list->name, text_of(job, json_member(job, list->id) ? list->id : "job_id"),
+                job);
+        remember(fetch->ids->jobs, text_of(job, "job_id"));
+    }
+    return json_is_array(jobs) || is_not_rays(err);
+}
+
+static void add_state_row(struct fetch *fetch, const struct ray_list *list, json_t *row)
+{
+    SCOPED(buffer) id = {0};
+    buffer_puts(&id, text_of(row, list->id));
+    if (text_equal(list->name, "tasks"))
+        buffer_printf(&id, ".%lld", json_integer_value(json_member(row, "attempt_number")));
+    json_object_del(row, "profiling_data"); /* large, and not stored from here */
+    add_row(fetch, list->name, buffer_text(&id), row);
+
+    remember(fetch->ids->jobs, text_of(row, "job_id"));
+    /* Ray's own drivers are in no list of jobs, yet they have actors and tasks. */
+    if (text_equal(text_of(row, "worker_type"), "DRIVER")) {
+        id.size = MIN(id.size, strlen("01000000"));
+        remember(fetch->ids->jobs, buffer_text(&id));
+    }
+}
+
+struct state_page {
+    json_t *reply;
+    json_t *rows;
+    int64_t total; /* that Ray has, as opposed to those it sent */
+    bool is_cut;
+};
+
+static void state_page_release(struct state_page *page)
+{
+    json_decref(page->reply);
+}
+
+static bool get_state_page(struct fetch *fetch, const struct ray_list *list, const char *job,
+                           struct state_page *page, struct error *err)
+{
+    const struct pair parameters[] = {
+        {"detail", "1"},
+        {"limit", RAY_ROW_LIMIT},
+        {"exclude_driver", text_equal(list->name, "tasks") ? "0" : NULL},
+        {"filter_keys", job ? "job_id" : NULL},
+        {"filter_predicates", job ? "=" : NULL},
+        {"filter_values", job},
+    };
+    SCOPED(client_reply) reply = {0};
+    if (!ray_get(fetch, list->path, SLICE(parameters), &reply, &page->reply, err))
+        return false;
+    const json_t *result = json_member(json_member(page->reply, "data"), "result");
+    page->rows = json_member(result, "result");
+    page->total = json_integer_value(json_member(result, "total"));
+    page->is_cut = page->total > json_integer_value(json_member(result, "num_after_truncation")) ||
+                   json_integer_value(json_member(result, "num_filtered")) >
+                       (int64_t)json_array_size(page->rows);
+    if (*text_of(result, "partial_failure_warning")) {
+        fetch->is_partial = true;
+        snprintf(fetch->missing, sizeof fetch->missing, "%s: Ray could not reach all of its nodes",
+                 list->name);
+    }
+    return json_is_array(page->rows) || is_not_rays(err);
+}
+
+static bool add_state_page(struct fetch *fetch, const struct ray_list *list, const char *job,
+                           struct state_page *page, struct error *err)
+{
+    if (!get_state_page(fetch, list, job, page, err))
+        return false;
+    for (size_t i = 0; i < json_array_size(page->rows); i++)
+        add_state_row(fetch, list, json_array_get(page->rows, i));
+    return true;
+}
+
+static void note_cut(struct fetch *fetch, const struct ray_list *list,
+                     const struct state_page *page)
+{
+    const size_t got = json_object_size(fetch->rows);
+    if (!page->is_cut || (int64_t)got >= page->total)
+        return;
+    fetch->is_partial = true;
+    snprintf(fetch->missing, sizeof fetch->missing, "%s: Ray lists only %zu of its %" PRId64,
+             list->name, got, page->total);
+}
+
+static bool fetch_state(struct fetch *fetch, const struct ray_list *list, struct error *err)
+{
+    SCOPED(state_page) page = {0};
+    if (!add_state_page(fetch, list, NULL, &page, err))
+        return false;
+    note_cut(fetch, list, &page);
+    return true;
+}
+
+/* Ray cuts a list after it has applied a filter on the job, so each job gets a limit of its own. */
+static bool fetch_state_by_job(struct fetch *fetch, const struct ray_list *list, struct error *err)
+{
+    SCOPED(state_page) page = {0};
+    if (!add_state_page(fetch, list, NULL, &page, err))
+        return false;
+    json_auto_t *jobs = page.is_cut ? json_copy(fetch->ids->jobs) : NULL;
+    const char *job;
+    json_t *unused;
+    json_object_foreach (jobs, job, unused) {
+        SCOPED(state_page) of_job = {0};
+        if (!add_state_page(fetch, list, job, &of_job, err))
+            return false;
+    }
+    note_cut(fetch, list, &page);
+    return true;
+}
+
+static bool fetch_nodes(struct fetch *fetch, const struct ray_list *list, struct error *err)
+{
+    if (!fetch_state(fetch, list, err))
+        return false;
+    const char *key;
+    json_t *node;
+    json_object_clear(fetch->ids->live_nodes);
+    json_object_foreach (fetch->rows, key, node)
+        if (text_equal(text_of(node, "state"), "ALIVE"))
+            remember(fetch->ids->live_nodes, text_of(node, list->id));
+    return true;
+}
+
+/* An object has a row for each reference to it, and they have no id of their own. */
+static bool fetch_objects(struct fetch *fetch, const struct ray_list *list, struct error *err)
+{
+    SCOPED(state_page) page = {0};
+    if (!get_state_page(fetch, list, NULL, &page, err))
+        return false;
+    json_auto_t *seen = json_object();
+    size_t index;
+    json_t *row;
+    json_array_foreach (page.rows, index, row) {
+        const char *object = text_of(row, list->id);
+        const json_int_t earlier = json_integer_value(json_object_get(seen, object));
+        json_object_set_new(seen, object, json_integer(earlier + 1));
+        json_object_set_new(
+            row, "id", earlier ? json_sprintf("%s.%lld", object, earlier) : json_string(object));
+        add_row(fetch, list->name, text_of(row, "id"), row);
+    }
+    note_cut(fetch, list, &page);
+    return true;
+}
+
+static bool fetch_actor_times(struct fetch *fetch, const struct ray_list *list, struct error *err)
+{
+    static const char *const keys[] = {"actorId",   "jobId",   "className", "state",
+                                       "startTime", "endTime", "address"};
+    json_auto_t *reply = NULL;
+    if (!get(fetch, list->path, &reply, err))
+        return false;
+    json_t *actors = json_member(json_member(reply, "data"), "actors"), *actor;
+    const char *id;
+    json_object_foreach (actors, id, actor) {
+        json_auto_t *row = pick(actor, SLICE(keys));
+        add_row(fetch, list->name, id, row);
+    }
+    return json_is_object(actors) || is_not_rays(err);
+}
+
+static void add_process_figures(struct fetch *fetch, const json_t *process)
+{
+    static const char *const keys[] = {"pid",      "jobId",      "language", "cpuPercent",
+                                       "cpuTimes", "memoryInfo", "cmdline"};
+    json_t *stats = json_array_get(json_member(process, "coreWorkerStats"), 0);
+    if (!*text_of(stats, "workerId"))
+        return; /* one of Ray's own agents */
+    json_auto_t *row = pick(process, SLICE(keys));
+    json_object_del(stats, "objectRefs"); /* they are the list of objects */
+    json_object_set(row, "coreWorkerStats", stats);
+    json_object_set(row, "workerId", json_member(stats, "workerId"));
+    /* A process that retitles itself leaves hundreds of empty arguments. */
+    json_t *arguments = json_member(row, "cmdline");
+    for (size_t last = json_array_size(arguments);
+         last-- > 0 && !json_string_length(json_array_get(arguments, last));)
+        json_array_remove(arguments, last);
+    add_row(fetch, "process_figures", text_of(stats, "workerId"), row);
+}
+
+static bool fetch_hosts(struct fetch *fetch, const struct ray_list *list, struct error *err)
+{
+    const char *node;
+    json_t *unused;
+    json_object_foreach (fetch->ids->live_nodes, node, unused) {
+        SCOPED(buffer) path = {0};
+        buffer_puts(&path, list->path);
+        url_encode(&path, node);
+        json_auto_t *reply = NULL;
+        if (!get(fetch, buffer_text(&path), &reply, err))
+            return false;
+        const json_t *detail = json_member(json_member(reply, "data"), "detail");
+        const char *hostname = text_of(json_member(detail, "raylet"), "nodeManagerHostname");
+        json_auto_t *host = json_pack("{ssss}", "nodeId", node, "hostname",
+                                      *hostname ? hostname : text_of(detail, "hostname"));
+        add_row(fetch, list->name, node, host);
+        const json_t *processes = json_member(detail, "workers");
+        for (size_t i = 0; i < json_array_size(processes); i++)
+            add_process_figures(fetch, json_array_get(processes, i));
+    }
+    return true;
+}
+
+static bool fetch_runs(struct fetch *fetch, const struct ray_list *list, struct error *err)
+{
+    SCOPED(client_reply) reply = {0};
+    json_auto_t *json = NULL;
+    /* Ray answers 500 until the first run of that version of Train, and an older Ray 404. */
+    if (!ray_get(fetch, list->path, NULL, 0, &reply, &json, err))
+        return reply.status == 500 || reply.status == 404;
+    json_t *runs = json_member(json, "train_runs"), *run;
+    size_t index;
+    json_array_foreach (runs, index, run) {
+        /* Attempts go by themselves, since a run with all of them could pass the limit of an event.
+         */
+        const json_t *attempts = json_member(run, "attempts");
+        add_row(fetch, list->name, text_of(run, list->id), run);
+        for (size_t i = 0; i < json_array_size(attempts); i++)
+            add_row(fetch, "attempts", text_of(json_array_get(attempts, i), "attempt_id"),
+                    json_array_get(attempts, i));
+        json_object_del(run, "attempts");
+        json_object_del(run, "job_details");
+    }
+    return json_is_array(runs) || is_not_rays(err);
+}
+
+// clang-format off
+const struct ray_list ray_lists[RAY_LIST_COUNT] = {
+    {"nodes",            "/api/v0/nodes",            fetch_nodes,        "node_id"},
+    {"jobs",             "/api/jobs/",               fetch_jobs,         "submission_id"},
+    {"runs",             "/api/train/v2/runs/v1",    fetch_runs,         "id"},
+    {"v1_runs",          "/api/train/v2/runs",       fetch_runs,         "id"},
+    {"processes",        "/api/v0/workers",          fetch_state,        "worker_id"},
+    {"actors",           "/api/v0/actors",           fetch_state_by_job, "actor_id"},
+    {"actor_times",      "/logical/actors",          fetch_actor_times},
+    {"placement_groups", "/api/v0/placement_groups", fetch_state,        "placement_group_id"},
+    {"tasks",            "/api/v0/tasks",            fetch_state_by_job, "task_id"},
+    {"objects",          "/api/v0/objects",          fetch_objects,      "object_id"},
+    {"hosts",            "/nodes/",                  fetch_hosts},
+};
+// clang-format on

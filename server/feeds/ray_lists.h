@@ -1,0 +1,37 @@
+/* Asking a Ray dashboard for its lists. */
+#pragma once
+
+#include "api/json.h"
+#include "server/client.h"
+
+/* What the lists of one cluster tell each other, as sets of strings. */
+struct ray_ids {
+    json_t *jobs, *live_nodes;
+};
+
+/* One poll of one list. */
+struct fetch {
+    struct client *client;
+    struct ray_ids *ids;
+
+    json_t *rows;      /* by "<the reader's name> <the row's id>"; see api/events/polled.h */
+    bool is_partial;   /* so a row may have been there before, unseen */
+    char missing[300]; /* what Ray left out, if it did */
+    bool was_answered; /* at all, if only with an error */
+    int64_t cost;      /* the time that Ray took */
+};
+
+struct ray_list {
+    const char *name;
+    const char *path;
+    bool (*fetch)(struct fetch *fetch, const struct ray_list *list, struct error *err);
+    const char *id; /* the member that tells its rows apart */
+};
+
+/* In the order in which to poll them: later ones use the ids from earlier ones. */
+enum { RAY_LIST_COUNT = 11 };
+extern const struct ray_list ray_lists[RAY_LIST_COUNT];
+
+/* A GET whose reply is JSON. `reply` keeps its status and date. */
+bool ray_get(struct fetch *fetch, const char *path, const struct pair *parameters, size_t count,
+             struct client_reply *reply, json_t **json, struct error *err);
