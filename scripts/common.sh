@@ -1,0 +1,70 @@
+# shellcheck shell=bash
+# What the other scripts and the Dockerfile share. Source it.
+
+root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
+
+# Debian 12 packages, by purpose. Of `a|b` either will do, and `a` is the one to install.
+declare -A packages=(
+  [build]='gcc libc6-dev make cmake pkgconf protobuf-c-compiler libprotobuf-c-dev libjansson-dev
+    libmicrohttpd-dev libsqlite3-dev zlib1g-dev libcurl4-openssl-dev|libcurl4-gnutls-dev'
+  [demo]='curl'
+  [test]='libcmocka-dev python3 curl'
+  [ray]='iproute2 util-linux'
+  [lint]='clang-format clang-tidy shellcheck git'
+)
+
+say() {
+  printf '%s: %s\n' "${0##*/}" "$*" >&2
+}
+
+die() {
+  say "$@"
+  exit 1
+}
+
+has() {
+  command -v "$1" >/dev/null
+}
+
+is_installed() {
+  local names
+  IFS='|' read -ra names <<<"$1"
+  [[ $(dpkg-query -W -f '[${db:Status-Status}]' "${names[@]}" 2>/dev/null) == *'[installed]'* ]]
+}
+
+# install_packages PURPOSE...
+install_packages() {
+  local purpose package missing=() as_root=()
+  for purpose; do
+    for package in ${packages[$purpose]}; do
+      is_installed "$package" || missing+=("${package%%|*}")
+    done
+  done
+  ((${#missing[@]})) || return 0
+
+  if ! has apt-get; then
+    say "there is no apt-get here; going on as if you had the equivalents of: ${missing[*]}"
+    return 0
+  fi
+  if ((EUID != 0)); then
+    has sudo || die "there is no sudo here; as root, run: apt-get install ${missing[*]}"
+    as_root=(sudo)
+  fi
+  say "installing ${missing[*]}"
+  "${as_root[@]}" apt-get update -qq >&2
+  "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive \
+    apt-get install -y -qq --no-install-recommends "${missing[@]}" >&2
+}
+
+# configure FOLDER [CMAKE_OPTION...]
+# CMake remembers its settings, so each call states all that any of the scripts changes.
+configure() {
+  cmake -S "$root" -B "$1" --log-level=WARNING -DCMAKE_TARGET_MESSAGES=OFF \
+    -DBUILD_TESTING=ON -DRUNLEDGER_WERROR=OFF -DRUNLEDGER_SANITIZE= "${@:2}" >&2
+}
+
+# build FOLDER [CMAKE_OPTION...]
+build() {
+  configure "$@"
+  cmake --build "$1" --parallel "$(nproc)" >&2
+}
