@@ -1,0 +1,295 @@
+"""Runs the real binary, named by RUNLEDGER_BINARY, the way a user would."""
+
+import gzip
+import http.client
+import json
+import os
+import re
+import signal
+import subprocess
+import tempfile
+import time
+import unittest
+import urllib.parse
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parents[2]
+FIXTURES = ROOT / "tests" / "fixtures"
+KINDS = ("clusters", "runs", "attempts", "workers", "jobs", "actors", "tasks", "nodes", "trials")
+
+# Only a hang reaches it, however slow the machine or the build.
+DEADLINE_S = 60
+
+SANITIZER_REPORT = re.compile(r"(Address|Leak|Thread|UndefinedBehavior)Sanitizer|runtime error:")
+
+
+def binary():
+    path = Path(os.environ.get("RUNLEDGER_BINARY", ROOT / "build" / "runledger")).resolve()
+    if not path.is_file():
+        raise FileNotFoundError(f"{path}: build it, or set RUNLEDGER_BINARY")
+    return str(path)
+
+
+def environment(extra=None):
+    """Ours, without anything that would configure runledger or divert its requests."""
+    kept = {
+        name: value
+        for name, value in os.environ.items()
+        if not name.startswith("RUNLEDGER_") and not name.lower().endswith("_proxy")
+    }
+    return kept | (extra or {})
+
+
+def recording(name):
+    """The session folder of a recorded cluster. Its name is the cluster's id."""
+    (session,) = (FIXTURES / "recordings" / name).glob("session_*")
+    return session
+
+
+def live_answers(name):
+    """What the recorded cluster's dashboard answered, by URL: `status`, `content_type`, `body`."""
+    return json.loads(gzip.decompress((FIXTURES / "live" / f"{name}.json.gz").read_bytes()))
+
+
+def strict_json(data):
+    """Parses UTF-8 JSON, refusing NaN, Infinity, repeated keys and lone surrogates."""
+
+    def refuse(constant):
+        raise AssertionError(f"{constant} is not JSON")
+
+    def unique(pairs):
+        members = dict(pairs)
+        if len(members) != len(pairs):
+            raise AssertionError(f"a key is repeated in {[key for key, _ in pairs]}")
+        return members
+
+    value = json.loads(data.decode(), parse_constant=refuse, object_pairs_hook=unique)
+    json.dumps(value, ensure_ascii=False).encode()
+    return value
+
+
+def json_lines(data):
+    return [strict_json(line) for line in data.splitlines()]
+
+
+def nanoseconds(text):
+    """An RFC 3339 UTC time, exactly. None stays None."""
+    if text is None:
+        return None
+    whole, _, fraction = text.removesuffix("Z").partition(".")
+    seconds = int(datetime.fromisoformat(whole).replace(tzinfo=UTC).timestamp())
+    return seconds * 10**9 + int(fraction.ljust(9, "0"))
+
+
+def quote(segment):
+    return urllib.parse.quote(segment, safe="")
+
+
+def wait_until(condition, what, deadline_s=DEADLINE_S):
+    """Polls `condition` and returns its first true value."""
+    deadline = time.monotonic() + deadline_s
+    while not (value := condition()):
+        if time.monotonic() > deadline:
+            raise AssertionError(f"waited {deadline_s} s in vain for {what}")
+        time.sleep(0.02)
+    return value
+
+
+def check_no_crash(status, log):
+    if status not in (0, 1, 2) or SANITIZER_REPORT.search(log):
+        raise AssertionError(f"runledger crashed, with status {status}:\n{log}")
+
+
+@dataclass
+class Result:
+    status: int
+    stdout: bytes
+    stderr: str
+
+
+@dataclass
+class Reply:
+    status: int
+    headers: http.client.HTTPMessage
+    body: bytes
+
+    def json(self):
+        return strict_json(self.body)
+
+
+class Process:
+    """A runledger that runs until it is stopped."""
+
+    def __init__(self, arguments, folder, env=None):
+        descriptor, path = tempfile.mkstemp(".log", "runledger-", folder)
+        self._log = Path(path)
+        self._is_reaped = False
+        with open(descriptor, "wb") as log:
+            self.process = subprocess.Popen(
+                [binary(), *map(str, arguments)],
+                cwd=folder,
+                env=environment(env),
+                stdin=subprocess.DEVNULL,
+                stdout=log,
+                stderr=log,
+            )
+
+    @property
+    def log(self):
+        return self._log.read_text(errors="replace")
+
+    def wait_for_log(self, pattern):
+        def find():
+            has_exited = self.process.poll() is not None
+            match = re.search(pattern, self.log)
+            if has_exited and not match:
+                self._is_reaped = True
+                raise AssertionError(f"exited with status {self.process.returncode}:\n{self.log}")
+            return match
+
+        return wait_until(find, f"{pattern!r} in the log")
+
+    def stop(self, how=signal.SIGTERM):
+        """Fails unless the signal ends it cleanly. Stopping it again does nothing."""
+        if self._is_reaped:
+            return
+        self._is_reaped = True
+        self.process.send_signal(how)
+        try:
+            status = self.process.wait(DEADLINE_S)
+        finally:
+            self.process.kill()
+            self.process.wait()
+        expected = -signal.SIGKILL if how == signal.SIGKILL else 0
+        if status != expected or SANITIZER_REPORT.search(self.log):
+            raise AssertionError(f"{how.name} ended it with status {status}:\n{self.log}")
+
+    def kill(self):
+        self.stop(signal.SIGKILL)
+
+
+class Server(Process):
+    """`runledger serve`, and a client of it."""
+
+    def wait_until_ready(self):
+        self.url = self.wait_for_log(r"listening on (http://\S+)\n")[1]
+        parts = urllib.parse.urlsplit(self.url)
+        self.address = (parts.hostname, parts.port)
+
+    def connect(self):
+        return http.client.HTTPConnection(*self.address, timeout=DEADLINE_S)
+
+    def request(self, method, path, body=None, headers=None):
+        """A dict or list is sent as JSON, bytes as they are, an iterator in chunks."""
+        headers = headers or {}
+        if isinstance(body, dict | list):
+            body = json.dumps(body).encode()
+            headers = {"Content-Type": "application/json"} | headers
+        connection = self.connect()
+        try:
+            connection.request(method, path, body, headers)
+            response = connection.getresponse()
+            return Reply(response.status, response.headers, response.read())
+        finally:
+            connection.close()
+
+    def expect(self, status, method, path, body=None, headers=None):
+        reply = self.request(method, path, body, headers)
+        if reply.status != status:
+            raise AssertionError(f"{method} {path}: {reply.status}, not {status}: {reply.body!r}")
+        return reply
+
+    def get(self, path, **parameters):
+        query = f"?{urllib.parse.urlencode(parameters)}" if parameters else ""
+        return self.expect(200, "GET", path + query).json()
+
+    def post(self, path, body=None, status=200):
+        return self.expect(status, "POST", path, body).json()
+
+    def patch(self, path, body):
+        return self.expect(200, "PATCH", path, body).json()
+
+    def send_events(self, events, cluster):
+        """Fails unless every event is accepted."""
+        reply = self.post(f"/api/v1/events?cluster={quote(cluster)}", events)
+        if reply["rejected"]:
+            raise AssertionError(f"events were rejected: {reply}")
+        return reply
+
+    def record(self, kind, record_id, **parameters):
+        return self.get(f"/api/v1/{kind}/{quote(record_id)}", **parameters)
+
+    def records(self, kind, **filters):
+        """Every page of a list."""
+        items, paging = [], {"limit": 1000}
+        while True:
+            page = self.get(f"/api/v1/{kind}", **filters, **paging)
+            items += page["items"]
+            if not page["next"]:
+                return items
+            paging["after"] = page["next"]
+
+    def state(self):
+        """All records, to compare with another server's. Open ones' durations grow: left out."""
+        return {
+            (kind, item["cluster"], item["id"]): item
+            if item["end_time"]
+            else item | {"duration_s": None}
+            for kind in KINDS
+            for item in self.records(kind)
+        }
+
+
+class TestCase(unittest.TestCase):
+    """Gives each test a folder to work in, and stops what the test started."""
+
+    maxDiff = 4000
+
+    def setUp(self):
+        self.folder = Path(self.enterContext(tempfile.TemporaryDirectory(prefix="runledger-")))
+
+    def write(self, name, data):
+        path = self.folder / name
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_bytes(data)
+        return path
+
+    def cli(self, *arguments, status=0, stdin=b"", env=None):
+        """Runs a command in the test's folder, where the default database then is."""
+        done = subprocess.run(
+            [binary(), *map(str, arguments)],
+            cwd=self.folder,
+            env=environment(env),
+            input=stdin,
+            capture_output=True,
+            timeout=DEADLINE_S,
+            check=False,
+        )
+        result = Result(done.returncode, done.stdout, done.stderr.decode())
+        check_no_crash(result.status, result.stderr)
+        self.assertEqual(result.status, status, result.stderr)
+        return result
+
+    def start(self, *arguments, env=None, as_a=Process):
+        process = as_a(arguments, self.folder, env)
+        self.addCleanup(process.stop)
+        return process
+
+    def serve(self, *options, env=None):
+        server = self.start("serve", "--listen", "127.0.0.1:0", *options, env=env, as_a=Server)
+        server.wait_until_ready()
+        return server
+
+    def state_of(self, database):
+        server = self.serve("--db", database)
+        state = server.state()
+        server.stop()
+        return state
+
+    def assert_same_state(self, actual, expected):
+        self.assertTrue(expected, "there is nothing to compare")
+        self.assertEqual(actual.keys() ^ expected.keys(), set())
+        for key, record in expected.items():
+            self.assertEqual(actual[key], record, key)
