@@ -139,6 +139,20 @@ static void scan_other(struct scan *scan)
             return;
 }
 
+/* A stray line of a log, such as `[INFO] started`, opens no array. */
+static bool is_log_line(struct framer *framer)
+{
+    struct scan scan = {framer};
+    while (scan.at < KIB(1) && !is_one_of(peek(&scan, 0), "]{\n"))
+        scan.at++;
+    if (framer->in_array || scan.at < 2 || peek(&scan, 0) != ']')
+        return false;
+    do
+        scan.at++;
+    while (scan.at < KIB(2) && is_one_of(peek(&scan, 0), " \t\r"));
+    return !is_one_of(peek(&scan, 0), "{\n") && peek(&scan, 0) != END;
+}
+
 /* Skips what may stand between events, and gives the byte after it. */
 static int skip_filler(struct framer *framer)
 {
@@ -146,7 +160,7 @@ static int skip_filler(struct framer *framer)
     for (; stream_fill(stream, 1); stream_skip(stream, 1)) {
         const unsigned char c = (unsigned char)*stream->next;
         framer->line += c == '\n';
-        if (c == '[' || (c == ']' && framer->in_array))
+        if ((c == '[' && !is_log_line(framer)) || (c == ']' && framer->in_array))
             framer->in_array = c == '[';
         else if (c == 0xEF && stream_fill(stream, 3) &&
                  memcmp(stream->next, "\xEF\xBB\xBF", 3) == 0)
