@@ -20,7 +20,7 @@ FIXTURES = ROOT / "tests" / "fixtures"
 KINDS = ("clusters", "runs", "attempts", "workers", "jobs", "actors", "tasks", "nodes", "trials")
 
 # Only a hang reaches it, however slow the machine or the build.
-DEADLINE_S = 60
+DEADLINE_S = 30
 
 SANITIZER_REPORT = re.compile(r"(Address|Leak|Thread|UndefinedBehavior)Sanitizer|runtime error:")
 
@@ -151,19 +151,24 @@ class Process:
 
         return wait_until(find, f"{pattern!r} in the log")
 
+    def wait(self):
+        """Its exit status, once it ends. Fails on a sanitizer's report."""
+        self._is_reaped = True
+        try:
+            self.process.wait(DEADLINE_S)
+        finally:
+            self.process.kill()
+            self.process.wait()
+        if SANITIZER_REPORT.search(self.log):
+            raise AssertionError(self.log)
+        return self.process.returncode
+
     def stop(self, how=signal.SIGTERM):
         """Fails unless the signal ends it cleanly. Stopping it again does nothing."""
         if self._is_reaped:
             return
-        self._is_reaped = True
         self.process.send_signal(how)
-        try:
-            status = self.process.wait(DEADLINE_S)
-        finally:
-            self.process.kill()
-            self.process.wait()
-        expected = -signal.SIGKILL if how == signal.SIGKILL else 0
-        if status != expected or SANITIZER_REPORT.search(self.log):
+        if (status := self.wait()) != (-signal.SIGKILL if how == signal.SIGKILL else 0):
             raise AssertionError(f"{how.name} ended it with status {status}:\n{self.log}")
 
     def kill(self):
