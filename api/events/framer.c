@@ -142,10 +142,12 @@ static void scan_other(struct scan *scan)
 /* A stray line of a log, such as `[INFO] started`, opens no array. */
 static bool is_log_line(struct framer *framer)
 {
+    if (framer->in_array)
+        return false;
     struct scan scan = {framer};
     while (scan.at < KIB(1) && !is_one_of(peek(&scan, 0), "]{\n"))
         scan.at++;
-    if (framer->in_array || scan.at < 2 || peek(&scan, 0) != ']')
+    if (scan.at < 2 || peek(&scan, 0) != ']')
         return false;
     do
         scan.at++;
