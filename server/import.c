@@ -78,12 +78,38 @@ static bool read_trials(struct import *import, const struct file *file, struct i
     return read_events(import, &converted, err);
 }
 
+/* Read as events, an archive would give some of them, in the wrong cluster, among many errors. */
+static bool check_not_packed(struct stream *stream, struct error *err)
+{
+#define MARK(bytes) bytes, sizeof(bytes) - 1
+    static const struct {
+        const char *format;
+        size_t offset;
+        const char *mark;
+        size_t size;
+    } formats[] = {
+        {"tar", 256, MARK("\0ustar")},         {"zip", 0, MARK("PK\3\4")},
+        {"zstd", 0, MARK("\x28\xB5\x2F\xFD")}, {"xz", 0, MARK("\3757zXZ\0")},
+        {"bzip2", 4, MARK("1AY&SY")},
+    };
+#undef MARK
+    for (size_t i = 0; i < COUNT(formats); i++)
+        if (stream_fill(stream, formats[i].offset + formats[i].size) &&
+            memcmp(stream->next + formats[i].offset, formats[i].mark, formats[i].size) == 0)
+            return error_invalid(err, "it is a %s file: unpack it first", formats[i].format);
+    return true;
+}
+
 static bool read_file(struct import *import, const struct file *file, int descriptor,
                       struct arena *arena, struct error *err)
 {
     struct sink *sink = import->sink;
     SCOPED(input) input = {0};
     input_open_file(&input, descriptor);
+    if (!check_not_packed(input.plain, err)) {
+        give_up_file(import, err);
+        return true;
+    }
     const bool ok = tune_is_snapshot(file_name_of(file->path))
                         ? read_trials(import, file, &input, arena, err)
                         : read_events(import, &input, err);

@@ -1,9 +1,11 @@
 """`runledger import`."""
 
+import bz2
 import codecs
 import contextlib
 import gzip
 import json
+import lzma
 import os
 import pty
 import shutil
@@ -223,6 +225,19 @@ class Faults(harness.TestCase):
         for log in self.import_with_faults(CLUSTER, actors=(1, 2, 3)):
             self.assertIn(f"{ACTOR_FILE}.gz: the gzip data is cut off", log)
 
+    def test_what_must_be_unpacked_first_is_refused_by_name(self):
+        self.write(ACTOR_FILE, THREE_ACTORS)
+        files = {
+            "tar": shutil.make_archive(self.folder / "a", "gztar", self.folder, CLUSTER),
+            "zip": shutil.make_archive(self.folder / "b", "zip", self.folder, CLUSTER),
+            "xz": self.write("c.xz", lzma.compress(THREE_ACTORS)),
+            "bzip2": self.write("d.bz2", bz2.compress(THREE_ACTORS)),
+            "zstd": self.write("empty.zst", bytes.fromhex("28b52ffd240001000099e9d851")),
+        }
+        for log in self.import_with_faults("--cluster=c", *files.values(), actors=()):
+            for name, file in files.items():
+                self.assertIn(f"{file}: it is a {name} file: unpack it first", log)
+
     def test_a_missing_path_does_not_stop_the_others(self):
         self.write(ACTOR_FILE, THREE_ACTORS)
         for log in self.import_with_faults("absent", CLUSTER, actors=(1, 2, 3)):
@@ -247,9 +262,8 @@ class Destinations(harness.TestCase):
         server = self.serve("--grace", "0")
         served = self.cli("import", "--server", server.url, *arguments)
         self.assertEqual(served.stderr.split(" in ")[0], direct.stderr.split(" in ")[0])
-        harness.wait_until(
-            lambda: all(item["end_time"] for item in server.state().values()), "everything to end"
-        )
+        with contextlib.suppress(AssertionError):  # the next line says what differs
+            harness.wait_until(lambda: server.state() == expected, "the server's inference")
         self.assert_same_state(server.state(), expected)
 
     def test_a_second_writer_is_refused_and_told_to_use_the_server(self):
