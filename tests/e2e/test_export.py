@@ -42,6 +42,21 @@ class Export(harness.TestCase):
                 again = self.cli("export", "--history", "--db", f"{name}.db").stdout
                 self.assertEqual(set(again.splitlines()) ^ set(history.splitlines()), set())
 
+    def test_runs_of_the_write_api_import_again(self):
+        server = self.serve("--db", "written.db")
+        run = {"name": "n", "lease_s": 3600, "labels": {"team": "a"}, "run_settings": {"x": 1}}
+        server.post("/api/v1/runs", run | {"id": "native"}, 201)
+        server.post("/api/v1/runs/native/attempts", {"workers": [{"world_rank": 0}]}, 201)
+        server.post("/api/v1/runs/native/heartbeat")
+        server.patch("/api/v1/runs/native", {"labels": {"team": "b"}})
+        run = {"name": "n", "run_status": "RUNNING", "datasets": [{"name": "train"}]}
+        server.post("/api/v1/runs", run | {"id": "v1", "workers": [{"world_rank": 1}]}, 201)
+        server.post("/api/v1/runs/v1/abort", {"graceful": True})
+        for name in FORMATS:
+            exported = self.cli("export", "--db=written.db", "--history", "--format", name).stdout
+            self.cli("import", "--db", f"{name}.db", "-", stdin=exported)
+            self.assert_same_state(self.state_of(f"{name}.db"), server.state())
+
     def test_the_current_state_imports_again_from_a_folder_and_through_a_server(self):
         def statuses(state):
             return {key: (item["status"], item["inferred"]) for key, item in state.items()}

@@ -71,6 +71,13 @@ class Inference(harness.TestCase):
         run = wait_for(self.serve("--grace", "0"), "ABORTED")
         self.assertEqual(run["inferred"]["reason"], "lease_expired")
 
+    def test_an_import_does_not_cut_a_lease_short(self):
+        server = self.serve()
+        server.post("/api/v1/runs", {"id": "r", "name": "n", "lease_s": 3600}, 201)
+        server.stop()
+        self.cli("import", harness.recording("edge"))
+        self.assertEqual(self.serve().record("runs", "r")["status"], "RUNNING")
+
     def test_a_cluster_ends_once_its_head_is_dead_and_it_is_silent(self):
         server = self.serve("--grace", "0", "--lost-after", "1s")
         self.cli("import", "--server", server.url, harness.recording("edge"))

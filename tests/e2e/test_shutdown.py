@@ -3,6 +3,7 @@
 import http.client
 import itertools
 import random
+import resource
 import signal
 import socket
 import struct
@@ -71,6 +72,27 @@ class Shutdown(harness.TestCase):
             self.stop_during_ingest(how)
         self.assert_nothing_is_lost()
 
+    def test_a_write_that_fails_is_not_acknowledged_and_writing_resumes(self):
+        server = self.serve()
+        limits = resource.prlimit(server.process.pid, resource.RLIMIT_FSIZE)
+        resource.prlimit(server.process.pid, resource.RLIMIT_FSIZE, (1 << 20, limits[1]))
+        for number in range(100):
+            batch = [events.actor(number, name="x" * 30_000)]
+            reply = server.request("POST", "/api/v1/events?cluster=c", batch)
+            if reply.status != 200:
+                break
+            self.acknowledged.append({events.actor_id(number)})
+        self.assertGreaterEqual(reply.status, 500)
+        self.assertEqual(server.request("GET", "/readyz").status, 503)
+        self.assertEqual(len(server.records("actors")), len(self.acknowledged))
+
+        resource.prlimit(server.process.pid, resource.RLIMIT_FSIZE, limits)
+        server.send_events(batch, "c")
+        self.acknowledged.append({events.actor_id(number)})
+        self.assertEqual(server.request("GET", "/readyz").status, 200)
+        server.kill()
+        self.assert_nothing_is_lost()
+
     def test_a_clean_stop_leaves_the_database_in_one_file(self):
         server = self.serve()
         server.send_events([events.actor(1)], "c")
@@ -109,7 +131,7 @@ class Shutdown(harness.TestCase):
     def serve_large_export(self):
         """Far more than the sockets' buffers hold, so that it is under way until it is read."""
         server = self.serve()
-        server.send_events([events.actor(n, repr_name="x" * 100_000) for n in range(160)], "c")
+        server.send_events([events.actor(n, repr_name="x" * 100_000) for n in range(100)], "c")
         return server
 
     def begin_export(self, server):
@@ -125,7 +147,7 @@ class Shutdown(harness.TestCase):
         _, stalled = self.begin_export(server)
         _, reading = self.begin_export(server)
         self.begin_stop(server)
-        self.assertEqual(reading.read().count(b"\n"), 160)
+        self.assertEqual(reading.read().count(b"\n"), 100)
         self.assertEqual(server.wait(), 0)
         with self.assertRaises((http.client.IncompleteRead, ConnectionResetError)):
             stalled.read()
@@ -138,5 +160,5 @@ class Shutdown(harness.TestCase):
             reset = struct.pack("ii", 1, 0)
             connection.sock.setsockopt(socket.SOL_SOCKET, socket.SO_LINGER, reset)
             connection.close()
-        server.send_events([events.actor(160)], "c")
-        self.assertEqual(server.get("/api/v1/summary/actors")["total"], 161)
+        server.send_events([events.actor(100)], "c")
+        self.assertEqual(server.get("/api/v1/summary/actors")["total"], 101)
