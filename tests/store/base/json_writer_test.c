@@ -1,0 +1,94 @@
+#include "tests/support/testing.h"
+
+#include "store/base/buffer.h"
+#include "store/base/json_writer.h"
+#include "store/base/text.h"
+
+#include <jansson.h>
+#include <math.h>
+
+static json_t *read_back(const struct buffer *text)
+{
+    json_t *json = json_loadb(text->data, text->size,
+                              JSON_DECODE_ANY | JSON_DECODE_INT_AS_REAL | JSON_ALLOW_NUL, NULL);
+    assert_non_null(json);
+    return json;
+}
+
+static void commas_go_between_values_only(void **state)
+{
+
+    SCOPED(buffer) text = {0};
+    struct jw out = {&text};
+
+    jw_begin_object(&out);
+    jw_begin_array(jw_key(&out, "a"));
+    jw_int(&out, INT64_MIN);
+    jw_begin_object(&out);
+    jw_end_object(&out);
+    jw_string(&out, NULL);
+    jw_end_array(&out);
+    jw_bool(jw_key(&out, "\"\n"), true);
+    jw_end_object(&out);
+
+    assert_string_equal(buffer_text(&text),
+                        "{\"a\":[-9223372036854775808,{},null],\"\\\"\\n\":true}");
+}
+
+static void what_json_has_no_number_for_is_a_string(void **state)
+{
+
+    SCOPED(buffer) text = {0};
+    struct jw out = {&text};
+
+    jw_real(&out, NAN);
+    jw_real(&out, INFINITY);
+    jw_real(&out, -INFINITY);
+    jw_real(&out, 0.1);
+
+    assert_string_equal(buffer_text(&text), "\"NaN\",\"Infinity\",\"-Infinity\",0.1");
+}
+
+static void any_finite_number_reads_back(void **state)
+{
+
+    struct dice dice = {1};
+    for (int i = 0; i < 5000; i++) {
+        const union {
+            uint64_t bits;
+            double real;
+        } number = {dice_bits(&dice)};
+        SCOPED(buffer) text = {0};
+        jw_real(&(struct jw){&text}, number.real);
+        json_auto_t *json = read_back(&text);
+        assert_true(!isfinite(number.real) || json_number_value(json) == number.real);
+    }
+}
+
+static void any_bytes_become_the_strict_json_of_their_clean_text(void **state)
+{
+
+    struct dice dice = {1};
+    for (int round = 0; round < 5000; round++) {
+        char bytes[12];
+        for (size_t i = 0; i < sizeof bytes; i++)
+            bytes[i] = (char)(1 + dice_roll(&dice, 255));
+        SCOPED(buffer) text = {0};
+        SCOPED(buffer) clean = {0};
+        jw_text(&(struct jw){&text}, bytes, sizeof bytes);
+        text_put_clean(&clean, bytes, sizeof bytes);
+        json_auto_t *json = read_back(&text);
+        assert_string_equal(json_string_value(json), buffer_text(&clean));
+    }
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(commas_go_between_values_only),
+        cmocka_unit_test(what_json_has_no_number_for_is_a_string),
+        cmocka_unit_test(any_finite_number_reads_back),
+        cmocka_unit_test(any_bytes_become_the_strict_json_of_their_clean_text),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
