@@ -133,16 +133,50 @@ static bool add_job_contents(const struct detail *detail, const struct record *j
            add_controllers_without_run(detail, actors, &runs, err);
 }
 
+/* Each feed's list is compact JSON, so theirs are joined by leaving out the brackets. */
+static void render_missing(struct jw *out, const struct page *feeds)
+{
+    jw_begin_array(out);
+    for (size_t i = 0; i < feeds->count; i++) {
+        const struct value list = feeds->records[i].values[FEED_MISSING];
+        if (list.size > strlen("[]") && list.text[0] == '[')
+            buffer_append(jw_raw(out), list.text + 1, list.size - 2);
+    }
+    jw_end_array(out);
+}
+
+static bool add_feeds(const struct detail *detail, const struct record *cluster, struct error *err)
+{
+    const struct query of_feeds = {&feed_kind, record_id(cluster)};
+    const struct query of_unparsed = {&unparsed_kind, record_id(cluster)};
+    struct page feeds;
+    struct summary unparsed;
+    if (!select_page(detail->db, &of_feeds, &feeds, detail->arena, err) ||
+        !select_summary(detail->db, &of_unparsed, UNPARSED_SOURCE_TYPE, &unparsed, detail->arena,
+                        err))
+        return false;
+    render_records(jw_key(detail->out, "feeds"), &feeds, NULL, detail->now);
+    render_missing(jw_key(detail->out, "missing"), &feeds);
+    render_summary(jw_key(detail->out, "unparsed"), &unparsed, true);
+    return true;
+}
+
+static bool add_references(const struct detail *detail, const struct record *object,
+                           struct error *err)
+{
+    struct query query = {&object_kind, record_cluster(object)};
+    query_where(&query, OBJECT_OBJECT_ID, object->values[OBJECT_OBJECT_ID], detail->arena);
+    return render_list(detail, "references", &query, err);
+}
+
 bool render_detail(const struct detail *detail, const struct record *record, struct error *err)
 {
     static const struct {
         const struct kind *kind;
         bool (*add)(const struct detail *, const struct record *, struct error *);
     } contents[] = {
-        {&run_kind, add_attempts},
-        {&attempt_kind, add_workers},
-        {&job_kind, add_job_contents},
-        {&task_kind, add_profiles},
+        {&run_kind, add_attempts},  {&attempt_kind, add_workers}, {&job_kind, add_job_contents},
+        {&task_kind, add_profiles}, {&cluster_kind, add_feeds},   {&object_kind, add_references},
     };
 
     jw_begin_object(detail->out);

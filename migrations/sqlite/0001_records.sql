@@ -377,6 +377,7 @@ CREATE TABLE unparsed (
 ) STRICT;
 CREATE UNIQUE INDEX unparsed_by_id ON unparsed (id, cluster);
 CREATE INDEX unparsed_by_time ON unparsed (sort_time);
+CREATE INDEX unparsed_by_cluster ON unparsed (cluster, sort_time);
 
 -- How many records of a kind have each group value and status, at three levels: 0 everywhere
 -- (cluster 0, job ''), 1 in one cluster (job ''), 2 in one job. '' also stands for null.

@@ -4,7 +4,7 @@
 
 static const struct field fields[] = {
     COMMON_FIELDS(TYPE_TEXT, MERGE_LEAST),
-    [OBJECT_OBJECT_ID] = {"object_id", TYPE_HEX},
+    [OBJECT_OBJECT_ID] = {"object_id", TYPE_HEX, IS_LINK},
     [OBJECT_OBJECT_SIZE] = {"object_size", TYPE_INT, IS_BRIEF, MERGE_REPLACE},
     [OBJECT_REFERENCE_TYPE] = {"reference_type", TYPE_WORD, IS_BRIEF},
     [OBJECT_TYPE] = {"type", TYPE_WORD, IS_BRIEF},
