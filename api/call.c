@@ -1,12 +1,12 @@
 #include "api/call.h"
 
+#include "api/ray/routes.h"
 #include "store/base/log.h"
 #include "store/base/text.h"
 
 static const char id_segment[] = "{id}";
 
-/* `id` is the part of the path that stands for "{id}". One slash at the end is let pass. */
-static bool matches(const char *pattern, const char *path, const char **id, size_t *id_size)
+bool path_matches(const char *pattern, const char *path, const char **id, size_t *id_size)
 {
     while (*pattern) {
         if (*pattern == '{') {
@@ -34,7 +34,7 @@ static bool find_route(struct call *call, struct buffer *allowed, struct error *
     for (const struct route *route = routes; route < routes + route_count; route++) {
         const char *id = NULL;
         size_t id_size = 0;
-        if (!matches(route->pattern, request->path, &id, &id_size))
+        if (!path_matches(route->pattern, request->path, &id, &id_size))
             continue;
         if (allows(route, request->method)) {
             call->route = route;
@@ -42,6 +42,16 @@ static bool find_route(struct call *call, struct buffer *allowed, struct error *
         }
         buffer_put_listed(allowed, text_equal(route->method, "GET") ? "GET, HEAD" : route->method);
     }
+    call->route = allowed->size ? NULL : ray_route_for(request->path);
+    if (call->route && !allows(call->route, request->method)) {
+        buffer_puts(allowed, "GET, HEAD");
+        return error_set(
+            err, ERROR_NOT_ALLOWED,
+            "runledger keeps a cluster's history and is read-only here: to submit, stop "
+            "or delete a job, go to the cluster's own dashboard");
+    }
+    if (call->route)
+        return true;
     if (allowed->size)
         return error_set(err, ERROR_NOT_ALLOWED, "%.200s takes %s, not %.20s", request->path,
                          buffer_text(allowed), request->method);
@@ -90,7 +100,7 @@ static bool read_parameters(struct call *call, struct error *err)
             return false;
         if (!decode(request->parameters[i].value, &parameter->value, &call->arena, err))
             return error_wrap(err, "%.100s: ", parameter->name);
-        if (!check_parameter(call, i, err))
+        if (!call->route->takes_anything && !check_parameter(call, i, err))
             return false;
     }
     return true;

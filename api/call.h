@@ -11,6 +11,7 @@ struct api {
     struct store *store;
     struct kept_env kept_env;
     size_t max_body;
+    const char *ray_ui; /* the resolved folder of Ray's web front end; may be NULL */
 };
 
 /* Where a handler may run. Writes have threads of their own, so parsing never starves queries. */
@@ -32,6 +33,7 @@ struct route {
     const struct kind *kind;
     const char *parameters; /* those it takes, as "a, b"; NULL for none */
     bool takes_filters;     /* on its kind's fields, too */
+    bool takes_anything;    /* as Ray's routes do */
 };
 
 extern const struct route routes[];
@@ -63,6 +65,10 @@ void call_run(struct call *call);
 
 void call_fail(struct call *call, const struct error *err);
 void call_release(struct call *call);
+
+/* Whether a path fits a route's pattern. One slash at its end is let pass. `id` is the part that
+ * stands for "{id}", still encoded. */
+bool path_matches(const char *pattern, const char *path, const char **id, size_t *id_size);
 
 /* For handlers. */
 

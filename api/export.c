@@ -89,8 +89,7 @@ static bool find_workers(struct db *db, const struct record *record, struct page
     *workers = (struct page){0};
     if (record->kind != &attempt_kind)
         return true;
-    struct query query = query_children(record, &worker_kind, WORKER_ATTEMPT_ID, arena);
-    query.order.field = WORKER_WORLD_RANK;
+    struct query query = query_workers(record, arena);
     query.with_history = true;
     return select_page(db, &query, workers, arena, err);
 }
@@ -129,21 +128,6 @@ static bool write_record(const struct export *export, struct db *db, const struc
     return true;
 }
 
-static void remember_place(struct export *export, const struct cursor *next)
-{
-    struct arena *arena = &export->cursor_arena;
-    arena_reset(arena);
-    export->after = NULL;
-    if (!next) {
-        export->kind++;
-        return;
-    }
-    struct cursor *copy = ARENA_NEW(arena, struct cursor, 1);
-    *copy = (struct cursor){value_copy(arena, next->place), arena_string(arena, next->id),
-                            arena_string(arena, next->cluster)};
-    export->after = copy;
-}
-
 bool export_step(struct export *export, struct buffer *out, struct error *err)
 {
     while (!export_is_done(export) && !is_wanted(&export->options, all_kinds[export->kind]))
@@ -167,7 +151,9 @@ bool export_step(struct export *export, struct buffer *out, struct error *err)
         if (!write_record(export, snapshot.db, &page.records[i], &mapping, out, err))
             return false;
     }
-    remember_place(export, page.next);
+    arena_reset(&export->cursor_arena);
+    export->after = cursor_copy(page.next, &export->cursor_arena);
+    export->kind += !page.next;
     return true;
 }
 

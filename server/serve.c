@@ -1,4 +1,6 @@
+#include <limits.h>
 #include <stdlib.h>
+#include <unistd.h>
 
 #include "server/commands.h"
 #include "server/feeds/feeds.h"
@@ -6,11 +8,27 @@
 #include "server/listener.h"
 #include "store/base/log.h"
 
+static bool find_ray_ui(const char *folder, char resolved[PATH_MAX], struct error *err)
+{
+    SCOPED(arena) arena = {0};
+    return (realpath(folder, resolved) &&
+            access(arena_printf(&arena, "%s/index.html", resolved), R_OK) == 0) ||
+           error_invalid(err,
+                         "--ray-ui: %s has no index.html; give the folder dashboard/client/build "
+                         "of a Ray installation",
+                         folder);
+}
+
 static bool serve_until_signal(const struct options *options, const struct listener *listener,
                                struct feeds *feeds, struct store *store, struct error *err)
 {
-    const struct api api = {
-        store, {options->keep_env.items, options->keep_env.count}, (size_t)options->max_body};
+    char ray_ui[PATH_MAX];
+    if (options->ray_ui && !find_ray_ui(options->ray_ui, ray_ui, err))
+        return false;
+    const struct api api = {store,
+                            {options->keep_env.items, options->keep_env.count},
+                            (size_t)options->max_body,
+                            options->ray_ui ? ray_ui : NULL};
     struct http_server *server;
     if (!http_server_start(&server, listener->socket, &api, err))
         return false;
@@ -54,8 +72,9 @@ static int serve(const struct options *options)
 const struct command serve_command = {
     .name = "serve",
     .summary = "Serve the API, and record live clusters",
-    .options = "db listen follow poll poll-interval poll-token-file grace lost-after max-body "
-               "keep-env log-level ",
+    .options =
+        "db listen follow poll poll-interval poll-token-file ray-ui grace lost-after max-body "
+        "keep-env log-level ",
     .examples = "  runledger serve --poll prod=http://ray-head:8265\n"
                 "  runledger serve --follow /tmp/ray\n"
                 "  runledger serve --db /var/lib/runledger/runledger.db --listen 127.0.0.1:9000\n",

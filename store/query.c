@@ -4,7 +4,7 @@
 #include "store/base/encoding.h"
 #include "store/model/kinds.h"
 
-enum { MAX_CLUSTERS_LISTED = 12 };
+enum { MAX_CLUSTERS_LISTED = 12, MAX_PROFILE_PARTS = 1000 };
 
 void query_add(struct query *query, struct filter filter, struct arena *arena)
 {
@@ -24,6 +24,32 @@ struct query query_children(const struct record *parent, const struct kind *kind
     struct query query = {.kind = kind, .cluster = record_cluster(parent)};
     query_where(&query, link, parent->values[FIELD_ID], arena);
     return query;
+}
+
+struct query query_workers(const struct record *attempt, struct arena *arena)
+{
+    struct query query = query_children(attempt, &worker_kind, WORKER_ATTEMPT_ID, arena);
+    query.order.field = WORKER_WORLD_RANK;
+    return query;
+}
+
+struct query query_profiles(const struct record *task, struct arena *arena)
+{
+    struct query query = {&profile_kind, record_cluster(task), .order.field = FIELD_START_TIME,
+                          .limit = MAX_PROFILE_PARTS};
+    query_where(&query, PROFILE_TASK_ID, task->values[TASK_TASK_ID], arena);
+    query_where(&query, PROFILE_ATTEMPT_NUMBER, task->values[TASK_ATTEMPT_NUMBER], arena);
+    return query;
+}
+
+const struct cursor *cursor_copy(const struct cursor *cursor, struct arena *arena)
+{
+    if (!cursor)
+        return NULL;
+    struct cursor *copy = ARENA_NEW(arena, struct cursor, 1);
+    *copy = (struct cursor){value_copy(arena, cursor->place), arena_string(arena, cursor->id),
+                            arena_string(arena, cursor->cluster), cursor->last_move};
+    return copy;
 }
 
 static bool select_matches(struct db *db, const struct kind *kind, const char *cluster,

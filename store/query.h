@@ -16,6 +16,8 @@ struct filter {
     enum comparison comparison;
     const struct value *values;
     size_t count;
+    bool ignores_case; /* of ASCII letters; no index can serve it */
+    field_id fallback; /* is compared where the field is null */
 };
 
 struct order {
@@ -47,6 +49,7 @@ struct query {
     size_t limit;      /* 0: none */
     size_t byte_limit; /* ends the page early once it is this large; 0: none */
     bool with_history;
+    bool has_few_matches; /* so that sorting them beats walking every id */
 };
 
 void query_add(struct query *query, struct filter filter, struct arena *arena);
@@ -55,6 +58,13 @@ void query_where(struct query *query, field_id field, struct value value, struct
 /* The records of `kind` in the parent's cluster whose `link` is the parent's id. */
 struct query query_children(const struct record *parent, const struct kind *kind, field_id link,
                             struct arena *arena);
+
+/* An attempt's workers, by rank; and the first parts of a task's profile, in order. */
+struct query query_workers(const struct record *attempt, struct arena *arena);
+struct query query_profiles(const struct record *task, struct arena *arena);
+
+/* NULL for NULL. */
+const struct cursor *cursor_copy(const struct cursor *cursor, struct arena *arena);
 
 struct page {
     struct record *records;

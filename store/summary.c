@@ -26,7 +26,7 @@ static bool counters_suffice(const struct query *query, field_id group_by,
     for (size_t i = 0; i < query->filter_count; i++) {
         const struct filter *filter = &query->filters[i];
         const bool is_range = filter->comparison == IS_AT_LEAST || filter->comparison == IS_AT_MOST;
-        if (is_range || !is_counted(query->kind, filter->field, level))
+        if (is_range || filter->fallback || !is_counted(query->kind, filter->field, level))
             return false;
     }
     return !query->kind->uncounted && !query->search && !value_is_set(query->since) &&

@@ -29,7 +29,8 @@ static bool finds_a_job_by_driver(const struct kind *kind, field_id field)
 static enum selectivity selectivity_of(const struct kind *kind, const struct filter *filter)
 {
     const field_id field = filter->field;
-    if (filter->comparison != IS_ANY_OF || filter->member || has_null(filter))
+    if (filter->comparison != IS_ANY_OF || filter->member || has_null(filter) ||
+        filter->ignores_case || filter->fallback)
         return BY_NOTHING;
     if (field == FIELD_ID || field == kind->stem_field || finds_a_job_by_driver(kind, field))
         return BY_ID;
@@ -60,8 +61,8 @@ static const char *index_hint(const struct where *where, enum selectivity select
 {
     const bool shares_the_job_index =
         selectivity == BY_CLUSTER && where->best_selectivity == BY_JOB;
-    const bool walks_the_id_index =
-        where->query->order.field == FIELD_ID && where->query->limit && selectivity < BY_JOB;
+    const bool walks_the_id_index = where->query->order.field == FIELD_ID && where->query->limit &&
+                                    !where->query->has_few_matches && selectivity < BY_JOB;
     const bool leads = (int)selectivity >= where->best_selectivity && !walks_the_id_index;
     return leads || shares_the_job_index || where->table == FROM_COUNTERS ? ""
                                                                           : db_dialect.unindexed;
@@ -161,6 +162,23 @@ static void add_member_match(const struct where *where, const struct filter *fil
     sql_add(sql, ")");
 }
 
+static void add_loose_match(const struct where *where, const struct filter *filter)
+{
+    struct sql *sql = where->sql;
+    const char *fold = filter->ignores_case ? "lower" : "";
+    sql_format(sql, "%s(COALESCE(", fold);
+    where_add_field(sql, where->query, filter->field, where->table);
+    sql_add(sql, ", ");
+    where_add_field(sql, where->query, filter->fallback ? filter->fallback : filter->field,
+                    where->table);
+    for (size_t i = 0; i < filter->count; i++) {
+        sql_format(sql, "%s%s", i ? ", " : ")) IN (", fold);
+        sql_bind(sql, "(", filter->values[i]);
+        sql_add(sql, ")");
+    }
+    sql_add(sql, ")");
+}
+
 static void add_null_match(const struct where *where, const struct filter *filter)
 {
     const enum field_type type = where->query->kind->fields[filter->field].type;
@@ -177,7 +195,9 @@ static void add_any_of(const struct where *where, const struct filter *filter)
         add_member_match(where, filter);
         return;
     }
-    if (filter->field == FIELD_CLUSTER) {
+    if (filter->ignores_case || filter->fallback) {
+        add_loose_match(where, filter);
+    } else if (filter->field == FIELD_CLUSTER) {
         add_cluster_match(where, filter);
     } else if (finds_a_job_by_driver(kind, filter->field)) {
         add_driver_match(where, filter);

@@ -1,0 +1,137 @@
+#include "api/ray/columns.h"
+
+#include <ctype.h>
+#include <inttypes.h>
+
+#include "api/field_json.h"
+#include "store/base/timestamp.h"
+
+json_t *parse_json_field(const struct record *record, field_id field)
+{
+    struct error ignored;
+    const struct value text = record->values[field];
+    return value_is_set(text) ? json_parse(text.text, text.size, JSON_STRICT_NUMBERS, &ignored)
+                              : NULL;
+}
+
+void write_float(struct jw *out, double number)
+{
+    jw_real(out, number);
+    if (number > -1e15 && number < 1e15 && number == (double)(int64_t)number)
+        buffer_puts(out->out, ".0");
+}
+
+void write_floats(struct jw *out, const json_t *json)
+{
+    if (json_is_number(json)) {
+        write_float(out, json_number_value(json));
+    } else if (json_is_object(json) || !json) {
+        const char *key;
+        json_t *member;
+        jw_begin_object(out);
+        json_object_foreach ((json_t *)json, key, member)
+            write_floats(jw_key(out, key), member);
+        jw_end_object(out);
+    } else {
+        jw_tree(out, json);
+    }
+}
+
+/* Each part after the first goes through Python's str.title(). */
+struct jw *write_camel_case_key(struct jw *out, const char *key, size_t size)
+{
+    SCOPED(buffer) camel = {0};
+    bool is_titled = false;
+    for (size_t i = 0; i < size; i++) {
+        const unsigned char c = (unsigned char)key[i];
+        is_titled |= c == '_';
+        if (c != '_')
+            buffer_put(&camel, (char)(!is_titled                           ? c
+                                      : isalpha((unsigned char)key[i - 1]) ? tolower(c)
+                                                                           : toupper(c)));
+    }
+    return jw_key(out, buffer_text(&camel));
+}
+
+static void write_map(struct jw *out, const struct record *record, field_id field,
+                      enum spelling spelling)
+{
+    json_auto_t *map = parse_json_field(record, field);
+    if (spelling == FLOATS) {
+        write_floats(out, map);
+        return;
+    }
+    const char *key;
+    json_t *member;
+    jw_begin_object(out);
+    json_object_foreach (map, key, member)
+        write_floats(write_camel_case_key(out, key, strlen(key)), member);
+    jw_end_object(out);
+}
+
+static const char *blank(enum field_type type, enum spelling spelling)
+{
+    switch (spelling) {
+    case OR_EMPTY:
+        return type == TYPE_JSON   ? "{}"
+               : type == TYPE_BOOL ? "false"
+               : type == TYPE_INT  ? "0"
+                                   : "\"\"";
+    case OR_EMPTY_LIST:
+        return "[]";
+    case OR_NIL_ID:
+        return "\"ffffffffffffffffffffffffffffffffffffffffffffffffffffffff\"";
+    case MS_OR_ZERO:
+        return "0";
+    case MS_DIGITS:
+        return "\"0\"";
+    default:
+        return "null";
+    }
+}
+
+void write_spelt(struct jw *out, const struct record *record, field_id field,
+                 enum spelling spelling)
+{
+    const struct field *described = &record->kind->fields[field];
+    const struct value value = record->values[field];
+    const int64_t milliseconds = value.integer / MILLISECOND;
+    if (spelling == FLOATS || spelling == CAMEL_CASE)
+        write_map(out, record, field, spelling);
+    else if (spelling == NOT_RECORDED || !value_is_set(value))
+        buffer_puts(jw_raw(out), blank(described->type, spelling));
+    else if (spelling == DIGITS || spelling == MS_DIGITS)
+        buffer_printf(jw_raw(out), "\"%" PRId64 "\"",
+                      spelling == DIGITS ? value.integer : milliseconds);
+    else if (spelling == MS || spelling == MS_OR_ZERO || spelling == NANOSECONDS)
+        jw_int(out, spelling == NANOSECONDS ? value.integer : milliseconds);
+    else if (spelling == MS_FLOAT)
+        write_float(out, (double)milliseconds);
+    else
+        field_write(out, described, value);
+}
+
+bool write_columns(struct ray *ray, const struct record *record, const struct ray_column *columns,
+                   size_t count, bool in_detail, struct error *err)
+{
+    for (size_t i = 0; i < count; i++) {
+        const struct ray_column *column = &columns[i];
+        if (column->flags & IN_DETAIL && !in_detail)
+            continue;
+        jw_key(ray->out, column->name);
+        if (!column->write)
+            write_spelt(ray->out, record, column->field, column->spelling);
+        else if (!column->write(ray, record, err))
+            return false;
+    }
+    return true;
+}
+
+bool write_row(struct ray *ray, const struct record *record, const struct ray_column *columns,
+               size_t count, struct error *err)
+{
+    jw_begin_object(ray->out);
+    const bool ok = write_columns(ray, record, columns, count, true, err);
+    jw_end_object(ray->out);
+    return ok;
+}

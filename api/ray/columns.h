@@ -1,0 +1,52 @@
+/* A record as one of Ray's rows, described as data. */
+#pragma once
+
+#include "api/ray/dialect.h"
+
+/* How Ray spells a field. Those without a note are null where we know nothing. */
+enum spelling {
+    AS_IS,
+    OR_EMPTY,      /* "", 0, false or {} */
+    OR_EMPTY_LIST, /* [] */
+    OR_NIL_ID,     /* as many f's as a node's or worker's id has */
+    DIGITS,        /* an integer in a string */
+    MS,            /* a time */
+    MS_OR_ZERO,
+    MS_DIGITS, /* "0" */
+    MS_FLOAT,
+    NANOSECONDS,
+    FLOATS,     /* resources: {} */
+    CAMEL_CASE, /* a map, keys and all: {} */
+    NOT_RECORDED,
+};
+
+enum column_flag { IN_DETAIL = 1 << 0, FILTERS = 1 << 1 };
+
+struct ray_column {
+    const char *name;
+    field_id field;
+    enum spelling spelling;
+    unsigned flags;
+    record_visitor *write; /* optional: in place of the spelling */
+};
+
+/* The members of a row's object; the caller begins and ends it. */
+bool write_columns(struct ray *ray, const struct record *record, const struct ray_column *columns,
+                   size_t count, bool in_detail, struct error *err);
+
+/* The whole object, in detail. */
+bool write_row(struct ray *ray, const struct record *record, const struct ray_column *columns,
+               size_t count, struct error *err);
+
+void write_spelt(struct jw *out, const struct record *record, field_id field,
+                 enum spelling spelling);
+
+/* Python keeps the point in a whole float, and Ray's clients print it. */
+void write_float(struct jw *out, double number);
+void write_floats(struct jw *out, const json_t *json);
+
+/* "object_store_memory" as "objectStoreMemory". */
+struct jw *write_camel_case_key(struct jw *out, const char *key, size_t size);
+
+/* NULL if the field is null. */
+json_t *parse_json_field(const struct record *record, field_id field);

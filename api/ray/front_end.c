@@ -1,0 +1,81 @@
+/* The files of Ray's web front end, from the folder that --ray-ui names. */
+#include <fcntl.h>
+#include <limits.h>
+#include <stdlib.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "api/ray/dialect.h"
+#include "store/base/text.h"
+
+enum { MAX_FILE_SIZE = 64 << 20 };
+
+static const char *type_of(const char *path)
+{
+    static const struct pair types[] = {
+        {".html", "text/html; charset=utf-8"},
+        {".js", "text/javascript; charset=utf-8"},
+        {".css", "text/css; charset=utf-8"},
+        {".json", "application/json; charset=utf-8"},
+        {".svg", "image/svg+xml"},
+        {".png", "image/png"},
+        {".ico", "image/x-icon"},
+        {".woff", "font/woff"},
+        {".woff2", "font/woff2"},
+        {".txt", "text/plain; charset=utf-8"},
+    };
+    const char *extension = strrchr(path, '.');
+    for (size_t i = 0; extension && i < COUNT(types); i++)
+        if (text_equal(extension, types[i].name))
+            return types[i].value;
+    return "application/octet-stream";
+}
+
+static bool read_file(const char *path, struct buffer *out)
+{
+    const int file = open(path, O_RDONLY | O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK);
+    if (file < 0)
+        return false;
+    struct stat status;
+    const bool ok =
+        fstat(file, &status) == 0 && S_ISREG(status.st_mode) && status.st_size <= MAX_FILE_SIZE &&
+        read(file, buffer_reserve(out, (size_t)status.st_size), (size_t)status.st_size) ==
+            status.st_size;
+    out->size = ok ? (size_t)status.st_size : 0;
+    close(file);
+    return ok;
+}
+
+/* The page's URLs are relative, so it needs the slash. So is this one, for the sake of proxies. */
+static bool redirect_to_folder(struct call *call)
+{
+    call->response.status = 302;
+    call->response.content_type = NULL;
+    call_add_header(call, "Location",
+                    arena_printf(&call->arena, ".%s/", strrchr(call->request.path, '/')));
+    return true;
+}
+
+bool get_front_end_file(struct call *call, const char *path, struct error *err)
+{
+    const char *folder = call->api->ray_ui, *name;
+    if (!folder)
+        return error_set(
+            err, ERROR_NOT_FOUND,
+            "no such route of Ray's here; for its web pages, start runledger with --ray-ui DIR");
+    if (!*path)
+        return redirect_to_folder(call);
+    if (!url_decode(path, strlen(path), &name, &call->arena, err))
+        return false;
+
+    /* Judged by where it really is, so that neither ".." nor a link can lead out of the folder. */
+    char resolved[PATH_MAX];
+    const char *wanted =
+        arena_printf(&call->arena, "%s%s", folder, text_equal(name, "/") ? "/index.html" : name);
+    const bool is_inside = realpath(wanted, resolved) && text_starts_with(resolved, folder) &&
+                           resolved[strlen(folder)] == '/';
+    if (!is_inside || !read_file(resolved, &call->response.body))
+        return error_set(err, ERROR_NOT_FOUND, "Ray's front end has no file %.200s", name);
+    call->response.content_type = type_of(resolved);
+    return true;
+}

@@ -1,0 +1,217 @@
+#include "api/ray/tables.h"
+
+#include <inttypes.h>
+
+#include "store/base/encoding.h"
+#include "store/base/text.h"
+
+#define BOTH (IN_DETAIL | FILTERS)
+
+static bool has_status(const struct record *record, const char *status)
+{
+    return value_equal(record->values[FIELD_STATUS], value_text(status));
+}
+
+/* An actor that has only been defined is in Ray's first state. */
+bool write_actor_state(struct ray *ray, const struct record *actor, struct error *err)
+{
+    const char *status = record_text(actor, FIELD_STATUS);
+    jw_string(ray->out, status ? status : actor_kind.states[0].name);
+    return true;
+}
+
+/* Ray shows ids in hex, as we do, but leaves the pickled exception in base64. */
+static bool write_death_cause(struct ray *ray, const struct record *actor, struct error *err)
+{
+    json_auto_t *cause = parse_json_field(actor, ACTOR_DEATH_CAUSE);
+    json_t *pickle =
+        json_member(json_member(cause, "creation_task_failure_context"), "serialized_exception");
+    SCOPED(buffer) bytes = {0};
+    SCOPED(buffer) base64 = {0};
+    if (json_is_string(pickle) &&
+        hex_decode(&bytes, json_string_value(pickle), json_string_length(pickle))) {
+        base64_encode(&base64, bytes.data, bytes.size);
+        json_string_set(pickle, buffer_text(&base64));
+    }
+    jw_tree(ray->out, cause);
+    return true;
+}
+
+/* No feed gives the reasons for restarts, but where there were none, there were none of each. */
+static bool write_restarts_by_reason(struct ray *ray, const struct record *actor, struct error *err)
+{
+    jw_string(ray->out, actor->values[ACTOR_NUM_RESTARTS].integer ? NULL : "0");
+    return true;
+}
+
+static const struct ray_column actor_columns[] = {
+    {"actor_id", FIELD_ID, AS_IS, FILTERS},
+    {"class_name", ACTOR_CLASS_NAME, OR_EMPTY, FILTERS},
+    {"state", FIELD_STATUS, AS_IS, FILTERS, write_actor_state},
+    {"job_id", ACTOR_JOB_ID, OR_EMPTY, FILTERS},
+    {"name", ACTOR_NAME, OR_EMPTY, FILTERS},
+    {"node_id", ACTOR_NODE_ID, AS_IS, FILTERS},
+    {"pid", ACTOR_PID, OR_EMPTY, FILTERS},
+    {"ray_namespace", ACTOR_RAY_NAMESPACE, OR_EMPTY, FILTERS},
+    {"serialized_runtime_env", ACTOR_SERIALIZED_RUNTIME_ENV, OR_EMPTY, IN_DETAIL},
+    {"required_resources", ACTOR_REQUIRED_RESOURCES, FLOATS, IN_DETAIL},
+    {"death_cause", .flags = IN_DETAIL, write_death_cause},
+    {"is_detached", ACTOR_IS_DETACHED, OR_EMPTY, IN_DETAIL},
+    {"placement_group_id", ACTOR_PLACEMENT_GROUP_ID, AS_IS, BOTH},
+    {"repr_name", ACTOR_REPR_NAME, OR_EMPTY, BOTH},
+    {"num_restarts", ACTOR_NUM_RESTARTS, DIGITS, IN_DETAIL},
+    {"num_restarts_due_to_lineage_reconstruction", .flags = IN_DETAIL, write_restarts_by_reason},
+    {"num_restarts_due_to_node_preemption", .flags = IN_DETAIL, write_restarts_by_reason},
+    {"call_site", ACTOR_CALL_SITE, AS_IS, IN_DETAIL},
+    {"label_selector", ACTOR_LABEL_SELECTOR, OR_EMPTY, IN_DETAIL},
+};
+const struct ray_table actor_table = {&actor_kind, SLICE(actor_columns)};
+
+/* Ray's clients know no ENDED, and Ray calls every such driver SUCCEEDED. */
+static bool write_job_status(struct ray *ray, const struct record *job, struct error *err)
+{
+    const char *status = record_text(job, FIELD_STATUS);
+    jw_string(ray->out, has_status(job, "ENDED") ? "SUCCEEDED" : status ? status : "PENDING");
+    return true;
+}
+
+static bool write_driver_info(struct ray *ray, const struct record *job, struct error *err)
+{
+    static const struct ray_column columns[] = {
+        {"id", JOB_JOB_ID},
+        {"node_ip_address", JOB_DRIVER_IP_ADDRESS, OR_EMPTY},
+    };
+    if (!record_text(job, JOB_JOB_ID)) {
+        jw_null(ray->out);
+        return true;
+    }
+    jw_begin_object(ray->out);
+    const bool ok = write_columns(ray, job, SLICE(columns), true, err);
+    buffer_printf(jw_raw(jw_key(ray->out, "pid")), "\"%" PRId64 "\"",
+                  job->values[JOB_DRIVER_PID].integer);
+    jw_end_object(ray->out);
+    return ok;
+}
+
+static bool is_submission(const struct record *job)
+{
+    return record_text(job, JOB_SUBMISSION_ID);
+}
+
+static bool write_job_end(struct ray *ray, const struct record *job, struct error *err)
+{
+    write_spelt(ray->out, job, FIELD_END_TIME, is_submission(job) ? MS : MS_OR_ZERO);
+    return true;
+}
+
+static bool write_driver_node(struct ray *ray, const struct record *job, struct error *err)
+{
+    write_spelt(ray->out, job, JOB_DRIVER_NODE_ID, is_submission(job) ? AS_IS : NOT_RECORDED);
+    return true;
+}
+
+static const struct ray_column job_columns[] = {
+    {"type", JOB_TYPE, AS_IS, FILTERS},
+    {"job_id", JOB_JOB_ID, AS_IS, FILTERS},
+    {"submission_id", JOB_SUBMISSION_ID, AS_IS, FILTERS},
+    {"driver_info", .write = write_driver_info},
+    {"status", FIELD_STATUS, AS_IS, FILTERS, write_job_status},
+    {"entrypoint", JOB_ENTRYPOINT, OR_EMPTY},
+    {"message", JOB_MESSAGE},
+    {"error_type", JOB_ERROR_TYPE},
+    {"start_time", FIELD_START_TIME, MS, IN_DETAIL},
+    {"end_time", .flags = IN_DETAIL, write_job_end},
+    {"metadata", JOB_METADATA, OR_EMPTY, IN_DETAIL},
+    {"runtime_env", JOB_RUNTIME_ENV, OR_EMPTY, IN_DETAIL},
+    {"driver_agent_http_address", JOB_DRIVER_AGENT_HTTP_ADDRESS, AS_IS, IN_DETAIL},
+    {"driver_node_id", .flags = IN_DETAIL, write_driver_node},
+    {"driver_exit_code", JOB_DRIVER_EXIT_CODE, AS_IS, IN_DETAIL},
+};
+const struct ray_table job_table = {&job_kind, SLICE(job_columns)};
+
+static const struct ray_column node_columns[] = {
+    {"node_id", FIELD_ID, AS_IS, FILTERS},
+    {"node_ip", NODE_IP, OR_EMPTY, FILTERS},
+    {"is_head_node", NODE_IS_HEAD, OR_EMPTY, FILTERS},
+    {"state", FIELD_STATUS, AS_IS, FILTERS},
+    {"state_message", NODE_STATE_MESSAGE},
+    {"node_name", NODE_NAME, OR_EMPTY, FILTERS},
+    {"resources_total", NODE_RESOURCES_TOTAL, FLOATS},
+    {"labels", NODE_LABELS, OR_EMPTY},
+    {"start_time_ms", FIELD_START_TIME, MS_OR_ZERO, IN_DETAIL},
+    {"end_time_ms", FIELD_END_TIME, MS_OR_ZERO, IN_DETAIL},
+};
+const struct ray_table node_table = {&node_kind, SLICE(node_columns)};
+
+static bool write_bundles(struct ray *ray, const struct record *group, struct error *err)
+{
+    json_auto_t *bundles = parse_json_field(group, GROUP_BUNDLES);
+    jw_begin_array(ray->out);
+    for (size_t i = 0; i < json_array_size(bundles); i++) {
+        const char *key;
+        json_t *member;
+        jw_begin_object(ray->out);
+        json_object_foreach (json_array_get(bundles, i), key, member)
+            (text_equal(key, "unit_resources") ? write_floats : jw_tree)(jw_key(ray->out, key),
+                                                                         member);
+        jw_end_object(ray->out);
+    }
+    jw_end_array(ray->out);
+    return true;
+}
+
+static const struct ray_column placement_group_columns[] = {
+    {"placement_group_id", FIELD_ID, AS_IS, FILTERS},
+    {"name", GROUP_NAME, OR_EMPTY, FILTERS},
+    {"creator_job_id", GROUP_JOB_ID, OR_EMPTY, FILTERS},
+    {"state", FIELD_STATUS, AS_IS, FILTERS},
+    {"bundles", .flags = IN_DETAIL, write_bundles},
+    {"is_detached", GROUP_IS_DETACHED, OR_EMPTY, BOTH},
+    {"stats", GROUP_STATS, AS_IS, IN_DETAIL},
+};
+const struct ray_table placement_group_table = {&placement_group_kind,
+                                                SLICE(placement_group_columns)};
+
+static bool write_is_alive(struct ray *ray, const struct record *process, struct error *err)
+{
+    jw_bool(ray->out, has_status(process, "ALIVE"));
+    return true;
+}
+
+static const struct ray_column process_columns[] = {
+    {"worker_id", FIELD_ID, AS_IS, FILTERS},
+    {"is_alive", FIELD_STATUS, AS_IS, FILTERS, write_is_alive},
+    {"worker_type", PROCESS_WORKER_TYPE, AS_IS, FILTERS},
+    {"exit_type", PROCESS_EXIT_TYPE, AS_IS, FILTERS},
+    {"node_id", PROCESS_NODE_ID, OR_EMPTY, FILTERS},
+    {"ip", PROCESS_IP, OR_EMPTY, FILTERS},
+    {"pid", PROCESS_PID, OR_EMPTY, FILTERS},
+    {"exit_detail", PROCESS_EXIT_DETAIL, AS_IS, IN_DETAIL},
+    {"worker_launch_time_ms", PROCESS_LAUNCH_TIME, MS, IN_DETAIL},
+    {"worker_launched_time_ms", PROCESS_LAUNCHED_TIME, MS, IN_DETAIL},
+    {"start_time_ms", FIELD_START_TIME, MS_OR_ZERO, IN_DETAIL},
+    {"end_time_ms", FIELD_END_TIME, MS_OR_ZERO, IN_DETAIL},
+    {"debugger_port", .spelling = NOT_RECORDED, BOTH},
+    {"num_paused_threads", .spelling = NOT_RECORDED, BOTH},
+};
+const struct ray_table process_table = {&process_kind, SLICE(process_columns)};
+
+static bool write_object_size(struct ray *ray, const struct record *object, struct error *err)
+{
+    jw_int(ray->out, value_or(object->values[OBJECT_OBJECT_SIZE], value_int(-1)).integer);
+    return true;
+}
+
+static const struct ray_column object_columns[] = {
+    {"object_id", OBJECT_OBJECT_ID, AS_IS, FILTERS},
+    {"object_size", OBJECT_OBJECT_SIZE, AS_IS, FILTERS, write_object_size},
+    {"task_status", FIELD_STATUS, AS_IS, FILTERS},
+    {"attempt_number", OBJECT_ATTEMPT_NUMBER, OR_EMPTY, FILTERS},
+    {"reference_type", OBJECT_REFERENCE_TYPE, AS_IS, FILTERS},
+    {"call_site", OBJECT_CALL_SITE, OR_EMPTY, FILTERS},
+    {"type", OBJECT_TYPE, AS_IS, FILTERS},
+    {"pid", OBJECT_PID, OR_EMPTY, FILTERS},
+    {"ip", OBJECT_IP, OR_EMPTY, FILTERS},
+};
+const struct ray_table object_table = {&object_kind, SLICE(object_columns),
+                                       .warns_with_null = true};

@@ -1,0 +1,32 @@
+/* The seven lists of Ray's state API. */
+#pragma once
+
+#include "api/ray/columns.h"
+
+struct ray_table {
+    const struct kind *kind;
+    const struct ray_column *columns;
+    size_t column_count;
+    bool warns_with_null; /* Ray has null for no warning here, and "" elsewhere */
+};
+
+extern const struct ray_table actor_table, job_table, node_table, placement_group_table,
+    process_table, task_table, object_table;
+
+/* The request's filters as a query, and the part of it by which Ray counts its `total`. */
+struct selection {
+    struct query all, matching;
+};
+
+bool parse_selection(struct ray *ray, const struct ray_table *table, struct selection *selection,
+                     struct error *err);
+
+/* Begins the state API's reply, up to the value of its "result". End it with STATE_CLOSING. */
+void state_begin(struct jw *out, int64_t total, int64_t matching, bool warns_with_null,
+                 const char *warning);
+#define STATE_CLOSING "}}}"
+
+/* Its name if it was given one, else its function's. */
+const char *task_name(const struct record *task);
+
+record_visitor write_actor_state;

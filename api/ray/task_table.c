@@ -1,0 +1,162 @@
+#include "api/ray/tables.h"
+#include "store/base/timestamp.h"
+
+#define BOTH (IN_DETAIL | FILTERS)
+
+/* Ray keeps as many. */
+enum { MAX_PROFILE_SPANS = 1000 };
+
+const char *task_name(const struct record *task)
+{
+    const struct value *values = task->values;
+    return value_or(values[TASK_NAME], value_or(values[TASK_FUNC_OR_CLASS_NAME], value_text("")))
+        .text;
+}
+
+static bool write_name(struct ray *ray, const struct record *task, struct error *err)
+{
+    jw_string(ray->out, task_name(task));
+    return true;
+}
+
+static bool write_parent(struct ray *ray, const struct record *task, struct error *err)
+{
+    const char *parent = record_text(task, TASK_PARENT_TASK_ID);
+    jw_string(ray->out, parent ? parent : "ffffffffffffffffffffffffffffffffffffffffffffffff");
+    return true;
+}
+
+static bool write_runtime_env(struct ray *ray, const struct record *task, struct error *err)
+{
+    json_auto_t *info = parse_json_field(task, TASK_RUNTIME_ENV_INFO);
+    const json_t *uris = json_member(info, "uris");
+    if (!json_string_length(json_member(uris, "working_dir_uri")) &&
+        !json_array_size(json_member(uris, "py_modules_uris")))
+        json_object_del(info, "uris");
+    jw_tree(ray->out, info);
+    return true;
+}
+
+static bool write_events(struct ray *ray, const struct record *task, struct error *err)
+{
+    struct moment *moments;
+    const size_t count = record_timeline(task, &moments, ray->arena);
+    jw_begin_array(ray->out);
+    for (size_t i = 0; i < count; i++) {
+        const int64_t milliseconds = moments[i].time / MILLISECOND;
+        jw_begin_object(ray->out);
+        jw_string(jw_key(ray->out, "state"), moments[i].report->state->name);
+        write_float(jw_key(ray->out, "created_ms"), (double)milliseconds);
+        jw_end_object(ray->out);
+    }
+    jw_end_array(ray->out);
+    return true;
+}
+
+static void write_span(struct jw *out, const json_t *span)
+{
+    static const char *const times[] = {"start_time", "end_time"};
+    struct error ignored;
+    const json_t *text = json_member(span, "extra_data");
+    json_auto_t *extra = json_parse(json_string_value(text), json_string_length(text),
+                                    JSON_PYTHON_NUMBERS, &ignored);
+    jw_begin_object(out);
+    for (size_t i = 0; i < COUNT(times); i++) {
+        int64_t time = 0;
+        json_to_int(json_member(span, times[i]), &time);
+        write_float(jw_key(out, times[i]), (double)time / (double)MILLISECOND);
+    }
+    if (extra)
+        jw_tree(jw_key(out, "extra_data"), extra);
+    else
+        buffer_puts(jw_raw(jw_key(out, "extra_data")), "{}");
+    jw_tree(jw_key(out, "event_name"), json_member(span, "event_name"));
+    jw_end_object(out);
+}
+
+static bool write_profile(struct ray *ray, const struct record *task, struct error *err)
+{
+    static const char *const origin[] = {"component_type", "component_id", "node_ip_address"};
+    const struct query query = query_profiles(task, ray->arena);
+    struct page parts;
+    if (!select_page(ray->db, &query, &parts, ray->arena, err))
+        return false;
+    struct jw *out = ray->out;
+    jw_begin_object(out);
+    for (size_t i = 0, spans = 0; i < parts.count; i++) {
+        json_auto_t *part = parse_json_field(&parts.records[i], PROFILE_EVENTS);
+        const json_t *events = json_member(part, "events");
+        for (size_t k = 0; i == 0 && k < COUNT(origin); k++)
+            jw_tree(jw_key(out, origin[k]), json_member(part, origin[k]));
+        if (i == 0)
+            jw_begin_array(jw_key(out, "events"));
+        for (size_t k = 0; k < json_array_size(events) && spans++ < MAX_PROFILE_SPANS; k++)
+            write_span(out, json_array_get(events, k));
+    }
+    if (parts.count)
+        jw_end_array(out);
+    jw_end_object(out);
+    return true;
+}
+
+static bool write_log_info(struct ray *ray, const struct record *task, struct error *err)
+{
+    bool is_begun = false;
+    for (field_id i = TASK_STDOUT_FILE; i <= TASK_STDERR_END; i++) {
+        if (!value_is_set(task->values[i]))
+            continue;
+        if (!is_begun)
+            jw_begin_object(ray->out);
+        is_begun = true;
+        write_spelt(jw_key(ray->out, task_kind.fields[i].name), task, i, AS_IS);
+    }
+    (is_begun ? jw_end_object : jw_null)(ray->out);
+    return true;
+}
+
+/* Without the escapes that colour it, as in Ray's own list. */
+static bool write_error_message(struct ray *ray, const struct record *task, struct error *err)
+{
+    const char *text = record_text(task, TASK_ERROR_MESSAGE);
+    SCOPED(buffer) plain = {0};
+    for (const char *c = text; c && *c; c++) {
+        const size_t codes = c[0] == '\033' && c[1] == '[' ? strspn(c + 2, "0123456789;") : 0;
+        if (codes && c[2 + codes] == 'm')
+            c += 2 + codes;
+        else
+            buffer_put(&plain, *c);
+    }
+    jw_string(ray->out, text ? buffer_text(&plain) : NULL);
+    return true;
+}
+
+static const struct ray_column task_columns[] = {
+    {"task_id", TASK_TASK_ID, AS_IS, FILTERS},
+    {"attempt_number", TASK_ATTEMPT_NUMBER, OR_EMPTY, FILTERS},
+    {"name", TASK_NAME, AS_IS, FILTERS, write_name},
+    {"state", FIELD_STATUS, AS_IS, FILTERS},
+    {"job_id", TASK_JOB_ID, OR_EMPTY, FILTERS},
+    {"actor_id", TASK_ACTOR_ID, AS_IS, FILTERS},
+    {"type", TASK_TYPE, AS_IS, FILTERS},
+    {"func_or_class_name", TASK_FUNC_OR_CLASS_NAME, OR_EMPTY, FILTERS},
+    {"parent_task_id", TASK_PARENT_TASK_ID, AS_IS, FILTERS, write_parent},
+    {"node_id", TASK_NODE_ID, AS_IS, FILTERS},
+    {"worker_id", TASK_WORKER_ID, AS_IS, FILTERS},
+    {"worker_pid", TASK_WORKER_PID, AS_IS, FILTERS},
+    {"error_type", TASK_ERROR_TYPE, AS_IS, FILTERS},
+    {"language", TASK_LANGUAGE, AS_IS, BOTH},
+    {"required_resources", TASK_REQUIRED_RESOURCES, FLOATS, IN_DETAIL},
+    {"runtime_env_info", .flags = IN_DETAIL, write_runtime_env},
+    {"placement_group_id", TASK_PLACEMENT_GROUP_ID, AS_IS, BOTH},
+    {"events", .flags = IN_DETAIL, write_events},
+    {"profiling_data", .flags = IN_DETAIL, write_profile},
+    {"creation_time_ms", TASK_CREATION_TIME, MS_FLOAT, IN_DETAIL},
+    {"start_time_ms", FIELD_START_TIME, MS_FLOAT, IN_DETAIL},
+    {"end_time_ms", FIELD_END_TIME, MS_FLOAT, IN_DETAIL},
+    {"task_log_info", .flags = IN_DETAIL, write_log_info},
+    {"error_message", .flags = IN_DETAIL, write_error_message},
+    {"is_debugger_paused", TASK_IS_DEBUGGER_PAUSED, AS_IS, BOTH},
+    {"call_site", TASK_CALL_SITE, AS_IS, IN_DETAIL},
+    {"label_selector", TASK_LABEL_SELECTOR, OR_EMPTY, IN_DETAIL},
+};
+const struct ray_table task_table = {&task_kind, SLICE(task_columns)};
