@@ -51,14 +51,41 @@ static bool ends_authority(char c)
     return (unsigned char)c <= ' ' || strchr("/\"<>", c);
 }
 
+/* A cloud key is often pasted with its slashes unescaped, and then ends the authority early. Gives
+ * the @ after such a password, which starts where a port would. */
+static const char *at_after_slashes(const char *user, const char *slash, const char *end)
+{
+    enum { MAX_PASSWORD_SIZE = 256 };
+    const char *colon = memchr(user, ':', (size_t)(slash - user));
+    if (!colon || *user == '[')
+        return NULL;
+    const char *c = colon + 1;
+    while (c < slash && *c >= '0' && *c <= '9')
+        c++;
+    if (c == slash && c > colon + 1)
+        return NULL;
+    for (c = slash; c < end && c - colon <= MAX_PASSWORD_SIZE && (*c == '/' || !ends_authority(*c));
+         c++)
+        if (*c == '@')
+            return c;
+    return NULL;
+}
+
+/* The @ that ends the user and password of the authority at `user`, or NULL. */
+static const char *find_at(const char *user, const char *end)
+{
+    const char *at = NULL, *c = user;
+    for (; c < end && !ends_authority(*c); c++)
+        at = *c == '@' ? c : at;
+    return at ? at : at_after_slashes(user, c, end);
+}
+
 /* A user name with no password is, in practice, a token: except for ssh's "git@". */
 static void put_without_passwords(struct buffer *out, const char *text, size_t size)
 {
     const char *end = text + size;
     for (const char *mark; (mark = memmem(text, (size_t)(end - text), "://", 3));) {
-        const char *user = mark + 3, *at = NULL;
-        for (const char *c = user; c < end && !ends_authority(*c); c++)
-            at = *c == '@' ? c : at;
+        const char *user = mark + 3, *at = find_at(user, end);
         const char *colon = at ? memchr(user, ':', (size_t)(at - user)) : NULL;
         const bool is_web = (mark - text >= 4 && memcmp(mark - 4, "http", 4) == 0) ||
                             (mark - text >= 5 && memcmp(mark - 5, "https", 5) == 0);
