@@ -40,13 +40,17 @@ static void fill_defaults(const struct edit *edit, const struct record *known,
         *start = value_or(*start, value_int(MIN(now.integer, value_or(*end, now).integer)));
 }
 
-/* "Only the fields it is given" includes the detail, which a new status would otherwise clear. */
-static void keep_v1_detail(const struct edit *edit, const struct record *known,
-                           struct report *report)
+/* "Only the fields it is given" includes those that a new status would otherwise clear. */
+static void keep_omitted(const struct edit *edit, const struct record *known, struct report *report)
 {
     const field_id detail = report->kind->detail_field;
-    if (edit->is_patch && edit->body->has_v1_keys && known && known->phase == PHASE_OPEN)
-        report->values[detail] = value_or(report->values[detail], known->values[detail]);
+    struct value *values = report->values;
+    if (!edit->is_patch || !known || known->phase != PHASE_OPEN)
+        return;
+    if (edit->body->has_v1_keys)
+        values[detail] = value_or(values[detail], known->values[detail]);
+    if (state_is_end(report->state))
+        values[FIELD_END_TIME] = value_or(values[FIELD_END_TIME], known->values[FIELD_END_TIME]);
 }
 
 /* A new record is dated by its own times, so that history can be entered afterwards. */
@@ -271,8 +275,8 @@ bool edit_run(struct edit *edit, const struct record *run, struct error *err)
 
     if (!run && (body->has_v1_keys || (body->has_attempt && !body->has_native_keys)))
         report->values[RUN_SCHEMA_VERSION] = report->values[RUN_RAY_TRAIN_VERSION] = value_int(1);
+    keep_omitted(edit, run, report);
     fill_defaults(edit, run, report);
-    keep_v1_detail(edit, run, report);
     const struct report said = *report;
     stamp(edit, run, report);
     if ((!run || record_would_change(run, report)) && !send(edit, report, err))
@@ -285,6 +289,7 @@ bool edit_attempt(struct edit *edit, const struct record *run, const struct reco
                   struct error *err)
 {
     struct report *report = &edit->body->attempt;
+    keep_omitted(edit, attempt, report);
     fill_defaults(edit, attempt, report);
     const bool goes_on = is_open(report->state);
     if (!refuse_reopening(attempt, report->state, err) ||

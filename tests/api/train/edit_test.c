@@ -279,6 +279,17 @@ static void a_remark_on_the_past_does_not_revive_a_cluster(void **state)
     assert_field(get(world, "/api/v1/actors/a1"), "status", "DEAD");
 }
 
+static void an_end_time_that_came_before_its_status_is_kept(void **state)
+{
+    struct world *world = *state;
+    given_posted_run(world, "{" V1_RUN ", 'run_status': 'RUNNING'}");
+    assert_status(patch(world, "/api/v1/runs/r", "{'end_time_ms': 1800000020000}"), 200);
+
+    const struct reply *run = patch(world, "/api/v1/runs/r", "{'run_status': 'FINISHED'}");
+    assert_time(run, "end_time", 20);
+    assert_time(run, "attempts.0.end_time", 20);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -302,6 +313,7 @@ int main(void)
         WORLD_TEST(an_abort_ends_the_run_its_open_attempt_and_its_workers),
         WORLD_TEST(an_abort_that_is_not_graceful_blames_the_driver_and_can_be_repeated),
         WORLD_TEST(a_remark_on_the_past_does_not_revive_a_cluster),
+        WORLD_TEST(an_end_time_that_came_before_its_status_is_kept),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
