@@ -108,10 +108,12 @@ static void add_cluster_match(const struct where *where, const struct filter *fi
     sql_add(where->sql, ")");
 }
 
+/* Ray counts jobs in four bytes, lowest first. The zeroes tell them from dates like 20260131. */
 static bool are_job_ids(const struct filter *filter)
 {
     for (size_t i = 0; i < filter->count; i++)
-        if (filter->values[i].size != 8 || !hex_is_valid(filter->values[i].text, 8))
+        if (filter->values[i].size != 8 || !hex_is_valid(filter->values[i].text, 8) ||
+            strcmp(filter->values[i].text + 6, "00") != 0)
             return false;
     return true;
 }
@@ -133,7 +135,7 @@ static void add_job_match(const struct where *where, const struct filter *filter
 static void add_driver_match(const struct where *where, const struct filter *filter)
 {
     add_list(where->sql, "(t.id, t.cluster) IN (SELECT job, cluster FROM drivers WHERE id", filter);
-    sql_add(where->sql, ")");
+    add_list(where->sql, ") OR t.id", filter);
 }
 
 static void add_stem_match(const struct where *where, const struct filter *filter)

@@ -149,6 +149,16 @@ static void a_dead_controller_that_never_got_a_run_shows_on_its_job(void **state
     assert_field(get(world, "/api/v1/jobs/01000000"), "controllers_without_run.*.id", "c2");
 }
 
+static void a_submission_id_that_is_a_date_finds_its_job_and_its_actors(void **state)
+{
+    struct world *world = *state;
+    given_driver(world, .id = "01000000", .at = 1, .start = 1, .submission = "20260131");
+    given_actor(world, .id = "a1", .state = "ALIVE", .at = 2, .job = "01000000");
+
+    assert_ids(get(world, "/api/v1/actors?job_id=20260131"), "a1");
+    assert_ids(get(world, "/api/v1/jobs?job_id=20260131"), "20260131");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -162,6 +172,7 @@ int main(void)
         WORLD_TEST(a_submission_id_that_is_used_again_starts_a_new_life),
         WORLD_TEST(a_job_counts_its_runs_actors_and_tasks_in_its_own_cluster),
         WORLD_TEST(a_dead_controller_that_never_got_a_run_shows_on_its_job),
+        WORLD_TEST(a_submission_id_that_is_a_date_finds_its_job_and_its_actors),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
