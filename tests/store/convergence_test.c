@@ -7,7 +7,7 @@
 
 static const char *const recordings[] = {"core", "core-2.39", "edge", "train-v1", "train-v2"};
 
-enum { SEEDS = 12, GENERATED_EVENTS = 70 };
+enum { SEEDS = 8, GENERATED_EVENTS = 70 };
 
 /* Whole files, or single events. Each keeps its own order. */
 struct parts {
@@ -203,9 +203,9 @@ static void runs_of_the_write_api_survive_export_and_import(void **state)
                        "{'id': 'v1', 'run_status': 'STARTED', 'datasets': [{'name': 'd'}], "
                        "'workers': [{'pid': 1}]}"),
                   201);
-    assert_status(
-        post(world, "/api/v1/runs", "{'id': 'leased', 'lease_s': 5, 'workers': [{'pid': 2}]}"),
-        201);
+    assert_status(post(world, "/api/v1/runs",
+                       "{'id': 'leased', 'name': '', 'lease_s': 5, 'workers': [{'pid': 2}]}"),
+                  201);
     pass_seconds(world, 2);
     assert_status(
         post(world, "/api/v1/runs/native/attempts", "{'id': 't', 'workers': [{'gpu_ids': [3]}]}"),

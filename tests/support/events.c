@@ -50,7 +50,7 @@ static const char *envelop(struct world *world, const char *type, json_t *data,
 {
     json_auto_t *event = json_pack(
         "{ss ss sI sO}", "event_id", text_of(world, "%08x", ++world->event_count), "source_type",
-        type, "timestamp", (json_int_t)(EPOCH + spec.at), "event_data", data);
+        type, "timestamp", (json_int_t)EPOCH + spec.at, "event_data", data);
     set_text(event, "cluster", spec.cluster);
     SCOPED(buffer) line = {0};
     json_dump_callback(event, append, &line, JSON_COMPACT);
