@@ -35,9 +35,10 @@ static const char *plan_of(struct world *world, const char *path, const char *na
     return text_of(world, "%s", buffer_text(&plan));
 }
 
-static bool is_listed(const struct kind *kind)
+/* Our notes on feeds are too few to need indexes. */
+static bool holds_history(const struct kind *kind)
 {
-    return !kind->part_of;
+    return !kind->part_of && !kind->is_bookkeeping;
 }
 
 static void a_summary_reads_only_counters(void **state)
@@ -61,7 +62,7 @@ static void the_first_page_walks_an_index_in_order(void **state)
 {
     struct world *world = *state;
     for (size_t k = 0; k < kind_count; k++) {
-        if (!is_listed(all_kinds[k]))
+        if (!holds_history(all_kinds[k]))
             continue;
         const char *plan =
             plan_of(world, text_of(world, "/api/v1/%s", all_kinds[k]->name), NULL, NULL);
@@ -75,7 +76,7 @@ static void an_id_or_a_link_is_found_without_a_scan(void **state)
     struct world *world = *state;
     for (size_t k = 0; k < kind_count; k++) {
         const struct kind *kind = all_kinds[k];
-        for (field_id i = 0; is_listed(kind) && i < kind->field_count; i++)
+        for (field_id i = 0; holds_history(kind) && i < kind->field_count; i++)
             if (i == FIELD_ID || kind->fields[i].flags & IS_LINK)
                 assert_lacks(plan_of(world, text_of(world, "/api/v1/%s", kind->name),
                                      kind->fields[i].name, "01000000"),

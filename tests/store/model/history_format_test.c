@@ -12,13 +12,14 @@
 static const struct {
     const char *kind, *fields, *states;
 } frozen[] = {
-    {"clusters", "name, last_event_time", "ACTIVE, ENDED, LOST"},
+    {"clusters", "name, last_event_time, ray_version, ray_commit", "ACTIVE, ENDED, LOST"},
     {"nodes",
-     "node_ip, node_name, is_head_node, state_message, resources_total, labels, death_info",
+     "node_ip, node_name, is_head_node, state_message, resources_total, labels, death_info, "
+     "hostname",
      "ALIVE, DEAD"},
     {"drivers",
      "job, submission_id, driver_pid, driver_ip_address, entrypoint, metadata, runtime_env, "
-     "runtime_env_info",
+     "runtime_env_info, driver_node_id",
      "RUNNING, ENDED, FAILED"},
     {"jobs",
      "type, submission_id, job_id, job_ids, entrypoint, message, error_type, driver_exit_code, "
@@ -28,7 +29,7 @@ static const struct {
     {"actors",
      "class_name, name, job_id, node_id, pid, placement_group_id, ray_namespace, is_detached, "
      "repr_name, num_restarts, exit_detail, required_resources, labels, label_selector, "
-     "serialized_runtime_env, death_cause",
+     "serialized_runtime_env, death_cause, worker_id, ip_address, port, call_site",
      "DEPENDENCIES_UNREADY, PENDING_CREATION, ALIVE, RESTARTING, DEAD"},
     {"runs",
      "name, job_id, controller_actor_id, status_detail, labels, lease_s, heartbeat_time, "
@@ -39,7 +40,7 @@ static const struct {
      "PENDING, RUNNING, FINISHED, ERRORED, ABORTED"},
     {"workers",
      "run_id, attempt_id, world_rank, local_rank, node_rank, actor_id, node_id, node_ip, pid, "
-     "gpu_ids, resources, log_file_path",
+     "gpu_ids, resources, log_file_path, process_stats, gpus",
      "ALIVE, DEAD"},
     {"profiles", "task_id, attempt_number, job_id, profile_events", ""},
     {"tasks",
@@ -47,7 +48,7 @@ static const struct {
      "parent_task_id, placement_group_id, node_id, worker_id, worker_pid, creation_time, "
      "error_type, error_message, is_debugger_paused, stdout_file, stdout_start, stdout_end, "
      "stderr_file, stderr_start, stderr_end, required_resources, labels, label_selector, "
-     "runtime_env_info",
+     "runtime_env_info, name, call_site",
      "NIL, PENDING_ARGS_AVAIL, PENDING_NODE_ASSIGNMENT, PENDING_OBJ_STORE_MEM_AVAIL, "
      "PENDING_ARGS_FETCH, SUBMITTED_TO_WORKER, PENDING_ACTOR_TASK_ARGS_FETCH, "
      "PENDING_ACTOR_TASK_ORDERING_OR_CONCURRENCY, RUNNING, RUNNING_IN_RAY_GET, "
@@ -56,7 +57,21 @@ static const struct {
      "experiment, trainable_name, experiment_tag, resume_status, num_failures, error_filename, "
      "snapshot, config, last_result",
      "PENDING, RUNNING, PAUSED, TERMINATED, ERROR"},
+    {"placement_groups", "name, job_id, is_detached, bundles, stats",
+     "PENDING, PREPARED, CREATED, RESCHEDULING, REMOVED"},
+    {"processes",
+     "worker_type, pid, ip, node_id, job_id, actor_id, language, exit_type, exit_detail, "
+     "launch_time, launched_time, cpu_percent, cmdline, cpu_times, memory_info, core_worker_stats",
+     "ALIVE, DEAD"},
+    {"objects",
+     "object_id, object_size, reference_type, type, pid, ip, job_id, attempt_number, call_site",
+     "NIL, PENDING_ARGS_AVAIL, PENDING_NODE_ASSIGNMENT, PENDING_OBJ_STORE_MEM_AVAIL, "
+     "PENDING_ARGS_FETCH, SUBMITTED_TO_WORKER, PENDING_ACTOR_TASK_ARGS_FETCH, "
+     "PENDING_ACTOR_TASK_ORDERING_OR_CONCURRENCY, RUNNING, RUNNING_IN_RAY_GET, "
+     "RUNNING_IN_RAY_WAIT, FINISHED, FAILED, GETTING_AND_PINNING_ARGS"},
     {"unparsed", "source_type, reason, size, text", "UNKNOWN_TYPE, UNREADABLE"},
+    {"feeds", "type, collector, last_heard_time, brings_tasks, missing", "ACTIVE, LOST"},
+    {"bookmarks", "file, byte_offset, line_count, tail_hash", "READ"},
 };
 
 static struct report report_on_run(enum origin origin, int64_t time, const char *status,
