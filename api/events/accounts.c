@@ -56,23 +56,24 @@ static const struct report *report_that_came_with(const struct record *worker,
     return NULL;
 }
 
-static bool is_told_in_full(const struct record *worker, const struct report *last)
+static bool is_told_in_full(const struct record *worker, const struct report *last,
+                            bool end_follows)
 {
     const struct history *history = &worker->history;
     return last && last == &history->reports[history->count - 1] && !history->standing &&
-           worker->phase != PHASE_CONCLUDED;
+           (worker->phase != PHASE_CONCLUDED || end_follows);
 }
 
 /* Workers have no events of their own, so whatever else is known goes with the attempt's last. */
 static void add_reported_workers(struct account *attempt, const struct page *workers, bool is_last,
-                                 struct arena *arena)
+                                 bool end_follows, struct arena *arena)
 {
     struct account *accounts = ARENA_NEW(arena, struct account, workers->count);
     attempt->workers = accounts;
     for (size_t i = 0; i < workers->count; i++) {
         const struct record *worker = &workers->records[i];
         const struct report *report = report_that_came_with(worker, &attempt->report);
-        if (is_last && !is_told_in_full(worker, report))
+        if (is_last && !is_told_in_full(worker, report, end_follows))
             accounts[attempt->worker_count++] = present(worker, true);
         else if (report)
             accounts[attempt->worker_count++] = (struct account){*report};
@@ -110,7 +111,8 @@ size_t accounts_of_history(const struct record *record, const struct page *worke
         record_apply(&replay, history->standing, arena);
     for (size_t i = 0; i < history->count; i++) {
         (*accounts)[i] = snapshot_after(&replay, &history->reports[i], arena);
-        add_reported_workers(&(*accounts)[i], workers, i + 1 == history->count, arena);
+        add_reported_workers(&(*accounts)[i], workers, i + 1 == history->count,
+                             count > history->count, arena);
     }
     if (count > history->count) {
         (*accounts)[history->count] = present(record, false);

@@ -170,7 +170,7 @@ static bool write_value(const struct binding *binding, const struct field *field
     if (slot.field->type == PROTOBUF_C_TYPE_STRING) {
         const bool is_quoted = field->type == TYPE_JSON && value.text[0] == '"';
         *(char **)item = is_quoted ? unquoted(value, mapping->arena) : (char *)value.text;
-        return true;
+        return value.size || binding->flags & KEEPS_ZERO;
     }
     if (slot.field->type == PROTOBUF_C_TYPE_BYTES) {
         struct buffer bytes = {arena_alloc(mapping->arena, value.size), .capacity = value.size};

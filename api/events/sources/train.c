@@ -76,6 +76,16 @@ static bool read_worker(struct reading *reading,
         !extra_read(&worker, extra, &status_given, arena, err))
         return false;
     worker_join_attempt(&worker, &reading->report, arena);
+    /* Its reported status is dated by the inference, but its other fields are as of this event. */
+    if (inferred && !event->inferred) {
+        struct report fields = report_like(&worker, arena);
+        fields.origin = worker.origin;
+        fields.event = worker.event;
+        for (field_id i = COMMON_FIELD_COUNT; i < worker_kind.field_count; i++)
+            fields.values[i] = worker.values[i];
+        if (worker.time > inferred->reported_time_ns)
+            batch_add(reading->batch, fields);
+    }
     /* An inferred event was never sent, so its own time is no time of a report. */
     if (event->inferred)
         worker.time = event->inferred->reported_time_ns;
