@@ -25,6 +25,16 @@ static bool refuse_reopening(const struct record *known, const struct state *sta
                      state->name);
 }
 
+/* Of two ends the first stands. What else came with the second still counts. */
+static void drop_second_end(const struct record *known, struct report *report)
+{
+    const struct state *first = reported_state(known);
+    if (!state_is_end(first) || !state_is_end(report->state) || report->state == first)
+        return;
+    report->state = NULL;
+    report->values[FIELD_END_TIME] = report->values[report->kind->detail_field] = value_null();
+}
+
 /* Train V1 has no default for a missing end. */
 static void fill_defaults(const struct edit *edit, const struct record *known,
                           struct report *report)
@@ -156,8 +166,7 @@ static bool send_attempt(const struct edit *edit, const struct record *known, st
 {
     struct page workers = {0};
     if (known) {
-        struct query query = query_children(known, &worker_kind, WORKER_ATTEMPT_ID, edit->arena);
-        query.order.field = WORKER_WORLD_RANK;
+        struct query query = query_workers(known, edit->arena);
         query.with_history = true;
         if (!select_page(edit->db, &query, &workers, edit->arena, err))
             return false;
@@ -268,10 +277,10 @@ bool edit_run(struct edit *edit, const struct record *run, struct error *err)
     struct page attempts = {0};
     if (!refuse_reopening(run, report->state, err) || !find_attempts(edit, run, &attempts, err))
         return false;
-    /* Of two ends the first stands. */
-    if (state_is_end(report->state) && state_is_end(reported_state(run)) &&
-        report->state != reported_state(run))
-        return true;
+    if (!run && !report->state && value_is_set(report->values[FIELD_END_TIME]))
+        return error_invalid(err, "%s: missing; a run that has an end needs to say how it ended",
+                             body->has_v1_keys ? "run_status" : "status");
+    drop_second_end(run, report);
 
     if (!run && (body->has_v1_keys || (body->has_attempt && !body->has_native_keys)))
         report->values[RUN_SCHEMA_VERSION] = report->values[RUN_RAY_TRAIN_VERSION] = value_int(1);
@@ -290,6 +299,7 @@ bool edit_attempt(struct edit *edit, const struct record *run, const struct reco
 {
     struct report *report = &edit->body->attempt;
     keep_omitted(edit, attempt, report);
+    drop_second_end(attempt, report);
     fill_defaults(edit, attempt, report);
     const bool goes_on = is_open(report->state);
     if (!refuse_reopening(attempt, report->state, err) ||
