@@ -93,6 +93,8 @@ static bool check_parameter(const struct call *call, size_t index, struct error 
 static bool read_parameters(struct call *call, struct error *err)
 {
     const struct request *request = &call->request;
+    if (request->parameter_count > MAX_PARAMETERS)
+        return error_invalid(err, "a URL takes at most %d parameters", MAX_PARAMETERS);
     call->parameters = ARENA_NEW(&call->arena, struct pair, request->parameter_count);
     for (size_t i = 0; i < request->parameter_count; i++) {
         struct pair *parameter = &call->parameters[i];

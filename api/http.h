@@ -5,6 +5,8 @@
 #include "store/base/buffer.h"
 #include "store/base/error.h"
 
+enum { MAX_PARAMETERS = 300 };
+
 /* As they came, still percent-encoded. */
 struct pair {
     const char *name, *value;

@@ -21,6 +21,18 @@ static size_t leave_escaped(void *unused, struct MHD_Connection *connection, cha
     return strlen(text);
 }
 
+/* libmicrohttpd gives no reply at all to a URL with more parameters than it has room for. This runs
+ * before it parses them, and leaves just enough for the request to be refused. */
+static void *cut_parameters(void *unused, const char *url, struct MHD_Connection *connection)
+{
+    char *rest = strchr(url, '?');
+    for (int i = 0; rest && i <= MAX_PARAMETERS; i++)
+        rest = strchr(rest + 1, '&');
+    if (rest)
+        *rest = '\0';
+    return NULL;
+}
+
 static void log_message(void *unused, const char *format, va_list arguments)
 {
     char message[512];
@@ -65,6 +77,7 @@ bool http_server_start(struct http_server **started, int socket, const struct ap
         MHD_OPTION_EXTERNAL_LOGGER, log_message, NULL,
         MHD_OPTION_LISTEN_SOCKET, socket,
         MHD_OPTION_NOTIFY_COMPLETED, exchange_end, server,
+        MHD_OPTION_URI_LOG_CALLBACK, cut_parameters, NULL,
         MHD_OPTION_UNESCAPE_CALLBACK, leave_escaped, NULL,
         MHD_OPTION_CONNECTION_TIMEOUT, (unsigned)IDLE_TIMEOUT_S,
         MHD_OPTION_CONNECTION_LIMIT, connection_limit(),

@@ -5,8 +5,6 @@
 #include "store/base/map.h"
 #include "store/model/kinds.h"
 
-enum { MAX_PROFILES_SHOWN = 1000 };
-
 static const struct order oldest_first = {FIELD_START_TIME};
 
 static bool render_list(const struct detail *detail, const char *key, const struct query *query,
@@ -22,8 +20,7 @@ static bool render_list(const struct detail *detail, const char *key, const stru
 static bool add_workers(const struct detail *detail, const struct record *attempt,
                         struct error *err)
 {
-    struct query query = query_children(attempt, &worker_kind, WORKER_ATTEMPT_ID, detail->arena);
-    query.order.field = WORKER_WORLD_RANK;
+    const struct query query = query_workers(attempt, detail->arena);
     return render_list(detail, "workers", &query, err);
 }
 
@@ -46,10 +43,7 @@ static bool add_attempts(const struct detail *detail, const struct record *run, 
 
 static bool add_profiles(const struct detail *detail, const struct record *task, struct error *err)
 {
-    struct query query = {&profile_kind, record_cluster(task), .order = oldest_first,
-                          .limit = MAX_PROFILES_SHOWN};
-    query_where(&query, PROFILE_TASK_ID, task->values[TASK_TASK_ID], detail->arena);
-    query_where(&query, PROFILE_ATTEMPT_NUMBER, task->values[TASK_ATTEMPT_NUMBER], detail->arena);
+    const struct query query = query_profiles(task, detail->arena);
     struct page profiles;
     if (!select_page(detail->db, &query, &profiles, detail->arena, err))
         return false;

@@ -41,6 +41,10 @@ class Http(harness.TestCase):
         self.assertEqual(reply.headers["Content-Type"], "application/problem+json")
         self.assertIn(detail, reply.json()["detail"])
 
+    def test_a_url_with_thousands_of_parameters_is_refused_and_not_left_hanging(self):
+        reply = self.serve("--db", "own.db").expect(400, "GET", "/api/v1/runs?" + "a=1&" * 5000)
+        self.assertIn("at most 300 parameters", reply.json()["detail"])
+
     def test_probes_answer(self):
         for path in ("/healthz", "/readyz"):
             self.assertEqual(self.server.request("GET", path).status, 200)
