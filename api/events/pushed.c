@@ -225,6 +225,14 @@ static void read_actor_task(const struct pushed *pushed)
     pushed->report->values[TASK_TYPE] = value_text("ACTOR_TASK");
 }
 
+/* An event that names no worker has its sender's node, which for the owner is not the task's. */
+static void read_task_place(const struct pushed *pushed)
+{
+    struct value *values = pushed->report->values;
+    if (!value_is_set(values[TASK_WORKER_ID]) && !value_is_set(values[TASK_WORKER_PID]))
+        values[TASK_NODE_ID] = value_null();
+}
+
 static void read_profile(const struct pushed *pushed)
 {
     const Runledger__ProfileEvents *spans =
@@ -256,7 +264,7 @@ static const struct pushed_type types[] = {
     {TYPE(ACTOR_TASK_DEFINITION, actorTaskDefinitionEvent, actor_task_definition_event),
      &task_kind, {SLICE(actor_task_definition)}, .read = read_actor_task},
     {TYPE(TASK_LIFECYCLE, taskLifecycleEvent, task_lifecycle_event),
-     &task_kind, {SLICE(task_lifecycle)}, {SLICE(task_transition)}},
+     &task_kind, {SLICE(task_lifecycle)}, {SLICE(task_transition)}, .read = read_task_place},
     {TYPE(TASK_PROFILE, taskProfileEvents, task_profile_events),
      &profile_kind, {SLICE(task_profile)}, .read = read_profile},
 };
