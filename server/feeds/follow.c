@@ -33,8 +33,8 @@ struct session {
     bool has_bookmarks;
     struct map stamps; /* by path */
     bool has_events, brings_tasks;
-    char unreadable[256];
-    int64_t announced; /* when its status was last sent; 0 if there is news */
+    char unreadable[256]; /* the first failure of the latest scan */
+    int64_t announced;    /* when its status was last sent; 0 if there is news */
 };
 
 struct follower {
@@ -74,14 +74,12 @@ static bool read_file(struct follower *follower, struct session *session, const 
     return ok;
 }
 
-static void note_unreadable(struct follower *follower, struct session *session, const char *path)
+static void note_unreadable(struct session *session, const char *path)
 {
     if (*session->unreadable)
         return;
     snprintf(session->unreadable, sizeof session->unreadable, "%.150s cannot be read: %s",
              file_name_of(path), strerror(errno));
-    log_warning("%s: %s", follower->feed->id, session->unreadable);
-    session->announced = 0;
 }
 
 struct changed {
@@ -101,7 +99,7 @@ static size_t find_changes(struct follower *follower, struct session *session, c
     DIR *listing = opendir(folder);
     size_t count = 0;
     if (!listing && errno != ENOENT && errno != ENOTDIR)
-        note_unreadable(follower, session, folder);
+        note_unreadable(session, folder);
     for (const struct dirent *entry; listing && (entry = readdir(listing));) {
         struct stat file;
         if (!is_export_file(entry->d_name) || strstr(entry->d_name, ".gz") ||
@@ -134,7 +132,7 @@ static bool scan_folder(struct follower *follower, struct session *session, cons
         const int file = open(changes[i].path, O_RDONLY | O_CLOEXEC);
         if (file < 0) {
             if (errno != ENOENT)
-                note_unreadable(follower, session, changes[i].path);
+                note_unreadable(session, changes[i].path);
             continue;
         }
         const bool ok = read_file(follower, session, changes[i].path, file, err);
@@ -185,10 +183,16 @@ static bool scan_session(struct follower *follower, const char *path, const char
 
     SCOPED(arena) arena = {0};
     const bool saw_change_before = follower->saw_change;
+    const bool was_readable = !*session->unreadable;
     follower->saw_change = false;
+    *session->unreadable = 0;
     for (size_t i = 0; i < COUNT(folders); i++)
         if (!scan_folder(follower, session, arena_printf(&arena, "%s%s", path, folders[i]), err))
             return false;
+    if (was_readable && *session->unreadable)
+        log_warning("%s: %s", follower->feed->id, session->unreadable);
+    if (was_readable != !*session->unreadable)
+        session->announced = 0;
     const bool read_something = follower->saw_change;
     follower->saw_change |= saw_change_before;
     return announce(follower, session, read_something, err);
