@@ -198,6 +198,13 @@ static bool scan_session(struct follower *follower, const char *path, const char
     return announce(follower, session, read_something, err);
 }
 
+/* What passes for a session may only be named like one, as /mnt/session_logs is. */
+static bool may_hold_sessions(const struct dirent *entry, bool is_in_session)
+{
+    return entry->d_type != DT_REG &&
+           (is_in_session ? text_starts_with(entry->d_name, "session_") : entry->d_name[0] != '.');
+}
+
 /* The folder may be a session, lie inside one, or hold some. Links are judged by where they lead.
  */
 static bool search(struct follower *follower, const char *folder, int depth, struct error *err)
@@ -207,8 +214,8 @@ static bool search(struct follower *follower, const char *folder, int depth, str
     const char *path = real_path ? arena_string(&arena, real_path) : NULL;
     free(real_path);
     const char *cluster = path ? session_in_path(arena_printf(&arena, "%s/", path), &arena) : NULL;
-    if (cluster)
-        return scan_session(follower, path, cluster, err);
+    if (cluster && !scan_session(follower, path, cluster, err))
+        return false;
 
     DIR *listing = path && depth ? opendir(path) : NULL;
     if (!listing && depth == SEARCH_DEPTH && !follower->warned_of_folder) {
@@ -217,7 +224,7 @@ static bool search(struct follower *follower, const char *folder, int depth, str
     }
     bool ok = true;
     for (const struct dirent *entry; ok && listing && (entry = readdir(listing));)
-        if (entry->d_name[0] != '.' && entry->d_type != DT_REG)
+        if (may_hold_sessions(entry, cluster))
             ok = search(follower, arena_printf(&arena, "%s/%s", path, entry->d_name), depth - 1,
                         err);
     if (listing)
