@@ -41,7 +41,7 @@ struct follower {
     struct feed *feed;
     struct map sessions; /* by cluster */
     struct arena arena;
-    bool saw_change, warned_of_folder;
+    bool saw_change, warned_of_folder, warned_of_stray;
 };
 
 /* After a failed delivery, only the receiver knows how far we got. */
@@ -198,6 +198,15 @@ static bool scan_session(struct follower *follower, const char *path, const char
     return announce(follower, session, read_something, err);
 }
 
+static void note_stray(struct follower *follower, const char *folder)
+{
+    if (!follower->warned_of_stray)
+        log_warning("%s: the export files in %s are not read: only a session_* folder around them "
+                    "tells their cluster",
+                    follower->feed->id, folder);
+    follower->warned_of_stray = true;
+}
+
 /* What passes for a session may only be named like one, as /mnt/session_logs is. */
 static bool may_hold_sessions(const struct dirent *entry, bool is_in_session)
 {
@@ -223,10 +232,13 @@ static bool search(struct follower *follower, const char *folder, int depth, str
         follower->warned_of_folder = true;
     }
     bool ok = true;
-    for (const struct dirent *entry; ok && listing && (entry = readdir(listing));)
-        if (may_hold_sessions(entry, cluster))
+    for (const struct dirent *entry; ok && listing && (entry = readdir(listing));) {
+        if (!cluster && is_export_file(entry->d_name))
+            note_stray(follower, path);
+        else if (may_hold_sessions(entry, cluster))
             ok = search(follower, arena_printf(&arena, "%s/%s", path, entry->d_name), depth - 1,
                         err);
+    }
     if (listing)
         closedir(listing);
     return ok;
