@@ -296,11 +296,13 @@ static bool read_transition(const struct pushed_type *type, const struct pushed 
         return false;
     if (type->read_transition)
         type->read_transition(pushed);
+    if (!report->state)
+        return true;
     if (type->kind == &task_kind)
         task_enter_state(report, report->state, report->time);
     else if (state_is_end(report->state))
         report->values[FIELD_END_TIME] = value_int(report->time);
-    else if (report->state && !type->kind->timed_by_reports)
+    else if (!type->kind->timed_by_reports)
         report->values[FIELD_START_TIME] = value_int(report->time);
     return true;
 }
