@@ -225,12 +225,16 @@ static void read_actor_task(const struct pushed *pushed)
     pushed->report->values[TASK_TYPE] = value_text("ACTOR_TASK");
 }
 
-/* An event that names no worker has its sender's node, which for the owner is not the task's. */
+/* The node is the sender's own, except where the owner's last news is that it has placed the task.
+ * Only the executor sends a pid. */
 static void read_task_place(const struct pushed *pushed)
 {
-    struct value *values = pushed->report->values;
-    if (!value_is_set(values[TASK_WORKER_ID]) && !value_is_set(values[TASK_WORKER_PID]))
-        values[TASK_NODE_ID] = value_null();
+    const Runledger__TaskLifecycleEvent *task = pushed->message;
+    const size_t count = task->n_state_transitions;
+    const bool is_placement = count && task->state_transitions[count - 1]->state ==
+                                           RUNLEDGER__TASK_STATUS__SUBMITTED_TO_WORKER;
+    if (!task->worker_pid && !is_placement)
+        pushed->report->values[TASK_NODE_ID] = value_null();
 }
 
 static void read_profile(const struct pushed *pushed)
