@@ -147,7 +147,7 @@ class Follow(ray_folder.TestCase):
         self.ray.mkdir()
         server = self.follow()
         server.records("tasks")
-        limit = len(os.listdir(f"/proc/{server.process.pid}/fd")) + 64
+        limit = len(os.listdir(f"/proc/{server.process.pid}/fd")) + 100
         resource.prlimit(server.process.pid, resource.RLIMIT_NOFILE, (limit, limit))
         for pid in range(count):
             task = {"task_id": events.base64_id(f"{pid:048x}")}

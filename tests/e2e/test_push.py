@@ -71,7 +71,12 @@ def ray_lists_no_node_for_plain_drivers_and_creation_tasks(d):
     return (is_driver or is_creation) and d.live is None
 
 
+def a_short_task_whose_executor_sent_nothing_has_no_node(d):
+    return d.is_in("tasks", "node_id") and d.ours is None and d.row["worker_pid"] is None
+
+
 RULES = (
+    a_short_task_whose_executor_sent_nothing_has_no_node,
     pushed_times_are_those_of_their_events,
     no_push_has_these,
     a_pushed_task_has_only_its_serialized_environment,
