@@ -5,6 +5,7 @@
 
 #include "api/events/decoder.h"
 #include "api/handlers/handlers.h"
+#include "store/base/text.h"
 #include "store/base/timestamp.h"
 
 enum { MAX_ERRORS_LISTED = 1000 };
@@ -24,8 +25,11 @@ static bool check_encoding(const struct request *request, const struct input *in
 
 bool read_sender(const struct call *call, struct sender *sender, struct error *err)
 {
+    /* What another runledger forwards is from files, even if Ray once pushed it. */
+    const char *agent = request_header(&call->request, "User-Agent");
+    const bool is_live = !agent || !text_starts_with(agent, "runledger/");
     *sender = (struct sender){call_parameter(call, "cluster"), call_parameter(call, "cluster_name"),
-                              call->api->kept_env, .is_live = true};
+                              call->api->kept_env, is_live};
     return (!sender->cluster || cluster_id_check("cluster", sender->cluster, err)) &&
            (!sender->cluster_name || cluster_id_check("cluster_name", sender->cluster_name, err));
 }
