@@ -71,8 +71,8 @@ add_layer(store store store/sqlite)
 embed(store db_migrations migrations/sqlite/*.sql)
 target_link_libraries(store PUBLIC model Threads::Threads PRIVATE PkgConfig::sqlite3)
 
-add_layer(api api api/events api/events/sources api/handlers api/proto api/ray api/render
-  api/train)
+add_layer(api api api/events api/events/sources api/handlers api/metrics api/proto api/ray
+  api/render api/train)
 embed(api openapi_files docs/openapi.json)
 target_link_libraries(api PUBLIC store messages PkgConfig::jansson PkgConfig::zlib)
 

@@ -166,6 +166,7 @@ static bool handle(struct call *call, struct error *err)
 void call_run(struct call *call)
 {
     struct error err;
+    call->wait = (struct wait){0};
     if (!handle(call, &err)) {
         finish(call, &err);
     } else if (call->route->write) {

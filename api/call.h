@@ -7,11 +7,15 @@
 #include "store/model/report.h"
 #include "store/store.h"
 
+struct request_times;
+
 struct api {
     struct store *store;
     struct kept_env kept_env;
     size_t max_body;
-    const char *ray_ui; /* the resolved folder of Ray's web front end; may be NULL */
+    const char *ray_ui;            /* the resolved folder of Ray's web front end; may be NULL */
+    int64_t metrics_window;        /* how long an ended run stays in the metrics */
+    struct request_times *timings; /* may be NULL */
 };
 
 /* Where a handler may run. Writes have threads of their own, so parsing never starves queries. */
@@ -39,13 +43,21 @@ struct route {
 extern const struct route routes[];
 extern const size_t route_count;
 
+/* A handler or a stream that has nothing to say yet sets this. It is run again, with no thread held
+ * meanwhile, once there is such news or the time has come. */
+struct wait {
+    int64_t until; /* by the monotonic clock; 0: it is not waiting */
+    struct news interest;
+};
+
 struct call {
     /* Filled by the caller. */
     const struct api *api;
     struct request request;
-    void (*finished)(struct call *call); /* on any thread, once `response` is ready */
+    void (*finished)(struct call *call); /* on any thread, once `response` or `wait` is set */
 
     struct response response;
+    struct wait wait;
     struct arena arena;
 
     const struct route *route;

@@ -73,6 +73,7 @@ void response_set_problem(struct response *response, const struct error *err)
         [ERROR_INVALID] = {400, "Bad Request"},
         [ERROR_NOT_FOUND] = {404, "Not Found"},
         [ERROR_NOT_ALLOWED] = {405, "Method Not Allowed"},
+        [ERROR_TIMEOUT] = {408, "Request Timeout"},
         [ERROR_CONFLICT] = {409, "Conflict"},
         [ERROR_EXPIRED] = {410, "Gone"},
         [ERROR_TOO_LARGE] = {413, "Content Too Large"},

@@ -21,7 +21,7 @@ const char *page_token_write(const struct query *query, const struct cursor *nex
     value_pack(&bytes, value_text(next->id));
     value_pack(&bytes, value_text(next->cluster));
     zigzag_put(&bytes, next->last_move);
-    zigzag_put(&bytes, query->order.field == FIELD_DURATION ? query->now : 0);
+    zigzag_put(&bytes, query->kind->fields[query->order.field].flags & IS_LIVE ? query->now : 0);
     varint_put(&bytes, checksum(query, bytes.data, bytes.size));
 
     SCOPED(buffer) token = {0};

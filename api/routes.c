@@ -42,6 +42,13 @@ const struct route routes[] = {
     LIST("bookmarks", &bookmark_kind),
     {"GET", V1 "/nodes/{id}/resources", LANE_READ, get_node_resources, .parameters = "cluster"},
 
+    {"GET", "/metrics",               LANE_READ, get_metrics},
+    {"GET", V1 "/changes",            LANE_READ, stream_changes, .parameters = "kind, cluster, after"},
+    {"GET", V1 "/runs/{id}/wait",     LANE_READ, await_end, .kind = &run_kind, .parameters = "timeout, cluster"},
+    {"GET", V1 "/jobs/{id}/wait",     LANE_READ, await_end, .kind = &job_kind, .parameters = "timeout, cluster"},
+    {"GET", V1 "/insights/failures",  LANE_READ, group_failures, .kind = &run_kind, .takes_filters = true, .parameters = "since, until, q, group_by"},
+    {"GET", V1 "/insights/usage",     LANE_READ, group_usage,    .kind = &run_kind, .takes_filters = true, .parameters = "since, until, q, group_by"},
+
     {"GET", V1 "/export",           LANE_READ, export_all, .parameters = "format, history, cluster, kind, since"},
     {"GET", V1 "/runs/{id}/export", LANE_READ, export_run, .parameters = "format, history, cluster"},
 

@@ -5,12 +5,13 @@
 #include <pthread.h>
 
 #include "server/http_server.h"
-#include "server/pool.h"
+#include "server/waiting_room.h"
 
 struct http_server {
     const struct api *api;
     struct MHD_Daemon *daemon;
     struct pool *readers, *parsers;
+    struct waiting_room *waiting_room;
 
     pthread_mutex_t mutex; /* guards what follows */
     pthread_cond_t changed;
@@ -24,6 +25,8 @@ struct exchange {
     struct http_server *server;
     struct MHD_Connection *connection;
     struct job job;
+    struct waiter waiter;
+    int64_t started; /* by the monotonic clock */
 
     struct buffer body;
     uint64_t body_size; /* what was dropped included */
@@ -37,6 +40,9 @@ struct exchange {
  * the server is closing. */
 bool exchange_hand_over(struct exchange *exchange, struct pool *pool, void (*run)(void *));
 void exchange_resume(struct exchange *exchange);
+
+/* From a job: runs it again when the call's wait is over. False if the server is stopping. */
+bool exchange_wait(struct exchange *exchange);
 
 /* libmicrohttpd's callbacks. Their context is the server. */
 enum MHD_Result exchange_advance(void *context, struct MHD_Connection *connection, const char *path,

@@ -3,6 +3,7 @@
 #include <strings.h>
 
 #include "server/exchange.h"
+#include "store/base/timestamp.h"
 
 /* A client that is still sending cannot see an early refusal, so this much more is read and
  * dropped. */
@@ -99,6 +100,13 @@ static enum MHD_Result receive(struct exchange *exchange, const char *bytes, siz
 static void note_answer(struct call *call)
 {
     struct exchange *exchange = (struct exchange *)call;
+    if (call->wait.until) {
+        if (exchange_wait(exchange))
+            return;
+        struct error err;
+        error_format(&err, ERROR_BUSY, "the server is shutting down");
+        call_fail(call, &err);
+    }
     exchange->is_answered = true;
     buffer_release(&exchange->body);
     if (call->route->lane != LANE_INSTANT)
@@ -134,6 +142,7 @@ enum MHD_Result exchange_advance(void *context, struct MHD_Connection *connectio
         exchange = *state = heap_alloc(sizeof *exchange);
         exchange->server = server;
         exchange->connection = connection;
+        exchange->started = time_monotonic();
         exchange->call = (struct call){server->api, {method, path}, note_answer};
         MHD_get_connection_values(connection, MHD_HEADER_KIND | MHD_GET_ARGUMENT_KIND, collect,
                                   &exchange->call);

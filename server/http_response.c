@@ -1,7 +1,9 @@
 /* From a call's response to libmicrohttpd's. */
+#include "api/metrics/request_times.h"
 #include "server/exchange.h"
 #include "store/base/log.h"
 #include "store/base/text.h"
+#include "store/base/timestamp.h"
 
 enum { STREAM_BLOCK_SIZE = 32 << 10, STREAM_PART_SIZE = 256 << 10 };
 
@@ -11,12 +13,19 @@ static void produce_part(void *context)
     struct response *response = &exchange->call.response;
     struct error err;
     response->body.size = exchange->sent = 0;
-    while (!exchange->stream_finished && response->body.size < STREAM_PART_SIZE) {
+    exchange->call.wait = (struct wait){0};
+    while (!exchange->stream_finished && !exchange->call.wait.until &&
+           response->body.size < STREAM_PART_SIZE) {
         if (!response->stream.produce(response->stream.context, &response->body,
                                       &exchange->stream_finished, &err)) {
             log_error("%s: cut short: %s", exchange->call.request.path, err.message);
             exchange->stream_finished = exchange->stream_failed = true;
         }
+    }
+    if (!response->body.size && !exchange->stream_finished) {
+        if (exchange_wait(exchange))
+            return;
+        exchange->stream_finished = true;
     }
     exchange_resume(exchange);
 }
@@ -69,6 +78,7 @@ enum MHD_Result exchange_reply(struct exchange *exchange)
     for (size_t i = 0; i < response->header_count; i++)
         MHD_add_response_header(reply, response->headers[i].name, response->headers[i].value);
 
+    request_times_add(call->api->timings, call->route, time_monotonic() - exchange->started);
     log_debug("%s %s: %d", call->request.method, call->request.path, response->status);
     const enum MHD_Result result =
         MHD_queue_response(exchange->connection, (unsigned)response->status, reply);

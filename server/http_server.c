@@ -52,6 +52,8 @@ static unsigned connection_limit(void)
 
 static void release(struct http_server *server)
 {
+    store_watch(server->api->store, NULL, NULL);
+    waiting_room_stop(server->waiting_room);
     pool_stop(server->readers);
     pool_stop(server->parsers);
     free(server);
@@ -66,10 +68,12 @@ bool http_server_start(struct http_server **started, int socket, const struct ap
     /* More readers than cores, so that a few slow queries leave room for quick ones. */
     const size_t cores = (size_t)MIN(MAX(sysconf(_SC_NPROCESSORS_ONLN), 2), 8);
     if (!pool_start(&server->readers, MAX(2 * cores, 8), err) ||
-        !pool_start(&server->parsers, cores, err)) {
+        !pool_start(&server->parsers, cores, err) ||
+        !waiting_room_start(&server->waiting_room, server->readers, err)) {
         release(server);
         return false;
     }
+    store_watch(api->store, waiting_room_tell, server->waiting_room);
     // clang-format off
     server->daemon = MHD_start_daemon(
         MHD_USE_EPOLL_INTERNAL_THREAD | MHD_ALLOW_SUSPEND_RESUME | MHD_USE_ERROR_LOG, 0, NULL, NULL,
@@ -98,6 +102,7 @@ void http_server_stop(struct http_server *server)
     const int socket = MHD_quiesce_daemon(server->daemon);
     shutdown(socket, SHUT_RDWR); /* or new clients would hang, rather than be refused */
 
+    waiting_room_close(server->waiting_room);
     const struct timespec deadline = {time_monotonic() / SECOND + DRAIN_TIME_S};
     pthread_mutex_lock(&server->mutex);
     server->draining = true;
@@ -124,6 +129,7 @@ bool exchange_hand_over(struct exchange *exchange, struct pool *pool, void (*run
     if (allowed) {
         MHD_suspend_connection(exchange->connection);
         exchange->job = (struct job){run, exchange};
+        exchange->waiter.seen = waiting_room_count(server->waiting_room);
         pool_submit(pool, &exchange->job);
     }
     return allowed;
@@ -137,4 +143,11 @@ void exchange_resume(struct exchange *exchange)
     server->suspended--;
     pthread_cond_signal(&server->changed);
     pthread_mutex_unlock(&server->mutex);
+}
+
+bool exchange_wait(struct exchange *exchange)
+{
+    exchange->waiter.job = &exchange->job;
+    exchange->waiter.wait = &exchange->call.wait;
+    return waiting_room_enter(exchange->server->waiting_room, &exchange->waiter);
 }

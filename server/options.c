@@ -37,6 +37,7 @@ static const struct option all_options[] = {
     {"history",         OPTION_FLAG,     AT(history),         NULL,         NULL,             "an event for each transition; importing it loses nothing"},
     {"kind",            OPTION_TEXT,     AT(kind),            "KINDS",      NULL,             "only these kinds, such as runs,attempts"},
     {"since",           OPTION_TEXT,     AT(since),           "WHEN",       NULL,             "only what was alive since a time, a date, or 2h ago"},
+    {"metrics-window",  OPTION_DURATION, AT(metrics_window),  "DURATION",   "15m",            "how long an ended run stays in /metrics"},
     {"grace",           OPTION_DURATION, AT(grace),           "DURATION",   "30s",            "how long a feed has to report an end before it is inferred"},
     {"lost-after",      OPTION_DURATION, AT(lost_after),      "DURATION",   "10m",            "of silence, before a cluster with no head or no answer is over; 0: never"},
     {"max-body",        OPTION_SIZE,     AT(max_body),        "SIZE",       "128MiB",         "the largest request body, after decompression"},

@@ -18,7 +18,7 @@ struct options {
     const char *db, *server, *listen, *log_level;
     const char *cluster, *name, *format, *kind, *since;
     const char *poll_token_file, *ray_ui;
-    int64_t grace, lost_after, max_body, poll_interval;
+    int64_t grace, lost_after, max_body, poll_interval, metrics_window;
     bool ended, history;
     struct texts follow, poll, keep_env;
     struct texts paths;

@@ -2,6 +2,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+#include "api/metrics/request_times.h"
 #include "server/commands.h"
 #include "server/feeds/feeds.h"
 #include "server/http_server.h"
@@ -25,10 +26,13 @@ static bool serve_until_signal(const struct options *options, const struct liste
     char ray_ui[PATH_MAX];
     if (options->ray_ui && !find_ray_ui(options->ray_ui, ray_ui, err))
         return false;
+    struct request_times timings = {PTHREAD_MUTEX_INITIALIZER};
     const struct api api = {store,
                             {options->keep_env.items, options->keep_env.count},
                             (size_t)options->max_body,
-                            options->ray_ui ? ray_ui : NULL};
+                            options->ray_ui ? ray_ui : NULL,
+                            options->metrics_window,
+                            &timings};
     struct http_server *server;
     if (!http_server_start(&server, listener->socket, &api, err))
         return false;
@@ -72,9 +76,9 @@ static int serve(const struct options *options)
 const struct command serve_command = {
     .name = "serve",
     .summary = "Serve the API, and record live clusters",
-    .options =
-        "db listen follow poll poll-interval poll-token-file ray-ui grace lost-after max-body "
-        "keep-env log-level ",
+    .options = "db listen follow poll poll-interval poll-token-file ray-ui metrics-window grace "
+               "lost-after max-body "
+               "keep-env log-level ",
     .examples = "  runledger serve --poll prod=http://ray-head:8265\n"
                 "  runledger serve --follow /tmp/ray\n"
                 "  runledger serve --db /var/lib/runledger/runledger.db --listen 127.0.0.1:9000\n",

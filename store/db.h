@@ -6,6 +6,7 @@
 
 #include "store/base/embedded.h"
 #include "store/base/error.h"
+#include "store/disk_use.h"
 #include "store/model/value.h"
 
 struct db;
@@ -20,6 +21,8 @@ void db_close(struct db *db);
 bool db_begin(struct db *db, struct error *err);
 bool db_commit(struct db *db, struct error *err);
 void db_rollback(struct db *db);
+
+struct disk_use db_disk_use(const char *location);
 
 extern const struct embedded_folder db_migrations;
 bool db_schema_version(struct db *db, int64_t *version, struct error *err);

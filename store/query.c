@@ -52,6 +52,26 @@ const struct cursor *cursor_copy(const struct cursor *cursor, struct arena *aren
     return copy;
 }
 
+bool select_each(struct db *db, struct query query,
+                 void (*visit)(void *context, const struct record *record, struct arena *scratch),
+                 void *context, struct error *err)
+{
+    enum { RECORDS_PER_PAGE = 1000 };
+    SCOPED(arena) cursor_arena = {0};
+    query.limit = RECORDS_PER_PAGE;
+    do {
+        SCOPED(arena) arena = {0};
+        struct page page;
+        if (!select_page(db, &query, &page, &arena, err))
+            return false;
+        for (size_t i = 0; i < page.count; i++)
+            visit(context, &page.records[i], &arena);
+        arena_reset(&cursor_arena);
+        query.after = cursor_copy(page.next, &cursor_arena);
+    } while (query.after);
+    return true;
+}
+
 static bool select_matches(struct db *db, const struct kind *kind, const char *cluster,
                            field_id field, const char *id, struct page *page, struct arena *arena,
                            struct error *err)

@@ -75,6 +75,12 @@ struct page {
 bool select_page(struct db *db, const struct query *query, struct page *page, struct arena *arena,
                  struct error *err);
 
+/* Calls `visit` for every match, a page at a time. The record and `scratch` last only for the call.
+ */
+bool select_each(struct db *db, struct query query,
+                 void (*visit)(void *context, const struct record *record, struct arena *scratch),
+                 void *context, struct error *err);
+
 /* One record with its history. `cluster` is an id, a name or NULL; if that leaves several records,
  * it is ERROR_CONFLICT. A job is found by any of its drivers' ids too, and the newest
  * of a name's clusters by that name. */

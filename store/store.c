@@ -82,6 +82,17 @@ bool store_check_health(struct store *store, struct error *err)
     return writer_check_health(store->writer, err);
 }
 
+void store_watch(struct store *store, void (*tell)(void *, const struct news *), void *context)
+{
+    writer_watch(store->writer, tell, context);
+}
+
+void store_read_figures(struct store *store, struct store_figures *figures)
+{
+    figures->writes = writer_figures(store->writer);
+    figures->disk = db_disk_use(store->options.location);
+}
+
 bool snapshot_take(struct snapshot *snapshot, struct store *store, struct error *err)
 {
     /* The most recently used connection has the warmest cache. */

@@ -1,6 +1,9 @@
 /* An open database: one thread that writes, and a connection for each reader. */
 #pragma once
 
+#include "store/base/histogram.h"
+#include "store/disk_use.h"
+#include "store/news.h"
 #include "store/txn.h"
 
 struct store;
@@ -45,6 +48,25 @@ bool store_conclude_now(struct store *store, struct error *err);
 
 /* Fails while the last commit is one that failed. */
 bool store_check_health(struct store *store, struct error *err);
+
+/* Calls `tell` on the writer's thread after each commit that changed a status. NULL stops that. */
+void store_watch(struct store *store, void (*tell)(void *context, const struct news *news),
+                 void *context);
+
+/* Since the store was opened. */
+struct write_figures {
+    int64_t accepted, rejected; /* events that are durable */
+    int64_t failed_commits;
+    int64_t waiting; /* writes, now */
+    struct histogram commit_times;
+};
+
+struct store_figures {
+    struct write_figures writes;
+    struct disk_use disk;
+};
+
+void store_read_figures(struct store *store, struct store_figures *figures);
 
 /* A consistent view for queries, on a read-only connection. Keep it briefly: the write-ahead log
  * cannot be recycled while one is open. */

@@ -119,7 +119,10 @@ static bool save(struct txn *txn, struct entry *entry, struct error *err)
 {
     struct workset *set = &txn->set;
     const struct record before = entry->stored;
-    if ((entry->needs_drivers && !adopt_drivers(set, entry, err)) || !workset_save(set, entry, err))
+    if ((entry->needs_drivers && !adopt_drivers(set, entry, err)) ||
+        !changes_note(set, entry, txn->times.now, &txn->news, err) ||
+        !workset_save(set, entry, err) ||
+        !analysis_note_change(&txn->analysis, set, entry, &before, err))
         return false;
     /* A driver changes jobs when a later report names its submission. */
     if (entry->record.kind == &driver_kind &&
@@ -135,6 +138,8 @@ static bool flush(struct txn *txn, struct error *err)
     for (struct entry *entry; (entry = workset_take_unsaved(&txn->set));)
         if (!save(txn, entry, err))
             return false;
+    if (!analysis_run(&txn->analysis, &txn->set, err))
+        return false;
     if (txn->set.arena.size > MAX_WORKSET_BYTES)
         workset_clear(&txn->set);
     return counters_write(&txn->set.counters, txn->set.db, err);
@@ -142,6 +147,8 @@ static bool flush(struct txn *txn, struct error *err)
 
 bool txn_report_batch(struct txn *txn, const struct batch *batch, struct error *err)
 {
+    txn->accepted += batch->accepted;
+    txn->rejected += batch->rejected;
     for (size_t i = 0; i < batch->count; i++) {
         if (!txn_report(txn, &batch->reports[i], err) ||
             (txn->set.arena.size > MAX_WORKSET_BYTES && !flush(txn, err)))
@@ -217,6 +224,7 @@ bool txn_commit(struct txn *txn, int64_t *next_review, struct error *err)
 {
     struct db *db = txn->set.db;
     return settle(txn, err) && rows_trim_moves(db, err) &&
+           (!txn->news.kinds || changes_trim(db, err)) &&
            (!txn->added_unparsed || rows_trim_unparsed(db, err)) &&
            reviews_next_due(db, next_review, err) && db_commit(db, err);
 }

@@ -1,6 +1,8 @@
 /* A transaction, as the writer that runs it sees it. */
 #pragma once
 
+#include "store/analysis.h"
+#include "store/changes.h"
 #include "store/reviews.h"
 #include "store/txn.h"
 
@@ -8,6 +10,9 @@ struct txn {
     struct workset set;
     struct review_times times;
     struct map activity; /* the span of the reports' times, by cluster */
+    struct analysis analysis;
+    struct news news;
+    int64_t accepted, rejected; /* events */
     bool added_unparsed;
 };
 

@@ -68,6 +68,28 @@ static const char *index_hint(const struct where *where, enum selectivity select
                                                                           : db_dialect.unindexed;
 }
 
+/* As record_value() in live.h. */
+static void live_add_sql(struct sql *sql, const struct query *query, field_id field)
+{
+    const struct field *fields = query->kind->fields;
+    if (!fields[field].rate) {
+        sql_add(
+            sql,
+            "(SELECT CASE WHEN part > whole THEN 1 ELSE part / NULLIF(whole, 0) END FROM (SELECT ");
+        where_add_field(sql, query, RUN_RUNNING, FROM_RECORDS);
+        sql_add(sql, " AS part, ");
+        where_add_field(sql, query, FIELD_DURATION, FROM_RECORDS);
+        sql_add(sql, " AS whole) AS share)");
+        return;
+    }
+    const char *until = fields[query->kind->counted_until_field].name;
+    sql_format(sql, "(t.%s + COALESCE(t.%s * (CASE WHEN t.%s < ", fields[field].name,
+               fields[fields[field].rate].name, until);
+    sql_bind(sql, "", value_int(query->now));
+    sql_bind(sql, " THEN ", value_int(query->now));
+    sql_format(sql, " - t.%s END / 1e9), 0))", until);
+}
+
 void where_add_field(struct sql *sql, const struct query *query, field_id field,
                      enum source_table table)
 {
@@ -80,6 +102,8 @@ void where_add_field(struct sql *sql, const struct query *query, field_id field,
                  "t.phase = 0 THEN ",
                  value_int(query->now));
         sql_add(sql, " ELSE t.end_time END - t.start_time AS ns) AS duration)");
+    } else if (kind->fields[field].flags & IS_LIVE) {
+        live_add_sql(sql, query, field);
     } else if (table == FROM_COUNTERS && field != FIELD_STATUS) {
         sql_add(sql, field == kind->job_field ? "t.job" : "t.grouped");
     } else {

@@ -19,6 +19,12 @@ static bool find_cluster_key(struct workset *set, const char **cluster, int64_t 
     return true;
 }
 
+static int64_t change_time(const struct record *record)
+{
+    const struct report *last = record_last_transition(record);
+    return last ? last->time : 0;
+}
+
 bool workset_get(struct workset *set, const struct kind *kind, const char *cluster, const char *id,
                  struct entry **entry, struct error *err)
 {
@@ -37,7 +43,7 @@ bool workset_get(struct workset *set, const struct kind *kind, const char *clust
         if (!row_load(set->db, &set->sql, &key, &record, &set->arena, err))
             return false;
         struct entry *loaded = ARENA_NEW(&set->arena, struct entry, 1);
-        *loaded = (struct entry){key, record, record};
+        *loaded = (struct entry){key, record, record, .stored_change_time = change_time(&record)};
         slot->value = loaded;
     }
     *entry = slot->value;
@@ -80,6 +86,7 @@ bool workset_save(struct workset *set, struct entry *entry, struct error *err)
     if (!row_save(set->db, &set->sql, &entry->key, &entry->stored, &entry->record, err))
         return false;
     entry->stored = entry->record;
+    entry->stored_change_time = change_time(&entry->record);
     return true;
 }
 

@@ -11,7 +11,8 @@ struct entry {
     struct record stored; /* as its row has it; its history is not to be read */
     bool unfolded;        /* the history is ahead of the values */
     bool unsaved;
-    bool needs_drivers; /* a job whose drivers, or own reports, have changed */
+    bool needs_drivers;         /* a job whose drivers, or own reports, have changed */
+    int64_t stored_change_time; /* of the last transition that its row has */
     struct entry *next_unsaved;
 };
 

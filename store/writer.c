@@ -20,6 +20,9 @@ struct writer {
     struct write *first, *last;
     struct error last_failure;
     bool stopping;
+    struct write_figures figures;
+    void (*tell)(void *context, const struct news *news);
+    void *watcher;
 };
 
 static bool is_refusal(const struct error *err)
@@ -30,6 +33,7 @@ static bool is_refusal(const struct error *err)
 
 static bool commit_group(struct writer *writer, struct write *group, struct error *err)
 {
+    const int64_t started = time_monotonic();
     writer->times.now = writer->clock();
     SCOPED(txn) txn = {0};
     if (!txn_begin(&txn, writer->db, writer->times, err))
@@ -41,7 +45,17 @@ static bool commit_group(struct writer *writer, struct write *group, struct erro
         }
     }
     writer->times = txn.times;
-    return txn_commit(&txn, &writer->next_review, err);
+    if (!txn_commit(&txn, &writer->next_review, err))
+        return false;
+
+    pthread_mutex_lock(&writer->mutex);
+    histogram_add(&writer->figures.commit_times, time_monotonic() - started);
+    writer->figures.accepted += txn.accepted;
+    writer->figures.rejected += txn.rejected;
+    if (writer->tell && txn.news.kinds)
+        writer->tell(writer->watcher, &txn.news);
+    pthread_mutex_unlock(&writer->mutex);
+    return true;
 }
 
 static void serve_group(struct writer *writer, struct write *group)
@@ -57,6 +71,7 @@ static void serve_group(struct writer *writer, struct write *group)
     if (group || !durable) {
         pthread_mutex_lock(&writer->mutex);
         writer->last_failure = failure;
+        writer->figures.failed_commits += !durable;
         pthread_mutex_unlock(&writer->mutex);
     }
     while (group) {
@@ -80,6 +95,7 @@ static bool await_group(struct writer *writer, struct write **group)
     }
     *group = writer->first;
     writer->first = NULL;
+    writer->figures.waiting = 0;
     const bool goes_on = *group || !writer->stopping;
     pthread_mutex_unlock(&writer->mutex);
     return goes_on;
@@ -141,6 +157,7 @@ void writer_submit(struct writer *writer, struct write *write)
     pthread_mutex_lock(&writer->mutex);
     *(writer->first ? &writer->last->next : &writer->first) = write;
     writer->last = write;
+    writer->figures.waiting++;
     pthread_cond_signal(&writer->has_work);
     pthread_mutex_unlock(&writer->mutex);
 }
@@ -206,4 +223,20 @@ bool writer_check_health(struct writer *writer, struct error *err)
         error_set(err, ERROR_BUSY, "the last write failed: %.900s", writer->last_failure.message);
     pthread_mutex_unlock(&writer->mutex);
     return healthy;
+}
+
+void writer_watch(struct writer *writer, void (*tell)(void *, const struct news *), void *context)
+{
+    pthread_mutex_lock(&writer->mutex);
+    writer->tell = tell;
+    writer->watcher = context;
+    pthread_mutex_unlock(&writer->mutex);
+}
+
+struct write_figures writer_figures(struct writer *writer)
+{
+    pthread_mutex_lock(&writer->mutex);
+    const struct write_figures figures = writer->figures;
+    pthread_mutex_unlock(&writer->mutex);
+    return figures;
 }

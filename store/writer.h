@@ -12,3 +12,5 @@ void writer_submit(struct writer *writer, struct write *write);
 bool writer_write(struct writer *writer, write_function *apply, void *context, struct error *err);
 bool writer_conclude_now(struct writer *writer, struct error *err);
 bool writer_check_health(struct writer *writer, struct error *err);
+void writer_watch(struct writer *writer, void (*tell)(void *, const struct news *), void *context);
+struct write_figures writer_figures(struct writer *writer);

@@ -235,6 +235,13 @@ static enum outcome read_event(struct decoder *decoder, const json_t *event,
     return EVENT_STORED;
 }
 
+/* Our feeds' own bookmarks and heartbeats are no events of Ray's. */
+static void count(struct batch *batch, enum outcome outcome, bool is_ours)
+{
+    batch->accepted += outcome == EVENT_UNKNOWN || (outcome == EVENT_STORED && !is_ours);
+    batch->rejected += outcome == EVENT_REJECTED;
+}
+
 enum outcome decoder_add(struct decoder *decoder, const struct frame *frame, struct error *err)
 {
     arena_reset(&decoder->scratch);
@@ -246,6 +253,8 @@ enum outcome decoder_add(struct decoder *decoder, const struct frame *frame, str
     if (event)
         secrets_redact(event, &decoder->sender.kept_env);
     const enum outcome outcome = event ? read_event(decoder, event, &remains, err) : EVENT_REJECTED;
+    const struct source *source = export_event_source(event);
+    count(decoder->batch, outcome, source && source->kind->is_bookkeeping);
     if (outcome == EVENT_STORED || outcome == EVENT_NO_CLUSTER) {
         decoder->inside_secret = false;
         return outcome;

@@ -13,6 +13,9 @@ bool summarise_records(struct call *call, struct error *err);
 bool find_record(struct call *call, struct db *db, const struct kind *kind, struct record *record,
                  struct error *err);
 
+bool answer_in_full(struct call *call, struct db *db, const struct record *record,
+                    struct error *err);
+
 /* events.c */
 struct sender;
 bool read_sender(const struct call *call, struct sender *sender, struct error *err);
@@ -34,6 +37,17 @@ bool abort_run(struct call *call, struct txn *txn, struct error *err);
 bool renew_lease(struct call *call, struct txn *txn, struct error *err);
 bool register_attempt(struct call *call, struct txn *txn, struct error *err);
 bool patch_attempt(struct call *call, struct txn *txn, struct error *err);
+
+/* changes.c */
+bool stream_changes(struct call *call, struct error *err);
+bool await_end(struct call *call, struct error *err);
+
+/* failures.c, usage.c */
+bool group_failures(struct call *call, struct error *err);
+bool group_usage(struct call *call, struct error *err);
+
+/* metrics.c */
+bool get_metrics(struct call *call, struct error *err);
 
 /* nodes.c */
 bool get_node_resources(struct call *call, struct error *err);

@@ -67,8 +67,8 @@ bool find_record(struct call *call, struct db *db, const struct kind *kind, stru
     return select_one(db, kind, call_parameter(call, "cluster"), id, record, &call->arena, err);
 }
 
-static bool answer_in_full(struct call *call, struct db *db, const struct record *record,
-                           struct error *err)
+bool answer_in_full(struct call *call, struct db *db, const struct record *record,
+                    struct error *err)
 {
     struct jw out = call_json(call);
     return render_detail(&(struct detail){db, store_now(call->api->store), &call->arena, &out},
@@ -107,7 +107,8 @@ bool answer_with_record(struct call *call, struct txn *txn, const struct kind *k
 bool summarise_records(struct call *call, struct error *err)
 {
     const struct kind *kind = call->route->kind;
-    field_id group_by = kind->group_field ? kind->group_field : FIELD_CLUSTER;
+    field_id group_by =
+        kind->group_field && !kind->groups_by_cluster ? kind->group_field : FIELD_CLUSTER;
     struct query query;
     enum reply_format format;
     struct summary summary;
@@ -115,7 +116,7 @@ bool summarise_records(struct call *call, struct error *err)
         !parse_scalar_field(call, "group_by", &group_by, err) ||
         !parse_format(call, FORMATS_OF_ROWS, &format, err))
         return false;
-    if (group_by == FIELD_ID || group_by == FIELD_DURATION ||
+    if (group_by == FIELD_ID || kind->fields[group_by].flags & IS_LIVE ||
         kind->fields[group_by].type == TYPE_TIME)
         return error_invalid(err,
                              "group_by: '%s' differs for nearly every record; list them instead",

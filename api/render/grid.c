@@ -4,6 +4,7 @@
 #include "api/render/cells.h"
 #include "api/render/record.h"
 #include "store/base/timestamp.h"
+#include "store/model/live.h"
 
 struct builder {
     struct grid grid;
@@ -34,7 +35,7 @@ static void add_value(struct builder *builder, const struct field *field, struct
     if (field->type == TYPE_TIME)
         time_put(&text, value.integer);
     else if (field->type == TYPE_REAL && builder->for_people)
-        buffer_printf(&text, "%.1f", value.real);
+        buffer_printf(&text, value.real < 1 && value.real > 0 ? "%.2f" : "%.1f", value.real);
     else
         field_write(&(struct jw){&text}, field, value);
     if (field->type == TYPE_TIME && builder->for_people) {
@@ -55,7 +56,7 @@ static void add_field(struct builder *builder, const struct record *record, fiel
                                                 record_text(record, FIELD_STATUS))});
     else
         add_value(builder, &record->kind->fields[field],
-                  field == FIELD_DURATION ? record_duration(record, now) : record->values[field]);
+                  record_value(record, field, now, builder->arena));
 }
 
 static void finish(const struct builder *builder, struct response *response)

@@ -1,6 +1,7 @@
 #include "api/render/record.h"
 
 #include "api/field_json.h"
+#include "store/model/live.h"
 
 static void render_member(struct jw *out, const char *key, const struct record *record,
                           field_id field)
@@ -10,8 +11,8 @@ static void render_member(struct jw *out, const char *key, const struct record *
 
 void render_field(struct jw *out, const struct record *record, field_id field, int64_t now)
 {
-    const struct value value =
-        field == FIELD_DURATION ? record_duration(record, now) : record->values[field];
+    SCOPED(arena) arena = {0};
+    const struct value value = record_value(record, field, now, &arena);
     if (field != FIELD_INFERRED || !value_is_set(value)) {
         field_write(out, &record->kind->fields[field], value);
         return;
@@ -66,7 +67,7 @@ const char *tally_state_name(const struct kind *kind, size_t position)
     return position < kind->state_count ? kind->states[position].name : "UNKNOWN";
 }
 
-static void render_tally(struct jw *out, const struct kind *kind, const struct tally *tally)
+void render_tally(struct jw *out, const struct kind *kind, const struct tally *tally)
 {
     jw_int(jw_key(out, "total"), tally->total);
     jw_begin_object(jw_key(out, "by_status"));

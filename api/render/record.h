@@ -14,6 +14,8 @@ void render_records(struct jw *out, const struct page *page, const struct column
                     int64_t now);
 void render_timeline(struct jw *out, const struct record *record, struct arena *arena);
 
+/* The members "total" and "by_status". */
+void render_tally(struct jw *out, const struct kind *kind, const struct tally *tally);
 void render_summary(struct jw *out, const struct summary *summary, bool with_groups);
 
 /* The name under which a summary counts the state at this position of `by_state`. */

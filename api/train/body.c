@@ -74,11 +74,11 @@ static bool is_id(const json_t *json, struct error *err)
            json_mismatch(json, "a string of 1 to 256 bytes", err);
 }
 
-static bool is_lease(const json_t *json, struct error *err)
+static bool is_seconds(const json_t *json, struct error *err)
 {
     const double seconds = json_number_value(json);
     return (json_is_number(json) && seconds >= 0 && seconds <= 1e9) ||
-           json_mismatch(json, "seconds from 0 (no lease) to 1000000000", err);
+           json_mismatch(json, "seconds from 0 to 1000000000", err);
 }
 
 static bool is_strings(const json_t *json, struct error *err)
@@ -231,7 +231,7 @@ static const struct key run_keys[] = {
     {"start_time_ms", FIELD_START_TIME, .read = read_v1_time},
     {"end_time_ms", FIELD_END_TIME, .read = read_v1_time},
     {"labels", RUN_LABELS, is_strings},
-    {"lease_s", RUN_LEASE, is_lease},
+    {"lease_s", RUN_LEASE, is_seconds},
     {"datasets", RUN_DATASETS, is_datasets},
     {"framework_versions", RUN_FRAMEWORK_VERSIONS, is_strings},
     {"run_settings", RUN_SETTINGS, is_run_settings},
@@ -247,12 +247,14 @@ static const struct key attempt_keys[] = {
     {"status_detail", ATTEMPT_STATUS_DETAIL},
     {"start_time", FIELD_START_TIME},
     {"end_time", FIELD_END_TIME},
+    {"worker_group_start_time_s", ATTEMPT_GROUP_START_TIME, is_seconds},
+    {"worker_group_shutdown_time_s", ATTEMPT_GROUP_SHUTDOWN_TIME, is_seconds},
     {"resources", .check = is_bundles, .read = read_bundles},
     {"workers", .read = read_workers},
 };
 
 static const struct key abort_keys[] = {{"graceful", .check = is_boolean, .read = read_graceful}};
-static const struct key lease_keys[] = {{"lease_s", RUN_LEASE, is_lease}};
+static const struct key lease_keys[] = {{"lease_s", RUN_LEASE, is_seconds}};
 
 static bool check_whole(const struct train_body *body, const struct report *report,
                         struct error *err)

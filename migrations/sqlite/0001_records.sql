@@ -83,6 +83,9 @@ CREATE TABLE jobs (
     driver_agent_http_address TEXT,
     metadata TEXT,
     runtime_env TEXT,
+    failure TEXT,
+    failure_cause TEXT,
+    failure_signature TEXT,
     history BLOB NOT NULL
 ) STRICT;
 CREATE UNIQUE INDEX jobs_by_id ON jobs (id, cluster);
@@ -143,12 +146,39 @@ CREATE TABLE runs (
     run_settings TEXT,
     train_run_panels TEXT,
     train_worker_panels TEXT,
+    failure TEXT,
+    failure_cause TEXT,
+    failure_signature TEXT,
+    restarts INTEGER,
+    goodput REAL,
+    initializing_s REAL,
+    scheduling_s REAL,
+    running_s REAL,
+    restarting_s REAL,
+    gpus REAL,
+    gpu_hours REAL,
+    cpu_hours REAL,
+    resource_hours TEXT,
+    failed_gpu_hours REAL,
+    failed_cpu_hours REAL,
+    failed_resource_hours TEXT,
+    worker_group_start_total_time_s REAL,
+    worker_group_shutdown_total_time_s REAL,
+    counted_until INTEGER,
+    initializing_rate REAL,
+    scheduling_rate REAL,
+    running_rate REAL,
+    restarting_rate REAL,
+    gpu_rate REAL,
+    cpu_rate REAL,
+    resource_rate TEXT,
     history BLOB NOT NULL
 ) STRICT;
 CREATE UNIQUE INDEX runs_by_id ON runs (id, cluster);
 CREATE INDEX runs_by_time ON runs (sort_time, id DESC);
 CREATE INDEX runs_by_cluster ON runs (cluster, sort_time);
 CREATE INDEX runs_by_status ON runs (status, sort_time);
+CREATE INDEX runs_by_end ON runs (end_time);
 CREATE INDEX runs_by_name ON runs (name, sort_time);
 CREATE INDEX runs_by_job_id ON runs (job_id, cluster, sort_time);
 CREATE INDEX runs_by_controller_actor_id ON runs (controller_actor_id);
@@ -162,12 +192,22 @@ CREATE TABLE attempts (
     ray_train_version INTEGER,
     schema_version INTEGER,
     resources TEXT,
+    worker_group_start_time_s REAL,
+    worker_group_shutdown_time_s REAL,
+    failure TEXT,
+    failure_cause TEXT,
+    failure_signature TEXT,
+    failure_node_id TEXT,
+    failure_node_ip TEXT,
+    failed_gpu_hours REAL,
+    restart_cause TEXT,
     history BLOB NOT NULL
 ) STRICT;
 CREATE UNIQUE INDEX attempts_by_id ON attempts (id, cluster);
 CREATE INDEX attempts_by_time ON attempts (sort_time, id DESC);
 CREATE INDEX attempts_by_cluster ON attempts (cluster, sort_time);
 CREATE INDEX attempts_by_status ON attempts (status, sort_time);
+CREATE INDEX attempts_that_failed ON attempts (failure_cause) WHERE failure_cause IS NOT NULL;
 CREATE INDEX attempts_by_run_id ON attempts (run_id);
 
 CREATE TABLE workers (
@@ -410,3 +450,16 @@ CREATE TABLE reviews (
     PRIMARY KEY (kind, cluster, id)
 ) STRICT, WITHOUT ROWID;
 CREATE INDEX reviews_by_due ON reviews (due);
+
+-- The latest changes of status, in the order of their commits. The newest row is never deleted, so
+-- no serial is ever used twice.
+CREATE TABLE changes (
+    serial INTEGER PRIMARY KEY,
+    kind TEXT NOT NULL,
+    cluster INTEGER NOT NULL,
+    id TEXT NOT NULL,
+    status TEXT NOT NULL,
+    previous_status TEXT,
+    inferred INTEGER NOT NULL,
+    time INTEGER NOT NULL
+) STRICT;

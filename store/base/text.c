@@ -89,6 +89,18 @@ void text_put_printable(struct buffer *out, const char *text, size_t size)
     }
 }
 
+void text_put_uncoloured(struct buffer *out, const char *text)
+{
+    for (; *text; text++) {
+        const size_t codes =
+            text[0] == '\033' && text[1] == '[' ? strspn(text + 2, "0123456789;") : 0;
+        if (codes && text[2 + codes] == 'm')
+            text += 2 + codes;
+        else
+            buffer_put(out, *text);
+    }
+}
+
 bool text_to_int(const char *text, int64_t *number)
 {
     const char first_digit = text[text[0] == '-'];

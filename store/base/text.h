@@ -21,6 +21,9 @@ void text_put_clean(struct buffer *out, const char *text, size_t size);
 /* Appends the text with everything that could steer a terminal spelt out as an escape. */
 void text_put_printable(struct buffer *out, const char *text, size_t size);
 
+/* Appends the text without the escapes that colour it in a terminal. */
+void text_put_uncoloured(struct buffer *out, const char *text);
+
 static inline bool text_equal(const char *a, const char *b)
 {
     return strcmp(a, b) == 0;

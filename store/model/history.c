@@ -77,6 +77,8 @@ bool history_add(struct history *history, const struct report *report, struct ar
         *history = (struct history){0};
         return existed;
     }
+    if (report->origin == ORIGIN_ANALYSIS)
+        return replace(&history->analysis, report, arena);
     if (report->origin == ORIGIN_CONCLUSION)
         return replace(&history->conclusion, report, arena);
     if (report->origin == ORIGIN_STANDING || report->kind->keeps == KEEP_MERGED)

@@ -38,6 +38,7 @@ void history_pack(struct buffer *out, const struct history *history, const struc
     for (size_t i = 0; i < history->count; i++)
         pack_report(out, &history->reports[i], current, &time);
     pack_report(out, history->conclusion, current, &time);
+    pack_report(out, history->analysis, current, &time);
 }
 
 static bool unpack_report(struct report *report, struct scanner *in, const struct value *current,
@@ -46,7 +47,7 @@ static bool unpack_report(struct report *report, struct scanner *in, const struc
     const struct kind *kind = report->kind;
     const uint64_t origin = varint_scan(in);
     const uint64_t state = varint_scan(in);
-    if (origin > ORIGIN_SNAPSHOT || state > kind->state_count)
+    if (origin > ORIGIN_ANALYSIS || state > kind->state_count)
         return false;
     report->origin = (enum origin)origin;
     report->state = state ? &kind->states[state - 1] : NULL;
@@ -74,7 +75,8 @@ bool history_unpack(struct history *history, struct value packed, const struct k
     while (in.next < in.end) {
         if (!unpack_report(&report, &in, current, arena))
             return false;
-        if (report.origin == ORIGIN_STANDING || report.origin == ORIGIN_CONCLUSION)
+        if (report.origin == ORIGIN_STANDING || report.origin == ORIGIN_CONCLUSION ||
+            report.origin == ORIGIN_ANALYSIS)
             history_add(history, &report, arena);
         else
             ARENA_PUSH(arena, history->reports, history->count) = report;

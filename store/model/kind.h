@@ -49,6 +49,7 @@ enum field_flag {
     IS_LINK = 1 << 2,     /* names another record, and has an index */
     IS_DERIVED = 1 << 3,  /* follows from other facts, so it is not exported */
     IS_HIDDEN = 1 << 4,   /* not shown or filtered under its own name */
+    IS_LIVE = 1 << 5,     /* changes with the clock while its record is open; see live.h */
 };
 
 struct field {
@@ -56,6 +57,7 @@ struct field {
     enum field_type type;
     unsigned flags;
     enum merge merge;
+    field_id rate; /* of a live field: what it gains in a second */
 };
 
 #define COMMON_FIELDS(id_type, start_merge)                                           \
@@ -64,7 +66,7 @@ struct field {
     [FIELD_STATUS] = {"status", TYPE_WORD, IS_BRIEF},                                 \
     [FIELD_START_TIME] = {"start_time", TYPE_TIME, IS_BRIEF, start_merge},            \
     [FIELD_END_TIME] = {"end_time", TYPE_TIME, 0, MERGE_WITH_STATUS},                 \
-    [FIELD_DURATION] = {"duration_s", TYPE_REAL, IS_BRIEF | IS_DERIVED},              \
+    [FIELD_DURATION] = {"duration_s", TYPE_REAL, IS_BRIEF | IS_DERIVED | IS_LIVE},    \
     [FIELD_INFERRED] = {"inferred", TYPE_TEXT, IS_DERIVED},                           \
     [FIELD_REPORTED_STATUS] = {"reported_status", TYPE_WORD, IS_HIDDEN | IS_DERIVED}, \
     [FIELD_EVIDENCE] = {"evidence", TYPE_JSON, IS_HIDDEN | IS_DERIVED}
@@ -103,16 +105,18 @@ struct kind {
     size_t rule_count;
 
     enum keeping keeps;
-    bool ordered_by_rank;  /* the highest state wins, whenever it was reported */
-    bool timed_by_reports; /* Ray gives no start or end, so the reports' own times serve */
-    bool is_bookkeeping;   /* about our feeds, not about Ray: no sign of life, and not exported */
-    bool uncounted;        /* has no summary, so no counters are kept */
+    bool ordered_by_rank;   /* the highest state wins, whenever it was reported */
+    bool timed_by_reports;  /* Ray gives no start or end, so the reports' own times serve */
+    bool is_bookkeeping;    /* about our feeds, not about Ray: no sign of life, and not exported */
+    bool groups_by_cluster; /* by default, although it has a group_field */
+    bool uncounted;         /* has no summary, so no counters are kept */
     const struct kind *part_of; /* is only ever shown inside records of this kind */
 
-    field_id stem_field;   /* the id is this, a dot and more, so the id's index finds it */
-    field_id job_field;    /* counters are kept for each job ... */
-    field_id group_field;  /* ... and each value of this, the default group_by */
-    field_id detail_field; /* says why it has its status */
+    field_id stem_field;          /* the id is this, a dot and more, so the id's index finds it */
+    field_id job_field;           /* counters are kept for each job ... */
+    field_id group_field;         /* ... and each value of this, the default group_by */
+    field_id detail_field;        /* says why it has its status */
+    field_id counted_until_field; /* the time up to which its live fields are stored */
     field_id version_field;
     field_id pulse_field; /* the time of its last sign of life */
 

@@ -242,6 +242,8 @@ void record_fold(struct record *record, struct arena *arena)
         !record_moved_since(record, history->conclusion->time))
         apply_conclusion(record, history->conclusion);
     record->ended_by = ended_by(record);
+    for (field_id i = COMMON_FIELD_COUNT; history->analysis && i < record->kind->field_count; i++)
+        record->values[i] = value_or(history->analysis->values[i], record->values[i]);
     if (record->kind->derive)
         record->kind->derive(record, arena);
 }

@@ -10,6 +10,7 @@ enum origin {
     ORIGIN_CONCLUSION, /* we inferred it from evidence as of `time` */
     ORIGIN_BORROWED,   /* restates another record, as a job does its drivers */
     ORIGIN_SNAPSHOT,   /* a poll found it so at `time`; events count for more */
+    ORIGIN_ANALYSIS,   /* we worked it out from the records around it; it has the last word */
     ORIGIN_REMOVAL,    /* it is gone; with an empty id, all of its kind in the cluster are */
 };
 
@@ -50,6 +51,7 @@ struct batch {
     struct arena arena;
     struct report *reports;
     size_t count;
+    int64_t accepted, rejected; /* events, for the metrics */
 };
 
 void batch_add(struct batch *batch, struct report report);

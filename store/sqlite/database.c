@@ -10,6 +10,7 @@
 #include <stdlib.h>
 #include <sys/file.h>
 #include <sys/stat.h>
+#include <sys/statvfs.h>
 #include <unistd.h>
 
 #include "store/sqlite/connection.h"
@@ -148,6 +149,23 @@ void db_close(struct db *db)
     if (db->lock_file >= 0)
         close(db->lock_file);
     free(db);
+}
+
+struct disk_use db_disk_use(const char *location)
+{
+    SCOPED(arena) arena = {0};
+    struct disk_use use = {0};
+    struct stat file;
+    struct statvfs disk;
+    if (stat(location, &file) == 0)
+        use.database += file.st_size;
+    if (stat(arena_printf(&arena, "%s-wal", location), &file) == 0)
+        use.database += file.st_size;
+    if (statvfs(location, &disk) == 0) {
+        use.available = (int64_t)(disk.f_bavail * disk.f_frsize);
+        use.capacity = (int64_t)(disk.f_blocks * disk.f_frsize);
+    }
+    return use;
 }
 
 bool db_schema_version(struct db *db, int64_t *version, struct error *err)

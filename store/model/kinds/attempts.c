@@ -10,6 +10,15 @@ static const struct field fields[] = {
     [ATTEMPT_RAY_TRAIN_VERSION] = {"ray_train_version", TYPE_INT},
     [ATTEMPT_SCHEMA_VERSION] = {"schema_version", TYPE_INT},
     [ATTEMPT_RESOURCES] = {"resources", TYPE_JSON},
+    [ATTEMPT_GROUP_START_TIME] = {"worker_group_start_time_s", TYPE_REAL, 0, MERGE_REPLACE},
+    [ATTEMPT_GROUP_SHUTDOWN_TIME] = {"worker_group_shutdown_time_s", TYPE_REAL, 0, MERGE_REPLACE},
+    [ATTEMPT_FAILURE] = {"failure", TYPE_JSON, IS_DERIVED},
+    [ATTEMPT_FAILURE_CAUSE] = {"failure_cause", TYPE_TEXT, IS_DERIVED},
+    [ATTEMPT_FAILURE_SIGNATURE] = {"failure_signature", TYPE_TEXT, IS_DERIVED},
+    [ATTEMPT_FAILURE_NODE_ID] = {"failure_node_id", TYPE_HEX, IS_DERIVED},
+    [ATTEMPT_FAILURE_NODE_IP] = {"failure_node_ip", TYPE_TEXT, IS_DERIVED | IS_HIDDEN},
+    [ATTEMPT_FAILED_GPU_HOURS] = {"failed_gpu_hours", TYPE_REAL, IS_DERIVED},
+    [ATTEMPT_RESTART_CAUSE] = {"restart_cause", TYPE_TEXT, IS_DERIVED},
 };
 
 static const struct state states[] = {
@@ -28,5 +37,7 @@ const struct kind attempt_kind = {
     .fields = SLICE(fields),
     .states = SLICE(states),
     .rules = SLICE(rules),
+    .groups_by_cluster = true,
+    .group_field = ATTEMPT_RESTART_CAUSE,
     .detail_field = ATTEMPT_STATUS_DETAIL,
 };

@@ -1,6 +1,7 @@
 /* A job is a submission with the drivers it started, or one driver that was not submitted. Its own
  * reports are the submission's. */
 #include "store/base/json_writer.h"
+#include "store/model/failure.h"
 #include "store/model/inference.h"
 #include "store/model/kinds.h"
 
@@ -20,6 +21,9 @@ static const struct field fields[] = {
     [JOB_DRIVER_AGENT_HTTP_ADDRESS] = {"driver_agent_http_address", TYPE_TEXT},
     [JOB_METADATA] = {"metadata", TYPE_JSON},
     [JOB_RUNTIME_ENV] = {"runtime_env", TYPE_JSON},
+    [JOB_FAILURE] = {"failure", TYPE_JSON, IS_DERIVED},
+    [JOB_FAILURE_CAUSE] = {"failure_cause", TYPE_TEXT, IS_DERIVED},
+    [JOB_FAILURE_SIGNATURE] = {"failure_signature", TYPE_TEXT, IS_DERIVED},
 };
 
 static const struct state states[] = {
@@ -35,7 +39,7 @@ bool job_was_submitted(const struct record *job)
     return history_has(&job->history, ORIGIN_EVENT) || history_has(&job->history, ORIGIN_SNAPSHOT);
 }
 
-static void name_its_type(struct record *job, struct arena *arena)
+static void derive(struct record *job, struct arena *arena)
 {
     struct value *values = job->values;
     if (job_was_submitted(job))
@@ -43,6 +47,7 @@ static void name_its_type(struct record *job, struct arena *arena)
     values[JOB_TYPE] =
         value_text(value_is_set(values[JOB_SUBMISSION_ID]) ? "SUBMISSION" : "DRIVER");
     values[JOB_JOB_IDS] = value_or(values[JOB_JOB_IDS], value_text("[]"));
+    failure_of_job(job, &values[JOB_FAILURE], arena);
 }
 
 const struct kind job_kind = {
@@ -52,7 +57,7 @@ const struct kind job_kind = {
     .states = SLICE(states),
     .rules = SLICE(rules),
     .detail_field = JOB_MESSAGE,
-    .derive = name_its_type,
+    .derive = derive,
 };
 
 static struct report report_on(const struct record *job, enum origin origin, int64_t time,

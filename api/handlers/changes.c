@@ -1,0 +1,188 @@
+/* Changes as they happen: a stream of them, and waiting for one record to end. */
+#include "store/changes.h"
+
+#include <inttypes.h>
+
+#include "api/handlers/handlers.h"
+#include "api/parameters.h"
+#include "store/base/text.h"
+#include "store/base/timestamp.h"
+
+/* Only a write shows that a client has gone, and proxies close what stays silent. */
+#define HEARTBEAT_INTERVAL (15 * SECOND)
+
+#define DEFAULT_TIMEOUT MINUTE
+#define MAX_TIMEOUT DAY
+
+struct listener {
+    struct call *call;
+    struct change_query query;
+    int64_t next_heartbeat;
+};
+
+static void write_change(struct buffer *body, const struct change *change)
+{
+    buffer_printf(body, "id: %" PRId64 "\ndata: ", change->serial);
+    struct jw out = {body};
+    jw_begin_object(&out);
+    jw_string(jw_key(&out, "kind"), change->kind->name);
+    jw_string(jw_key(&out, "cluster"), change->cluster);
+    jw_string(jw_key(&out, "id"), change->id);
+    jw_string(jw_key(&out, "status"), change->status);
+    jw_string(jw_key(&out, "previous_status"), change->previous_status);
+    jw_bool(jw_key(&out, "inferred"), change->is_inferred);
+    jw_time(jw_key(&out, "time"), change->time);
+    jw_end_object(&out);
+    buffer_puts(body, "\n\n");
+}
+
+/* An id with no data moves a client's place past the changes that it did not ask for. */
+static void write_heartbeat(struct listener *listener, struct buffer *body)
+{
+    buffer_printf(body, ": listening\nid: %" PRId64 "\n\n", listener->query.after);
+    listener->next_heartbeat = time_monotonic() + HEARTBEAT_INTERVAL;
+}
+
+static void write_expiry(struct buffer *body, const struct error *why)
+{
+    buffer_puts(body, "event: expired\ndata: ");
+    struct jw out = {body};
+    jw_begin_object(&out);
+    jw_string(jw_key(&out, "detail"), why->message);
+    jw_end_object(&out);
+    buffer_puts(body, "\n\n");
+}
+
+static bool produce(void *context, struct buffer *body, bool *finished, struct error *err)
+{
+    struct listener *listener = context;
+    struct call *call = listener->call;
+    SCOPED(arena) arena = {0};
+    SCOPED(snapshot) snapshot = {0};
+    struct change_page page;
+    if (!snapshot_take(&snapshot, call->api->store, err) ||
+        !changes_select(snapshot.db, &listener->query, &page, &arena, err)) {
+        *finished = err->kind == ERROR_EXPIRED;
+        if (*finished)
+            write_expiry(body, err);
+        return *finished;
+    }
+    for (size_t i = 0; i < page.count; i++)
+        write_change(body, &page.changes[i]);
+    listener->query.after = page.read_to;
+    if (time_monotonic() >= listener->next_heartbeat)
+        write_heartbeat(listener, body);
+    if (page.is_latest)
+        call->wait = (struct wait){listener->next_heartbeat, {listener->query.kinds}};
+    return true;
+}
+
+static bool parse_kinds(struct call *call, uint32_t *kinds, struct error *err)
+{
+    const char *given = call_parameter(call, "kind");
+    SCOPED(buffer) names = {0};
+    struct news all = {0}, chosen = {0};
+    for (size_t i = 0; i < kind_count; i++) {
+        if (changes_cover(all_kinds[i])) {
+            news_add_kind(&all, all_kinds[i]);
+            buffer_put_listed(&names, all_kinds[i]->name);
+        }
+    }
+    struct value *items;
+    const size_t count = given ? split_list(given, &items, &call->arena) : 0;
+    for (size_t i = 0; i < count; i++) {
+        const struct kind *kind = kind_named(items[i].text);
+        if (!kind || !changes_cover(kind))
+            return error_invalid(err, "kind: expected one of %s, not '%.100s'", buffer_text(&names),
+                                 items[i].text);
+        news_add_kind(&chosen, kind);
+    }
+    *kinds = given ? chosen.kinds : all.kinds;
+    return true;
+}
+
+/* A browser that reconnects sends the header, and the URL that it first had. */
+static bool parse_place(struct call *call, int64_t *after, struct error *err)
+{
+    const char *header = request_header(&call->request, "Last-Event-ID");
+    const bool has_header = header && *header;
+    const char *given = has_header ? header : call_parameter(call, "after");
+    if (!given)
+        return changes_latest(call->db, after, err);
+    return (text_to_int(given, after) && *after >= 0) ||
+           error_invalid(err, "%s: expected the id of a change, not '%.100s'",
+                         has_header ? "Last-Event-ID" : "after", given);
+}
+
+bool stream_changes(struct call *call, struct error *err)
+{
+    enum { MAX_CLUSTERS = 250 };
+    struct listener *listener = ARENA_NEW(&call->arena, struct listener, 1);
+    struct change_query *query = &listener->query;
+    const char *clusters = call_parameter(call, "cluster");
+    listener->call = call;
+    if (clusters) {
+        struct value *names;
+        const size_t count = split_list(clusters, &names, &call->arena);
+        if (count > MAX_CLUSTERS)
+            return error_invalid(err, "cluster: at most %d of them", MAX_CLUSTERS);
+        query->clusters = (struct filter){FIELD_CLUSTER, .values = names, .count = count};
+    }
+    if (!parse_kinds(call, &query->kinds, err) || !parse_place(call, &query->after, err) ||
+        !changes_check_cursor(call->db, query->after, err))
+        return false;
+
+    call->response.content_type = "text/event-stream";
+    call_add_header(call, "Cache-Control", "no-cache");
+    call_add_header(call, "X-Accel-Buffering", "no"); /* nginx would hold the events back */
+    write_heartbeat(listener, &call->response.body);
+    call->response.stream = (struct body_stream){produce, NULL, listener};
+    return true;
+}
+
+struct vigil {
+    int64_t until;
+    const char *cluster; /* in which the record was first found */
+};
+
+static bool parse_timeout(struct call *call, int64_t *timeout, struct error *err)
+{
+    const char *given = call_parameter(call, "timeout");
+    *timeout = DEFAULT_TIMEOUT;
+    return !given ||
+           ((duration_parse(given, timeout) ||
+             duration_parse(arena_printf(&call->arena, "%ss", given), timeout)) &&
+            *timeout <= MAX_TIMEOUT) ||
+           error_invalid(
+               err, "timeout: expected a duration of at most 1d, such as 30s or 2h, not '%.100s'",
+               given);
+}
+
+/* This runs again each time the record may have changed, so it leaves nothing in the call's arena.
+ */
+bool await_end(struct call *call, struct error *err)
+{
+    const struct kind *kind = call->route->kind;
+    struct vigil *vigil = call->parsed;
+    struct record record;
+    if (!vigil) {
+        vigil = call->parsed = ARENA_NEW(&call->arena, struct vigil, 1);
+        if (!parse_timeout(call, &vigil->until, err) ||
+            !find_record(call, call->db, kind, &record, err))
+            return false;
+        *vigil = (struct vigil){vigil->until + time_monotonic(), record_cluster(&record)};
+    }
+
+    SCOPED(arena) arena = {0};
+    if (!select_one(call->db, kind, vigil->cluster, call->id, &record, &arena, err))
+        return false;
+    if (record.phase != PHASE_OPEN)
+        return answer_in_full(call, call->db, &record, err);
+    if (time_monotonic() >= vigil->until)
+        return error_set(err, ERROR_TIMEOUT, "%s '%s' is still %s", kind->singular,
+                         record_id(&record),
+                         value_or(record.values[FIELD_STATUS], value_text("open")).text);
+    call->wait.until = vigil->until;
+    news_add_record(&call->wait.interest, &record);
+    return true;
+}

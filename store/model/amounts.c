@@ -1,0 +1,64 @@
+#include "store/model/amounts.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+#include "store/base/buffer.h"
+
+static double *amount_of(struct amounts *amounts, const char *name, size_t size,
+                         struct arena *arena)
+{
+    struct map_entry *entry = map_entry(&amounts->by_name, arena, name, size);
+    if (!entry->value)
+        entry->value = ARENA_NEW(arena, double, 1);
+    return entry->value;
+}
+
+/* Stored JSON is compact and valid, so a string, a colon and a number can only be such a member. */
+void amounts_add(struct amounts *amounts, struct value json, double factor, struct arena *arena)
+{
+    for (const char *name = json.size ? json.text : ""; (name = strchr(name, '"'));) {
+        const char *end = name + 1;
+        while (*end && *end != '"')
+            end += *end == '\\' && end[1] ? 2 : 1;
+        end += *end != '\0';
+        const double number = *end == ':' ? strtod(end + 1, NULL) : 0;
+        if (number > 0) {
+            double *amount = amount_of(amounts, name, (size_t)(end - name), arena);
+            *amount = isfinite(*amount + number * factor) ? *amount + number * factor : *amount;
+        }
+        name = end;
+    }
+}
+
+double amounts_get(struct amounts *amounts, const char *plain_name, struct arena *arena)
+{
+    const char *name = arena_printf(arena, "\"%s\"", plain_name);
+    for (const struct map_entry *entry = amounts->by_name.first; entry; entry = entry->next)
+        if (strcmp(entry->key, name) == 0)
+            return *(double *)entry->value;
+    return 0;
+}
+
+static int by_name(const void *left, const void *right)
+{
+    return strcmp(((const struct map_entry *)left)->key, ((const struct map_entry *)right)->key);
+}
+
+struct value amounts_as_json(const struct amounts *amounts, struct arena *arena)
+{
+    struct map_entry *sorted = ARENA_NEW(arena, struct map_entry, amounts->by_name.count);
+    size_t count = 0;
+    for (const struct map_entry *entry = amounts->by_name.first; entry; entry = entry->next)
+        sorted[count++] = *entry;
+    qsort(sorted, count, sizeof *sorted, by_name);
+
+    SCOPED(buffer) text = {0};
+    buffer_put(&text, '{');
+    for (size_t i = 0; i < count; i++) {
+        buffer_printf(&text, "%s%s:", i ? "," : "", sorted[i].key);
+        buffer_put_real(&text, *(double *)sorted[i].value);
+    }
+    buffer_put(&text, '}');
+    return value_text_copy(arena, text.data, text.size);
+}

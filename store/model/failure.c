@@ -1,0 +1,282 @@
+#include "store/model/failure.h"
+
+#include "store/base/json_writer.h"
+#include "store/base/text.h"
+#include "store/base/timestamp.h"
+#include "store/model/error_text.h"
+#include "store/model/inference.h"
+#include "store/model/kinds.h"
+
+/* Ray takes a while to notice that a node is gone, and a worker's peers notice first. */
+#define DETECTION_TIME (2 * MINUTE)
+
+/* Of those that a death can show, a later one explains an earlier one. */
+enum cause {
+    CAUSE_UNKNOWN,
+    CAUSE_USER_ERROR,
+    CAUSE_INTERRUPTED,
+    CAUSE_DRIVER_DIED,
+    CAUSE_UNSCHEDULABLE,
+    CAUSE_WORKER_CRASHED,
+    CAUSE_OUT_OF_MEMORY,
+    CAUSE_NODE_DIED,
+    CAUSE_NODE_PREEMPTED,
+};
+
+static const char *const cause_names[] = {
+    "unknown",        "user_error",    "interrupted", "driver_died",    "unschedulable",
+    "worker_crashed", "out_of_memory", "node_died",   "node_preempted",
+};
+
+struct clue {
+    const char *phrase;
+    enum cause cause;
+};
+
+/* Ray's own phrases, the most telling first. */
+static const struct clue in_rays_text[] = {
+    {DETAIL_INTERRUPTED, CAUSE_INTERRUPTED},
+    {DETAIL_DRIVER_DIED, CAUSE_DRIVER_DIED},
+    {"node was preempted", CAUSE_NODE_PREEMPTED},
+    {"because its node has died", CAUSE_NODE_DIED},
+    {"running low on memory", CAUSE_OUT_OF_MEMORY},
+    {"worker group startup timed out", CAUSE_UNSCHEDULABLE},
+    {"Insufficient cluster resources", CAUSE_UNSCHEDULABLE},
+    {"A worker health check failed", CAUSE_WORKER_CRASHED},
+    {"Worker unexpectedly exits", CAUSE_WORKER_CRASHED},
+};
+
+static const struct clue in_an_exception[] = {
+    {"MemoryError", CAUSE_OUT_OF_MEMORY},
+    {"out of memory", CAUSE_OUT_OF_MEMORY},
+    {"KeyboardInterrupt", CAUSE_INTERRUPTED},
+    {"ray.exceptions.", CAUSE_UNKNOWN}, /* Ray's, so not the user's */
+    {"", CAUSE_USER_ERROR},
+};
+
+/* In stored JSON a quote inside a string has a backslash, so no message can pass for these keys. */
+static const struct clue in_a_death_cause[] = {
+    {"\"reason\":\"AUTOSCALER_DRAIN_PREEMPTED\"", CAUSE_NODE_PREEMPTED},
+    {"\"reason\":\"NODE_DIED\"", CAUSE_NODE_DIED},
+    {"\"oom_context\":", CAUSE_OUT_OF_MEMORY},
+    {"Worker exit type: NODE_OUT_OF_MEMORY", CAUSE_OUT_OF_MEMORY},
+    {"\"actor_unschedulable_context\":", CAUSE_UNSCHEDULABLE},
+    {"\"reason\":\"OWNER_DIED\"", CAUSE_UNKNOWN}, /* its text tells how the owner exited */
+    {"Worker exit type: SYSTEM_ERROR", CAUSE_WORKER_CRASHED},
+};
+
+static const struct clue in_a_job_error_type[] = {
+    {"UNSCHEDULABLE", CAUSE_UNSCHEDULABLE},
+    {"START_TIMEOUT", CAUSE_UNSCHEDULABLE},
+    {"SUPERVISOR_ACTOR_DIED", CAUSE_DRIVER_DIED},
+    {"RUNTIME_ENV_SETUP", CAUSE_USER_ERROR},
+};
+
+static enum cause follow(const struct clue *clues, size_t count, const char *text)
+{
+    for (size_t i = 0; text && i < count; i++)
+        if (strstr(text, clues[i].phrase))
+            return clues[i].cause;
+    return CAUSE_UNKNOWN;
+}
+
+struct finding {
+    enum cause cause;
+    const char *message;
+    int64_t rank; /* -1 if unknown */
+    int64_t time; /* of the death that shows it */
+    const struct record *worker;
+    const struct record *dead; /* the actor or node whose death shows it */
+};
+
+static bool has_status(const struct record *record, const char *status)
+{
+    return value_equal(record->values[FIELD_STATUS], value_text(status));
+}
+
+bool has_failed(const struct record *record)
+{
+    return has_status(record, "ERRORED") || has_status(record, "ABORTED");
+}
+
+static struct finding read_text(const struct record *record, struct arena *arena)
+{
+    const struct error_text error =
+        error_text_read(record_text(record, record->kind->detail_field), arena);
+    /* A user's exception may quote anything, so Ray's phrases count only where there is none. */
+    enum cause cause =
+        error.is_exception ? follow(SLICE(in_an_exception), error.message) : CAUSE_UNKNOWN;
+    if (cause == CAUSE_UNKNOWN || strstr(error.message, "ray.train."))
+        cause = follow(SLICE(in_rays_text), error.text) ? follow(SLICE(in_rays_text), error.text)
+                                                        : cause;
+    return (struct finding){cause, error.message, error.rank};
+}
+
+static enum cause cause_of_death(const struct record *actor)
+{
+    return actor && actor->phase == PHASE_ENDED
+               ? follow(SLICE(in_a_death_cause), record_text(actor, ACTOR_DEATH_CAUSE))
+               : CAUSE_UNKNOWN;
+}
+
+bool actor_died_badly(const struct record *actor)
+{
+    return cause_of_death(actor) != CAUSE_UNKNOWN;
+}
+
+static int64_t end_of(const struct record *record)
+{
+    return value_or(record->values[FIELD_END_TIME], value_int(record->ended_by)).integer;
+}
+
+static struct finding find_in_death(const struct suspect *suspect, const struct record *dead,
+                                    enum cause cause)
+{
+    const char *message = record_text(dead, dead->kind->detail_field);
+    return (struct finding){
+        cause,        message ? message : "", suspect->worker->values[WORKER_WORLD_RANK].integer,
+        end_of(dead), suspect->worker,        dead};
+}
+
+/* What happens to a worker after its attempt has failed is no cause, unless that worker had
+ * already vanished. */
+static struct finding examine(const struct suspect *suspect, const struct record *attempt,
+                              const struct finding *text)
+{
+    const bool vanished = text->cause >= CAUSE_WORKER_CRASHED &&
+                          text->rank == suspect->worker->values[WORKER_WORLD_RANK].integer;
+    const int64_t ended = latest_instant(end_of(attempt));
+    const enum cause death = cause_of_death(suspect->actor);
+    const struct record *node = suspect->node;
+    const bool is_node_gone = node && node->phase == PHASE_ENDED;
+    const bool went_with_node = vanished || death >= CAUSE_NODE_DIED;
+    if (is_node_gone && end_of(node) >= attempt->sort_time &&
+        end_of(node) <= ended + (went_with_node ? DETECTION_TIME : 0)) {
+        const char *message = record_text(node, NODE_STATE_MESSAGE);
+        const bool was_preempted =
+            message && text_starts_with(message, "Terminated due to preemption");
+        return find_in_death(suspect, node, was_preempted ? CAUSE_NODE_PREEMPTED : CAUSE_NODE_DIED);
+    }
+    /* A first poll finds a death without its time. */
+    const bool is_timed = death && value_is_set(suspect->actor->values[FIELD_END_TIME]);
+    if (death && (is_timed ? end_of(suspect->actor) <= ended + (went_with_node ? DETECTION_TIME : 0)
+                           : went_with_node))
+        return find_in_death(suspect, suspect->actor, death);
+    return (struct finding){CAUSE_UNKNOWN};
+}
+
+static bool explains_more(const struct finding *a, const struct finding *b, int64_t named_rank)
+{
+    if (a->cause != b->cause)
+        return a->cause > b->cause;
+    return a->cause &&
+           (a->time / SECOND != b->time / SECOND ? a->time < b->time : a->rank == named_rank);
+}
+
+static void write_evidence(struct jw *out, const struct record *record)
+{
+    jw_begin_object(out);
+    jw_string(jw_key(out, "kind"), record->kind->name);
+    jw_string(jw_key(out, "id"), record_id(record));
+    jw_string(jw_key(out, "field"), record->kind->fields[record->kind->detail_field].name);
+    jw_end_object(out);
+}
+
+static void write_worker_field(struct jw *out, const char *key, const struct finding *finding,
+                               field_id field)
+{
+    jw_string(jw_key(out, key), finding->worker ? record_text(finding->worker, field) : NULL);
+}
+
+static void conclude(const struct record *record, const struct finding *finding,
+                     struct value *failure, struct arena *arena)
+{
+    const char *cause = cause_names[finding->cause];
+    /* Which of a node's traces arrived first must not make it another error. */
+    const char *signature =
+        error_signature(cause, finding->cause >= CAUSE_NODE_DIED ? "" : finding->message, arena);
+    SCOPED(buffer) text = {0};
+    struct jw out = {&text};
+    jw_begin_object(&out);
+    jw_string(jw_key(&out, "cause"), cause);
+    jw_string(jw_key(&out, "message"),
+              *finding->message ? error_one_line(finding->message, arena) : NULL);
+    jw_string(jw_key(&out, "signature"), signature);
+    jw_key(&out, "rank");
+    if (finding->rank >= 0)
+        jw_int(&out, finding->rank);
+    else
+        jw_null(&out);
+    write_worker_field(&out, "node_id", finding, WORKER_NODE_ID);
+    write_worker_field(&out, "node_ip", finding, WORKER_NODE_IP);
+    jw_begin_array(jw_key(&out, "evidence"));
+    if (record->values[record->kind->detail_field].size)
+        write_evidence(&out, record);
+    if (finding->dead)
+        write_evidence(&out, finding->dead);
+    jw_end_array(&out);
+    jw_end_object(&out);
+    failure[0] = value_text_copy(arena, text.data, text.size);
+    failure[1] = value_text(cause);
+    failure[2] = value_text(signature);
+}
+
+void failure_of_attempt(const struct record *attempt, const struct suspect *suspects, size_t count,
+                        struct value *values, struct arena *arena)
+{
+    struct finding text = read_text(attempt, arena), death = {CAUSE_UNKNOWN};
+    /* Workers die of an abort, not the other way round. */
+    const bool was_aborted = text.cause == CAUSE_INTERRUPTED || text.cause == CAUSE_DRIVER_DIED;
+    for (size_t i = 0; i < count; i++) {
+        const struct finding found = examine(&suspects[i], attempt, &text);
+        if (!was_aborted && explains_more(&found, &death, text.rank))
+            death = found;
+        if (suspects[i].worker->values[WORKER_WORLD_RANK].integer == text.rank)
+            text.worker = suspects[i].worker;
+    }
+    const struct finding *finding = death.cause && death.cause >= text.cause ? &death : &text;
+    conclude(attempt, finding, &values[ATTEMPT_FAILURE], arena);
+    if (finding->worker) {
+        values[ATTEMPT_FAILURE_NODE_ID] = finding->worker->values[WORKER_NODE_ID];
+        values[ATTEMPT_FAILURE_NODE_IP] = finding->worker->values[WORKER_NODE_IP];
+    }
+}
+
+void failure_of_run(const struct record *run, const struct record *last_attempt,
+                    struct value *failure, struct arena *arena)
+{
+    if (!has_failed(run))
+        return;
+    const struct finding text = read_text(run, arena);
+    const bool ended_alike =
+        last_attempt && value_equal(last_attempt->values[FIELD_STATUS], run->values[FIELD_STATUS]);
+    const bool attempt_knows =
+        ended_alike && !value_equal(last_attempt->values[ATTEMPT_FAILURE_CAUSE],
+                                    value_text(cause_names[CAUSE_UNKNOWN]));
+    /* A run that could not be scheduled again has an attempt that failed for another reason. */
+    if (ended_alike && text.cause != CAUSE_UNSCHEDULABLE && (attempt_knows || !*text.message))
+        memcpy(failure, &last_attempt->values[ATTEMPT_FAILURE], 3 * sizeof *failure);
+    else
+        conclude(run, &text, failure, arena);
+}
+
+void failure_of_job(const struct record *job, struct value *failure, struct arena *arena)
+{
+    if (!has_status(job, "FAILED"))
+        return;
+    struct finding text = read_text(job, arena);
+    const enum cause by_type = follow(SLICE(in_a_job_error_type), record_text(job, JOB_ERROR_TYPE));
+    /* A shell gives 128 and the signal's number; Python, the number negated. */
+    const int64_t exit_code = job->values[JOB_DRIVER_EXIT_CODE].integer;
+    if (by_type && text.cause < CAUSE_OUT_OF_MEMORY)
+        text.cause = by_type;
+    else if (!text.cause && (exit_code < 0 || (exit_code > 128 && exit_code < 160)))
+        text.cause = CAUSE_DRIVER_DIED;
+    conclude(job, &text, failure, arena);
+}
+
+struct value restart_cause(const struct record *previous)
+{
+    return value_or(previous->values[ATTEMPT_FAILURE_CAUSE],
+                    value_text(cause_names[CAUSE_UNKNOWN]));
+}

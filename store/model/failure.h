@@ -1,0 +1,30 @@
+/* Why an attempt, a run or a job failed. Where the evidence does not say, the cause is "unknown".
+ * Pure. */
+#pragma once
+
+#include "store/model/record.h"
+
+/* A worker, with its actor and its node where they are known. */
+struct suspect {
+    const struct record *worker, *actor, *node;
+};
+
+/* Of a run or an attempt. */
+bool has_failed(const struct record *record);
+
+/* Whether its death could be what made an attempt fail. */
+bool actor_died_badly(const struct record *actor);
+
+/* Fills the failure fields among an attempt's `values`. The suspects are in the order of their
+ * ranks. */
+void failure_of_attempt(const struct record *attempt, const struct suspect *suspects, size_t count,
+                        struct value *values, struct arena *arena);
+
+/* These fill three fields from `failure` on: the failure, its cause and its signature. They leave
+ * them alone if it did not fail. */
+void failure_of_run(const struct record *run, const struct record *last_attempt,
+                    struct value *failure, struct arena *arena);
+void failure_of_job(const struct record *job, struct value *failure, struct arena *arena);
+
+/* Why there was an attempt after this one. */
+struct value restart_cause(const struct record *previous);
