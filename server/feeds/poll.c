@@ -289,6 +289,8 @@ static void poll_list(struct poller *poller, size_t which)
     poller->costs[which] = fetch.cost;
     state->failures = ok ? 0 : state->failures + 1;
     state->due = started + interval_of(poller, which, state->failures);
+    log_debug("%s: %s took %.3f s; due again in %.1f s", poller->feed->id, list->name,
+              (double)fetch.cost / SECOND, (double)(state->due - started) / SECOND);
     if (!ok)
         snprintf(fetch.missing, sizeof fetch.missing, "%s: %.250s", list->name, err.message);
     /* If Ray has gone altogether, the greeting says so, and no list is missing in particular. */
