@@ -38,6 +38,7 @@ struct poller {
     int64_t costs[RAY_LIST_COUNT + 1];
     int64_t clock_offset; /* Ray's clock, less ours */
     int failures;         /* in a row, to get a greeting */
+    long logged_status;   /* of the last of those that was logged; 0 if there was no answer */
     struct buffer undelivered;
     int64_t next_delivery;
 };
@@ -165,7 +166,9 @@ static void recall_session(struct poller *poller)
 
 static void note_bad_greeting(struct poller *poller, long status, const struct error *err)
 {
-    if (!poller->failures++ && !poller->feed->feeds->is_stopping) {
+    const bool is_news = !poller->failures++ || (status && status != poller->logged_status);
+    if (is_news && !poller->feed->feeds->is_stopping) {
+        poller->logged_status = status;
         log_warning("%s: %s%s", poller->feed->id, err->message,
                     status == 401 || status == 403 ? "; give Ray's token with --poll-token-file"
                                                    : "");
