@@ -121,7 +121,7 @@ static bool end_earlier_sessions(struct poller *poller, struct error *err)
 }
 
 /* What cannot be delivered waits here, since Ray may be gone by the time the receiver is back. */
-static bool deliver(struct poller *poller)
+static bool try_to_deliver(struct poller *poller)
 {
     struct feed *feed = poller->feed;
     struct error err;
@@ -130,15 +130,29 @@ static bool deliver(struct poller *poller)
     const bool ok = sink_add_lines(feed->sink, &poller->undelivered, &err) &&
                     sink_flush(feed->sink, &err) && end_earlier_sessions(poller, &err);
     poller->next_delivery = time_monotonic() + feed_note_delivery(feed, ok, &err);
-    if (!ok && poller->undelivered.size > MAX_UNDELIVERED) {
-        log_warning("%s: too much is undelivered; dropping it, to list everything afresh",
-                    feed->id);
-        session_release(&poller->session);
-    } else if (!ok) {
-        return false;
-    }
-    buffer_release(&poller->undelivered);
+    if (ok)
+        buffer_release(&poller->undelivered);
     return ok;
+}
+
+/* May forget the session. */
+static bool deliver(struct poller *poller)
+{
+    const bool ok = try_to_deliver(poller);
+    if (poller->undelivered.size > MAX_UNDELIVERED) {
+        log_warning("%s: too much is undelivered; dropping it, to list everything afresh",
+                    poller->feed->id);
+        session_release(&poller->session);
+        buffer_release(&poller->undelivered);
+    }
+    return ok;
+}
+
+/* A list can take a request for each job or node, and longer than --lost-after in all. */
+static void keep_beating(void *poller)
+{
+    note_answer(poller);
+    try_to_deliver(poller);
 }
 
 static void enter_session(struct poller *poller, const char *cluster)
@@ -283,7 +297,7 @@ static void poll_list(struct poller *poller, size_t which)
     const struct ray_list *list = &ray_lists[which];
     struct list_state *state = &poller->session.lists[which];
     json_auto_t *rows = json_object();
-    struct fetch fetch = {&poller->ray, &poller->session.ids, rows};
+    struct fetch fetch = {&poller->ray, &poller->session.ids, keep_beating, poller, rows};
     struct error err;
     const int64_t started = time_monotonic(), time = snapshot_time(poller);
     const bool is_needed = !text_equal(list->name, "tasks") || !events_bring_tasks(poller);

@@ -15,6 +15,8 @@ bool ray_get(struct fetch *fetch, const char *path, const struct pair *parameter
         client_send(fetch->client, &(struct client_request){path, parameters, count}, reply, err);
     fetch->cost += time_monotonic() - started;
     fetch->was_answered |= reply->status != 0;
+    if (reply->status && fetch->on_answer)
+        fetch->on_answer(fetch->context);
     *json = ok ? json_parse(reply->body.data, reply->body.size, JSON_PYTHON_NUMBERS, err) : NULL;
     return *json;
 }

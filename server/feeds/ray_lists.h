@@ -13,6 +13,8 @@ struct ray_ids {
 struct fetch {
     struct client *client;
     struct ray_ids *ids;
+    void (*on_answer)(void *context); /* may be NULL */
+    void *context;
 
     json_t *rows;      /* by "<the reader's name> <the row's id>"; see api/events/polled.h */
     bool is_partial;   /* so a row may have been there before, unseen */
