@@ -257,10 +257,16 @@ static bool fetch_hosts(struct fetch *fetch, const struct ray_list *list, struct
         SCOPED(buffer) path = {0};
         buffer_puts(&path, list->path);
         url_encode(&path, node);
-        json_auto_t *reply = NULL;
-        if (!get(fetch, buffer_text(&path), &reply, err))
-            return false;
-        const json_t *detail = json_member(json_member(reply, "data"), "detail");
+        SCOPED(client_reply) reply = {0};
+        json_auto_t *json = NULL;
+        if (!ray_get(fetch, buffer_text(&path), NULL, 0, &reply, &json, err)) {
+            if (!reply.status)
+                return false;
+            fetch->is_partial = true;
+            snprintf(fetch->missing, sizeof fetch->missing, "%s: %.250s", list->name, err->message);
+            continue;
+        }
+        const json_t *detail = json_member(json_member(json, "data"), "detail");
         const char *hostname = text_of(json_member(detail, "raylet"), "nodeManagerHostname");
         json_auto_t *host = json_pack("{ssss}", "nodeId", node, "hostname",
                                       *hostname ? hostname : text_of(detail, "hostname"));
