@@ -282,9 +282,12 @@ static bool fetch_runs(struct fetch *fetch, const struct ray_list *list, struct 
 {
     SCOPED(client_reply) reply = {0};
     json_auto_t *json = NULL;
-    /* Ray answers 500 until the first run of that version of Train, and an older Ray 404. */
-    if (!ray_get(fetch, list->path, NULL, 0, &reply, &json, err))
+    /* Ray answers 500 until the first run of that version of Train, and an older Ray 404. It also
+     * answers 500 when it is in trouble, so the runs that it lists next need not be new. */
+    if (!ray_get(fetch, list->path, NULL, 0, &reply, &json, err)) {
+        fetch->is_partial = true;
         return reply.status == 500 || reply.status == 404;
+    }
     json_t *runs = json_member(json, "train_runs"), *run;
     size_t index;
     json_array_foreach (runs, index, run) {
