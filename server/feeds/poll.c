@@ -303,7 +303,8 @@ static void poll_list(struct poller *poller, size_t which)
     const bool is_needed = !text_equal(list->name, "tasks") || !events_bring_tasks(poller);
     const bool ok = !is_needed || list->fetch(&fetch, list, &err);
 
-    poller->costs[which] = fetch.cost;
+    /* Rows that have changed cost a greeting too. */
+    poller->costs[which] = is_needed ? fetch.cost + poller->costs[GREETING] : 0;
     state->failures = ok ? 0 : state->failures + 1;
     state->due = started + interval_of(poller, which, state->failures);
     log_debug("%s: %s took %.3f s; due again in %.1f s", poller->feed->id, list->name,
