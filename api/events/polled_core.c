@@ -140,6 +140,23 @@ bool read_actor_row(const struct polled *polled, struct error *err)
     return polled_add(polled, actor, err);
 }
 
+/* Ray names the job of a process only among its figures, which a short life never gets. */
+static bool add_process_of(const struct polled *polled, const struct report *actor,
+                           struct error *err)
+{
+    static const struct column columns[] = {
+        {FIELD_ID, "address", "workerId"},
+        {PROCESS_JOB_ID, "jobId"},
+        {PROCESS_ACTOR_ID, "actorId"},
+    };
+    struct report process;
+    if (!READ_ROW(&process_kind, columns, &process))
+        return false;
+    process.state = actor->state ? kind_state(&process_kind, actor->state->name) : NULL;
+    return !process.state || !value_is_set(process.values[FIELD_ID]) ||
+           polled_add(polled, process, err);
+}
+
 /* These come from the dashboard's cache, which may lag, so only a death is taken as a status. */
 bool read_actor_times_row(const struct polled *polled, struct error *err)
 {
@@ -155,7 +172,7 @@ bool read_actor_times_row(const struct polled *polled, struct error *err)
         {ACTOR_PORT, "address", "port"},
     };
     struct report actor;
-    if (!READ_ROW(&actor_kind, columns, &actor))
+    if (!READ_ROW(&actor_kind, columns, &actor) || !add_process_of(polled, &actor, err))
         return false;
     if (!state_is_end(actor.state)) {
         actor.state = NULL;
