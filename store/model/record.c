@@ -129,20 +129,20 @@ static void forget_earlier_life(struct record *record)
         record->values[i] = standing ? standing->values[i] : value_null();
 }
 
-static struct value merged(const struct record *record, const struct report *report, field_id i,
-                           enum effect effect)
+static struct value merged(const struct record *record, struct value known,
+                           const struct report *report, field_id i, enum effect effect)
 {
     const struct field *field = &record->kind->fields[i];
     const bool describes_status = field->merge == MERGE_WITH_STATUS;
     if (effect == FILLS && describes_status && report->state != reported_state(record))
-        return record->values[i];
+        return known;
     /* Ray's lists round their times. */
     const bool is_rounded =
         i == FIELD_START_TIME && report->origin == ORIGIN_SNAPSHOT && record->last_event;
     if ((effect == ECHOES_END && describes_status) || is_rounded ||
         (effect == FILLS && field->merge != MERGE_REPLACE))
-        return value_or(record->values[i], report->values[i]);
-    return field_merge(field, record->values[i], report->values[i]);
+        return value_or(known, report->values[i]);
+    return field_merge(field, known, report->values[i]);
 }
 
 bool record_apply(struct record *record, const struct report *report, struct arena *arena)
@@ -157,7 +157,7 @@ bool record_apply(struct record *record, const struct report *report, struct are
         leave_status(record);
 
     for (field_id i = FIELD_START_TIME; i < record->kind->field_count; i++)
-        record->values[i] = merged(record, report, i, effect);
+        record->values[i] = merged(record, record->values[i], report, i, effect);
     record->sort_time = MIN(record->sort_time, report->time);
     return true;
 }
@@ -167,9 +167,15 @@ bool record_would_change(const struct record *record, const struct report *repor
     const enum effect effect = effect_of(record, report);
     if (effect == MOVES || effect == OVERRULED)
         return effect == MOVES;
-    for (field_id i = FIELD_START_TIME; i < record->kind->field_count; i++)
-        if (!value_equal(record->values[i], merged(record, report, i, effect)))
+    /* An inferred end hides what was reported with the status. */
+    const struct report *hidden =
+        record->phase == PHASE_CONCLUDED ? record_last_transition(record) : NULL;
+    for (field_id i = FIELD_START_TIME; i < record->kind->field_count; i++) {
+        const bool is_hidden = hidden && record->kind->fields[i].merge == MERGE_WITH_STATUS;
+        const struct value known = is_hidden ? hidden->values[i] : record->values[i];
+        if (!value_equal(known, merged(record, known, report, i, effect)))
             return true;
+    }
     return false;
 }
 
