@@ -140,7 +140,7 @@ static struct value merged(const struct record *record, struct value known,
     const bool is_rounded =
         i == FIELD_START_TIME && report->origin == ORIGIN_SNAPSHOT && record->last_event;
     if ((effect == ECHOES_END && describes_status) || is_rounded ||
-        (effect == FILLS && field->merge != MERGE_REPLACE))
+        (effect == FILLS && field->merge != MERGE_REPLACE && field->merge != MERGE_GREATEST))
         return value_or(known, report->values[i]);
     return field_merge(field, known, report->values[i]);
 }
