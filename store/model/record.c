@@ -27,13 +27,26 @@ static const struct state *reported_state(const struct record *record)
     return last ? last->state : NULL;
 }
 
+static bool started_after(const struct report *report, const struct report *end)
+{
+    const struct value ended = value_or(end->values[FIELD_END_TIME], value_int(end->time));
+    return report->values[FIELD_START_TIME].integer > latest_instant(ended.integer);
+}
+
 /* Ray's lists can go on showing what has ended, so a poll reopens only what a poll had closed, or
  * what has started afresh since. */
 static bool snapshot_may_reopen(const struct report *snapshot, const struct report *end)
 {
-    const struct value ended = value_or(end->values[FIELD_END_TIME], value_int(end->time));
     return (end->origin == ORIGIN_SNAPSHOT && snapshot->window != UNKNOWN_WINDOW) ||
-           snapshot->values[FIELD_START_TIME].integer > latest_instant(ended.integer);
+           started_after(snapshot, end);
+}
+
+/* A submission id can be used again, and that job be over too, between two polls. */
+static bool shows_a_later_life(const struct report *snapshot, const struct report *last)
+{
+    return snapshot->origin == ORIGIN_SNAPSHOT && snapshot->state && last &&
+           state_is_end(last->state) && !snapshot->kind->ordered_by_rank &&
+           !snapshot->kind->timed_by_reports && started_after(snapshot, last);
 }
 
 /* Events say when, and exactly. A snapshot counts only where they have nothing to say. */
@@ -42,6 +55,8 @@ static enum effect effect_of_snapshot(const struct record *record, const struct 
     const struct report *last = record_last_transition(record), *event = record->last_event;
     if (event && report_compare(snapshot, event) <= 0)
         return FILLS;
+    if (shows_a_later_life(snapshot, last))
+        return MOVES;
     if (!snapshot->state || (last && snapshot->state == last->state))
         return event ? FILLS : AMENDS;
     if (!last)
@@ -148,10 +163,11 @@ static struct value merged(const struct record *record, struct value known,
 bool record_apply(struct record *record, const struct report *report, struct arena *arena)
 {
     const bool had_ended = state_is_end(reported_state(record));
+    const bool is_later_life = shows_a_later_life(report, record_last_transition(record));
     const enum effect effect = trace_report(record, report, arena);
     if (effect == OVERRULED)
         return false;
-    if (effect == MOVES && had_ended && starts_a_new_life(record, report))
+    if (effect == MOVES && had_ended && (is_later_life || starts_a_new_life(record, report)))
         forget_earlier_life(record);
     if (effect == MOVES)
         leave_status(record);
