@@ -96,6 +96,15 @@ static struct account snapshot_after(struct record *replay, const struct report 
     return account;
 }
 
+/* A poll's figures are kept apart from its snapshots, and go with the last of them. */
+static void add_figures(struct report *snapshot, const struct report *figures, struct arena *arena)
+{
+    const struct value *own = snapshot->values;
+    snapshot->values = ARENA_NEW(arena, struct value, snapshot->kind->field_count);
+    for (field_id i = 0; i < snapshot->kind->field_count; i++)
+        snapshot->values[i] = value_or(own[i], figures->values[i]);
+}
+
 size_t accounts_of_history(const struct record *record, const struct page *workers,
                            struct account **accounts, struct arena *arena)
 {
@@ -110,9 +119,11 @@ size_t accounts_of_history(const struct record *record, const struct page *worke
     if (history->standing)
         record_apply(&replay, history->standing, arena);
     for (size_t i = 0; i < history->count; i++) {
+        const bool is_last = i + 1 == history->count;
         (*accounts)[i] = snapshot_after(&replay, &history->reports[i], arena);
-        add_reported_workers(&(*accounts)[i], workers, i + 1 == history->count,
-                             count > history->count, arena);
+        if (is_last && history->standing && history->reports[i].origin == ORIGIN_SNAPSHOT)
+            add_figures(&(*accounts)[i].report, history->standing, arena);
+        add_reported_workers(&(*accounts)[i], workers, is_last, count > history->count, arena);
     }
     if (count > history->count) {
         (*accounts)[history->count] = present(record, false);
