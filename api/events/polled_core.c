@@ -152,9 +152,10 @@ static bool add_process_of(const struct polled *polled, const struct report *act
     struct report process;
     if (!READ_ROW(&process_kind, columns, &process))
         return false;
-    process.state = actor->state ? kind_state(&process_kind, actor->state->name) : NULL;
-    return !process.state || !value_is_set(process.values[FIELD_ID]) ||
-           polled_add(polled, process, err);
+    /* Its own row, or its node's death, says when and how it ended. */
+    if (actor->state == kind_state(&actor_kind, "ALIVE"))
+        process.state = kind_state(&process_kind, "ALIVE");
+    return !value_is_set(process.values[FIELD_ID]) || polled_add(polled, process, err);
 }
 
 /* These come from the dashboard's cache, which may lag, so only a death is taken as a status. */

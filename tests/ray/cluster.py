@@ -1,10 +1,10 @@
 """A real Ray head, for tests that run inside scripts/ray-sandbox."""
 
 import contextlib
+import itertools
 import json
 import os
 import signal
-import socket
 import subprocess
 import sys
 import tempfile
@@ -14,7 +14,10 @@ from pathlib import Path
 from tests.e2e import harness
 
 # Only a hang reaches it. Ray is slow on a busy machine, and the poller then asks less often.
-DEADLINE_S = 300
+DEADLINE_S = 600
+
+# The sandbox has ports of its own. These lie between those of Ray's workers and the ephemeral ones.
+PORTS = itertools.count(20_000)
 
 TRAIN_STATE = {"RAY_TRAIN_ENABLE_STATE_TRACKING": "1"}
 EXPORT_FILES = {"RAY_enable_export_api_write": "1"}
@@ -30,12 +33,6 @@ def pushing_to(url):
 
 def requiring_token(token):
     return {"RAY_AUTH_MODE": "token", "RAY_AUTH_TOKEN": token}
-
-
-def free_ports(count):
-    with contextlib.ExitStack() as stack:
-        servers = [stack.enter_context(socket.create_server(("", 0))) for _ in range(count)]
-        return [server.getsockname()[1] for server in servers]
 
 
 def require_sandbox():
@@ -81,7 +78,7 @@ class Cluster:
         self.temp_dir = self.folder / "t"
         self.env = harness.environment(env)
         self._cpus = cpus
-        self._port, self._dashboard_port, self._agent_port = free_ports(3)
+        self._port, self._dashboard_port, self._agent_port = itertools.islice(PORTS, 3)
         self.address = f"127.0.0.1:{self._port}"
         self.url = f"http://127.0.0.1:{self._dashboard_port}"
         self._processes = []
@@ -111,8 +108,7 @@ class Cluster:
         def is_up():
             if head.poll() is not None:
                 raise AssertionError(f"Ray did not start:\n{self.log}")
-            with contextlib.suppress(OSError):
-                return "Ray runtime started" in self.log and self.rows("nodes")
+            return "Ray runtime started" in self.log and self.rows("nodes")
 
         self.wait_until(is_up, "Ray to start")
         self.session = self.get("/api/version")["session_name"]
@@ -144,13 +140,17 @@ class Cluster:
             raise
 
     def get(self, path):
-        """The JSON that Ray's dashboard answers."""
+        """The JSON that Ray's dashboard answers. A busy one may fail at first."""
         token = self.env.get("RAY_AUTH_TOKEN")
         headers = {"Authorization": f"Bearer {token}"} if token else {}
         opener = urllib.request.build_opener(urllib.request.ProxyHandler({}))
         request = urllib.request.Request(self.url + path, headers=headers)
-        with opener.open(request, timeout=DEADLINE_S) as reply:
-            return json.load(reply)
+
+        def read():
+            with contextlib.suppress(OSError), opener.open(request, timeout=DEADLINE_S) as reply:
+                return reply.read()
+
+        return json.loads(self.wait_until(read, f"an answer to {path}"))
 
     def rows(self, kind):
         """One of the lists of Ray's state API, in detail."""
