@@ -1,0 +1,300 @@
+"""Each feed alone, and all together, record a real cluster through the death of either side."""
+
+import http.client
+import http.server
+import socket
+import sys
+import threading
+import time
+from collections import Counter
+from pathlib import Path
+
+from tests.e2e import harness
+from tests.ray import cluster
+from tests.ray.cluster import EXPORT_FILES, TRAIN_STATE, Cluster
+
+WORKLOAD = Path(__file__).with_name("workload.py")
+SECRET = b"s3cr3t-value"
+KINDS = ("runs", "attempts", "workers", "jobs", "actors", "tasks", "nodes")
+POLLED_KINDS = ("placement_groups", "processes")
+ENDS = {"FINISHED", "ERRORED", "ABORTED", "FAILED", "DEAD", "REMOVED"}
+
+
+class Ledger:
+    """A runledger with some feeds, that can be killed and started again on its database."""
+
+    def __init__(self, test, ray, *feeds, env=None):
+        self.test, self.feeds, self.env = test, set(feeds), env
+        self.name = "+".join(feeds)
+        self.options = ["--db", f"{self.name}.db", "--grace", "1s"]
+        if "follow" in feeds:
+            self.options += ["--follow", ray.temp_dir]
+        if "poll" in feeds:
+            self.options += ["--poll", ray.url, "--poll-interval", "3s", "--lost-after", "10s"]
+        self.start()
+
+    def start(self):
+        self.server = self.test.serve(*self.options, env=self.env)
+
+    @property
+    def sees_train(self):
+        return self.feeds != {"push"}
+
+    def values(self, kind, *fields, **filters):
+        """Those fields of each record, oldest first."""
+        records = self.server.records(kind, **filters)
+        return [tuple(record[field] for field in fields) for record in reversed(records)]
+
+    def story(self, name):
+        """The status of each run of that name, and those of its attempts."""
+        return [
+            (status, [each for (each,) in self.values("attempts", "status", run_id=run_id)])
+            for run_id, status in self.values("runs", "id", "status", name=name)
+        ]
+
+
+class Tee(http.server.ThreadingHTTPServer):
+    """Ray pushes to one address. This repeats each request, as it is, to several runledgers."""
+
+    class Handler(http.server.BaseHTTPRequestHandler):
+        def do_POST(self):
+            body = self.rfile.read(int(self.headers["Content-Length"]))
+            try:
+                status = max(
+                    ledger.server.request("POST", self.path, body, dict(self.headers)).status
+                    for ledger in self.server.ledgers
+                )
+            except (OSError, http.client.HTTPException):
+                return  # Ray finds the connection closed, as it would without us
+            self.send_response(status)
+            self.end_headers()
+
+        def log_message(self, *arguments):
+            pass
+
+    def __init__(self):
+        super().__init__(("127.0.0.1", 0), self.Handler)
+        self.ledgers = []
+        self.url = f"http://127.0.0.1:{self.server_port}"
+        threading.Thread(target=self.serve_forever, daemon=True).start()
+
+    def __exit__(self, *exception):
+        self.shutdown()
+        self.server_close()
+
+
+class Feeds(harness.TestCase):
+    def test_polling_a_stock_cluster(self):
+        self.ray = self.enterContext(Cluster(TRAIN_STATE))
+        self.watch(Ledger(self, self.ray, "poll"))
+
+    def test_following_alone_and_with_polling_in_token_mode(self):
+        token = "0123456789abcdef" * 4
+        env = TRAIN_STATE | EXPORT_FILES | cluster.requiring_token(token)
+        self.ray = self.enterContext(Cluster(env))
+        stranger = self.serve("--db", "stranger.db", "--poll", self.ray.url)
+        self.watch(
+            Ledger(self, self.ray, "follow"),
+            Ledger(self, self.ray, "follow", "poll", env={"RUNLEDGER_POLL_TOKEN": token}),
+        )
+        self.assertIn("--poll-token-file", stranger.log)
+        self.assertEqual(stranger.records("actors"), [])
+
+    def test_pushing_alone_and_all_feeds_together(self):
+        tee = self.enterContext(Tee())
+        env = TRAIN_STATE | EXPORT_FILES | cluster.pushing_to(f"{tee.url}/api/v1/events")
+        self.ray = self.enterContext(Cluster(env))
+        tee.ledgers += [
+            Ledger(self, self.ray, "push"),
+            Ledger(self, self.ray, "follow", "poll", "push"),
+        ]
+        self.watch(*tee.ledgers)
+
+    def eventually(self, ledger, read, expected):
+        """Feeds lag. Fails with the last difference."""
+        deadline = time.monotonic() + cluster.DEADLINE_S
+        while (actual := read(ledger)) != expected and time.monotonic() < deadline:
+            time.sleep(0.2)
+        context = f"{ledger.name}\n{ledger.server.log}\n{self.ray.log[-3000:]}"
+        self.assertEqual(actual, expected, context)
+
+    def expect_story(self, ledgers, name, *story):
+        for ledger in ledgers:
+            self.eventually(ledger, lambda it: it.story(name), [story] if ledger.sees_train else [])
+
+    def watch(self, *ledgers):
+        ray = self.ray.start()
+        self.driver = ray.start_driver(WORKLOAD, ray.folder)
+        ray.wait_until((ray.folder / "blob").exists, "the driver to start")
+        self.expect_story(ledgers, "retried", "RUNNING", ["RUNNING"])
+
+        # The first attempt fails while nobody is watching.
+        for ledger in ledgers:
+            ledger.server.kill()
+        (ray.folder / "fail").touch()
+        ray.wait_until(self.is_retrying, "the second attempt")
+        for ledger in ledgers:
+            ledger.start()
+        self.expect_story(ledgers, "retried", "RUNNING", ["ERRORED", "RUNNING"])
+
+        (ray.folder / "finish").touch()
+        self.expect_story(ledgers, "retried", "FINISHED", ["ERRORED", "FINISHED"])
+        self.expect_story(ledgers, "endless", "RUNNING", ["RUNNING"])
+        for ledger in ledgers:
+            self.check_one_record_for_each_thing(ledger)
+            if "poll" in ledger.feeds:
+                self.check_what_only_a_poll_brings(ledger)
+
+        ray.kill()
+        for ledger in ledgers:
+            self.check_the_end(ledger)
+        stored = b"".join(file.read_bytes() for file in self.folder.iterdir())
+        self.assertNotIn(SECRET, stored)
+
+    def is_retrying(self):
+        time.sleep(0.2)
+        (run,) = self.ray.get("/api/train/v2/runs/v1")["train_runs"]
+        return len(run["attempts"]) == 2
+
+    def check_one_record_for_each_thing(self, ledger):
+        ray = self.ray
+        (node,) = ray.rows("nodes")
+        self.eventually(
+            ledger, lambda it: it.values("clusters", "id", "status"), [(ray.session, "ACTIVE")]
+        )
+        self.eventually(
+            ledger,
+            lambda it: it.values("nodes", "id", "status", "is_head_node"),
+            [(node["node_id"], "ALIVE", True)],
+        )
+        self.eventually(
+            ledger,
+            lambda it: it.values("jobs", "status", "driver_pid"),
+            [("RUNNING", self.driver.pid)],
+        )
+
+        def actors_that_differ(it):
+            rays = [
+                (row["actor_id"], row["class_name"], row["state"]) for row in ray.rows("actors")
+            ]
+            return set(rays) ^ set(it.values("actors", "id", "class_name", "status"))
+
+        def tasks_of_keeper(it):
+            tasks = it.values("tasks", "func_or_class_name", "status")
+            return Counter(task for task in tasks if (task[0] or "").startswith("Keeper."))
+
+        self.eventually(ledger, actors_that_differ, set())
+        self.eventually(
+            ledger,
+            tasks_of_keeper,
+            {
+                ("Keeper.__init__", "FINISHED"): 1,
+                ("Keeper.square", "FINISHED"): 3,
+                ("Keeper.hang", "RUNNING"): 1,
+            },
+        )
+        self.eventually(
+            ledger,
+            lambda it: it.values("workers", "status"),
+            [("DEAD",), ("DEAD",), ("ALIVE",)] if ledger.sees_train else [],
+        )
+        resources = ledger.server.get(f"/api/v1/nodes/{node['node_id']}/resources")
+        self.assertEqual(resources, node["resources_total"])
+        feeds = ledger.server.record("clusters", ray.session)["feeds"]
+        self.assertCountEqual([feed["type"].lower() for feed in feeds], ledger.feeds)
+
+    def check_what_only_a_poll_brings(self, ledger):
+        (keeper,) = ledger.server.records("actors", name="keeper")
+        job, node = keeper["job_id"], keeper["node_id"]
+        self.assertIn("[redacted]", keeper["serialized_runtime_env"])
+        self.eventually(
+            ledger, lambda it: it.values("nodes", "hostname"), [(socket.gethostname(),)]
+        )
+        self.eventually(
+            ledger,
+            lambda it: [
+                (status, [(each["unit_resources"], each["node_id"]) for each in bundles])
+                for status, bundles in it.values(
+                    "placement_groups", "status", "bundles", name="reserved", job_id=job
+                )
+            ],
+            [("CREATED", [({"CPU": 1}, node)])],
+        )
+
+        blob = (self.ray.folder / "blob").read_text()
+        self.eventually(
+            ledger,
+            lambda it: it.values("objects", "reference_type", "pid", "job_id", object_id=blob),
+            [("LOCAL_REFERENCE", self.driver.pid, job)],
+        )
+        self.assertAlmostEqual(ledger.server.record("objects", blob)["object_size"], 1e6, delta=100)
+
+        def process(pid):
+            return lambda it: [
+                (
+                    row["worker_type"],
+                    row["job_id"],
+                    row["language"],
+                    row["cmdline"][0].split(".")[0],
+                )
+                for row in it.server.records("processes", pid=pid, status="ALIVE")
+                if row["cmdline"] and row["memory_info"]["rss"] > 0 and row["cpu_times"]["user"] > 0
+            ]
+
+        python = sys.executable.split(".")[0]
+        self.eventually(ledger, process(keeper["pid"]), [("WORKER", job, "PYTHON", "ray::Keeper")])
+        self.eventually(ledger, process(self.driver.pid), [("DRIVER", job, "PYTHON", python)])
+
+        first_pid = ledger.values("workers", "pid")[0][0]
+        self.eventually(
+            ledger,
+            lambda it: [
+                (status, bool(how), bool(detail))
+                for status, how, detail in it.values(
+                    "processes", "status", "exit_type", "exit_detail", pid=first_pid
+                )
+            ],
+            [("DEAD", True, True)],
+        )
+        self.eventually(
+            ledger,
+            lambda it: [
+                bool(figures and figures["memoryInfo"]["rss"])
+                for (figures,) in it.values("workers", "process_stats", status="ALIVE")
+            ],
+            [True],
+        )
+        record = ledger.server.record("clusters", self.ray.session)
+        self.assertEqual(record["ray_version"], self.ray.get("/api/version")["ray_version"])
+
+    def check_the_end(self, ledger):
+        server, session = ledger.server, self.ray.session
+        is_polled = "poll" in ledger.feeds
+        if not is_polled:
+            self.assertEqual(ledger.values("clusters", "status"), [("ACTIVE",)])
+            server.post(f"/api/v1/clusters/{session}/end")
+        self.eventually(
+            ledger,
+            lambda it: it.values("clusters", "status"),
+            [("LOST" if is_polled else "ENDED",)],
+        )
+        self.eventually(
+            ledger,
+            lambda it: [
+                (kind, *record)
+                for kind in KINDS + POLLED_KINDS
+                for record in it.values(kind, "id", "status")
+                if record[1] not in ENDS
+            ],
+            [],
+        )
+        self.expect_story([ledger], "retried", "FINISHED", ["ERRORED", "FINISHED"])
+        self.expect_story([ledger], "endless", "ABORTED", ["ABORTED"])
+        if ledger.sees_train:
+            retried, endless = reversed(server.records("runs"))
+            self.assertIsNone(retried["inferred"])
+            self.assertEqual(endless["inferred"]["reported_status"], "RUNNING")
+            self.assertGreater(endless["duration_s"], 0)
+            (failed,) = server.records("attempts", status="ERRORED")
+            self.assertIn("the loss is not a number", failed["status_detail"])
+        self.assertEqual(server.get("/api/v1/unparsed")["items"], [])
