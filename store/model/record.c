@@ -228,8 +228,10 @@ static void settle_status_and_times(struct record *record)
 
 bool record_moved_since(const struct record *record, int64_t time)
 {
+    /* A merged record knows when we first heard of it, but not when it got its status. */
     for (size_t i = 0; i < record->transition_count; i++)
-        if (earliest_instant(record->transitions[i]) > time)
+        if (record->transitions[i]->origin != ORIGIN_STANDING &&
+            earliest_instant(record->transitions[i]) > time)
             return true;
     const field_id pulse = record->kind->pulse_field;
     return pulse && record->values[pulse].integer > time;

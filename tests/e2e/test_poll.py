@@ -313,6 +313,15 @@ class WhatOnlyAPollBrings(PollCase):
             self.assertEqual(process["cpu_percent"], worker["cpuPercent"])
             self.assertEqual(process["memory_info"], worker["memoryInfo"])
 
+    def test_processes_that_ray_leaves_alive_end_with_their_node(self):
+        ray = self.dashboard(without=["tasks"])
+        (node,) = (row for row in ray.rows["nodes"] if row["state"] == "DEAD")
+        self.cli("import", recording("core"))
+        processes = self.poll(ray).records("processes", node_id=node["node_id"])
+        self.assertEqual({each["status"] for each in processes}, {"DEAD"})
+        inferred = [nanoseconds(each["end_time"]) for each in processes if each["inferred"]]
+        self.assertEqual(inferred, [node["end_time_ms"] * 10**6] * 3)
+
     def test_the_process_of_an_actor_has_its_job_without_any_figures(self):
         ray = self.dashboard("train-v2", without=["tasks"])
         server = self.poll(ray)
