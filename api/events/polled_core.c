@@ -197,7 +197,14 @@ bool read_node_row(const struct polled *polled, struct error *err)
         {NODE_LABELS, "labels"},
     };
     struct report node;
-    return READ_ROW(&node_kind, columns, &node) && polled_add(polled, node, err);
+    if (!READ_ROW(&node_kind, columns, &node) || !polled_add(polled, node, err))
+        return false;
+    /* The cluster is as old as its head, whenever we first polled it. */
+    const struct value start = node.values[FIELD_START_TIME];
+    if (node.values[NODE_IS_HEAD].integer && value_is_set(start))
+        batch_add(polled->batch, cluster_activity(polled->cluster, start.integer, start.integer,
+                                                  &polled->batch->arena));
+    return true;
 }
 
 bool read_host_row(const struct polled *polled, struct error *err)

@@ -143,6 +143,8 @@ class Recordings(PollCase):
                 self.assertEqual(cluster["ray_version"], ray.bodies["/api/version"]["ray_version"])
                 self.assertEqual([feed["type"] for feed in cluster["feeds"]], ["POLL"])
                 self.assertEqual(cluster["missing"], [])
+                head = find(ray.rows["nodes"], is_head_node=True)
+                self.assertEqual(nanoseconds(cluster["start_time"]), head["start_time_ms"] * 10**6)
                 server.stop()
 
     def test_events_and_polls_agree_in_either_order(self):
