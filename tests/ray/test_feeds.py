@@ -18,6 +18,18 @@ SECRET = b"s3cr3t-value"
 KINDS = ("runs", "attempts", "workers", "jobs", "actors", "tasks", "nodes")
 POLLED_KINDS = ("placement_groups", "processes")
 ENDS = {"FINISHED", "ERRORED", "ABORTED", "FAILED", "DEAD", "REMOVED"}
+UNSCHEDULABLE_ACTORS = b"""
+import sys, ray
+
+@ray.remote(resources={"absent": 1})
+class Waiting:
+    pass
+
+actors = [Waiting.remote() for _ in range(int(sys.argv[1]))]
+while sum(each["JobID"] == ray.get_runtime_context().get_job_id()
+          for each in ray._private.state.actors().values()) < len(actors):
+    pass
+"""
 
 
 class Ledger:
@@ -109,6 +121,29 @@ class Feeds(harness.TestCase):
             Ledger(self, self.ray, "follow", "poll", "push"),
         ]
         self.watch(*tee.ledgers)
+
+    def test_polling_gets_round_rays_limit_on_rows(self):
+        ray = self.ray = self.enterContext(Cluster({"RAY_MAX_LIMIT_FROM_DATA_SOURCE": "5"}))
+        ledger = Ledger(self, ray.start(), "poll")
+        script = self.write("actors.py", UNSCHEDULABLE_ACTORS)
+
+        def counts(it):
+            missing = it.server.record("clusters", ray.session)["missing"]
+            return (
+                len(it.server.records("actors", is_detached="false")),
+                len(it.server.records("tasks", type="ACTOR_CREATION_TASK")),
+                [each for each in missing if each.startswith("actors")],
+            )
+
+        for _ in range(2):
+            ray.run_driver(script, 4)
+        self.eventually(ledger, lambda it: it.values("clusters", "id"), [(ray.session,)])
+        self.eventually(ledger, counts, (8, 8, []))
+
+        ray.run_driver(script, 12)
+        self.eventually(
+            ledger, lambda it: [each.endswith("of its 20") for each in counts(it)[2]], [True]
+        )
 
     def eventually(self, ledger, read, expected):
         """Feeds lag. Fails with the last difference."""
