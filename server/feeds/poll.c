@@ -212,9 +212,10 @@ static bool greet(struct poller *poller)
     json_auto_t *version = NULL;
     struct error err;
     const bool ok = ray_get(&fetch, "/api/version", NULL, 0, &reply, &version, &err);
-    const char *cluster = json_string_value(json_member(version, "session_name"));
+    const char *named = json_string_value(json_member(version, "session_name"));
+    const char *cluster = named ? named : "";
     poller->costs[GREETING] = reply.status ? fetch.cost : 0;
-    if (!ok || !cluster_id_check("/api/version: session_name", cluster ? cluster : "", &err)) {
+    if (!ok || !cluster_id_check("/api/version: session_name", cluster, &err)) {
         note_bad_greeting(poller, reply.status, &err);
         return false;
     }
