@@ -33,12 +33,13 @@ static bool started_after(const struct report *report, const struct report *end)
     return report->values[FIELD_START_TIME].integer > latest_instant(ended.integer);
 }
 
-/* Ray's lists can go on showing what has ended, so a poll reopens only what a poll had closed, or
- * what has started afresh since. */
+/* Ray's lists can go on showing what has ended, and polls a moment apart can be out of order. So a
+ * poll reopens only what has started afresh or, if a start cannot tell, what a poll had closed. */
 static bool snapshot_may_reopen(const struct report *snapshot, const struct report *end)
 {
-    return (end->origin == ORIGIN_SNAPSHOT && snapshot->window != UNKNOWN_WINDOW) ||
-           started_after(snapshot, end);
+    return started_after(snapshot, end) ||
+           (snapshot->kind->timed_by_reports && end->origin == ORIGIN_SNAPSHOT &&
+            snapshot->window != UNKNOWN_WINDOW);
 }
 
 /* A submission id can be used again, and that job be over too, between two polls. */

@@ -161,6 +161,15 @@ static void a_poll_reopens_what_a_poll_closed_if_it_saw_it_change(void **state)
     assert_field(get(world, ACTOR), "end_time", "null");
 }
 
+/* A poller that restarts guesses Ray's clock afresh, to within a second or two. */
+static void an_end_counts_even_if_the_poll_before_it_is_stamped_later(void **state)
+{
+    struct world *world = *state;
+    poll_run(world, 21, 10, "RUNNING");
+    poll_run(world, 20, FIRST_POLL, "ERRORED");
+    assert_field(get(world, RUN), "status", "ERRORED");
+}
+
 static void of_two_polled_ends_the_first_stands(void **state)
 {
     struct world *world = *state;
@@ -251,6 +260,7 @@ int main(void)
         WORLD_TEST(a_row_counts_the_restarts_that_events_missed),
         WORLD_TEST(events_have_the_last_word_in_any_order),
         WORLD_TEST(a_poll_reopens_what_a_poll_closed_if_it_saw_it_change),
+        WORLD_TEST(an_end_counts_even_if_the_poll_before_it_is_stamped_later),
         WORLD_TEST(of_two_polled_ends_the_first_stands),
         WORLD_TEST(a_row_that_starts_after_the_end_is_a_new_job),
         WORLD_TEST(only_a_change_since_the_evidence_undoes_an_inferred_end),
