@@ -140,6 +140,24 @@ bool read_actor_row(const struct polled *polled, struct error *err)
     return polled_add(polled, actor, err);
 }
 
+/* Ray names the job of a process only among its figures, which a short life never gets. */
+static bool add_process_of(const struct polled *polled, const struct report *actor,
+                           struct error *err)
+{
+    static const struct column columns[] = {
+        {FIELD_ID, "address", "workerId"},
+        {PROCESS_JOB_ID, "jobId"},
+        {PROCESS_ACTOR_ID, "actorId"},
+    };
+    struct report process;
+    if (!READ_ROW(&process_kind, columns, &process))
+        return false;
+    /* Its own row, or its node's death, says when and how it ended. */
+    if (actor->state == kind_state(&actor_kind, "ALIVE"))
+        process.state = kind_state(&process_kind, "ALIVE");
+    return !value_is_set(process.values[FIELD_ID]) || polled_add(polled, process, err);
+}
+
 /* These come from the dashboard's cache, which may lag, so only a death is taken as a status. */
 bool read_actor_times_row(const struct polled *polled, struct error *err)
 {
@@ -155,7 +173,7 @@ bool read_actor_times_row(const struct polled *polled, struct error *err)
         {ACTOR_PORT, "address", "port"},
     };
     struct report actor;
-    if (!READ_ROW(&actor_kind, columns, &actor))
+    if (!READ_ROW(&actor_kind, columns, &actor) || !add_process_of(polled, &actor, err))
         return false;
     if (!state_is_end(actor.state)) {
         actor.state = NULL;
@@ -179,7 +197,14 @@ bool read_node_row(const struct polled *polled, struct error *err)
         {NODE_LABELS, "labels"},
     };
     struct report node;
-    return READ_ROW(&node_kind, columns, &node) && polled_add(polled, node, err);
+    if (!READ_ROW(&node_kind, columns, &node) || !polled_add(polled, node, err))
+        return false;
+    /* The cluster is as old as its head, whenever we first polled it. */
+    const struct value start = node.values[FIELD_START_TIME];
+    if (node.values[NODE_IS_HEAD].integer && value_is_set(start))
+        batch_add(polled->batch, cluster_activity(polled->cluster, start.integer, start.integer,
+                                                  &polled->batch->arena));
+    return true;
 }
 
 bool read_host_row(const struct polled *polled, struct error *err)

@@ -38,6 +38,7 @@ struct poller {
     int64_t costs[RAY_LIST_COUNT + 1];
     int64_t clock_offset; /* Ray's clock, less ours */
     int failures;         /* in a row, to get a greeting */
+    long logged_status;   /* of the last of those that was logged; 0 if there was no answer */
     struct buffer undelivered;
     int64_t next_delivery;
 };
@@ -120,7 +121,7 @@ static bool end_earlier_sessions(struct poller *poller, struct error *err)
 }
 
 /* What cannot be delivered waits here, since Ray may be gone by the time the receiver is back. */
-static bool deliver(struct poller *poller)
+static bool try_to_deliver(struct poller *poller)
 {
     struct feed *feed = poller->feed;
     struct error err;
@@ -129,15 +130,29 @@ static bool deliver(struct poller *poller)
     const bool ok = sink_add_lines(feed->sink, &poller->undelivered, &err) &&
                     sink_flush(feed->sink, &err) && end_earlier_sessions(poller, &err);
     poller->next_delivery = time_monotonic() + feed_note_delivery(feed, ok, &err);
-    if (!ok && poller->undelivered.size > MAX_UNDELIVERED) {
-        log_warning("%s: too much is undelivered; dropping it, to list everything afresh",
-                    feed->id);
-        session_release(&poller->session);
-    } else if (!ok) {
-        return false;
-    }
-    buffer_release(&poller->undelivered);
+    if (ok)
+        buffer_release(&poller->undelivered);
     return ok;
+}
+
+/* May forget the session. */
+static bool deliver(struct poller *poller)
+{
+    const bool ok = try_to_deliver(poller);
+    if (poller->undelivered.size > MAX_UNDELIVERED) {
+        log_warning("%s: too much is undelivered; dropping it, to list everything afresh",
+                    poller->feed->id);
+        session_release(&poller->session);
+        buffer_release(&poller->undelivered);
+    }
+    return ok;
+}
+
+/* A list can take a request for each job or node, and longer than --lost-after in all. */
+static void keep_beating(void *poller)
+{
+    note_answer(poller);
+    try_to_deliver(poller);
 }
 
 static void enter_session(struct poller *poller, const char *cluster)
@@ -165,7 +180,9 @@ static void recall_session(struct poller *poller)
 
 static void note_bad_greeting(struct poller *poller, long status, const struct error *err)
 {
-    if (!poller->failures++ && !poller->feed->feeds->is_stopping) {
+    const bool is_news = !poller->failures++ || (status && status != poller->logged_status);
+    if (is_news && !poller->feed->feeds->is_stopping) {
+        poller->logged_status = status;
         log_warning("%s: %s%s", poller->feed->id, err->message,
                     status == 401 || status == 403 ? "; give Ray's token with --poll-token-file"
                                                    : "");
@@ -195,9 +212,10 @@ static bool greet(struct poller *poller)
     json_auto_t *version = NULL;
     struct error err;
     const bool ok = ray_get(&fetch, "/api/version", NULL, 0, &reply, &version, &err);
-    const char *cluster = json_string_value(json_member(version, "session_name"));
+    const char *named = json_string_value(json_member(version, "session_name"));
+    const char *cluster = named ? named : "";
     poller->costs[GREETING] = reply.status ? fetch.cost : 0;
-    if (!ok || !cluster_id_check("/api/version: session_name", cluster ? cluster : "", &err)) {
+    if (!ok || !cluster_id_check("/api/version: session_name", cluster, &err)) {
         note_bad_greeting(poller, reply.status, &err);
         return false;
     }
@@ -280,15 +298,18 @@ static void poll_list(struct poller *poller, size_t which)
     const struct ray_list *list = &ray_lists[which];
     struct list_state *state = &poller->session.lists[which];
     json_auto_t *rows = json_object();
-    struct fetch fetch = {&poller->ray, &poller->session.ids, rows};
+    struct fetch fetch = {&poller->ray, &poller->session.ids, keep_beating, poller, rows};
     struct error err;
     const int64_t started = time_monotonic(), time = snapshot_time(poller);
     const bool is_needed = !text_equal(list->name, "tasks") || !events_bring_tasks(poller);
     const bool ok = !is_needed || list->fetch(&fetch, list, &err);
 
-    poller->costs[which] = fetch.cost;
+    /* Rows that have changed cost a greeting too. */
+    poller->costs[which] = is_needed ? fetch.cost + poller->costs[GREETING] : 0;
     state->failures = ok ? 0 : state->failures + 1;
     state->due = started + interval_of(poller, which, state->failures);
+    log_debug("%s: %s took %.3f s; due again in %.1f s", poller->feed->id, list->name,
+              (double)fetch.cost / SECOND, (double)(state->due - started) / SECOND);
     if (!ok)
         snprintf(fetch.missing, sizeof fetch.missing, "%s: %.250s", list->name, err.message);
     /* If Ray has gone altogether, the greeting says so, and no list is missing in particular. */

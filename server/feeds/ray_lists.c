@@ -15,6 +15,8 @@ bool ray_get(struct fetch *fetch, const char *path, const struct pair *parameter
         client_send(fetch->client, &(struct client_request){path, parameters, count}, reply, err);
     fetch->cost += time_monotonic() - started;
     fetch->was_answered |= reply->status != 0;
+    if (reply->status && fetch->on_answer)
+        fetch->on_answer(fetch->context);
     *json = ok ? json_parse(reply->body.data, reply->body.size, JSON_PYTHON_NUMBERS, err) : NULL;
     return *json;
 }
@@ -255,10 +257,16 @@ static bool fetch_hosts(struct fetch *fetch, const struct ray_list *list, struct
         SCOPED(buffer) path = {0};
         buffer_puts(&path, list->path);
         url_encode(&path, node);
-        json_auto_t *reply = NULL;
-        if (!get(fetch, buffer_text(&path), &reply, err))
-            return false;
-        const json_t *detail = json_member(json_member(reply, "data"), "detail");
+        SCOPED(client_reply) reply = {0};
+        json_auto_t *json = NULL;
+        if (!ray_get(fetch, buffer_text(&path), NULL, 0, &reply, &json, err)) {
+            if (!reply.status)
+                return false;
+            fetch->is_partial = true;
+            snprintf(fetch->missing, sizeof fetch->missing, "%s: %.250s", list->name, err->message);
+            continue;
+        }
+        const json_t *detail = json_member(json_member(json, "data"), "detail");
         const char *hostname = text_of(json_member(detail, "raylet"), "nodeManagerHostname");
         json_auto_t *host = json_pack("{ssss}", "nodeId", node, "hostname",
                                       *hostname ? hostname : text_of(detail, "hostname"));
@@ -274,9 +282,12 @@ static bool fetch_runs(struct fetch *fetch, const struct ray_list *list, struct 
 {
     SCOPED(client_reply) reply = {0};
     json_auto_t *json = NULL;
-    /* Ray answers 500 until the first run of that version of Train, and an older Ray 404. */
-    if (!ray_get(fetch, list->path, NULL, 0, &reply, &json, err))
+    /* Ray answers 500 until the first run of that version of Train, and an older Ray 404. It also
+     * answers 500 when it is in trouble, so the runs that it lists next need not be new. */
+    if (!ray_get(fetch, list->path, NULL, 0, &reply, &json, err)) {
+        fetch->is_partial = true;
         return reply.status == 500 || reply.status == 404;
+    }
     json_t *runs = json_member(json, "train_runs"), *run;
     size_t index;
     json_array_foreach (runs, index, run) {

@@ -27,13 +27,27 @@ static const struct state *reported_state(const struct record *record)
     return last ? last->state : NULL;
 }
 
-/* Ray's lists can go on showing what has ended, so a poll reopens only what a poll had closed, or
- * what has started afresh since. */
-static bool snapshot_may_reopen(const struct report *snapshot, const struct report *end)
+static bool started_after(const struct report *report, const struct report *end)
 {
     const struct value ended = value_or(end->values[FIELD_END_TIME], value_int(end->time));
-    return (end->origin == ORIGIN_SNAPSHOT && snapshot->window != UNKNOWN_WINDOW) ||
-           snapshot->values[FIELD_START_TIME].integer > latest_instant(ended.integer);
+    return report->values[FIELD_START_TIME].integer > latest_instant(ended.integer);
+}
+
+/* Ray's lists can go on showing what has ended, and polls a moment apart can be out of order. So a
+ * poll reopens only what has started afresh or, if a start cannot tell, what a poll had closed. */
+static bool snapshot_may_reopen(const struct report *snapshot, const struct report *end)
+{
+    return started_after(snapshot, end) ||
+           (snapshot->kind->timed_by_reports && end->origin == ORIGIN_SNAPSHOT &&
+            snapshot->window != UNKNOWN_WINDOW);
+}
+
+/* A submission id can be used again, and that job be over too, between two polls. */
+static bool shows_a_later_life(const struct report *snapshot, const struct report *last)
+{
+    return snapshot->origin == ORIGIN_SNAPSHOT && snapshot->state && last &&
+           state_is_end(last->state) && !snapshot->kind->ordered_by_rank &&
+           !snapshot->kind->timed_by_reports && started_after(snapshot, last);
 }
 
 /* Events say when, and exactly. A snapshot counts only where they have nothing to say. */
@@ -42,6 +56,8 @@ static enum effect effect_of_snapshot(const struct record *record, const struct 
     const struct report *last = record_last_transition(record), *event = record->last_event;
     if (event && report_compare(snapshot, event) <= 0)
         return FILLS;
+    if (shows_a_later_life(snapshot, last))
+        return MOVES;
     if (!snapshot->state || (last && snapshot->state == last->state))
         return event ? FILLS : AMENDS;
     if (!last)
@@ -129,35 +145,36 @@ static void forget_earlier_life(struct record *record)
         record->values[i] = standing ? standing->values[i] : value_null();
 }
 
-static struct value merged(const struct record *record, const struct report *report, field_id i,
-                           enum effect effect)
+static struct value merged(const struct record *record, struct value known,
+                           const struct report *report, field_id i, enum effect effect)
 {
     const struct field *field = &record->kind->fields[i];
     const bool describes_status = field->merge == MERGE_WITH_STATUS;
     if (effect == FILLS && describes_status && report->state != reported_state(record))
-        return record->values[i];
+        return known;
     /* Ray's lists round their times. */
     const bool is_rounded =
         i == FIELD_START_TIME && report->origin == ORIGIN_SNAPSHOT && record->last_event;
     if ((effect == ECHOES_END && describes_status) || is_rounded ||
-        (effect == FILLS && field->merge != MERGE_REPLACE))
-        return value_or(record->values[i], report->values[i]);
-    return field_merge(field, record->values[i], report->values[i]);
+        (effect == FILLS && field->merge != MERGE_REPLACE && field->merge != MERGE_GREATEST))
+        return value_or(known, report->values[i]);
+    return field_merge(field, known, report->values[i]);
 }
 
 bool record_apply(struct record *record, const struct report *report, struct arena *arena)
 {
     const bool had_ended = state_is_end(reported_state(record));
+    const bool is_later_life = shows_a_later_life(report, record_last_transition(record));
     const enum effect effect = trace_report(record, report, arena);
     if (effect == OVERRULED)
         return false;
-    if (effect == MOVES && had_ended && starts_a_new_life(record, report))
+    if (effect == MOVES && had_ended && (is_later_life || starts_a_new_life(record, report)))
         forget_earlier_life(record);
     if (effect == MOVES)
         leave_status(record);
 
     for (field_id i = FIELD_START_TIME; i < record->kind->field_count; i++)
-        record->values[i] = merged(record, report, i, effect);
+        record->values[i] = merged(record, record->values[i], report, i, effect);
     record->sort_time = MIN(record->sort_time, report->time);
     return true;
 }
@@ -167,9 +184,15 @@ bool record_would_change(const struct record *record, const struct report *repor
     const enum effect effect = effect_of(record, report);
     if (effect == MOVES || effect == OVERRULED)
         return effect == MOVES;
-    for (field_id i = FIELD_START_TIME; i < record->kind->field_count; i++)
-        if (!value_equal(record->values[i], merged(record, report, i, effect)))
+    /* An inferred end hides what was reported with the status. */
+    const struct report *hidden =
+        record->phase == PHASE_CONCLUDED ? record_last_transition(record) : NULL;
+    for (field_id i = FIELD_START_TIME; i < record->kind->field_count; i++) {
+        const bool is_hidden = hidden && record->kind->fields[i].merge == MERGE_WITH_STATUS;
+        const struct value known = is_hidden ? hidden->values[i] : record->values[i];
+        if (!value_equal(known, merged(record, known, report, i, effect)))
             return true;
+    }
     return false;
 }
 
@@ -206,8 +229,10 @@ static void settle_status_and_times(struct record *record)
 
 bool record_moved_since(const struct record *record, int64_t time)
 {
+    /* A merged record knows when we first heard of it, but not when it got its status. */
     for (size_t i = 0; i < record->transition_count; i++)
-        if (earliest_instant(record->transitions[i]) > time)
+        if (record->transitions[i]->origin != ORIGIN_STANDING &&
+            earliest_instant(record->transitions[i]) > time)
             return true;
     const field_id pulse = record->kind->pulse_field;
     return pulse && record->values[pulse].integer > time;
