@@ -10,6 +10,7 @@
 #include "store/base/timestamp.h"
 
 #define MAX_BACKOFF MINUTE
+#define EVENTS_TRUSTED_FOR (5 * MINUTE)
 
 enum { REQUEST_TIMEOUT_S = 60, MAX_UNDELIVERED = 256 << 20, GREETING = RAY_LIST_COUNT };
 
@@ -234,6 +235,15 @@ static bool greet(struct poller *poller)
     return true;
 }
 
+/* A feed of events that has stopped looks just like a quiet one, so after a while neither counts.
+ */
+static bool was_heard_lately(const json_t *feed)
+{
+    const char *text = json_string_value(json_member(feed, "last_heard_time"));
+    int64_t heard;
+    return text && time_parse(text, &heard) && time_now() - heard < EVENTS_TRUSTED_FOR;
+}
+
 static bool events_bring_tasks(struct poller *poller)
 {
     json_auto_t *feeds = NULL;
@@ -244,7 +254,7 @@ static bool events_bring_tasks(struct poller *poller)
         const json_t *feed = json_array_get(feeds, i);
         const char *status = json_string_value(json_member(feed, "status"));
         if (json_is_true(json_member(feed, "brings_tasks")) && status &&
-            text_equal(status, "ACTIVE"))
+            text_equal(status, "ACTIVE") && was_heard_lately(feed))
             return true;
     }
     return false;

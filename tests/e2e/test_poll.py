@@ -755,6 +755,18 @@ class Silence(PollCase):
 
 
 class Gentleness(PollCase):
+    def test_tasks_are_polled_again_once_their_feed_has_long_been_silent(self):
+        ray = self.dashboard(without=["objects", "workers"])
+        server = self.serve()
+        feed = {"id": "push", "status": "ACTIVE", "type": "PUSH", "brings_tasks": True}
+        feed["last_heard_time"] = "2020-01-01T00:00:00Z"
+        event = {"source_type": "RUNLEDGER_FEED", "timestamp": 1577836800, "event_data": feed}
+        server.send_events([event], ray.session)
+        server.stop()
+        server = self.poll(ray)
+        self.assertEqual(len(server.records("feeds", brings_tasks="true")), 1)
+        self.assertTrue(server.records("tasks"))
+
     def test_tasks_are_skipped_once_events_bring_them(self):
         for feed in ("push", "follow"):
             with self.subTest(feed):

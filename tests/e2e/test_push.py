@@ -193,6 +193,12 @@ class Push(harness.TestCase):
         self.assertTrue(b"API_TOKEN" in stored)
         self.assertFalse(secret in stored)
 
+    def test_an_archive_that_is_imported_to_a_server_is_no_live_feed(self):
+        server = self.serve()
+        self.cli("import", "--server", server.url, archive("core-push"))
+        self.assertEqual(len(server.records("actors")), 17)
+        self.assertEqual(server.records("feeds"), [])
+
     def test_a_history_imports_again_and_loses_nothing(self):
         server = self.receive_with_files()
         history = self.cli("export", "--history").stdout
