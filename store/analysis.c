@@ -51,6 +51,10 @@ bool analysis_note_change(struct analysis *analysis, struct workset *set, struct
 {
     const struct record *record = &entry->record;
     const struct kind *kind = record->kind;
+    /* The run that an attempt has left loses its hours. */
+    if (kind == &attempt_kind &&
+        !enlist_linked(&analysis->runs, set, &run_kind, before, ATTEMPT_RUN_ID, err))
+        return false;
     if (kind == &run_kind || kind == &attempt_kind)
         enlist(kind == &run_kind ? &analysis->runs : &analysis->attempts, set, entry);
     else if (kind == &worker_kind)
@@ -59,7 +63,7 @@ bool analysis_note_change(struct analysis *analysis, struct workset *set, struct
     else if (kind == &actor_kind && death_changed(before, record, ACTOR_DEATH_CAUSE) &&
              (actor_died_badly(before) || actor_died_badly(record)))
         return enlist_hosted(analysis, set, record, WORKER_ACTOR_ID, err);
-    else if (kind == &node_kind && record->phase == PHASE_ENDED &&
+    else if (kind == &node_kind && (before->phase == PHASE_ENDED || record->phase == PHASE_ENDED) &&
              death_changed(before, record, NODE_STATE_MESSAGE))
         return enlist_hosted(analysis, set, record, WORKER_NODE_ID, err);
     return true;

@@ -135,8 +135,10 @@ bool group_usage(struct call *call, struct error *err)
 {
     const char *given = call_parameter(call, "group_by");
     const char *group_by = given ? given : "cluster";
+    const bool is_label =
+        text_starts_with(group_by, LABEL_PREFIX) && group_by[strlen(LABEL_PREFIX)];
     if (!text_equal(group_by, "cluster") && !text_equal(group_by, "name") &&
-        !text_equal(group_by, "day") && !text_starts_with(group_by, LABEL_PREFIX))
+        !text_equal(group_by, "day") && !is_label)
         return error_invalid(
             err, "group_by: expected cluster, name, day or label.KEY, not '%.100s'", group_by);
     struct query runs;

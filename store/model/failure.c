@@ -42,6 +42,7 @@ static const struct clue in_rays_text[] = {
     {"running low on memory", CAUSE_OUT_OF_MEMORY},
     {"worker group startup timed out", CAUSE_UNSCHEDULABLE},
     {"Insufficient cluster resources", CAUSE_UNSCHEDULABLE},
+    {"The actor is temporarily unavailable", CAUSE_UNKNOWN}, /* its process, node or network */
     {"A worker health check failed", CAUSE_WORKER_CRASHED},
     {"Worker unexpectedly exits", CAUSE_WORKER_CRASHED},
 };
@@ -49,8 +50,12 @@ static const struct clue in_rays_text[] = {
 static const struct clue in_an_exception[] = {
     {"MemoryError", CAUSE_OUT_OF_MEMORY},
     {"out of memory", CAUSE_OUT_OF_MEMORY},
+    {"_ALLOC_CONF", CAUSE_OUT_OF_MEMORY}, /* the end of PyTorch's message, which survives a cut */
     {"KeyboardInterrupt", CAUSE_INTERRUPTED},
     {"ray.exceptions.", CAUSE_UNKNOWN}, /* Ray's, so not the user's */
+    {"ray.train.WorkerGroupError", CAUSE_UNKNOWN},
+    {"ray.train.ControllerError", CAUSE_UNKNOWN},
+    {"ray.train.v2.", CAUSE_UNKNOWN},
     {"", CAUSE_USER_ERROR},
 };
 
@@ -99,17 +104,19 @@ bool has_failed(const struct record *record)
     return has_status(record, "ERRORED") || has_status(record, "ABORTED");
 }
 
-static struct finding read_text(const struct record *record, struct arena *arena)
+static struct error_text error_of(const struct record *record, struct arena *arena)
 {
-    const struct error_text error =
-        error_text_read(record_text(record, record->kind->detail_field), arena);
+    return error_text_read(record_text(record, record->kind->detail_field), arena);
+}
+
+static struct finding find_in_text(const struct error_text *error)
+{
     /* A user's exception may quote anything, so Ray's phrases count only where there is none. */
-    enum cause cause =
-        error.is_exception ? follow(SLICE(in_an_exception), error.message) : CAUSE_UNKNOWN;
-    if (cause == CAUSE_UNKNOWN || strstr(error.message, "ray.train."))
-        cause = follow(SLICE(in_rays_text), error.text) ? follow(SLICE(in_rays_text), error.text)
-                                                        : cause;
-    return (struct finding){cause, error.message, error.rank};
+    const bool was_raised = error->is_exception && !error->has_vanished && !error->blames_a_peer;
+    enum cause cause = was_raised ? follow(SLICE(in_an_exception), error->message) : CAUSE_UNKNOWN;
+    if (cause == CAUSE_UNKNOWN)
+        cause = follow(SLICE(in_rays_text), error->text);
+    return (struct finding){cause, error->message, error->rank};
 }
 
 static enum cause cause_of_death(const struct record *actor)
@@ -138,29 +145,40 @@ static struct finding find_in_death(const struct suspect *suspect, const struct 
         end_of(dead), suspect->worker,        dead};
 }
 
+/* What a node's death would explain. One that was let go for being idle had no worker. */
+static enum cause cause_of_node_death(const struct record *node)
+{
+    if (!node || node->phase != PHASE_ENDED)
+        return CAUSE_UNKNOWN;
+    const char *message = value_or(node->values[NODE_STATE_MESSAGE], value_text("")).text;
+    if (text_starts_with(message, "Terminated due to idle"))
+        return CAUSE_UNKNOWN;
+    return text_starts_with(message, "Terminated due to preemption") ? CAUSE_NODE_PREEMPTED
+                                                                     : CAUSE_NODE_DIED;
+}
+
 /* What happens to a worker after its attempt has failed is no cause, unless that worker had
  * already vanished. */
 static struct finding examine(const struct suspect *suspect, const struct record *attempt,
-                              const struct finding *text)
+                              const struct error_text *error, enum cause stated)
 {
-    const bool vanished = text->cause >= CAUSE_WORKER_CRASHED &&
-                          text->rank == suspect->worker->values[WORKER_WORLD_RANK].integer;
-    const int64_t ended = latest_instant(end_of(attempt));
     const enum cause death = cause_of_death(suspect->actor);
-    const struct record *node = suspect->node;
-    const bool is_node_gone = node && node->phase == PHASE_ENDED;
-    const bool went_with_node = vanished || death >= CAUSE_NODE_DIED;
-    if (is_node_gone && end_of(node) >= attempt->sort_time &&
-        end_of(node) <= ended + (went_with_node ? DETECTION_TIME : 0)) {
-        const char *message = record_text(node, NODE_STATE_MESSAGE);
-        const bool was_preempted =
-            message && text_starts_with(message, "Terminated due to preemption");
-        return find_in_death(suspect, node, was_preempted ? CAUSE_NODE_PREEMPTED : CAUSE_NODE_DIED);
-    }
+    const enum cause node_death = cause_of_node_death(suspect->node);
+    const bool failed_by_itself = error->is_exception && !error->has_vanished && stated;
+    const bool vanished = (error->has_vanished &&
+                           error->rank == suspect->worker->values[WORKER_WORLD_RANK].integer) ||
+                          (death >= CAUSE_NODE_DIED && !failed_by_itself);
+    const int64_t ended = latest_instant(end_of(attempt));
+    const int64_t noticed_by = ended + (vanished ? DETECTION_TIME : 0);
+
+    /* A node that reported how the worker exited outlived it. A preempted one kills it first. */
+    const bool outlived_it = death && death < CAUSE_NODE_DIED && node_death == CAUSE_NODE_DIED;
+    if (node_death && end_of(suspect->node) >= attempt->sort_time &&
+        end_of(suspect->node) <= (outlived_it ? ended : noticed_by))
+        return find_in_death(suspect, suspect->node, MAX(node_death, death));
     /* A first poll finds a death without its time. */
     const bool is_timed = death && value_is_set(suspect->actor->values[FIELD_END_TIME]);
-    if (death && (is_timed ? end_of(suspect->actor) <= ended + (went_with_node ? DETECTION_TIME : 0)
-                           : went_with_node))
+    if (death && (is_timed ? end_of(suspect->actor) <= noticed_by : vanished))
         return find_in_death(suspect, suspect->actor, death);
     return (struct finding){CAUSE_UNKNOWN};
 }
@@ -224,11 +242,12 @@ static void conclude(const struct record *record, const struct finding *finding,
 void failure_of_attempt(const struct record *attempt, const struct suspect *suspects, size_t count,
                         struct value *values, struct arena *arena)
 {
-    struct finding text = read_text(attempt, arena), death = {CAUSE_UNKNOWN};
+    const struct error_text error = error_of(attempt, arena);
+    struct finding text = find_in_text(&error), death = {CAUSE_UNKNOWN};
     /* Workers die of an abort, not the other way round. */
     const bool was_aborted = text.cause == CAUSE_INTERRUPTED || text.cause == CAUSE_DRIVER_DIED;
     for (size_t i = 0; i < count; i++) {
-        const struct finding found = examine(&suspects[i], attempt, &text);
+        const struct finding found = examine(&suspects[i], attempt, &error, text.cause);
         if (!was_aborted && explains_more(&found, &death, text.rank))
             death = found;
         if (suspects[i].worker->values[WORKER_WORLD_RANK].integer == text.rank)
@@ -242,36 +261,57 @@ void failure_of_attempt(const struct record *attempt, const struct suspect *susp
     }
 }
 
+/* A run can fail for a reason of its own after its last attempt failed for another. */
+static bool failed_with(const struct record *run, const struct error_text *error,
+                        const struct record *attempt, struct arena *arena)
+{
+    if (!value_equal(attempt->values[FIELD_STATUS], run->values[FIELD_STATUS]))
+        return false;
+    if (!*error->message || text_equal(error->message, error_of(attempt, arena).message))
+        return true;
+    return !error->is_controllers && !find_in_text(error).cause &&
+           !value_equal(attempt->values[ATTEMPT_FAILURE_CAUSE],
+                        value_text(cause_names[CAUSE_UNKNOWN]));
+}
+
 void failure_of_run(const struct record *run, const struct record *last_attempt,
                     struct value *failure, struct arena *arena)
 {
     if (!has_failed(run))
         return;
-    const struct finding text = read_text(run, arena);
-    const bool ended_alike =
-        last_attempt && value_equal(last_attempt->values[FIELD_STATUS], run->values[FIELD_STATUS]);
-    const bool attempt_knows =
-        ended_alike && !value_equal(last_attempt->values[ATTEMPT_FAILURE_CAUSE],
-                                    value_text(cause_names[CAUSE_UNKNOWN]));
-    /* A run that could not be scheduled again has an attempt that failed for another reason. */
-    if (ended_alike && text.cause != CAUSE_UNSCHEDULABLE && (attempt_knows || !*text.message))
+    const struct error_text error = error_of(run, arena);
+    const struct finding text = find_in_text(&error);
+    if (last_attempt && failed_with(run, &error, last_attempt, arena))
         memcpy(failure, &last_attempt->values[ATTEMPT_FAILURE], 3 * sizeof *failure);
     else
         conclude(run, &text, failure, arena);
 }
 
+/* A shell gives 128 and the signal's number; Python, the number negated. */
+static bool is_signal(int64_t exit_code)
+{
+    return exit_code < 0 || (exit_code > 128 && exit_code < 160);
+}
+
 void failure_of_job(const struct record *job, struct value *failure, struct arena *arena)
 {
+    enum { INTERRUPT = 2 };
     if (!has_status(job, "FAILED"))
         return;
-    struct finding text = read_text(job, arena);
+    const struct error_text error = error_of(job, arena);
+    struct finding text = find_in_text(&error);
     const enum cause by_type = follow(SLICE(in_a_job_error_type), record_text(job, JOB_ERROR_TYPE));
-    /* A shell gives 128 and the signal's number; Python, the number negated. */
-    const int64_t exit_code = job->values[JOB_DRIVER_EXIT_CODE].integer;
-    if (by_type && text.cause < CAUSE_OUT_OF_MEMORY)
+    const int64_t code = job->values[JOB_DRIVER_EXIT_CODE].integer;
+    if (by_type && text.cause < CAUSE_OUT_OF_MEMORY) {
         text.cause = by_type;
-    else if (!text.cause && (exit_code < 0 || (exit_code > 128 && exit_code < 160)))
-        text.cause = CAUSE_DRIVER_DIED;
+    } else if (is_signal(code) && text.cause < CAUSE_OUT_OF_MEMORY) {
+        /* It had survived whatever its log shows. */
+        const bool was_interrupted = code == -INTERRUPT || code == 128 + INTERRUPT;
+        text = (struct finding){was_interrupted ? CAUSE_INTERRUPTED : CAUSE_DRIVER_DIED,
+                                error_of_entrypoint(&error, false, arena), -1};
+    } else if (!error.is_exception) {
+        text.message = error_of_entrypoint(&error, true, arena);
+    }
     conclude(job, &text, failure, arena);
 }
 

@@ -24,7 +24,7 @@ static const struct {
     {"jobs",
      "type, submission_id, job_id, job_ids, entrypoint, message, error_type, driver_exit_code, "
      "driver_pid, driver_ip_address, driver_node_id, driver_agent_http_address, metadata, "
-     "runtime_env",
+     "runtime_env, failure, failure_cause, failure_signature",
      "PENDING, RUNNING, STOPPED, SUCCEEDED, FAILED, ENDED"},
     {"actors",
      "class_name, name, job_id, node_id, pid, placement_group_id, ray_namespace, is_detached, "
@@ -34,9 +34,17 @@ static const struct {
     {"runs",
      "name, job_id, controller_actor_id, status_detail, labels, lease_s, heartbeat_time, "
      "ray_train_version, schema_version, controller_log_file_path, datasets, framework_versions, "
-     "run_settings, train_run_panels, train_worker_panels",
+     "run_settings, train_run_panels, train_worker_panels, failure, failure_cause, "
+     "failure_signature, restarts, goodput, initializing_s, scheduling_s, running_s, restarting_s, "
+     "gpus, gpu_hours, cpu_hours, resource_hours, failed_gpu_hours, failed_cpu_hours, "
+     "failed_resource_hours, worker_group_start_total_time_s, worker_group_shutdown_total_time_s, "
+     "counted_until, initializing_rate, scheduling_rate, running_rate, restarting_rate, gpu_rate, "
+     "cpu_rate, resource_rate",
      "INITIALIZING, SCHEDULING, RUNNING, RESTARTING, RESIZING, FINISHED, ERRORED, ABORTED"},
-    {"attempts", "run_id, status_detail, ray_train_version, schema_version, resources",
+    {"attempts",
+     "run_id, status_detail, ray_train_version, schema_version, resources, "
+     "worker_group_start_time_s, worker_group_shutdown_time_s, failure, failure_cause, "
+     "failure_signature, failure_node_id, failure_node_ip, failed_gpu_hours, restart_cause",
      "PENDING, RUNNING, FINISHED, ERRORED, ABORTED"},
     {"workers",
      "run_id, attempt_id, world_rank, local_rank, node_rank, actor_id, node_id, node_ip, pid, "
