@@ -180,6 +180,8 @@ static bool varies(const char *word, size_t size)
     for (size_t i = 0; i < COUNT(units); i++)
         if (size == strlen(units[i]) && text_starts_with(word, units[i]))
             return true;
+    if (text_starts_with(word + size, "://") || text_starts_with(word + size, ":\\"))
+        return true;                                          /* a path's scheme or drive */
     const bool is_class = ends_like_an_exception(word, size); /* such as S3UploadError */
     size_t hex_digits = 0;
     for (size_t i = 0; i < size; i++) {
