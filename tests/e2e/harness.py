@@ -17,6 +17,17 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[2]
 FIXTURES = ROOT / "tests" / "fixtures"
+GROWING_FIELDS = {
+    "duration_s",
+    "goodput",
+    "initializing_s",
+    "scheduling_s",
+    "running_s",
+    "restarting_s",
+    "gpu_hours",
+    "cpu_hours",
+    "resource_hours",
+}
 KINDS = ("clusters", "runs", "attempts", "workers", "jobs", "actors", "tasks", "nodes", "trials")
 
 # Only a hang reaches it, however slow the machine or the build.
@@ -237,11 +248,11 @@ class Server(Process):
             paging["after"] = page["next"]
 
     def state(self):
-        """All records, to compare with another server's. Open ones' durations grow: left out."""
+        """All records, to compare with another server's. What grows in open ones is left out."""
         return {
             (kind, item["cluster"], item["id"]): item
             if item["end_time"]
-            else item | {"duration_s": None}
+            else item | dict.fromkeys(GROWING_FIELDS & item.keys())
             for kind in KINDS
             for item in self.records(kind)
         }
