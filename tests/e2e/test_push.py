@@ -196,7 +196,7 @@ class Push(harness.TestCase):
     def test_an_archive_that_is_imported_to_a_server_is_no_live_feed(self):
         server = self.serve()
         self.cli("import", "--server", server.url, archive("core-push"))
-        self.assertEqual(len(server.records("actors")), 17)
+        self.assertEqual(len(server.records("nodes")), 3)
         self.assertEqual(server.records("feeds"), [])
 
     def test_a_history_imports_again_and_loses_nothing(self):
