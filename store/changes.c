@@ -28,6 +28,15 @@ static bool append(struct workset *set, const struct entry *entry, struct value 
     return ok;
 }
 
+/* Whether it is the last transition that was known before this commit. */
+static bool was_latest(const struct entry *entry, const struct report *transition)
+{
+    const struct value *stored = entry->stored.values;
+    return transition->time == entry->stored_change_time &&
+           value_equal(value_text(transition->state->name),
+                       value_or(stored[FIELD_REPORTED_STATUS], stored[FIELD_STATUS]));
+}
+
 /* One commit may bring several transitions. Those that arrive late, before ones that were known,
  * change no status; and a task's many short ones would crowd everything else out of the log. */
 static size_t first_new_transition(const struct entry *entry)
@@ -36,6 +45,10 @@ static size_t first_new_transition(const struct entry *entry)
     size_t first = record->kind->ordered_by_rank
                        ? record->transition_count
                        : MIN(entry->stored.transition_count, record->transition_count);
+    /* Ray stamps in whole seconds, so its time alone does not show that a transition is late. */
+    for (size_t i = first ? first - 1 : 0; i < record->transition_count; i++)
+        if (was_latest(entry, record->transitions[i]))
+            return MAX(first, i + 1);
     while (first < record->transition_count &&
            record->transitions[first]->time < entry->stored_change_time)
         first++;
