@@ -59,6 +59,9 @@ bool changes_note(struct workset *set, struct entry *entry, int64_t now, struct 
                   struct error *err)
 {
     const struct record *record = workset_record(set, entry);
+    /* A driver's job goes when its submission becomes known, and is then waited for as that. */
+    if (!record && entry->record.kind == &job_kind)
+        news_add_record(news, &entry->record);
     if (!record || !changes_cover(record->kind) || !value_is_set(record->values[FIELD_STATUS]))
         return true;
     const bool is_inferred = record->phase == PHASE_CONCLUDED;
