@@ -113,9 +113,11 @@ static void note_answer(struct call *call)
         exchange_resume(exchange);
 }
 
-static void run_call(void *call)
+static void run_call(void *context)
 {
-    call_run(call);
+    struct exchange *exchange = context;
+    exchange->waiter.seen = waiting_room_count(exchange->server->waiting_room);
+    call_run(&exchange->call);
 }
 
 static enum MHD_Result dispatch(struct exchange *exchange)

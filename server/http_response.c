@@ -14,6 +14,7 @@ static void produce_part(void *context)
     struct error err;
     response->body.size = exchange->sent = 0;
     exchange->call.wait = (struct wait){0};
+    exchange->waiter.seen = waiting_room_count(exchange->server->waiting_room);
     while (!exchange->stream_finished && !exchange->call.wait.until &&
            response->body.size < STREAM_PART_SIZE) {
         if (!response->stream.produce(response->stream.context, &response->body,

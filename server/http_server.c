@@ -129,7 +129,6 @@ bool exchange_hand_over(struct exchange *exchange, struct pool *pool, void (*run
     if (allowed) {
         MHD_suspend_connection(exchange->connection);
         exchange->job = (struct job){run, exchange};
-        exchange->waiter.seen = waiting_room_count(server->waiting_room);
         pool_submit(pool, &exchange->job);
     }
     return allowed;
