@@ -104,7 +104,7 @@ static void note_answer(struct call *call)
         if (exchange_wait(exchange))
             return;
         struct error err;
-        error_format(&err, ERROR_BUSY, "the server is shutting down");
+        error_format(&err, ERROR_BUSY, "the server is shutting down, or the client has hung up");
         call_fail(call, &err);
     }
     exchange->is_answered = true;

@@ -1,3 +1,4 @@
+#include <poll.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/resource.h>
@@ -144,9 +145,22 @@ void exchange_resume(struct exchange *exchange)
     pthread_mutex_unlock(&server->mutex);
 }
 
+static bool has_hung_up(struct MHD_Connection *connection)
+{
+    const union MHD_ConnectionInfo *info =
+        MHD_get_connection_info(connection, MHD_CONNECTION_INFO_CONNECTION_FD);
+    return info && poll(&(struct pollfd){info->connect_fd, POLLRDHUP}, 1, 0) > 0;
+}
+
+/* libmicrohttpd does not watch a suspended connection, so a client that has gone would keep its
+ * place among the connections for as long as it had asked to wait. */
 bool exchange_wait(struct exchange *exchange)
 {
+    struct wait *wait = &exchange->call.wait;
+    if (has_hung_up(exchange->connection))
+        return false;
+    wait->until = MIN(wait->until, time_monotonic() + IDLE_TIMEOUT_S * SECOND);
     exchange->waiter.job = &exchange->job;
-    exchange->waiter.wait = &exchange->call.wait;
+    exchange->waiter.wait = wait;
     return waiting_room_enter(exchange->server->waiting_room, &exchange->waiter);
 }
