@@ -1,6 +1,5 @@
 #include "api/metrics/exposition.h"
 
-#include "store/base/text.h"
 #include "store/base/timestamp.h"
 
 enum { MAX_LABELS = 8 };
@@ -10,14 +9,15 @@ void family_begin(struct buffer *out, const char *name, const char *type, const 
     buffer_printf(out, "# HELP %s %s\n# TYPE %s %s\n", name, help, name, type);
 }
 
-/* The format has no escape for the other control characters, and people read it in terminals. */
+/* The format has no escape for the other control characters, and people read it in terminals. Each
+ * becomes its own picture, from U+2400, so that different ids stay different series. */
 static void put_label_value(struct buffer *out, const char *text)
 {
     for (; text && *text; text++) {
         if (*text == '"' || *text == '\\' || *text == '\n')
             buffer_append(out, (char[]){'\\', *text == '\n' ? 'n' : *text}, 2);
         else if ((unsigned char)*text < ' ' && *text != '\t')
-            buffer_puts(out, REPLACEMENT_CHARACTER);
+            buffer_printf(out, "\xE2\x90%c", 0x80 + *text);
         else
             buffer_put(out, *text);
     }
