@@ -96,15 +96,15 @@ bool waiting_room_enter(struct waiting_room *room, struct waiter *waiter)
     return is_open;
 }
 
-void waiting_room_tell(void *context, const struct news *news)
+void waiting_room_tell(void *room, const struct news *news)
 {
-    struct waiting_room *room = context;
-    pthread_mutex_lock(&room->mutex);
-    news_merge(&room->news, news);
-    room->count++;
-    if (room->waiters)
-        pthread_cond_signal(&room->changed);
-    pthread_mutex_unlock(&room->mutex);
+    struct waiting_room *told = room;
+    pthread_mutex_lock(&told->mutex);
+    news_merge(&told->news, news);
+    told->count++;
+    if (told->waiters)
+        pthread_cond_signal(&told->changed);
+    pthread_mutex_unlock(&told->mutex);
 }
 
 void waiting_room_close(struct waiting_room *room)
