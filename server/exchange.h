@@ -41,7 +41,8 @@ struct exchange {
 bool exchange_hand_over(struct exchange *exchange, struct pool *pool, void (*run)(void *));
 void exchange_resume(struct exchange *exchange);
 
-/* From a job: runs it again when the call's wait is over. False if the server is stopping. */
+/* From a job: runs it again when the call's wait is over. False if the server is stopping, or the
+ * client has hung up. */
 bool exchange_wait(struct exchange *exchange);
 
 /* libmicrohttpd's callbacks. Their context is the server. */
