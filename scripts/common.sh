@@ -9,7 +9,7 @@ declare -A packages=(
     libmicrohttpd-dev libsqlite3-dev zlib1g-dev libcurl4-openssl-dev|libcurl4-gnutls-dev'
   [demo]='curl'
   [test]='libcmocka-dev python3 curl prometheus'
-  [ray]='iproute2 util-linux'
+  [ray]='iproute2 util-linux chromium'
   [lint]='clang-format clang-tidy shellcheck git'
 )
 

@@ -13,8 +13,18 @@ static bool write_is_dead(struct ray *ray, const struct record *driver, struct e
 static bool write_timestamp(struct ray *ray, const struct record *driver, struct error *err)
 {
     const bool has_end = value_is_set(driver->values[FIELD_END_TIME]);
-    write_spelt(ray->out, driver, has_end ? FIELD_END_TIME : FIELD_START_TIME, MS_DIGITS);
+    write_spelt(ray->out, driver, has_end ? FIELD_END_TIME : FIELD_START_TIME, MS_DIGITS_OR_NULL);
     return true;
+}
+
+static bool write_ip(struct ray *ray, const struct record *record, struct error *err)
+{
+    const bool is_actor = record->kind == &actor_kind;
+    const char *ip;
+    const bool ok = find_ip(ray, record, is_actor ? ACTOR_IP_ADDRESS : DRIVER_IP_ADDRESS,
+                            is_actor ? ACTOR_NODE_ID : DRIVER_NODE_ID, &ip, err);
+    jw_string(ray->out, ip);
+    return ok;
 }
 
 static bool write_config(struct ray *ray, const struct record *driver, struct error *err)
@@ -33,12 +43,12 @@ static bool write_job_info(struct ray *ray, const struct record *driver, struct 
 {
     static const struct ray_column columns[] = {
         {"jobId", FIELD_ID},
-        {"driverIpAddress", DRIVER_IP_ADDRESS},
+        {"driverIpAddress", .write = write_ip},
         {"driverPid", DRIVER_PID, DIGITS},
         {"config", .write = write_config},
         {"isDead", .write = write_is_dead},
         {"timestamp", .write = write_timestamp},
-        {"startTime", FIELD_START_TIME, MS_DIGITS},
+        {"startTime", FIELD_START_TIME, MS_DIGITS_OR_NULL},
         {"endTime", FIELD_END_TIME, MS_DIGITS},
     };
     return write_row(ray, driver, SLICE(columns), err);
@@ -63,7 +73,7 @@ static bool write_address(struct ray *ray, const struct record *actor, struct er
 {
     static const struct ray_column columns[] = {
         {"rayletId", ACTOR_NODE_ID},
-        {"ipAddress", ACTOR_IP_ADDRESS},
+        {"ipAddress", .write = write_ip},
         {"port", ACTOR_PORT},
         {"workerId", ACTOR_WORKER_ID},
     };
@@ -112,6 +122,13 @@ static bool write_keyed_actor(struct ray *ray, const struct record *actor, struc
     return write_row(ray, actor, SLICE(columns), err);
 }
 
+/* Its worker id is its job's, filled up with f's. Its type may not have been polled yet. */
+static bool is_driver(const struct record *process)
+{
+    const char *id = record_id(process), *job = record_text(process, PROCESS_JOB_ID);
+    return job && text_starts_with(id, job) && text_starts_with(id + strlen(job), "ffffffff");
+}
+
 /* A process is the same one if it has the same pid on the same node. */
 static bool write_once(struct ray *ray, const struct record *process, struct error *err)
 {
@@ -119,7 +136,7 @@ static bool write_once(struct ray *ray, const struct record *process, struct err
     const struct value pid = process->values[PROCESS_PID], node = process->values[PROCESS_NODE_ID];
     const char *key = arena_printf(ray->arena, "%lld %s", (long long)pid.integer,
                                    value_or(node, value_text("")).text);
-    if (!value_is_set(pid) || json_object_get(written, key))
+    if (!value_is_set(pid) || is_driver(process) || json_object_get(written, key))
         return true;
     json_object_set_new(written, key, json_true());
     return write_process(ray, process, err);
@@ -153,7 +170,6 @@ static bool write_job_workers(struct ray *ray, const char *job, struct error *er
     struct ray once = *ray;
     once.subject = written;
     struct query processes = of_job(ray, &process_kind, job), tasks = of_job(ray, &task_kind, job);
-    query_exclude(&processes, PROCESS_WORKER_TYPE, value_text("DRIVER"), ray->arena);
     query_exclude(&tasks, TASK_TYPE, value_text("DRIVER_TASK"), ray->arena);
     jw_begin_array(jw_key(ray->out, "jobWorkers"));
     const bool ok = visit_all(&once, processes, write_once, err) &&

@@ -14,6 +14,20 @@ json_t *parse_json_field(const struct record *record, field_id field)
                               : NULL;
 }
 
+bool find_ip(struct ray *ray, const struct record *record, field_id ip, field_id node,
+             const char **found, struct error *err)
+{
+    const char *node_id = record_text(record, node);
+    const struct record *host = NULL;
+    *found = record_text(record, ip);
+    if (!*found && node_id &&
+        !select_exactly(ray->db, &node_kind, ray->cluster, node_id, &host, ray->arena, err))
+        return false;
+    if (host)
+        *found = record_text(host, NODE_IP);
+    return true;
+}
+
 void write_float(struct jw *out, double number)
 {
     jw_real(out, number);
@@ -57,7 +71,7 @@ static void write_map(struct jw *out, const struct record *record, field_id fiel
                       enum spelling spelling)
 {
     json_auto_t *map = parse_json_field(record, field);
-    if (spelling == FLOATS) {
+    if (spelling != CAMEL_CASE) {
         write_floats(out, map);
         return;
     }
@@ -77,12 +91,17 @@ static const char *blank(enum field_type type, enum spelling spelling)
                : type == TYPE_BOOL ? "false"
                : type == TYPE_INT  ? "0"
                                    : "\"\"";
+    case FLOATS:
+    case CAMEL_CASE:
+        return "{}";
     case OR_EMPTY_LIST:
         return "[]";
     case OR_NIL_ID:
         return "\"ffffffffffffffffffffffffffffffffffffffffffffffffffffffff\"";
     case MS_OR_ZERO:
         return "0";
+    case MS_OR_NEVER:
+        return "18446744073709551615";
     case MS_DIGITS:
         return "\"0\"";
     default:
@@ -96,19 +115,37 @@ void write_spelt(struct jw *out, const struct record *record, field_id field,
     const struct field *described = &record->kind->fields[field];
     const struct value value = record->values[field];
     const int64_t milliseconds = value.integer / MILLISECOND;
-    if (spelling == FLOATS || spelling == CAMEL_CASE)
-        write_map(out, record, field, spelling);
-    else if (spelling == NOT_RECORDED || !value_is_set(value))
+    if (spelling == NOT_RECORDED || !value_is_set(value)) {
         buffer_puts(jw_raw(out), blank(described->type, spelling));
-    else if (spelling == DIGITS || spelling == MS_DIGITS)
+        return;
+    }
+    switch (spelling) {
+    case FLOATS:
+    case FLOATS_OR_NULL:
+    case CAMEL_CASE:
+        write_map(out, record, field, spelling);
+        break;
+    case DIGITS:
+    case MS_DIGITS:
+    case MS_DIGITS_OR_NULL:
         buffer_printf(jw_raw(out), "\"%" PRId64 "\"",
                       spelling == DIGITS ? value.integer : milliseconds);
-    else if (spelling == MS || spelling == MS_OR_ZERO || spelling == NANOSECONDS)
+        break;
+    case MS:
+    case MS_OR_ZERO:
+    case MS_OR_NEVER:
+    case NANOSECONDS:
         jw_int(out, spelling == NANOSECONDS ? value.integer : milliseconds);
-    else if (spelling == MS_FLOAT)
+        break;
+    case MS_FLOAT:
         write_float(out, (double)milliseconds);
-    else
-        field_write(out, described, value);
+        break;
+    default:
+        if (described->type == TYPE_REAL)
+            write_float(out, value.real);
+        else
+            field_write(out, described, value);
+    }
 }
 
 bool write_columns(struct ray *ray, const struct record *record, const struct ray_column *columns,

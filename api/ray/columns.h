@@ -13,9 +13,12 @@ enum spelling {
     MS,            /* a time */
     MS_OR_ZERO,
     MS_DIGITS, /* "0" */
+    MS_DIGITS_OR_NULL,
+    MS_OR_NEVER, /* the largest 64-bit number */
     MS_FLOAT,
     NANOSECONDS,
-    FLOATS,     /* resources: {} */
+    FLOATS, /* resources: {} */
+    FLOATS_OR_NULL,
     CAMEL_CASE, /* a map, keys and all: {} */
     NOT_RECORDED,
 };
@@ -47,6 +50,10 @@ void write_floats(struct jw *out, const json_t *json);
 
 /* "object_store_memory" as "objectStoreMemory". */
 struct jw *write_camel_case_key(struct jw *out, const char *key, size_t size);
+
+/* Pushes and some files name only the node that a process is on. NULL if neither is known. */
+bool find_ip(struct ray *ray, const struct record *record, field_id ip, field_id node,
+             const char **found, struct error *err);
 
 /* NULL if the field is null. */
 json_t *parse_json_field(const struct record *record, field_id field);

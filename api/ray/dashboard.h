@@ -1,4 +1,4 @@
-/* The parts of the dashboard's rows that the classic job summary has too. */
+/* The parts of the dashboard's rows that several routes have. */
 #pragma once
 
 #include "api/ray/columns.h"
@@ -7,3 +7,6 @@
 record_visitor write_actor_timestamp;
 
 record_visitor write_process;
+
+/* Begins the member "actors", and gives the rest of it: all of them, by id. */
+struct rest keyed_actors(const struct ray *ray, const char *closing);

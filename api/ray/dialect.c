@@ -22,7 +22,7 @@ bool answer_text(struct ray *ray, int status, const char *text)
 {
     struct response *response = &ray->call->response;
     response->status = status;
-    response->content_type = "text/plain; charset=utf-8";
+    response->content_type = TEXT_TYPE;
     response->body.size = 0;
     text_put_printable(&response->body, text, strlen(text));
     return true;

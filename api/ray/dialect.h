@@ -21,10 +21,10 @@ typedef bool ray_handler(struct ray *ray, struct error *err);
 /* state.c, summaries.c, lineage.c */
 ray_handler list_state, list_nothing, summarise_actors, summarise_tasks, summarise_objects;
 /* jobs.c, classic.c */
-ray_handler list_jobs, get_job, get_job_logs, list_classic_jobs, get_classic_job;
+ray_handler list_jobs, get_job, get_job_logs, get_log_file, list_classic_jobs, get_classic_job;
 /* train.c */
 ray_handler list_v2_runs, list_v1_runs;
-/* dashboard.c, version.c, front_end.c */
+/* dashboard_actors.c, dashboard_nodes.c, version.c, front_end.c */
 ray_handler list_logical_actors, get_logical_actor, list_dashboard_nodes, get_dashboard_node;
 ray_handler get_ray_version, get_cluster_metadata;
 bool get_front_end_file(struct call *call, const char *path, struct error *err);
@@ -32,6 +32,8 @@ bool get_front_end_file(struct call *call, const char *path, struct error *err);
 /* The start of {"result": true, "msg": ..., "data": {, and the two braces that end it. */
 void envelope_begin(struct jw *out, bool result, const char *message);
 void envelope_end(struct jw *out);
+
+#define TEXT_TYPE "text/plain; charset=utf-8"
 
 /* Answers with plain text, as Ray does for some errors. */
 bool answer_text(struct ray *ray, int status, const char *text);

@@ -1,5 +1,6 @@
 /* Ray's Jobs API. */
 #include "api/ray/tables.h"
+#include "store/base/text.h"
 
 bool write_job(struct ray *ray, const struct record *job, struct error *err)
 {
@@ -42,16 +43,20 @@ bool get_job(struct ray *ray, struct error *err)
     return answer_about_job(ray, write_job, err);
 }
 
-static bool write_logs(struct ray *ray, const struct record *job, struct error *err)
+static const char *logs_of(const struct record *job, struct arena *arena)
 {
     const char *message = record_text(job, JOB_MESSAGE);
+    return message ? arena_printf(arena,
+                                  "%s\n[runledger does not keep logs. Ray's last message on "
+                                  "this job, above, is all that it has.]\n",
+                                  message)
+                   : "[runledger does not keep logs, and Ray gave no message on this job.]\n";
+}
+
+static bool write_logs(struct ray *ray, const struct record *job, struct error *err)
+{
     jw_begin_object(ray->out);
-    jw_string(jw_key(ray->out, "logs"),
-              message ? arena_printf(ray->arena,
-                                     "%s\n[runledger does not keep logs. Ray's last message on "
-                                     "this job, above, is all that it has.]\n",
-                                     message)
-                      : "[runledger does not keep logs, and Ray gave no message on this job.]\n");
+    jw_string(jw_key(ray->out, "logs"), logs_of(job, ray->arena));
     jw_end_object(ray->out);
     return true;
 }
@@ -59,4 +64,22 @@ static bool write_logs(struct ray *ray, const struct record *job, struct error *
 bool get_job_logs(struct ray *ray, struct error *err)
 {
     return answer_about_job(ray, write_logs, err);
+}
+
+/* The front end asks for a job's log by its file's name, and shows any error as a fault of its own.
+ */
+bool get_log_file(struct ray *ray, struct error *err)
+{
+    static const char prefix[] = "job-driver-", suffix[] = ".log";
+    const char *name = call_parameter(ray->call, "filename");
+    const char *id = name && text_starts_with(name, prefix) ? name + strlen(prefix) : "";
+    const char *end = strrchr(id, '.');
+    const struct record *job = NULL;
+    if (end && text_equal(end, suffix) &&
+        !find_job(ray, arena_copy(ray->arena, id, (size_t)(end - id)), &job, err))
+        return false;
+    ray->call->response.content_type = TEXT_TYPE;
+    buffer_puts(&ray->call->response.body,
+                job ? logs_of(job, ray->arena) : "[runledger does not keep logs.]\n");
+    return true;
 }

@@ -48,6 +48,12 @@ static struct branch *branch_of(struct tree *tree, const char *key)
     return entry->value;
 }
 
+static void note_time(struct branch *branch, int64_t milliseconds)
+{
+    if (milliseconds && (!branch->milliseconds || milliseconds < branch->milliseconds))
+        branch->milliseconds = milliseconds;
+}
+
 static struct branch *starter_of(struct tree *tree, const struct record *task)
 {
     const char *parent = record_text(task, TASK_PARENT_TASK_ID);
@@ -84,7 +90,7 @@ static bool add_task(struct ray *ray, const struct record *task, struct error *e
         ARENA_PUSH(&tree->arena, tree->tasks, tree->task_count) = branch;
     branch->name = arena_string(&tree->arena, task_name(task));
     branch->type = arena_string(&tree->arena, type);
-    branch->milliseconds = task->values[TASK_CREATION_TIME].integer / MILLISECOND;
+    note_time(branch, task->values[TASK_CREATION_TIME].integer / MILLISECOND);
     branch->tally.by_state[state ? state - task_kind.states : 0]++;
     task_totals_add(tree->totals, type, 1);
 
@@ -158,9 +164,7 @@ static void sum_and_sort(struct branch *branch)
         const struct branch *child = branch->children[i];
         for (size_t state = 0; state < task_kind.state_count; state++)
             branch->tally.by_state[state] += child->tally.by_state[state];
-        if (child->milliseconds &&
-            (!branch->milliseconds || child->milliseconds < branch->milliseconds))
-            branch->milliseconds = child->milliseconds;
+        note_time(branch, child->milliseconds);
     }
     if (branch->child_count > 1)
         qsort(branch->children, branch->child_count, sizeof(struct branch *), by_urgency);

@@ -57,6 +57,7 @@ static const struct ray_route {
     {STATE_API "tasks/summarize",   summarise_tasks},
     {STATE_API "objects/summarize", summarise_objects},
     {STATE_API "cluster_metadata",  get_cluster_metadata},
+    {STATE_API "logs/file",         get_log_file},
 
     {"/api/version",          get_ray_version},
     {"/api/jobs",             list_jobs},

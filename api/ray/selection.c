@@ -53,6 +53,11 @@ static bool read_status(const struct kind *kind, const char *text, struct value 
     values[0] = value_in_case(text, true, arena);
     if (kind == &job_kind && text_equal(values[0].text, "SUCCEEDED"))
         values[(*count)++] = value_text("ENDED");
+    else if (kind == &job_kind && text_equal(values[0].text, "ENDED"))
+        values[0] = value_text("?"); /* no row shows it */
+    else if ((kind == &actor_kind || kind == &job_kind) &&
+             text_equal(values[0].text, kind->states[0].name))
+        values[(*count)++] = value_null(); /* what has no status yet is shown in the first */
     return true;
 }
 

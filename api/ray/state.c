@@ -21,6 +21,16 @@ void state_begin(struct jw *out, int64_t total, int64_t matching, bool warns_wit
     jw_key(out, "result");
 }
 
+bool find_objects_warning(struct ray *ray, const char **warning, struct error *err)
+{
+    struct query siteless = ray_query(ray, &object_kind);
+    int64_t count;
+    query_where(&siteless, OBJECT_CALL_SITE, value_text(NO_CALL_SITE), ray->arena);
+    const bool ok = count_matches(ray, &siteless, &count, err);
+    *warning = count ? "Ray records call sites only with RAY_record_ref_creation_sites=1." : NULL;
+    return ok;
+}
+
 struct listing {
     const struct ray_table *table;
     bool in_detail;
@@ -81,7 +91,10 @@ bool list_state(struct ray *ray, struct error *err)
         return false;
     if (table->kind == &job_kind)
         order_jobs(&rest, ray->arena);
-    state_begin(ray->out, total, matching, table->warns_with_null, NULL);
+    const char *warning = NULL;
+    if (table->kind == &object_kind && !find_objects_warning(ray, &warning, err))
+        return false;
+    state_begin(ray->out, total, matching, table->warns_with_null, warning);
     jw_begin_array(ray->out);
     ray->subject = listing;
     return write_rest(ray, &rest, err);

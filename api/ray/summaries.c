@@ -206,8 +206,7 @@ static bool count_object(struct ray *ray, const struct record *object, struct er
 static void write_object_totals(struct jw *out, json_int_t objects, json_int_t bytes)
 {
     jw_int(jw_key(out, "total_objects"), objects);
-    jw_key(out, "total_size_mb");
-    (bytes ? write_float : jw_real)(out, (double)bytes / (double)MIB(1));
+    write_float(jw_key(out, "total_size_mb"), (double)bytes / (double)MIB(1));
 }
 
 static void write_site(struct jw *out, const json_t *site)
@@ -229,8 +228,10 @@ bool summarise_objects(struct ray *ray, struct error *err)
     json_auto_t *sites = json_object();
     struct selection selection;
     int64_t total, objects = 0, bytes = 0;
+    const char *warning;
     ray->subject = sites;
     if (!count_selection(ray, &object_table, &selection, &total, err) ||
+        !find_objects_warning(ray, &warning, err) ||
         !visit_all(ray, selection.matching, count_object, err))
         return false;
     const char *call_site;
@@ -240,16 +241,12 @@ bool summarise_objects(struct ray *ray, struct error *err)
         bytes += json_integer_value(json_member(site, "bytes"));
     }
 
-    const bool has_call_sites = !json_object_get(sites, "disabled");
-    summary_begin(ray->out, total, objects, true,
-                  has_call_sites
-                      ? NULL
-                      : "Ray records call sites only with RAY_record_ref_creation_sites=1.");
+    summary_begin(ray->out, total, objects, true, warning);
     jw_begin_object(ray->out);
     json_object_foreach (sites, call_site, site)
         write_site(jw_key(ray->out, call_site), site);
     jw_end_object(ray->out);
     write_object_totals(ray->out, objects, bytes);
-    jw_bool(jw_key(ray->out, "callsite_enabled"), has_call_sites);
+    jw_bool(jw_key(ray->out, "callsite_enabled"), !json_object_get(sites, NO_CALL_SITE));
     return summary_end(ray->out, "callsite");
 }

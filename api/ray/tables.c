@@ -77,20 +77,20 @@ static bool write_job_status(struct ray *ray, const struct record *job, struct e
 
 static bool write_driver_info(struct ray *ray, const struct record *job, struct error *err)
 {
-    static const struct ray_column columns[] = {
-        {"id", JOB_JOB_ID},
-        {"node_ip_address", JOB_DRIVER_IP_ADDRESS, OR_EMPTY},
-    };
-    if (!record_text(job, JOB_JOB_ID)) {
+    const char *id = record_text(job, JOB_JOB_ID), *ip;
+    if (!id) {
         jw_null(ray->out);
         return true;
     }
+    if (!find_ip(ray, job, JOB_DRIVER_IP_ADDRESS, JOB_DRIVER_NODE_ID, &ip, err))
+        return false;
     jw_begin_object(ray->out);
-    const bool ok = write_columns(ray, job, SLICE(columns), true, err);
+    jw_string(jw_key(ray->out, "id"), id);
+    jw_string(jw_key(ray->out, "node_ip_address"), ip ? ip : "");
     buffer_printf(jw_raw(jw_key(ray->out, "pid")), "\"%" PRId64 "\"",
                   job->values[JOB_DRIVER_PID].integer);
     jw_end_object(ray->out);
-    return ok;
+    return true;
 }
 
 static bool is_submission(const struct record *job)
@@ -121,8 +121,8 @@ static const struct ray_column job_columns[] = {
     {"error_type", JOB_ERROR_TYPE},
     {"start_time", FIELD_START_TIME, MS, IN_DETAIL},
     {"end_time", .flags = IN_DETAIL, write_job_end},
-    {"metadata", JOB_METADATA, OR_EMPTY, IN_DETAIL},
-    {"runtime_env", JOB_RUNTIME_ENV, OR_EMPTY, IN_DETAIL},
+    {"metadata", JOB_METADATA, AS_IS, IN_DETAIL},
+    {"runtime_env", JOB_RUNTIME_ENV, AS_IS, IN_DETAIL},
     {"driver_agent_http_address", JOB_DRIVER_AGENT_HTTP_ADDRESS, AS_IS, IN_DETAIL},
     {"driver_node_id", .flags = IN_DETAIL, write_driver_node},
     {"driver_exit_code", JOB_DRIVER_EXIT_CODE, AS_IS, IN_DETAIL},
@@ -143,20 +143,33 @@ static const struct ray_column node_columns[] = {
 };
 const struct ray_table node_table = {&node_kind, SLICE(node_columns)};
 
+static void write_with_floats_in(struct jw *out, json_t *object, const char *float_key)
+{
+    const char *key;
+    json_t *member;
+    jw_begin_object(out);
+    json_object_foreach (object, key, member)
+        (text_equal(key, float_key) ? write_floats : jw_tree)(jw_key(out, key), member);
+    jw_end_object(out);
+}
+
 static bool write_bundles(struct ray *ray, const struct record *group, struct error *err)
 {
     json_auto_t *bundles = parse_json_field(group, GROUP_BUNDLES);
     jw_begin_array(ray->out);
-    for (size_t i = 0; i < json_array_size(bundles); i++) {
-        const char *key;
-        json_t *member;
-        jw_begin_object(ray->out);
-        json_object_foreach (json_array_get(bundles, i), key, member)
-            (text_equal(key, "unit_resources") ? write_floats : jw_tree)(jw_key(ray->out, key),
-                                                                         member);
-        jw_end_object(ray->out);
-    }
+    for (size_t i = 0; i < json_array_size(bundles); i++)
+        write_with_floats_in(ray->out, json_array_get(bundles, i), "unit_resources");
     jw_end_array(ray->out);
+    return true;
+}
+
+static bool write_group_stats(struct ray *ray, const struct record *group, struct error *err)
+{
+    json_auto_t *stats = parse_json_field(group, GROUP_STATS);
+    if (stats)
+        write_with_floats_in(ray->out, stats, "highest_retry_delay_ms");
+    else
+        jw_null(ray->out);
     return true;
 }
 
@@ -167,7 +180,7 @@ static const struct ray_column placement_group_columns[] = {
     {"state", FIELD_STATUS, AS_IS, FILTERS},
     {"bundles", .flags = IN_DETAIL, write_bundles},
     {"is_detached", GROUP_IS_DETACHED, OR_EMPTY, BOTH},
-    {"stats", GROUP_STATS, AS_IS, IN_DETAIL},
+    {"stats", .flags = IN_DETAIL, write_group_stats},
 };
 const struct ray_table placement_group_table = {&placement_group_kind,
                                                 SLICE(placement_group_columns)};
@@ -187,8 +200,8 @@ static const struct ray_column process_columns[] = {
     {"ip", PROCESS_IP, OR_EMPTY, FILTERS},
     {"pid", PROCESS_PID, OR_EMPTY, FILTERS},
     {"exit_detail", PROCESS_EXIT_DETAIL, AS_IS, IN_DETAIL},
-    {"worker_launch_time_ms", PROCESS_LAUNCH_TIME, MS, IN_DETAIL},
-    {"worker_launched_time_ms", PROCESS_LAUNCHED_TIME, MS, IN_DETAIL},
+    {"worker_launch_time_ms", PROCESS_LAUNCH_TIME, MS_OR_NEVER, IN_DETAIL},
+    {"worker_launched_time_ms", PROCESS_LAUNCHED_TIME, MS_OR_NEVER, IN_DETAIL},
     {"start_time_ms", FIELD_START_TIME, MS_OR_ZERO, IN_DETAIL},
     {"end_time_ms", FIELD_END_TIME, MS_OR_ZERO, IN_DETAIL},
     {"debugger_port", .spelling = NOT_RECORDED, BOTH},

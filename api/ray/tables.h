@@ -26,6 +26,11 @@ void state_begin(struct jw *out, int64_t total, int64_t matching, bool warns_wit
                  const char *warning);
 #define STATE_CLOSING "}}}"
 
+#define NO_CALL_SITE "disabled"
+
+/* What Ray warns of with objects, when it has not recorded where they were made; else NULL. */
+bool find_objects_warning(struct ray *ray, const char **warning, struct error *err);
+
 /* Its name if it was given one, else its function's. */
 const char *task_name(const struct record *task);
 

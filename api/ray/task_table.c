@@ -1,3 +1,5 @@
+#include <stdlib.h>
+
 #include "api/ray/tables.h"
 #include "store/base/timestamp.h"
 
@@ -74,28 +76,52 @@ static void write_span(struct jw *out, const json_t *span)
     jw_end_object(out);
 }
 
-static bool write_profile(struct ray *ray, const struct record *task, struct error *err)
+struct part {
+    json_t *json;
+    int64_t time; /* when its first span ended */
+};
+
+static int by_time(const void *left, const void *right)
+{
+    const struct part *a = left, *b = right;
+    return (a->time > b->time) - (a->time < b->time);
+}
+
+static void write_parts(struct jw *out, const struct part *parts, size_t count)
 {
     static const char *const origin[] = {"component_type", "component_id", "node_ip_address"};
-    const struct query query = query_profiles(task, ray->arena);
-    struct page parts;
-    if (!select_page(ray->db, &query, &parts, ray->arena, err))
-        return false;
-    struct jw *out = ray->out;
-    jw_begin_object(out);
-    for (size_t i = 0, spans = 0; i < parts.count; i++) {
-        json_auto_t *part = parse_json_field(&parts.records[i], PROFILE_EVENTS);
-        const json_t *events = json_member(part, "events");
-        for (size_t k = 0; i == 0 && k < COUNT(origin); k++)
-            jw_tree(jw_key(out, origin[k]), json_member(part, origin[k]));
-        if (i == 0)
-            jw_begin_array(jw_key(out, "events"));
-        for (size_t k = 0; k < json_array_size(events) && spans++ < MAX_PROFILE_SPANS; k++)
-            write_span(out, json_array_get(events, k));
+    for (size_t i = 0; i < COUNT(origin); i++)
+        jw_tree(jw_key(out, origin[i]), json_member(parts[0].json, origin[i]));
+    jw_begin_array(jw_key(out, "events"));
+    for (size_t i = 0, written = 0; i < count; i++) {
+        const json_t *spans = json_member(parts[i].json, "events");
+        for (size_t k = 0; k < json_array_size(spans) && written++ < MAX_PROFILE_SPANS; k++)
+            write_span(out, json_array_get(spans, k));
     }
-    if (parts.count)
-        jw_end_array(out);
-    jw_end_object(out);
+    jw_end_array(out);
+}
+
+/* Ray reports a span when it ends, and lists spans as they were reported. */
+static bool write_profile(struct ray *ray, const struct record *task, struct error *err)
+{
+    const struct query query = query_profiles(task, ray->arena);
+    struct page page;
+    if (!select_page(ray->db, &query, &page, ray->arena, err))
+        return false;
+    struct part *parts = ARENA_NEW(ray->arena, struct part, page.count);
+    for (size_t i = 0; i < page.count; i++) {
+        parts[i].json = parse_json_field(&page.records[i], PROFILE_EVENTS);
+        const json_t *first = json_array_get(json_member(parts[i].json, "events"), 0);
+        json_to_int(json_member(first, "end_time"), &parts[i].time);
+    }
+    jw_begin_object(ray->out);
+    if (page.count) {
+        qsort(parts, page.count, sizeof *parts, by_time);
+        write_parts(ray->out, parts, page.count);
+    }
+    jw_end_object(ray->out);
+    for (size_t i = 0; i < page.count; i++)
+        json_decref(parts[i].json);
     return true;
 }
 

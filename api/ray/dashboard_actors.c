@@ -1,8 +1,6 @@
-/* The routes that only Ray's web front end reads. Their keys are in camelCase, those of maps too.
- */
-#include "api/ray/dashboard.h"
-
+/* Actors and their processes as Ray's web front end reads them, with keys in camelCase. */
 #include "api/parameters.h"
+#include "api/ray/dashboard.h"
 #include "api/ray/tables.h"
 #include "store/base/text.h"
 #include "store/base/timestamp.h"
@@ -19,7 +17,8 @@ bool write_actor_timestamp(struct ray *ray, const struct record *actor, struct e
     const size_t count = record_timeline(actor, &moments, ray->arena);
     const struct state *started = kind_state(&actor_kind, "ALIVE");
     const bool has_changed = count && moments[count - 1].report->state->rank >= started->rank;
-    jw_int(ray->out, has_changed ? moments[count - 1].time / MILLISECOND : 0);
+    const int64_t milliseconds = has_changed ? moments[count - 1].time / MILLISECOND : 0;
+    write_float(ray->out, (double)milliseconds);
     return true;
 }
 
@@ -36,12 +35,20 @@ static bool write_actor_start(struct ray *ray, const struct record *actor, struc
     return true;
 }
 
+static bool write_ip(struct ray *ray, const struct record *actor, struct error *err)
+{
+    const char *ip;
+    const bool ok = find_ip(ray, actor, ACTOR_IP_ADDRESS, ACTOR_NODE_ID, &ip, err);
+    jw_string(ray->out, ip ? ip : "");
+    return ok;
+}
+
 static bool write_address(struct ray *ray, const struct record *actor, struct error *err)
 {
     static const struct ray_column columns[] = {
         {"nodeId", ACTOR_NODE_ID, OR_NIL_ID},
         {"workerId", ACTOR_WORKER_ID, OR_NIL_ID},
-        {"ipAddress", ACTOR_IP_ADDRESS, OR_EMPTY},
+        {"ipAddress", .write = write_ip},
         {"port", ACTOR_PORT, OR_EMPTY},
     };
     return write_row(ray, actor, SLICE(columns), err);
@@ -50,6 +57,27 @@ static bool write_address(struct ray *ray, const struct record *actor, struct er
 static bool write_exit_detail(struct ray *ray, const struct record *actor, struct error *err)
 {
     jw_string(ray->out, value_or(actor->values[ACTOR_EXIT_DETAIL], value_text("-")).text);
+    return true;
+}
+
+/* Only in its list of actors does Ray leave the keys of maps as they are. */
+static void write_map(const struct ray *ray, json_t *map)
+{
+    const bool keeps_keys = ray->subject;
+    const char *key;
+    json_t *member;
+    jw_begin_object(ray->out);
+    json_object_foreach (map, key, member)
+        write_floats(keeps_keys ? jw_key(ray->out, key)
+                                : write_camel_case_key(ray->out, key, strlen(key)),
+                     member);
+    jw_end_object(ray->out);
+}
+
+static bool write_label_selector(struct ray *ray, const struct record *actor, struct error *err)
+{
+    json_auto_t *selector = parse_json_field(actor, ACTOR_LABEL_SELECTOR);
+    write_map(ray, selector);
     return true;
 }
 
@@ -65,10 +93,7 @@ static bool write_plain_resources(struct ray *ray, const struct record *actor, s
         if (!text_starts_with(key, "bundle_group_"))
             json_object_setn(plain, key, suffix ? (size_t)(suffix - key) : strlen(key), amount);
     }
-    jw_begin_object(ray->out);
-    json_object_foreach (plain, key, amount)
-        write_floats(write_camel_case_key(ray->out, key, strlen(key)), amount);
-    jw_end_object(ray->out);
+    write_map(ray, plain);
     return true;
 }
 
@@ -80,19 +105,20 @@ static bool write_core_worker_stats(struct ray *ray, const struct record *proces
     return true;
 }
 
+static const struct ray_column process_columns[] = {
+    {"pid", PROCESS_PID},
+    {"cmdline", PROCESS_CMDLINE},
+    {"cpuTimes", PROCESS_CPU_TIMES, FLOATS_OR_NULL},
+    {"cpuPercent", PROCESS_CPU_PERCENT},
+    {"memoryInfo", PROCESS_MEMORY_INFO},
+    {"jobId", PROCESS_JOB_ID, AS_IS, IN_DETAIL},
+    {"language", PROCESS_LANGUAGE, AS_IS, IN_DETAIL},
+    {"coreWorkerStats", .flags = IN_DETAIL, write_core_worker_stats},
+};
+
 bool write_process(struct ray *ray, const struct record *process, struct error *err)
 {
-    static const struct ray_column columns[] = {
-        {"pid", PROCESS_PID},
-        {"jobId", PROCESS_JOB_ID},
-        {"language", PROCESS_LANGUAGE},
-        {"cmdline", PROCESS_CMDLINE},
-        {"cpuTimes", PROCESS_CPU_TIMES},
-        {"cpuPercent", PROCESS_CPU_PERCENT},
-        {"memoryInfo", PROCESS_MEMORY_INFO},
-        {"coreWorkerStats", .write = write_core_worker_stats},
-    };
-    return write_row(ray, process, SLICE(columns), err);
+    return write_row(ray, process, SLICE(process_columns), err);
 }
 
 static bool write_process_stats(struct ray *ray, const struct record *actor, struct error *err)
@@ -102,10 +128,14 @@ static bool write_process_stats(struct ray *ray, const struct record *actor, str
     if (worker &&
         !select_exactly(ray->db, &process_kind, ray->cluster, worker, &process, ray->arena, err))
         return false;
-    if (process && record_text(process, PROCESS_MEMORY_INFO))
-        return write_process(ray, process, err);
-    jw_null(ray->out);
-    return true;
+    if (!process || !record_text(process, PROCESS_MEMORY_INFO)) {
+        jw_null(ray->out);
+        return true;
+    }
+    jw_begin_object(ray->out);
+    const bool ok = write_columns(ray, process, SLICE(process_columns), false, err);
+    jw_end_object(ray->out);
+    return ok;
 }
 
 static bool write_empty_list(struct ray *ray, const struct record *record, struct error *err)
@@ -130,12 +160,12 @@ static bool write_actor(struct ray *ray, const struct record *actor, struct erro
         {"startTime", .write = write_actor_start},
         {"endTime", FIELD_END_TIME, MS_OR_ZERO},
         {"reprName", ACTOR_REPR_NAME, OR_EMPTY},
-        {"labelSelector", ACTOR_LABEL_SELECTOR, CAMEL_CASE},
+        {"labelSelector", .write = write_label_selector},
         {"exitDetail", .write = write_exit_detail},
         {"requiredResources", .write = write_plain_resources},
         {"processStats", .write = write_process_stats},
         {"gpus", .write = write_empty_list},
-        {"mem", .write = write_empty_list},
+        {"mem", .spelling = NOT_RECORDED},
     };
     jw_begin_object(ray->out);
     const bool ok = write_columns(ray, actor, SLICE(columns), true, err);
@@ -152,7 +182,7 @@ static bool write_keyed_actor(struct ray *ray, const struct record *actor, struc
     return write_actor(ray, actor, err);
 }
 
-static struct rest keyed_actors(const struct ray *ray, const char *closing)
+struct rest keyed_actors(const struct ray *ray, const char *closing)
 {
     struct rest rest = {{ray_query(ray, &actor_kind)}, 1, -1, write_keyed_actor, closing};
     rest.queries[0].with_history = true;
@@ -163,6 +193,7 @@ static struct rest keyed_actors(const struct ray *ray, const char *closing)
 bool list_logical_actors(struct ray *ray, struct error *err)
 {
     const char *given = call_parameter(ray->call, "ids");
+    ray->subject = "the list";
     envelope_begin(ray->out, true, "All actors fetched.");
     const struct rest rest = keyed_actors(ray, "}}}");
     if (!given)
@@ -199,92 +230,4 @@ bool get_logical_actor(struct ray *ray, struct error *err)
     const bool ok = !actor || write_actor(ray, actor, err);
     envelope_end(ray->out);
     return ok;
-}
-
-static bool write_raylet(struct ray *ray, const struct record *node, struct error *err)
-{
-    static const struct ray_column columns[] = {
-        {"nodeId", FIELD_ID},
-        {"state", FIELD_STATUS},
-        {"stateMessage", NODE_STATE_MESSAGE},
-        {"nodeManagerAddress", NODE_IP, OR_EMPTY},
-        {"nodeManagerHostname", NODE_HOSTNAME, OR_EMPTY},
-        {"nodeName", NODE_NAME, OR_EMPTY},
-        {"isHeadNode", NODE_IS_HEAD, OR_EMPTY},
-        {"resourcesTotal", NODE_RESOURCES_TOTAL, CAMEL_CASE},
-        {"labels", NODE_LABELS, CAMEL_CASE},
-        {"startTimeMs", FIELD_START_TIME, MS_DIGITS},
-        {"endTimeMs", FIELD_END_TIME, MS_DIGITS},
-    };
-    return write_row(ray, node, SLICE(columns), err);
-}
-
-static const struct ray_column node_columns[] = {
-    {"hostname", NODE_HOSTNAME},
-    {"ip", NODE_IP},
-    {"raylet", .write = write_raylet},
-};
-
-static bool write_node(struct ray *ray, const struct record *node, struct error *err)
-{
-    return write_row(ray, node, SLICE(node_columns), err);
-}
-
-static bool write_hostnames(struct ray *ray, struct error *err)
-{
-    struct query query = ray_query(ray, &node_kind);
-    struct summary hosts;
-    query_where(&query, FIELD_STATUS, value_text("ALIVE"), ray->arena);
-    query_exclude(&query, NODE_HOSTNAME, value_null(), ray->arena);
-    if (!select_summary(ray->db, &query, NODE_HOSTNAME, &hosts, ray->arena, err))
-        return false;
-    envelope_begin(ray->out, true, "Node hostname list fetched.");
-    jw_begin_array(jw_key(ray->out, "hostNameList"));
-    for (size_t i = 0; i < hosts.group_count; i++)
-        jw_string(ray->out, hosts.groups[i].key.text);
-    jw_end_array(ray->out);
-    envelope_end(ray->out);
-    return true;
-}
-
-bool list_dashboard_nodes(struct ray *ray, struct error *err)
-{
-    const char *view = call_parameter(ray->call, "view");
-    if (view && text_equal(view, "hostNameList"))
-        return write_hostnames(ray, err);
-    if (!view || !text_equal(view, "summary"))
-        return error_invalid(err, "view: expected summary or hostNameList");
-    struct rest rest = {{ray_query(ray, &node_kind)}, 1, -1, write_node, "]}}"};
-    rest.queries[0].order.field = FIELD_START_TIME;
-    query_exclude(&rest.queries[0], FIELD_STATUS, value_null(), ray->arena);
-    envelope_begin(ray->out, true, "Node summary fetched.");
-    buffer_puts(jw_raw(jw_key(ray->out, "nodeLogicalResources")), "{}");
-    jw_begin_array(jw_key(ray->out, "summary"));
-    return write_rest(ray, &rest, err);
-}
-
-bool get_dashboard_node(struct ray *ray, struct error *err)
-{
-    const struct value id = value_text(ray->call->id);
-    const struct record *node;
-    if (!select_exactly(ray->db, &node_kind, ray->cluster, id.text, &node, ray->arena, err))
-        return false;
-    envelope_begin(ray->out, true, "Node details fetched.");
-    jw_begin_object(jw_key(ray->out, "detail"));
-    if (!node)
-        buffer_puts(jw_raw(jw_key(ray->out, "raylet")), "{\"stateMessage\":null}");
-    if (node && !write_columns(ray, node, SLICE(node_columns), true, err))
-        return false;
-
-    struct query processes = ray_query(ray, &process_kind);
-    query_where(&processes, PROCESS_NODE_ID, id, ray->arena);
-    query_where(&processes, FIELD_STATUS, value_text("ALIVE"), ray->arena);
-    query_exclude(&processes, PROCESS_LANGUAGE, value_null(), ray->arena); /* it has figures */
-    jw_begin_array(jw_key(ray->out, "workers"));
-    if (!visit_all(ray, processes, write_process, err))
-        return false;
-    jw_end_array(ray->out);
-    struct rest rest = keyed_actors(ray, "}}}}");
-    query_where(&rest.queries[0], ACTOR_NODE_ID, id, ray->arena);
-    return write_rest(ray, &rest, err);
 }
