@@ -100,8 +100,6 @@ static const char *blank(enum field_type type, enum spelling spelling)
         return "\"ffffffffffffffffffffffffffffffffffffffffffffffffffffffff\"";
     case MS_OR_ZERO:
         return "0";
-    case MS_OR_NEVER:
-        return "18446744073709551615";
     case MS_DIGITS:
         return "\"0\"";
     default:
@@ -133,7 +131,6 @@ void write_spelt(struct jw *out, const struct record *record, field_id field,
         break;
     case MS:
     case MS_OR_ZERO:
-    case MS_OR_NEVER:
     case NANOSECONDS:
         jw_int(out, spelling == NANOSECONDS ? value.integer : milliseconds);
         break;

@@ -14,7 +14,6 @@ enum spelling {
     MS_OR_ZERO,
     MS_DIGITS, /* "0" */
     MS_DIGITS_OR_NULL,
-    MS_OR_NEVER, /* the largest 64-bit number */
     MS_FLOAT,
     NANOSECONDS,
     FLOATS, /* resources: {} */

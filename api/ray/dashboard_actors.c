@@ -22,16 +22,19 @@ bool write_actor_timestamp(struct ray *ray, const struct record *actor, struct e
     return true;
 }
 
-/* For Ray an actor starts when it first comes alive. A poll gives us just that time. */
+/* For Ray an actor starts when it first comes alive. A poll gives us just that time, and an event
+ * perhaps only its second. */
 static bool write_actor_start(struct ray *ray, const struct record *actor, struct error *err)
 {
-    int64_t start =
-        value_is_set(actor->values[ACTOR_PID]) ? actor->values[FIELD_START_TIME].integer : 0;
-    for (size_t i = actor->transition_count; i-- > 0;)
-        if (is_state(actor->transitions[i], "ALIVE") &&
-            actor->transitions[i]->origin == ORIGIN_EVENT)
-            start = actor->transitions[i]->time;
-    jw_int(ray->out, start / MILLISECOND);
+    int64_t polled = 0, reported = 0;
+    for (size_t i = actor->history.count; i-- > 0;) {
+        const struct report *report = &actor->history.reports[i];
+        if (report->origin == ORIGIN_SNAPSHOT && value_is_set(report->values[FIELD_START_TIME]))
+            polled = report->values[FIELD_START_TIME].integer;
+        if (report->origin == ORIGIN_EVENT && report->state && is_state(report, "ALIVE"))
+            reported = report->time;
+    }
+    jw_int(ray->out, (polled ? polled : reported) / MILLISECOND);
     return true;
 }
 

@@ -28,6 +28,18 @@ bool answer_text(struct ray *ray, int status, const char *text)
     return true;
 }
 
+void put_without_colours(struct buffer *out, const char *text)
+{
+    for (const char *c = text; *c; c++) {
+        const bool is_escape = c[0] == '\033' && c[1] == '[';
+        const size_t codes = is_escape ? strspn(c + 2, "0123456789;") : 0;
+        if (is_escape && c[2 + codes] == 'm')
+            c += 2 + codes;
+        else
+            buffer_put(out, *c);
+    }
+}
+
 void query_exclude(struct query *query, field_id field, struct value value, struct arena *arena)
 {
     query_where(query, field, value, arena);

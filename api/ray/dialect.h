@@ -38,6 +38,9 @@ void envelope_end(struct jw *out);
 /* Answers with plain text, as Ray does for some errors. */
 bool answer_text(struct ray *ray, int status, const char *text);
 
+/* Leaves out the escapes that colour text on a terminal. */
+void put_without_colours(struct buffer *out, const char *text);
+
 /* A query on the cluster. */
 static inline struct query ray_query(const struct ray *ray, const struct kind *kind)
 {

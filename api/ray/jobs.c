@@ -66,8 +66,7 @@ bool get_job_logs(struct ray *ray, struct error *err)
     return answer_about_job(ray, write_logs, err);
 }
 
-/* The front end asks for a job's log by its file's name, and shows any error as a fault of its own.
- */
+/* The front end asks for a job's log by its file's name. */
 bool get_log_file(struct ray *ray, struct error *err)
 {
     static const char prefix[] = "job-driver-", suffix[] = ".log";
@@ -79,7 +78,7 @@ bool get_log_file(struct ray *ray, struct error *err)
         !find_job(ray, arena_copy(ray->arena, id, (size_t)(end - id)), &job, err))
         return false;
     ray->call->response.content_type = TEXT_TYPE;
-    buffer_puts(&ray->call->response.body,
-                job ? logs_of(job, ray->arena) : "[runledger does not keep logs.]\n");
+    put_without_colours(&ray->call->response.body,
+                        job ? logs_of(job, ray->arena) : "[runledger does not keep logs.]\n");
     return true;
 }

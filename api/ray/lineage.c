@@ -88,7 +88,10 @@ static bool add_task(struct ray *ray, const struct record *task, struct error *e
     struct branch *branch = branch_of(tree, record_text(task, TASK_TASK_ID));
     if (!branch->type)
         ARENA_PUSH(&tree->arena, tree->tasks, tree->task_count) = branch;
-    branch->name = arena_string(&tree->arena, task_name(task));
+    const char *name;
+    if (!find_task_name(ray, task, &name, err))
+        return false;
+    branch->name = arena_string(&tree->arena, name);
     branch->type = arena_string(&tree->arena, type);
     note_time(branch, task->values[TASK_CREATION_TIME].integer / MILLISECOND);
     branch->tally.by_state[state ? state - task_kind.states : 0]++;

@@ -77,7 +77,7 @@ static const struct ray_route {
 
     {"/api/gcs_healthz",         answer_healthy},
     {"/api/authentication_mode", CANNED(200, "{\"authentication_mode\":\"disabled\"}")},
-    {"/timezone",                CANNED(200, "{\"offset\":\"+00:00\",\"value\":\"Etc/UTC\"}")},
+    {"/timezone",                CANNED(200, "{\"offset\":null,\"value\":null}")}, /* the browser's */
     {"/api/data/datasets/{id}",  CANNED(200, "{\"datasets\":[]}")},
     {"/usage_stats_enabled",     DATA("{\"usageStatsEnabled\":false,\"usageStatsPromptEnabled\":false}")},
     {"/cluster_id",              DATA("{\"clusterId\":null}")},

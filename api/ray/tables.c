@@ -191,6 +191,26 @@ static bool write_is_alive(struct ray *ray, const struct record *process, struct
     return true;
 }
 
+/* Ray launches no driver, and says so with the largest 64-bit number. */
+static bool write_launch(struct ray *ray, const struct record *process, field_id field)
+{
+    if (value_equal(process->values[PROCESS_WORKER_TYPE], value_text("DRIVER")))
+        buffer_printf(jw_raw(ray->out), "%" PRIu64, UINT64_MAX);
+    else
+        write_spelt(ray->out, process, field, MS_OR_ZERO);
+    return true;
+}
+
+static bool write_launch_start(struct ray *ray, const struct record *process, struct error *err)
+{
+    return write_launch(ray, process, PROCESS_LAUNCH_TIME);
+}
+
+static bool write_launch_end(struct ray *ray, const struct record *process, struct error *err)
+{
+    return write_launch(ray, process, PROCESS_LAUNCHED_TIME);
+}
+
 static const struct ray_column process_columns[] = {
     {"worker_id", FIELD_ID, AS_IS, FILTERS},
     {"is_alive", FIELD_STATUS, AS_IS, FILTERS, write_is_alive},
@@ -200,8 +220,8 @@ static const struct ray_column process_columns[] = {
     {"ip", PROCESS_IP, OR_EMPTY, FILTERS},
     {"pid", PROCESS_PID, OR_EMPTY, FILTERS},
     {"exit_detail", PROCESS_EXIT_DETAIL, AS_IS, IN_DETAIL},
-    {"worker_launch_time_ms", PROCESS_LAUNCH_TIME, MS_OR_NEVER, IN_DETAIL},
-    {"worker_launched_time_ms", PROCESS_LAUNCHED_TIME, MS_OR_NEVER, IN_DETAIL},
+    {"worker_launch_time_ms", .flags = IN_DETAIL, write_launch_start},
+    {"worker_launched_time_ms", .flags = IN_DETAIL, write_launch_end},
     {"start_time_ms", FIELD_START_TIME, MS_OR_ZERO, IN_DETAIL},
     {"end_time_ms", FIELD_END_TIME, MS_OR_ZERO, IN_DETAIL},
     {"debugger_port", .spelling = NOT_RECORDED, BOTH},

@@ -31,7 +31,8 @@ void state_begin(struct jw *out, int64_t total, int64_t matching, bool warns_wit
 /* What Ray warns of with objects, when it has not recorded where they were made; else NULL. */
 bool find_objects_warning(struct ray *ray, const char **warning, struct error *err);
 
-/* Its name if it was given one, else its function's. */
-const char *task_name(const struct record *task);
+/* The name that Ray would list. */
+bool find_task_name(struct ray *ray, const struct record *task, const char **name,
+                    struct error *err);
 
 record_visitor write_actor_state;

@@ -1,6 +1,7 @@
 #include <stdlib.h>
 
 #include "api/ray/tables.h"
+#include "store/base/text.h"
 #include "store/base/timestamp.h"
 
 #define BOTH (IN_DETAIL | FILTERS)
@@ -8,17 +9,33 @@
 /* Ray keeps as many. */
 enum { MAX_PROFILE_SPANS = 1000 };
 
-const char *task_name(const struct record *task)
+/* No file has a task's name and no push has its actor's repr, but Ray's defaults follow from the
+ * actor: "name:Class.__init__" and "repr.method". */
+bool find_task_name(struct ray *ray, const struct record *task, const char **name,
+                    struct error *err)
 {
-    const struct value *values = task->values;
-    return value_or(values[TASK_NAME], value_or(values[TASK_FUNC_OR_CLASS_NAME], value_text("")))
-        .text;
+    const char *function = value_or(task->values[TASK_FUNC_OR_CLASS_NAME], value_text("")).text;
+    const char *actor_id = record_text(task, TASK_ACTOR_ID), *method = strrchr(function, '.');
+    const struct record *actor = NULL;
+    *name = value_or(task->values[TASK_NAME], value_text(function)).text;
+    if (actor_id && method && text_equal(*name, function) &&
+        !select_exactly(ray->db, &actor_kind, ray->cluster, actor_id, &actor, ray->arena, err))
+        return false;
+    const bool creates = value_equal(task->values[TASK_TYPE], value_text("ACTOR_CREATION_TASK"));
+    const struct value own =
+        actor ? actor->values[creates ? ACTOR_NAME : ACTOR_REPR_NAME] : value_null();
+    if (own.size)
+        *name = arena_printf(ray->arena, creates ? "%s:%s" : "%s%s", own.text,
+                             creates ? function : method);
+    return true;
 }
 
 static bool write_name(struct ray *ray, const struct record *task, struct error *err)
 {
-    jw_string(ray->out, task_name(task));
-    return true;
+    const char *name;
+    const bool ok = find_task_name(ray, task, &name, err);
+    jw_string(ray->out, name);
+    return ok;
 }
 
 static bool write_parent(struct ray *ray, const struct record *task, struct error *err)
@@ -145,13 +162,8 @@ static bool write_error_message(struct ray *ray, const struct record *task, stru
 {
     const char *text = record_text(task, TASK_ERROR_MESSAGE);
     SCOPED(buffer) plain = {0};
-    for (const char *c = text; c && *c; c++) {
-        const size_t codes = c[0] == '\033' && c[1] == '[' ? strspn(c + 2, "0123456789;") : 0;
-        if (codes && c[2 + codes] == 'm')
-            c += 2 + codes;
-        else
-            buffer_put(&plain, *c);
-    }
+    if (text)
+        put_without_colours(&plain, text);
     jw_string(ray->out, text ? buffer_text(&plain) : NULL);
     return true;
 }
