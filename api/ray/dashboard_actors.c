@@ -10,21 +10,9 @@ static bool is_state(const struct report *report, const char *name)
     return text_equal(report->state->name, name);
 }
 
-/* Of its last change, once it has been started. */
-bool write_actor_timestamp(struct ray *ray, const struct record *actor, struct error *err)
-{
-    struct moment *moments;
-    const size_t count = record_timeline(actor, &moments, ray->arena);
-    const struct state *started = kind_state(&actor_kind, "ALIVE");
-    const bool has_changed = count && moments[count - 1].report->state->rank >= started->rank;
-    const int64_t milliseconds = has_changed ? moments[count - 1].time / MILLISECOND : 0;
-    write_float(ray->out, (double)milliseconds);
-    return true;
-}
-
 /* For Ray an actor starts when it first comes alive. A poll gives us just that time, and an event
  * perhaps only its second. */
-static bool write_actor_start(struct ray *ray, const struct record *actor, struct error *err)
+static int64_t start_of(const struct record *actor)
 {
     int64_t polled = 0, reported = 0;
     for (size_t i = actor->history.count; i-- > 0;) {
@@ -34,7 +22,28 @@ static bool write_actor_start(struct ray *ray, const struct record *actor, struc
         if (report->origin == ORIGIN_EVENT && report->state && is_state(report, "ALIVE"))
             reported = report->time;
     }
-    jw_int(ray->out, (polled ? polled : reported) / MILLISECOND);
+    return polled ? polled : reported;
+}
+
+static bool write_actor_start(struct ray *ray, const struct record *actor, struct error *err)
+{
+    jw_int(ray->out, start_of(actor) / MILLISECOND);
+    return true;
+}
+
+/* Of its last change, once it has been started. A poll sees a change only some time after it. */
+bool write_actor_timestamp(struct ray *ray, const struct record *actor, struct error *err)
+{
+    struct moment *moments;
+    const size_t count = record_timeline(actor, &moments, ray->arena);
+    const struct moment *last = count ? &moments[count - 1] : NULL;
+    int64_t time = 0;
+    if (last && is_state(last->report, "ALIVE") && !actor->values[ACTOR_NUM_RESTARTS].integer)
+        time = start_of(actor);
+    if (last && !time && last->report->state->rank >= kind_state(&actor_kind, "ALIVE")->rank)
+        time = last->time;
+    const int64_t milliseconds = time / MILLISECOND;
+    write_float(ray->out, (double)milliseconds);
     return true;
 }
 
