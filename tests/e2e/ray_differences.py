@@ -32,7 +32,7 @@ def is_within(d, milliseconds):
 
 
 def is_time(d):
-    return bool(re.search("(?i)time|created_ms", str(d.key)))
+    return bool(re.search("(?i)(?<!run)time|created_ms", str(d.key)))
 
 
 def excess(d):
@@ -195,8 +195,8 @@ def side_routes_are_placeholders(d):
     return d.route.startswith(routes) and (d.key != STATUS or d.ours[0] == 200)
 
 
-HOST_FIGURES = """agent bootTime cmdline cpu cpus disk diskIo diskIoSpeed gcs gpus loadAvg mem network
-    networkSpeed now shm tpus""".split()
+HOST_FIGURES = """agent bootTime cmdline cpu cpus disk diskIo diskIoSpeed gcs gpus loadAvg mem
+    network networkSpeed now shm tpus""".split()
 RAYLET_FIGURES = """coreWorkersStats dashboardAgentListenPort deathInfo instanceId instanceTypeName
     metricsAgentPort metricsExportPort nodeManagerPort nodeTypeName numWorkers objectManagerPort
     objectStoreAvailableMemory objectStoreSocketName objectStoreUsedMemory rayletSocketName

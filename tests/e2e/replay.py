@@ -3,6 +3,7 @@
 import gzip
 import json
 import urllib.parse
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from functools import cached_property
 
@@ -38,22 +39,29 @@ IDENTITIES = (
 )
 
 
-def feed_by_poll(case, name):
-    """Fills the test's database from the recorded cluster's own answers."""
-    with Dashboard(name) as dashboard:
-        server = case.serve("--poll", dashboard.url, "--poll-interval", "1s", "--grace", "0")
-        dashboard.wait_until_polled()
-        server.stop()
+def feed_by_poll(case, *names):
+    """Fills the test's database from the recorded clusters' own answers."""
+    dashboards = [case.enterContext(Dashboard(name)) for name in names]
+    targets = [f"--poll={dashboard.url}" for dashboard in dashboards]
+    server = case.serve(*targets, "--poll-interval", "1s", "--grace", "0")
+    with ThreadPoolExecutor(len(names)) as pool:
+        list(pool.map(Dashboard.wait_until_polled, dashboards))
+    server.stop()
 
 
-def feed_by_events(case, name):
-    """Fills the test's database from the recorded cluster's files, and its pushes if it made any."""
-    if name.endswith("-push"):
-        server = case.serve("--grace", "0")
-        pushed = gzip.decompress((FIXTURES / "pushed" / f"{name}.jsonl.gz").read_bytes())
-        server.post("/api/v1/events", [e for line in pushed.splitlines() for e in json.loads(line)])
-        server.stop()
-    case.cli("import", recording(name))
+def pushed_events(name):
+    bodies = gzip.decompress((FIXTURES / "pushed" / f"{name}.jsonl.gz").read_bytes())
+    return [event for body in bodies.splitlines() for event in json.loads(body)]
+
+
+def feed_by_events(case, *names):
+    """Fills the test's database from the recorded clusters' files and pushes."""
+    server = case.serve("--grace", "0")
+    for name in names:
+        if name.endswith("-push"):
+            server.post("/api/v1/events", pushed_events(name))
+    server.stop()
+    case.cli("import", *map(recording, names))
 
 
 FEEDS = {"poll": feed_by_poll, "events": feed_by_events}

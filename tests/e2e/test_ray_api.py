@@ -1,6 +1,5 @@
 """Ray's own read API: against Ray's recorded replies, and where Ray has no reply to compare."""
 
-import gzip
 import json
 import re
 import urllib.parse
@@ -37,23 +36,22 @@ class Replay(harness.TestCase):
     def test_each_recorded_reply_is_ours_but_for_the_rules(self):
         self.assertEqual(len(RECORDINGS), 7)
         needed = set()
-        for feed in replay.FEEDS:
+        for feed, fill in replay.FEEDS.items():
+            self.setUp()  # a new folder, and so a new database
+            fill(self, *RECORDINGS)
+            server = self.serve()
             for name in RECORDINGS:
                 with self.subTest(feed=feed, recording=name):
-                    needed |= self.check(feed, name)
+                    needed |= self.check(server, feed, name)
         self.assertEqual([each.__name__ for each in RULES if each not in needed], [])
 
-    def check(self, feed, name):
+    def check(self, server, feed, name):
         """Gives the rules that were the only one to explain some difference."""
-        self.setUp()  # a new folder, and so a new database
-        replay.FEEDS[feed](self, name)
-        server = self.serve()
         needed, unexplained = set(), []
         for difference in replay.differences(server, name, feed):
             rules = [each for each in RULES if each(difference)]
             needed.update(rules if len(rules) == 1 else ())
             unexplained += [] if rules else [str(difference)]
-        server.stop()
         self.assertEqual(unexplained, [])
         return needed
 
@@ -234,7 +232,7 @@ class ClassicJobs(harness.TestCase):
         workers = {worker["pid"]: worker for worker in detail["jobWorkers"]}
         self.assertEqual(len(workers), len(detail["jobWorkers"]))
         self.assertNotIn(int(jobs["05000000"]["driverPid"]), workers)
-        tasks = [row for row in live.rows("tasks?limit=10000") or live.rows("tasks")]
+        tasks = live.rows("tasks?limit=10000") or live.rows("tasks")
         ran = {row["worker_pid"] for row in tasks if row["job_id"] == "05000000" and row["node_id"]}
         self.assertLessEqual(ran - {None}, workers.keys())
         for worker in workers.values():
@@ -281,8 +279,7 @@ class ClassicJobs(harness.TestCase):
 class SparseRecords(harness.TestCase):
     def serve_pushed(self, suffix):
         """Only the events whose type ends so."""
-        data = gzip.decompress((FIXTURES / "pushed" / "core-push.jsonl.gz").read_bytes())
-        pushed = [event for line in data.splitlines() for event in json.loads(line)]
+        pushed = replay.pushed_events("core-push")
         server = self.serve()
         server.post("/api/v1/events", [e for e in pushed if e["eventType"].endswith(suffix)])
         return server
