@@ -29,8 +29,6 @@ KEEP_IDLE_WORKERS = {"RAY_kill_idle_workers_interval_ms": "0"}
 RULES = (
     ray_differences.secrets_are_redacted,
     ray_differences.files_lose_the_start_of_a_short_tasks_log,
-    ray_differences.a_poll_keeps_no_profile,
-    ray_differences.a_driver_never_has_launch_times,
 )
 
 SDK = """
@@ -79,13 +77,8 @@ def comparable(text, address):
 
 def unexplained(ours, rays):
     """Between two lists of rows, whose keys Ray has in no fixed order."""
-    return [
-        str(replay.Difference("", "", "", *found))
-        for found in replay.walk(ours, rays)
-        if not any(
-            rule(replay.Difference("", feed, "", *found)) for rule in RULES for feed in replay.FEEDS
-        )
-    ]
+    differences = (replay.Difference("", "events", "", *each) for each in replay.walk(ours, rays))
+    return [str(each) for each in differences if not any(rule(each) for rule in RULES)]
 
 
 class Clients(harness.TestCase):
@@ -113,20 +106,11 @@ class Clients(harness.TestCase):
         cluster.wait_until(ready.exists, "the workload")
 
         def is_done():
-            alive = [row["name"] for row in cluster.rows("actors") if row["state"] != "DEAD"]
-            ended = [
-                row for row in cluster.rows("tasks") if row["end_time_ms"] and row["worker_pid"]
-            ]
+            actors = cluster.rows("actors")
             exited = {row["pid"] for row in cluster.rows("workers") if not row["is_alive"]}
-            killed = {row["pid"] for row in cluster.rows("actors") if row["state"] == "DEAD"}
-            profiled = {row["name"] for row in ended if row["profiling_data"]}
-            return (
-                cluster.get("/api/jobs/doomed")["status"] == "FAILED"
-                and alive == ["keeper"]
-                and killed <= exited
-                and {"divide", "Keeper.square"} <= profiled
-                and len([row for row in ended if "JobSupervisor" not in row["name"]]) >= 6
-            )
+            left = [row for row in actors if row["state"] != "DEAD" or row["pid"] not in exited]
+            has_failed = cluster.get("/api/jobs/doomed")["status"] == "FAILED"
+            return has_failed and [row["name"] for row in left] == ["keeper"]
 
         cluster.wait_until(is_done, "Ray to list how everything ended")
 
@@ -187,8 +171,10 @@ class Clients(harness.TestCase):
                 self.assertNotIn("No resource", rays)
                 self.assertNotIn("s3cr3t", ours)
                 if command in details:
-                    self.assertIsInstance(yaml.safe_load(rays), list)
-                    self.assertEqual(unexplained(yaml.safe_load(ours), yaml.safe_load(rays)), [])
+                    # This loader leaves each value as the text that was printed.
+                    printed = [yaml.load(text, yaml.BaseLoader) for text in (ours, rays)]
+                    self.assertIsInstance(printed[1], list)
+                    self.assertEqual(unexplained(*printed), [])
                 else:
                     self.assertEqual(ours, rays)
 

@@ -3,32 +3,17 @@
 Set SCREENSHOTS to a folder to get a picture of each page.
 """
 
-import html
 import importlib.util
 import os
 import re
-import shutil
-import subprocess
-import tempfile
 from pathlib import Path
 
 from tests.e2e import harness, replay
 from tests.e2e.agreement import Live
-from tests.ray.cluster import DEADLINE_S, require_sandbox
+from tests.ray.browser import Browser
+from tests.ray.cluster import require_sandbox
 
-CHROMIUM_FLAGS = (
-    "--headless",
-    "--disable-gpu",
-    "--disable-quic",
-    "--no-first-run",
-    "--disable-background-networking",
-    "--disable-component-update",
-    "--disable-sync",
-    "--window-size=1900,1500",
-    "--enable-logging=stderr",
-    # The page's clock stands still during requests, so a slow machine changes nothing.
-    "--virtual-time-budget=3000",
-)
+DEADLINE_S = 90
 
 # What the page shows in place of a value that it did not expect, or of a reply that it did not get.
 SIGNS_OF_TROUBLE = re.compile(r"\b(NaN|undefined|Failed to load|1970/01/01)")
@@ -41,7 +26,9 @@ def front_end_folder():
 class FrontEnd(harness.TestCase):
     def setUp(self):
         super().setUp()
-        require_sandbox()  # the page links to fonts elsewhere
+        require_sandbox()  # so that the browser can reach nothing but runledger
+        self.browser = Browser(self.folder / "profile")
+        self.addCleanup(self.browser.close)
         self.live = Live("core")
 
     def serve_ended(self, *feeds):
@@ -52,30 +39,27 @@ class FrontEnd(harness.TestCase):
         server.post(f"/api/v1/clusters/{harness.recording('core').name}/end")
         harness.wait_until(lambda: not server.records("actors", status="ALIVE"), "the end")
 
-    def render(self, url, name):
-        """The page's text, and the errors that it logged."""
-        command = [shutil.which("chromium") or "chromium-browser", *CHROMIUM_FLAGS, "--dump-dom"]
-        command.append(f"--user-data-dir={tempfile.mkdtemp(dir=self.folder)}")
-        if os.geteuid() == 0:
-            command.append("--no-sandbox")
-        if folder := os.environ.get("SCREENSHOTS"):
-            command.append(f"--screenshot={folder}/{name}.png")
-        done = subprocess.run(
-            [*command, url], capture_output=True, text=True, timeout=DEADLINE_S, check=True
-        )
-        markup = re.sub(r"(?s)<(script|style|noscript).*?</\1>", "", done.stdout)
-        text = " ".join(html.unescape(re.sub(r"<[^>]*>", " ", markup)).split())
-        errors = re.findall(r':CONSOLE.*?\] "((?:Uncaught|\w*Error).*)', done.stderr)
-        return text, errors
+    def faults(self, expected):
+        text = self.browser.text()
+        missing = [f"lacks {each!r}" for each in expected if each not in text]
+        return missing + SIGNS_OF_TROUBLE.findall(text) + list(self.browser.pending)
 
     def assert_shows(self, page, *expected):
         with self.subTest(page):
-            name = f"{self._testMethodName}{page.replace('/', '-')[:30]}"
-            text, errors = self.render(f"{self.url}#{page}", name)
-            self.assertEqual(errors, [])
-            self.assertNotRegex(text, SIGNS_OF_TROUBLE)
-            for each in expected:
-                self.assertIn(each, text)
+            self.browser.open(f"{self.url}#{page}")
+            try:
+                harness.wait_until(
+                    lambda: not self.faults(expected) or self.browser.errors, page, DEADLINE_S
+                )
+            except AssertionError as error:
+                error.add_note(f"{self.faults(expected)} in: {self.browser.text()}")
+                raise
+            picture = self.browser.screenshot()  # which also lets the page draw its last replies
+            if folder := os.environ.get("SCREENSHOTS"):
+                name = f"{self._testMethodName}{page.replace('/', '-')[:30]}.png"
+                Path(folder, name).write_bytes(picture)
+            self.assertNotRegex(self.browser.text(), SIGNS_OF_TROUBLE)
+            self.assertEqual(self.browser.errors, [])
 
     def assert_shows_the_main_pages(self):
         jobs = self.live.body("/api/jobs/")
@@ -103,6 +87,6 @@ class FrontEnd(harness.TestCase):
 
     def test_an_uncaught_error_would_be_seen(self):
         page = self.write("ui/index.html", b"<p>text</p><script>null.member</script>")
-        text, errors = self.render(page.as_uri(), "uncaught")
-        self.assertEqual(text, "text")
-        self.assertRegex("".join(errors), "^Uncaught TypeError")
+        self.browser.open(page.as_uri())
+        harness.wait_until(lambda: self.browser.text() and self.browser.errors, "the error")
+        self.assertIn("TypeError", self.browser.errors[0])
