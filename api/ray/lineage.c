@@ -116,7 +116,7 @@ static void hang(struct tree *tree, struct branch *branch)
 {
     struct branch **chain = NULL;
     size_t length = 0;
-    for (; branch && branch->type && !branch->arrival; branch = branch->parent) {
+    for (; branch->type && !branch->arrival; branch = branch->parent) {
         branch->arrival = ++tree->arrivals;
         ARENA_PUSH(&tree->arena, chain, length) = branch;
     }

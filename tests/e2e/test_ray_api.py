@@ -123,6 +123,16 @@ class Lists(harness.TestCase):
                         ]
                         self.assertEqual(found, [count, len(everything) - count])
 
+    def test_an_actors_exact_start_outlasts_the_whole_seconds_of_its_events(self):
+        for fill in replay.FEEDS.values():
+            fill(self, "core")
+        ours = self.serve().get("/logical/actors")["data"]["actors"]
+        rays = Live("core").body("/logical/actors")["data"]["actors"]
+        self.assertEqual(
+            {key: ours[key]["startTime"] for key in rays},
+            {key: actor["startTime"] for key, actor in rays.items()},
+        )
+
     def test_a_driver_that_ended_is_found_as_succeeded(self):
         self.cli("import", recording("train-v1"))
         server = self.serve()

@@ -77,7 +77,9 @@ class FrontEnd(harness.TestCase):
             f"/jobs/{failed['submission_id']}", "exit code 1", "runledger does not keep logs"
         )
         (victim,) = (row for row in self.live.rows("actors") if row["name"] == "victim")
-        self.assert_shows(f"/actors/{victim['actor_id']}", "victim", "killed by `ray.kill`")
+        self.assert_shows(
+            f"/actors/{victim['actor_id']}", "victim", "killed by `ray.kill`", "does not keep logs"
+        )
         self.assert_shows(f"/cluster/nodes/{victim['node_id']}", "127.0.0.2", "ray-head")
         self.assert_shows("/overview", "Recent jobs", "05000000")
 
