@@ -42,12 +42,14 @@ function(add_layer name)
   add_library(${name} STATIC ${sources})
 endfunction()
 
-# Puts the files that match a pattern into a target, as the embedded_folder called `name`.
-function(embed target name pattern)
-  file(GLOB files CONFIGURE_DEPENDS ${pattern})
+# Puts a folder's files that match any of the patterns into a target, as the embedded_folder `name`.
+function(embed target name folder)
+  list(TRANSFORM ARGN PREPEND ${folder}/ OUTPUT_VARIABLE patterns)
+  file(GLOB_RECURSE files CONFIGURE_DEPENDS ${patterns})
   set(script ${PROJECT_SOURCE_DIR}/scripts/embed.cmake)
   add_custom_command(OUTPUT ${name}.c DEPENDS ${files} ${script} VERBATIM
-    COMMAND ${CMAKE_COMMAND} -DNAME=${name} "-DFILES=${files}" -DOUTPUT=${name}.c -P ${script})
+    COMMAND ${CMAKE_COMMAND} -DNAME=${name} -DFOLDER=${PROJECT_SOURCE_DIR}/${folder}
+      "-DFILES=${files}" -DOUTPUT=${name}.c -P ${script})
   target_sources(${target} PRIVATE ${name}.c)
 endfunction()
 
@@ -68,12 +70,13 @@ add_layer(model store/model store/model/kinds)
 target_link_libraries(model PUBLIC base)
 
 add_layer(store store store/sqlite)
-embed(store db_migrations migrations/sqlite/*.sql)
+embed(store db_migrations migrations/sqlite *.sql)
 target_link_libraries(store PUBLIC model Threads::Threads PRIVATE PkgConfig::sqlite3)
 
 add_layer(api api api/events api/events/sources api/handlers api/metrics api/proto api/ray
   api/render api/train)
-embed(api openapi_files docs/openapi.json)
+embed(api openapi_files docs openapi.json)
+embed(api web_files api/web *.html *.css *.js *.svg)
 target_link_libraries(api PUBLIC store messages PkgConfig::jansson PkgConfig::zlib)
 
 add_layer(server server server/feeds)

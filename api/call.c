@@ -4,18 +4,16 @@
 #include "store/base/log.h"
 #include "store/base/text.h"
 
-static const char id_segment[] = "{id}";
-
 bool path_matches(const char *pattern, const char *path, const char **id, size_t *id_size)
 {
     while (*pattern) {
         if (*pattern == '{') {
             *id = path;
-            *id_size = strcspn(path, "/");
+            *id_size = text_starts_with(pattern, "{path}") ? strlen(path) : strcspn(path, "/");
             if (!*id_size)
                 return false;
             path += *id_size;
-            pattern += strlen(id_segment);
+            pattern = strchr(pattern, '}') + 1;
         } else if (*pattern++ != *path++) {
             return false;
         }

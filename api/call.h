@@ -25,7 +25,7 @@ struct call;
 
 struct route {
     const char *method;
-    const char *pattern; /* may have one segment "{id}" */
+    const char *pattern; /* may have one segment "{id}", or end in "{path}" */
     enum lane lane;
 
     /* Reads the request. Unless there is a `write`, it answers too. */
@@ -79,7 +79,7 @@ void call_fail(struct call *call, const struct error *err);
 void call_release(struct call *call);
 
 /* Whether a path fits a route's pattern. One slash at its end is let pass. `id` is the part that
- * stands for "{id}", still encoded. */
+ * stands for the braces, still encoded. */
 bool path_matches(const char *pattern, const char *path, const char **id, size_t *id_size);
 
 /* For handlers. */

@@ -32,6 +32,27 @@ bool request_prefers(const struct request *request, const char *type)
            quality(accept, type) >= quality(accept, TYPE_APPLICATION_JSON);
 }
 
+const char *content_type_of(const char *path)
+{
+    static const struct pair types[] = {
+        {".html", "text/html; charset=utf-8"},
+        {".js", "text/javascript; charset=utf-8"},
+        {".css", "text/css; charset=utf-8"},
+        {".json", "application/json; charset=utf-8"},
+        {".svg", "image/svg+xml"},
+        {".png", "image/png"},
+        {".ico", "image/x-icon"},
+        {".woff", "font/woff"},
+        {".woff2", "font/woff2"},
+        {".txt", "text/plain; charset=utf-8"},
+    };
+    const char *extension = strrchr(path, '.');
+    for (size_t i = 0; extension && i < COUNT(types); i++)
+        if (text_equal(extension, types[i].name))
+            return types[i].value;
+    return "application/octet-stream";
+}
+
 bool url_decode(const char *text, size_t size, const char **decoded, struct arena *arena,
                 struct error *err)
 {

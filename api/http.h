@@ -48,6 +48,9 @@ const char *request_header(const struct request *request, const char *name);
 /* Whether the Accept header names this type, and wants it more than JSON. */
 bool request_prefers(const struct request *request, const char *type);
 
+/* By a file name's extension. */
+const char *content_type_of(const char *path);
+
 /* Fails on a bad escape, and on text that is not UTF-8 or has a NUL. */
 bool url_decode(const char *text, size_t size, const char **decoded, struct arena *arena,
                 struct error *err);

@@ -20,6 +20,8 @@
      .takes_filters = true, .parameters = "since, until, q, group_by, format"}
 
 const struct route routes[] = {
+    {"GET", "/",                  LANE_INSTANT, get_web_file},
+    {"GET", "/web/{path}",        LANE_INSTANT, get_web_file},
     {"GET", "/healthz",           LANE_INSTANT, get_health},
     {"GET", "/readyz",            LANE_INSTANT, get_readiness},
     {"GET", V1 "/version",        LANE_INSTANT, get_version},

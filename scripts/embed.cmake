@@ -1,5 +1,6 @@
-# Writes a C file that holds FILES as the `struct embedded_folder` called NAME.
-#   cmake -DNAME=... -DFILES="a;b" -DOUTPUT=... -P embed.cmake
+# Writes a C file that holds FILES, named by their paths in FOLDER, as the `struct embedded_folder`
+# called NAME.
+#   cmake -DNAME=... -DFOLDER=... -DFILES="a;b" -DOUTPUT=... -P embed.cmake
 list(SORT FILES)
 set(source "#include \"store/base/embedded.h\"\n\n")
 set(entries "")
@@ -7,7 +8,7 @@ set(count 0)
 foreach(path IN LISTS FILES)
   file(READ "${path}" hex HEX)
   string(REGEX REPLACE "(..)" "0x\\1," bytes "${hex}")
-  get_filename_component(name "${path}" NAME)
+  file(RELATIVE_PATH name "${FOLDER}" "${path}")
   string(APPEND source "static const unsigned char file_${count}[] = {${bytes}0};\n")
   string(APPEND entries "    {\"${name}\", (const char *)file_${count}, sizeof file_${count} - 1},\n")
   math(EXPR count "${count} + 1")

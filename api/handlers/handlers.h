@@ -59,6 +59,9 @@ bool end_cluster(struct call *call, struct txn *txn, struct error *err);
 bool answer_with_record(struct call *call, struct txn *txn, const struct kind *kind,
                         const char *cluster, const char *id, struct error *err);
 
+/* web.c */
+bool get_web_file(struct call *call, struct error *err);
+
 /* service.c */
 bool get_health(struct call *call, struct error *err);
 bool get_readiness(struct call *call, struct error *err);

@@ -30,6 +30,7 @@ bool get_version(struct call *call, struct error *err)
     jw_string(jw_key(&out, "version"), RUNLEDGER_VERSION);
     jw_string(jw_key(&out, "api"), "v1");
     jw_int(jw_key(&out, "schema"), (int64_t)store_schema_version());
+    jw_bool(jw_key(&out, "ray_ui"), call->api->ray_ui);
     jw_end_object(&out);
     return true;
 }

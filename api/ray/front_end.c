@@ -10,27 +10,6 @@
 
 enum { MAX_FILE_SIZE = 64 << 20 };
 
-static const char *type_of(const char *path)
-{
-    static const struct pair types[] = {
-        {".html", "text/html; charset=utf-8"},
-        {".js", "text/javascript; charset=utf-8"},
-        {".css", "text/css; charset=utf-8"},
-        {".json", "application/json; charset=utf-8"},
-        {".svg", "image/svg+xml"},
-        {".png", "image/png"},
-        {".ico", "image/x-icon"},
-        {".woff", "font/woff"},
-        {".woff2", "font/woff2"},
-        {".txt", "text/plain; charset=utf-8"},
-    };
-    const char *extension = strrchr(path, '.');
-    for (size_t i = 0; extension && i < COUNT(types); i++)
-        if (text_equal(extension, types[i].name))
-            return types[i].value;
-    return "application/octet-stream";
-}
-
 static bool read_file(const char *path, struct buffer *out)
 {
     const int file = open(path, O_RDONLY | O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK);
@@ -76,6 +55,6 @@ bool get_front_end_file(struct call *call, const char *path, struct error *err)
                            resolved[strlen(folder)] == '/';
     if (!is_inside || !read_file(resolved, &call->response.body))
         return error_set(err, ERROR_NOT_FOUND, "Ray's front end has no file %.200s", name);
-    call->response.content_type = type_of(resolved);
+    call->response.content_type = content_type_of(resolved);
     return true;
 }
