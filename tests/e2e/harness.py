@@ -94,6 +94,16 @@ def nanoseconds(text):
     return seconds * 10**9 + int(fraction.ljust(9, "0"))
 
 
+def timeless(value):
+    """A reply in which each open record, at any depth, has None for what grows with the clock."""
+    if isinstance(value, list):
+        return [timeless(item) for item in value]
+    if not isinstance(value, dict):
+        return value
+    growing = GROWING_FIELDS if value.get("end_time", True) is None else ()
+    return {key: None if key in growing else timeless(item) for key, item in value.items()}
+
+
 def quote(segment):
     return urllib.parse.quote(segment, safe="")
 
@@ -247,13 +257,11 @@ class Server(Process):
                 return items
             paging["after"] = page["next"]
 
-    def state(self):
-        """All records, to compare with another server's. What grows in open ones is left out."""
+    def state(self, kinds=KINDS):
+        """All records, to compare with another server's, or with its own at another time."""
         return {
-            (kind, item["cluster"], item["id"]): item
-            if item["end_time"]
-            else item | dict.fromkeys(GROWING_FIELDS & item.keys())
-            for kind in KINDS
+            (kind, item["cluster"], item["id"]): timeless(item)
+            for kind in kinds
             for item in self.records(kind)
         }
 

@@ -65,18 +65,13 @@ def pushes(name):
     return gzip.decompress(path.read_bytes()).splitlines()
 
 
-def state(server, kinds=harness.KINDS + POLLED_KINDS):
-    """Like Server.state(), with the kinds that only a poll brings."""
-    return {
-        (kind, item["cluster"], item["id"]): item | ({} if item["end_time"] else {"duration_s": 0})
-        for kind in kinds
-        for item in server.records(kind)
-    }
+def state(server):
+    return server.state(harness.KINDS + POLLED_KINDS)
 
 
 def contents(server):
     """Without the cluster's own record, which every heartbeat changes."""
-    return state(server, agreement.ALL_KINDS + POLLED_KINDS)
+    return server.state(agreement.ALL_KINDS + POLLED_KINDS)
 
 
 def find(rows, **members):
@@ -168,7 +163,7 @@ class Recordings(PollCase):
                 self.assert_agrees(polled_first, name, *rules)
                 self.assert_agrees(polled_last, name, *rules)
                 kinds = agreement.ALL_KINDS
-                self.assert_same_state(state(polled_first, kinds), state(polled_last, kinds))
+                self.assert_same_state(polled_first.state(kinds), polled_last.state(kinds))
                 polled_first.stop()
                 polled_last.stop()
 
