@@ -13,6 +13,8 @@ declare -A packages=(
   [lint]='clang-format clang-tidy shellcheck git'
 )
 
+apt_patience_s=600
+
 say() {
   printf '%s: %s\n' "${0##*/}" "$*" >&2
 }
@@ -51,9 +53,14 @@ install_packages() {
     as_root=(sudo)
   fi
   say "installing ${missing[*]}"
-  "${as_root[@]}" apt-get update -qq >&2
-  "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive \
-    apt-get install -y -qq --no-install-recommends "${missing[@]}" >&2
+  # Another apt may be running. `install` can wait for its lock, but `update` cannot.
+  local output deadline=$((SECONDS + apt_patience_s))
+  until output=$("${as_root[@]}" env LC_ALL=C apt-get update -qq 2>&1); do
+    [[ $output == *'Could not get lock'* && $SECONDS -lt $deadline ]] || die "$output"
+    sleep 2
+  done
+  "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive apt-get -o "DPkg::Lock::Timeout=$apt_patience_s" \
+    install -y -qq --no-install-recommends "${missing[@]}" >&2
 }
 
 # configure FOLDER [CMAKE_OPTION...]

@@ -53,9 +53,23 @@ static void forget_sessions(struct follower *follower)
     arena_release(&follower->arena);
 }
 
-static bool read_file(struct follower *follower, struct session *session, const char *path,
-                      int file, struct error *err)
+static void note_unreadable(struct session *session, const char *path, int cause)
 {
+    if (*session->unreadable)
+        return;
+    snprintf(session->unreadable, sizeof session->unreadable, "%.150s cannot be read: %s",
+             file_name_of(path), strerror(cause));
+}
+
+struct changed {
+    const char *path;
+    struct stamp *known, now;
+};
+
+static bool read_file(struct follower *follower, struct session *session,
+                      const struct changed *change, int file, struct error *err)
+{
+    const char *path = change->path;
     struct feed *feed = follower->feed;
     if (!session->has_bookmarks &&
         !bookmarks_load(&session->bookmarks, feed->sink, session->cluster, err))
@@ -64,28 +78,20 @@ static bool read_file(struct follower *follower, struct session *session, const 
     if (is_tasks && !session->brings_tasks)
         session->announced = 0;
     session->brings_tasks |= is_tasks;
-    session->has_bookmarks = session->has_events = follower->saw_change = true;
+    session->has_bookmarks = session->has_events = true;
 
     feed->sink->source = path;
-    const struct tail tail = {feed->sink, &session->bookmarks, file, file_name_of(path),
-                              &feed->feeds->must_stop};
+    struct tail tail = {feed->sink, &session->bookmarks, file, file_name_of(path),
+                        &feed->feeds->must_stop};
     const bool ok = tail_read(&tail, err);
     feed->sink->source = feed->id;
+    follower->saw_change |= !tail.read_error;
+    if (tail.read_error)
+        note_unreadable(session, path, tail.read_error);
+    else
+        *change->known = change->now;
     return ok;
 }
-
-static void note_unreadable(struct session *session, const char *path)
-{
-    if (*session->unreadable)
-        return;
-    snprintf(session->unreadable, sizeof session->unreadable, "%.150s cannot be read: %s",
-             file_name_of(path), strerror(errno));
-}
-
-struct changed {
-    const char *path;
-    struct stamp *known, now;
-};
 
 static int oldest_first(const void *left, const void *right)
 {
@@ -99,7 +105,7 @@ static size_t find_changes(struct follower *follower, struct session *session, c
     DIR *listing = opendir(folder);
     size_t count = 0;
     if (!listing && errno != ENOENT && errno != ENOTDIR)
-        note_unreadable(session, folder);
+        note_unreadable(session, folder, errno);
     for (const struct dirent *entry; listing && (entry = readdir(listing));) {
         struct stat file;
         if (!is_export_file(entry->d_name) || strstr(entry->d_name, ".gz") ||
@@ -132,14 +138,13 @@ static bool scan_folder(struct follower *follower, struct session *session, cons
         const int file = open(changes[i].path, O_RDONLY | O_CLOEXEC);
         if (file < 0) {
             if (errno != ENOENT)
-                note_unreadable(session, changes[i].path);
+                note_unreadable(session, changes[i].path, errno);
             continue;
         }
-        const bool ok = read_file(follower, session, changes[i].path, file, err);
+        const bool ok = read_file(follower, session, &changes[i], file, err);
         close(file);
         if (!ok)
             return false;
-        *changes[i].known = changes[i].now;
     }
     return true;
 }

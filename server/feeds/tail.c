@@ -1,5 +1,6 @@
 #include "server/feeds/tail.h"
 
+#include <errno.h>
 #include <inttypes.h>
 #include <stdlib.h>
 #include <unistd.h>
@@ -52,34 +53,36 @@ void bookmarks_release(struct bookmarks *bookmarks)
     bookmarks->by_first_line = (struct map){0};
 }
 
-/* Appends up to `size` bytes, and says whether there were any. A read error counts as none. */
-static bool read_at(int file, int64_t offset, size_t size, struct buffer *out)
+/* Appends up to `size` bytes, and says whether there were any. */
+static bool read_at(struct tail *tail, int64_t offset, size_t size, struct buffer *out)
 {
-    const ssize_t got = pread(file, buffer_reserve(out, size), size, offset);
+    const ssize_t got = pread(tail->file, buffer_reserve(out, size), size, offset);
+    if (got < 0)
+        tail->read_error = errno;
     out->size += (size_t)MAX(got, 0);
     return got > 0;
 }
 
-static uint64_t hash_first_line(int file)
+static uint64_t hash_first_line(struct tail *tail)
 {
     SCOPED(buffer) start = {0};
     const char *end = NULL;
     for (size_t size = FIRST_READ_SIZE; !end && start.size < READ_SIZE;
          size = READ_SIZE - start.size) {
-        if (!read_at(file, (int64_t)start.size, size, &start))
+        if (!read_at(tail, (int64_t)start.size, size, &start))
             break;
         end = memchr(start.data, '\n', start.size);
     }
     return hash_bytes(0, start.data, end ? (size_t)(end - start.data) : start.size);
 }
 
-static uint64_t hash_tail(int file, int64_t offset)
+static uint64_t hash_tail(struct tail *tail, int64_t offset)
 {
-    SCOPED(buffer) tail = {0};
+    SCOPED(buffer) end = {0};
     const int64_t size = MIN(offset, TAIL_SIZE);
     if (size > 0)
-        read_at(file, offset - size, (size_t)size, &tail);
-    return hash_bytes(0, tail.data, tail.size);
+        read_at(tail, offset - size, (size_t)size, &end);
+    return hash_bytes(0, end.data, end.size);
 }
 
 /* A writer that died before its last newline has still written a whole event. */
@@ -93,10 +96,10 @@ static bool is_whole_event(const char *bytes, size_t size)
 
 /* Reads whole lines from the offset, and gives their length in the file. Of one that is too long
  * to be an event, only as much is kept as shows that. */
-static int64_t read_lines(int file, int64_t offset, struct buffer *lines)
+static int64_t read_lines(struct tail *tail, int64_t offset, struct buffer *lines)
 {
     int64_t dropped = 0;
-    for (size_t searched = 0; read_at(file, offset + dropped + (int64_t)searched, READ_SIZE, lines);
+    for (size_t searched = 0; read_at(tail, offset + dropped + (int64_t)searched, READ_SIZE, lines);
          searched = lines->size) {
         const char *last = memrchr(lines->data + searched, '\n', lines->size - searched);
         if (last) {
@@ -141,20 +144,26 @@ static bool add_bookmark(const struct tail *tail, uint64_t first_line,
     return sink_add_lines(tail->sink, &text, err);
 }
 
-bool tail_read(const struct tail *tail, struct error *err)
+bool tail_read(struct tail *tail, struct error *err)
 {
-    const uint64_t first_line = hash_first_line(tail->file);
+    const uint64_t first_line = hash_first_line(tail);
     struct bookmark *bookmark = bookmark_of(tail->bookmarks, first_line);
-    if (bookmark->offset < 0 || hash_tail(tail->file, bookmark->offset) != bookmark->tail_hash)
+    const bool is_same_file =
+        bookmark->offset >= 0 && hash_tail(tail, bookmark->offset) == bookmark->tail_hash;
+    if (tail->read_error)
+        return true;
+    if (!is_same_file)
         *bookmark = (struct bookmark){0};
 
     SCOPED(buffer) lines = {0};
-    for (int64_t length; (length = read_lines(tail->file, bookmark->offset, &lines));
-         lines.size = 0) {
+    for (int64_t length; (length = read_lines(tail, bookmark->offset, &lines)); lines.size = 0) {
         if (*tail->give_up)
             return error_set(err, ERROR_BUSY, "stopped in the middle of %s", tail->name);
+        const uint64_t tail_hash = hash_tail(tail, bookmark->offset + length);
+        if (tail->read_error)
+            break;
         bookmark->offset += length;
-        bookmark->tail_hash = hash_tail(tail->file, bookmark->offset);
+        bookmark->tail_hash = tail_hash;
         if (!add_lines(tail->sink, &lines, &bookmark->line_count, err) ||
             !add_bookmark(tail, first_line, bookmark, err))
             return false;

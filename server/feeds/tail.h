@@ -21,8 +21,10 @@ struct tail {
     int file;
     const char *name;
     const atomic_bool *give_up;
+    int read_error; /* the errno of a read that failed */
 };
 
 /* Adds each whole new line to the sink, and after them the bookmark, which is so never stored ahead
- * of them. If it fails, `bookmarks` may be ahead of the sink: load them again. */
-bool tail_read(const struct tail *tail, struct error *err);
+ * of them. If it fails, `bookmarks` may be ahead of the sink: load them again.
+ * A file that cannot be read is no failure: it sets `read_error`, and the bookmark stays there. */
+bool tail_read(struct tail *tail, struct error *err);
