@@ -1,5 +1,6 @@
 #include "api/call.h"
 
+#include "api/cors.h"
 #include "api/ray/routes.h"
 #include "store/base/log.h"
 #include "store/base/text.h"
@@ -106,12 +107,54 @@ static bool read_parameters(struct call *call, struct error *err)
     return true;
 }
 
+static const char *base_path_of(const struct call *call)
+{
+    return call->api->base_path ? call->api->base_path : "";
+}
+
+/* False if the path is outside it. */
+static bool strip_base_path(struct call *call)
+{
+    const char *base = base_path_of(call), *path = call->request.path;
+    const bool is_inside = !*base || (text_starts_with(path, base) && path[strlen(base)] == '/');
+    call->request.path += is_inside ? strlen(base) : 0;
+    return is_inside;
+}
+
+static bool resolve(struct call *call, struct buffer *allowed, struct error *err)
+{
+    const bool is_inside = strip_base_path(call);
+    const bool is_found = find_route(call, allowed, err);
+    const struct route *route = call->route;
+    if (!is_inside && !(route && route->is_probe))
+        return error_set(err, ERROR_NOT_FOUND, "this server's routes are under %s/",
+                         base_path_of(call));
+
+    enum right needed = RIGHT_READ;
+    if (route && route->is_open)
+        needed = RIGHT_NONE;
+    else if (route && !text_equal(route->method, "GET"))
+        needed = RIGHT_WRITE;
+    return access_check(&call->api->access, &call->request, needed, err) && is_found &&
+           read_parameters(call, err);
+}
+
 bool call_route(struct call *call)
 {
     SCOPED(buffer) allowed = {0};
     struct error err;
     call->response.status = 200;
-    if (find_route(call, &allowed, &err) && read_parameters(call, &err))
+    cors_add_headers(call);
+    if (cors_is_preflight(&call->request)) {
+        if (!cors_answer_preflight(call, &err))
+            call_fail(call, &err);
+        return false;
+    }
+    if (call->api->base_path && text_equal(call->request.path, call->api->base_path)) {
+        call_redirect_to_folder(call);
+        return false;
+    }
+    if (resolve(call, &allowed, &err))
         return true;
     call_fail(call, &err);
     if (err.kind == ERROR_NOT_ALLOWED)
@@ -122,6 +165,14 @@ bool call_route(struct call *call)
 void call_fail(struct call *call, const struct error *err)
 {
     response_set_problem(&call->response, err);
+    cors_add_headers(call);
+    if (err->kind == ERROR_BUSY)
+        call_add_header(call, "Retry-After", "1");
+    if (err->kind == ERROR_UNAUTHORIZED)
+        call_add_header(call, "WWW-Authenticate",
+                        call->route && call->route->asks_for_password
+                            ? "Basic realm=\"runledger: the password is your token\""
+                            : "Bearer realm=\"runledger\"");
     if (call->response.status >= 500 && err->kind != ERROR_BUSY)
         log_error("%s %s: %s", call->request.method, call->request.path, err->message);
 }
@@ -194,8 +245,19 @@ const char *call_parameter(const struct call *call, const char *name)
 void call_add_header(struct call *call, const char *name, const char *value)
 {
     struct response *response = &call->response;
+    if (*value == '/' && text_equal(name, "Location"))
+        value = arena_printf(&call->arena, "%s%s", base_path_of(call), value);
     ARENA_PUSH(&call->arena, response->headers, response->header_count) =
         (struct pair){name, value};
+}
+
+/* The location is relative, for the sake of proxies. */
+void call_redirect_to_folder(struct call *call)
+{
+    call->response.status = 302;
+    call->response.content_type = NULL;
+    call_add_header(call, "Location",
+                    arena_printf(&call->arena, ".%s/", strrchr(call->request.path, '/')));
 }
 
 struct jw call_json(struct call *call)

@@ -1,6 +1,7 @@
 /* One request on its way through the API: routed, handled, and perhaps committed. */
 #pragma once
 
+#include "api/access.h"
 #include "api/http.h"
 #include "api/secrets.h"
 #include "store/base/json_writer.h"
@@ -16,6 +17,8 @@ struct api {
     const char *ray_ui;            /* the resolved folder of Ray's web front end; may be NULL */
     int64_t metrics_window;        /* how long an ended run stays in the metrics */
     struct request_times *timings; /* may be NULL */
+    struct access access;
+    const char *base_path; /* such as "/a/b", before every route; may be NULL */
 };
 
 /* Where a handler may run. Writes have threads of their own, so parsing never starves queries. */
@@ -38,6 +41,10 @@ struct route {
     const char *parameters; /* those it takes, as "a, b"; NULL for none */
     bool takes_filters;     /* on its kind's fields, too */
     bool takes_anything;    /* as Ray's routes do */
+    bool is_open;           /* needs no token */
+    bool is_probe; /* is also served outside the base path, and beyond the cap on connections */
+    bool asks_for_password; /* its 401 makes a browser prompt for the token */
+    bool may_wait;          /* for news, so it can hold a connection for long */
 };
 
 extern const struct route routes[];
@@ -69,7 +76,8 @@ struct call {
     struct write write;
 };
 
-/* Finds the route and checks the parameters. If it fails, the response says why. */
+/* Takes the base path off the request, finds the route, and checks access and the parameters.
+ * False if that has settled the response. */
 bool call_route(struct call *call);
 
 /* Runs a routed call, on a thread that suits its lane. */
@@ -90,7 +98,11 @@ const char *call_parameter(const struct call *call, const char *name);
 /* Whether the route names this parameter, as opposed to taking it as a filter. */
 bool route_takes(const struct route *route, const char *name);
 
+/* A Location that starts with a slash is put under the base path. */
 void call_add_header(struct call *call, const char *name, const char *value);
+
+/* To the request's path with a slash at its end, which a page's relative URLs need. */
+void call_redirect_to_folder(struct call *call);
 
 /* Starts a JSON body. */
 struct jw call_json(struct call *call);

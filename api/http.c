@@ -92,6 +92,8 @@ void response_set_problem(struct response *response, const struct error *err)
     } problems[] = {
         [ERROR_NONE] = {500, "Internal Server Error"},
         [ERROR_INVALID] = {400, "Bad Request"},
+        [ERROR_UNAUTHORIZED] = {401, "Unauthorized"},
+        [ERROR_FORBIDDEN] = {403, "Forbidden"},
         [ERROR_NOT_FOUND] = {404, "Not Found"},
         [ERROR_NOT_ALLOWED] = {405, "Method Not Allowed"},
         [ERROR_TIMEOUT] = {408, "Request Timeout"},
@@ -105,11 +107,6 @@ void response_set_problem(struct response *response, const struct error *err)
     };
     response_release(response);
     *response = (struct response){problems[err->kind].status, "application/problem+json"};
-    if (err->kind == ERROR_BUSY) {
-        static struct pair retry = {"Retry-After", "1"};
-        response->headers = &retry;
-        response->header_count = 1;
-    }
 
     struct jw out = {&response->body};
     jw_begin_object(&out);

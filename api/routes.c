@@ -20,10 +20,10 @@
      .takes_filters = true, .parameters = "since, until, q, group_by, format"}
 
 const struct route routes[] = {
-    {"GET", "/",                  LANE_INSTANT, get_web_file},
-    {"GET", "/web/{path}",        LANE_INSTANT, get_web_file},
-    {"GET", "/healthz",           LANE_INSTANT, get_health},
-    {"GET", "/readyz",            LANE_INSTANT, get_readiness},
+    {"GET", "/",                  LANE_INSTANT, get_web_file,  .is_open = true, .takes_anything = true},
+    {"GET", "/web/{path}",        LANE_INSTANT, get_web_file,  .is_open = true, .takes_anything = true},
+    {"GET", "/healthz",           LANE_INSTANT, get_health,    .is_open = true, .is_probe = true},
+    {"GET", "/readyz",            LANE_INSTANT, get_readiness, .is_open = true, .is_probe = true},
     {"GET", V1 "/version",        LANE_INSTANT, get_version},
     {"GET", V1 "/openapi.json",   LANE_INSTANT, get_openapi},
 
@@ -45,9 +45,9 @@ const struct route routes[] = {
     {"GET", V1 "/nodes/{id}/resources", LANE_READ, get_node_resources, .parameters = "cluster"},
 
     {"GET", "/metrics",               LANE_READ, get_metrics},
-    {"GET", V1 "/changes",            LANE_READ, stream_changes, .parameters = "kind, cluster, after"},
-    {"GET", V1 "/runs/{id}/wait",     LANE_READ, await_end, .kind = &run_kind, .parameters = "timeout, cluster"},
-    {"GET", V1 "/jobs/{id}/wait",     LANE_READ, await_end, .kind = &job_kind, .parameters = "timeout, cluster"},
+    {"GET", V1 "/changes",            LANE_READ, stream_changes, .parameters = "kind, cluster, after", .may_wait = true},
+    {"GET", V1 "/runs/{id}/wait",     LANE_READ, await_end, .kind = &run_kind, .parameters = "timeout, cluster", .may_wait = true},
+    {"GET", V1 "/jobs/{id}/wait",     LANE_READ, await_end, .kind = &job_kind, .parameters = "timeout, cluster", .may_wait = true},
     {"GET", V1 "/insights/failures",  LANE_READ, group_failures, .kind = &run_kind, .takes_filters = true, .parameters = "since, until, q, group_by"},
     {"GET", V1 "/insights/usage",     LANE_READ, group_usage,    .kind = &run_kind, .takes_filters = true, .parameters = "since, until, q, group_by"},
 

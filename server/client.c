@@ -22,6 +22,15 @@ bool client_open(struct client *client, const char *url, struct error *err)
            error_set(err, ERROR_SYSTEM, "cannot start the HTTP client");
 }
 
+bool client_open_server(struct client *client, const struct options *options, struct error *err)
+{
+    const bool ok = client_open(client, options->server, err);
+    client->bearer_token = options->write_token ? options->write_token : options->read_token;
+    client->ca_file = options->tls_ca;
+    client->is_runledger = true;
+    return ok;
+}
+
 void client_release(struct client *client)
 {
     curl_easy_cleanup(client->handle);
@@ -122,6 +131,10 @@ static CURLcode perform(struct client *client, struct transfer *transfer)
         curl_easy_setopt(handle, CURLOPT_HTTPAUTH, CURLAUTH_BEARER);
         curl_easy_setopt(handle, CURLOPT_XOAUTH2_BEARER, client->bearer_token);
     }
+    if (client->ca_file) {
+        curl_easy_setopt(handle, CURLOPT_CAINFO, client->ca_file);
+        curl_easy_setopt(handle, CURLOPT_CAPATH, NULL);
+    }
 
     struct curl_slist *headers = NULL;
     if (request->content_type) {
@@ -166,8 +179,16 @@ bool client_send(struct client *client, const struct client_request *request,
     if (transfer.write_failure)
         return error_set(err, ERROR_SYSTEM, "cannot take the reply of %s: %s", buffer_text(&server),
                          strerror(transfer.write_failure));
+    const bool is_untrusted =
+        result == CURLE_PEER_FAILED_VERIFICATION || result == CURLE_SSL_CACERT_BADFILE;
     if (result != CURLE_OK)
-        return error_set(err, ERROR_SYSTEM, "%s: %s", buffer_text(&server),
-                         curl_easy_strerror(result));
+        return error_set(err, ERROR_SYSTEM, "%s: %s%s", buffer_text(&server),
+                         curl_easy_strerror(result),
+                         client->is_runledger && is_untrusted ? "; see --tls-ca" : "");
+    if (client->is_runledger && !client->bearer_token && reply->status == 401)
+        return error_set(
+            err, ERROR_SYSTEM,
+            "%s needs a token: set RUNLEDGER_WRITE_TOKEN, or RUNLEDGER_READ_TOKEN to export",
+            buffer_text(&server));
     return explain_refusal(buffer_text(&server), reply, err);
 }

@@ -5,6 +5,7 @@
 #include <stdio.h>
 
 #include "api/http.h"
+#include "server/options.h"
 
 struct client {
     void *handle;
@@ -12,12 +13,18 @@ struct client {
 
     /* Optional, and borrowed. */
     const char *bearer_token;
+    const char *ca_file;
     const atomic_bool *give_up; /* ends a request within a second of being set */
     long timeout_s;             /* for a whole request */
+
+    bool is_runledger;
 };
 
 /* A URL without a scheme is taken as http. */
 bool client_open(struct client *client, const char *url, struct error *err);
+
+/* For the runledger that --server names, with the options' token and certificates. */
+bool client_open_server(struct client *client, const struct options *options, struct error *err);
 void client_release(struct client *client);
 
 /* Appends its URL, without any password. */

@@ -9,6 +9,7 @@
 
 struct http_server {
     const struct api *api;
+    struct http_options options;
     struct MHD_Daemon *daemon;
     struct pool *readers, *parsers;
     struct waiting_room *waiting_room;

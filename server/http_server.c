@@ -61,10 +61,10 @@ static void release(struct http_server *server)
 }
 
 bool http_server_start(struct http_server **started, int socket, const struct api *api,
-                       struct error *err)
+                       const struct http_options *options, struct error *err)
 {
     struct http_server *server = heap_alloc(sizeof *server);
-    *server = (struct http_server){api, .mutex = PTHREAD_MUTEX_INITIALIZER,
+    *server = (struct http_server){api, *options, .mutex = PTHREAD_MUTEX_INITIALIZER,
                                    .changed = PTHREAD_COND_INITIALIZER};
     /* More readers than cores, so that a few slow queries leave room for quick ones. */
     const size_t cores = (size_t)MIN(MAX(sysconf(_SC_NPROCESSORS_ONLN), 2), 8);
@@ -75,10 +75,17 @@ bool http_server_start(struct http_server **started, int socket, const struct ap
         return false;
     }
     store_watch(api->store, waiting_room_tell, server->waiting_room);
+    struct MHD_OptionItem tls[] = {
+        {options->key ? MHD_OPTION_HTTPS_MEM_KEY : MHD_OPTION_END, 0, (void *)options->key},
+        {MHD_OPTION_HTTPS_MEM_CERT, 0, (void *)options->certificate},
+        {MHD_OPTION_HTTPS_PRIORITIES, 0, "NORMAL:-VERS-TLS1.0:-VERS-TLS1.1"},
+        {MHD_OPTION_END},
+    };
     // clang-format off
     server->daemon = MHD_start_daemon(
-        MHD_USE_EPOLL_INTERNAL_THREAD | MHD_ALLOW_SUSPEND_RESUME | MHD_USE_ERROR_LOG, 0, NULL, NULL,
-        exchange_advance, server,
+        MHD_USE_EPOLL_INTERNAL_THREAD | MHD_ALLOW_SUSPEND_RESUME | MHD_USE_ERROR_LOG |
+            (options->key ? MHD_USE_TLS : 0),
+        0, NULL, NULL, exchange_advance, server,
         MHD_OPTION_EXTERNAL_LOGGER, log_message, NULL,
         MHD_OPTION_LISTEN_SOCKET, socket,
         MHD_OPTION_NOTIFY_COMPLETED, exchange_end, server,
@@ -87,11 +94,15 @@ bool http_server_start(struct http_server **started, int socket, const struct ap
         MHD_OPTION_CONNECTION_TIMEOUT, (unsigned)IDLE_TIMEOUT_S,
         MHD_OPTION_CONNECTION_LIMIT, connection_limit(),
         MHD_OPTION_CONNECTION_MEMORY_LIMIT, (size_t)CONNECTION_MEMORY,
+        MHD_OPTION_ARRAY, tls,
         MHD_OPTION_END);
     // clang-format on
     if (!server->daemon) {
         release(server);
-        return error_set(err, ERROR_SYSTEM, "cannot start the HTTP server");
+        return error_set(err, ERROR_SYSTEM, "cannot start the HTTP server%s",
+                         options->key ? ": --tls-cert and --tls-key must be a PEM certificate and "
+                                        "its own key, with no passphrase"
+                                      : "");
     }
     *started = server;
     return true;

@@ -6,9 +6,13 @@
 
 struct http_server;
 
+struct http_options {
+    const char *certificate, *key; /* PEM, or both NULL; borrowed */
+};
+
 /* Takes over the listening socket. */
 bool http_server_start(struct http_server **server, int socket, const struct api *api,
-                       struct error *err);
+                       const struct http_options *options, struct error *err);
 
 /* Refuses new requests, and gives those under way a few seconds to be answered. */
 void http_server_stop(struct http_server *server);

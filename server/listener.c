@@ -45,8 +45,8 @@ static void describe(struct listener *listener)
     getsockname(listener->socket, (struct sockaddr *)&bound, &size);
     getnameinfo((struct sockaddr *)&bound, size, host, sizeof host, port, sizeof port,
                 NI_NUMERICHOST | NI_NUMERICSERV);
-    snprintf(listener->url, sizeof listener->url,
-             bound.ss_family == AF_INET6 ? "http://[%s]:%s" : "http://%s:%s", host, port);
+    snprintf(listener->address, sizeof listener->address,
+             bound.ss_family == AF_INET6 ? "[%s]:%s" : "%s:%s", host, port);
     listener->is_loopback = text_starts_with(host, "127.") || text_equal(host, "::1");
 }
 

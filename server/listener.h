@@ -5,7 +5,7 @@
 struct listener {
     int socket;
     bool is_loopback;
-    char url[128]; /* with the port that was bound */
+    char address[128]; /* HOST:PORT, with the port that was bound */
 };
 
 /* `address` is HOST:PORT, [IPV6]:PORT or :PORT. One that is malformed is ERROR_INVALID. */

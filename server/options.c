@@ -4,10 +4,18 @@
 #include <stdlib.h>
 #include <strings.h>
 
+#include "server/credentials.h"
 #include "store/base/text.h"
 #include "store/base/timestamp.h"
 
-enum option_type { OPTION_TEXT, OPTION_TEXTS, OPTION_FLAG, OPTION_DURATION, OPTION_SIZE };
+enum option_type {
+    OPTION_TEXT,
+    OPTION_TEXTS,
+    OPTION_FLAG,
+    OPTION_DURATION,
+    OPTION_SIZE,
+    OPTION_TOKEN, /* names a file, since every user of a machine can read a command line */
+};
 
 struct option {
     const char *name;
@@ -25,6 +33,15 @@ static const struct option all_options[] = {
     {"db",              OPTION_TEXT,     AT(db),              "FILE",       "runledger.db",   "the database"},
     {"server",          OPTION_TEXT,     AT(server),          "URL",        NULL,             "the URL of a running runledger"},
     {"listen",          OPTION_TEXT,     AT(listen),          "HOST:PORT",  "127.0.0.1:8270", "where to serve; port 0 picks a free one"},
+    {"base-path",       OPTION_TEXT,     AT(base_path),       "PATH",       NULL,             "serve under this prefix, for a proxy that does not strip it"},
+    {"read-token-file", OPTION_TOKEN,    AT(read_token),      "FILE",       NULL,             "holds the token that reads; else $RUNLEDGER_READ_TOKEN"},
+    {"write-token-file", OPTION_TOKEN,    AT(write_token),     "FILE",       NULL,             "holds the token that also writes; else $RUNLEDGER_WRITE_TOKEN"},
+    {"no-auth",         OPTION_FLAG,     AT(no_auth),         NULL,         NULL,             "listen beyond loopback even with no token"},
+    {"allow-host",      OPTION_TEXTS,    AT(allow_host),      "GLOB",       NULL,             "a DNS name of this server, if it has no token; repeatable"},
+    {"cors-origin",     OPTION_TEXTS,    AT(cors_origin),     "ORIGIN",     NULL,             "let pages from there call the API; repeatable"},
+    {"tls-cert",        OPTION_TEXT,     AT(tls_cert),        "FILE",       NULL,             "serve HTTPS with this PEM certificate chain"},
+    {"tls-key",         OPTION_TEXT,     AT(tls_key),         "FILE",       NULL,             "the certificate's PEM private key"},
+    {"tls-ca",          OPTION_TEXT,     AT(tls_ca),          "FILE",       NULL,             "trust these PEM certificates for --server, not the system's"},
     {"follow",          OPTION_TEXTS,    AT(follow),          "[NAME=]DIR", NULL,             "tail the export files of every session under it; repeatable"},
     {"poll",            OPTION_TEXTS,    AT(poll),            "[NAME=]URL", NULL,             "poll a Ray dashboard; repeatable"},
     {"poll-interval",   OPTION_DURATION, AT(poll_interval),   "DURATION",   "10s",            "between polls, unless Ray is slow to answer"},
@@ -85,6 +102,8 @@ static bool set(struct options *options, const struct option *option, const char
         return size_parse(text, member) ||
                error_invalid(err, "expected a size such as 65536, 512KiB or 128MiB, not '%s'",
                              text);
+    case OPTION_TOKEN:
+        return credentials_read(text, &text, arena, err) && token_parse(text, member, arena, err);
     case OPTION_TEXTS:
         ARENA_PUSH(arena, texts->items, texts->count) = text;
         break;
@@ -102,13 +121,26 @@ static const char *variable_of(const struct option *option, struct arena *arena)
     return name;
 }
 
+/* RUNLEDGER_X_TOKEN holds what the file RUNLEDGER_X_TOKEN_FILE would. */
+static bool set_token_from_environment(struct options *options, const struct option *option,
+                                       struct arena *arena, struct error *err)
+{
+    const char *of_file = variable_of(option, arena);
+    const char *variable = arena_copy(arena, of_file, strlen(of_file) - strlen("_FILE"));
+    const char *text = getenv(variable);
+    void *member = (char *)options + option->offset;
+    return !text || !*text || token_parse(text, member, arena, err) ||
+           error_wrap(err, "%s: ", variable);
+}
+
 /* A repeatable option's values are separated by commas. */
 static bool set_from_environment(struct options *options, const struct option *option,
                                  struct arena *arena, struct error *err)
 {
     const char *variable = variable_of(option, arena), *text = getenv(variable);
     if (!text || !*text)
-        return true;
+        return option->type != OPTION_TOKEN ||
+               set_token_from_environment(options, option, arena, err);
     for (char *rest = arena_string(arena, text); rest;)
         if (!set(options, option, strsep(&rest, option->type == OPTION_TEXTS ? "," : ""), arena,
                  err))

@@ -19,6 +19,9 @@ struct options {
     const char *cluster, *name, *format, *kind, *since;
     const char *poll_token_file, *ray_ui;
     int64_t grace, lost_after, max_body, poll_interval, metrics_window;
+    const char *read_token, *write_token, *tls_cert, *tls_key, *tls_ca, *base_path;
+    struct texts cors_origin, allow_host;
+    bool no_auth;
     bool ended, history;
     struct texts follow, poll, keep_env;
     struct texts paths;

@@ -25,16 +25,6 @@ static bool read_file(const char *path, struct buffer *out)
     return ok;
 }
 
-/* The page's URLs are relative, so it needs the slash. So is this one, for the sake of proxies. */
-static bool redirect_to_folder(struct call *call)
-{
-    call->response.status = 302;
-    call->response.content_type = NULL;
-    call_add_header(call, "Location",
-                    arena_printf(&call->arena, ".%s/", strrchr(call->request.path, '/')));
-    return true;
-}
-
 bool get_front_end_file(struct call *call, const char *path, struct error *err)
 {
     const char *folder = call->api->ray_ui, *name;
@@ -42,8 +32,10 @@ bool get_front_end_file(struct call *call, const char *path, struct error *err)
         return error_set(
             err, ERROR_NOT_FOUND,
             "no such route of Ray's here; for its web pages, start runledger with --ray-ui DIR");
-    if (!*path)
-        return redirect_to_folder(call);
+    if (!*path) {
+        call_redirect_to_folder(call);
+        return true;
+    }
     if (!url_decode(path, strlen(path), &name, &call->arena, err))
         return false;
 

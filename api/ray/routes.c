@@ -176,8 +176,8 @@ static bool handle(struct call *call, struct error *err)
 
 const struct route *ray_route_for(const char *path)
 {
-    static const struct route route = {"GET", CLUSTERS "{id}/...", LANE_READ, handle,
-                                       .takes_anything = true};
+    static const struct route route = {"GET",  CLUSTERS "{id}/...",    LANE_READ,
+                                       handle, .takes_anything = true, .asks_for_password = true};
     const char *id;
     size_t id_size;
     const bool is_ours = text_starts_with(path, CLUSTERS) || text_starts_with(path, STATE_API) ||

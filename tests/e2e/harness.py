@@ -104,6 +104,10 @@ def timeless(value):
     return {key: None if key in growing else timeless(item) for key, item in value.items()}
 
 
+def bearer(token):
+    return {"Authorization": f"Bearer {token}"}
+
+
 def quote(segment):
     return urllib.parse.quote(segment, safe="")
 
@@ -197,19 +201,28 @@ class Process:
 
 
 class Server(Process):
-    """`runledger serve`, and a client of it."""
+    """`runledger serve`, and a client of it.
+
+    Its requests carry `token`, if that is set. `tls` is the SSL context for one that serves HTTPS.
+    Paths are sent as they are given, while `url` includes any base path.
+    """
+
+    token = None
+    tls = None
 
     def wait_until_ready(self):
-        self.url = self.wait_for_log(r"listening on (http://\S+)\n")[1]
+        self.url = self.wait_for_log(r"listening on (https?://\S+)\n")[1]
         parts = urllib.parse.urlsplit(self.url)
         self.address = (parts.hostname, parts.port)
 
     def connect(self):
+        if self.tls:
+            return http.client.HTTPSConnection(*self.address, timeout=DEADLINE_S, context=self.tls)
         return http.client.HTTPConnection(*self.address, timeout=DEADLINE_S)
 
     def request(self, method, path, body=None, headers=None):
         """A dict or list is sent as JSON, bytes as they are, an iterator in chunks."""
-        headers = headers or {}
+        headers = (bearer(self.token) if self.token else {}) | (headers or {})
         if isinstance(body, dict | list):
             body = json.dumps(body).encode()
             headers = {"Content-Type": "application/json"} | headers
