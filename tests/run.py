@@ -171,10 +171,15 @@ def summarise(outcomes, elapsed):
 
 
 def main():
-    parser = argparse.ArgumentParser(prog="python3 -m tests.run", description=__doc__.split("\n")[0])
+    parser = argparse.ArgumentParser(
+        prog="python3 -m tests.run", description=__doc__.split("\n")[0]
+    )
     parser.add_argument("paths", nargs="*", type=Path, help="folders or files of tests")
     parser.add_argument(
-        "-k", action="append", metavar="WORD", help="only tests with one of these in their full name"
+        "-k",
+        action="append",
+        metavar="WORD",
+        help="only tests with one of these in their full name",
     )
     parser.add_argument(
         "-j",

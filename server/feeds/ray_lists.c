@@ -216,8 +216,8 @@ static bool fetch_objects(struct fetch *fetch, const struct ray_list *list, stru
 
 static bool fetch_actor_times(struct fetch *fetch, const struct ray_list *list, struct error *err)
 {
-    static const char *const keys[] = {"actorId",   "jobId",   "className", "state",
-                                       "startTime", "endTime", "address"};
+    static const char *const keys[] = {"jobId",     "className", "state",
+                                       "startTime", "endTime",   "address"};
     json_auto_t *reply = NULL;
     if (!get(fetch, list->path, &reply, err))
         return false;
@@ -225,6 +225,8 @@ static bool fetch_actor_times(struct fetch *fetch, const struct ray_list *list, 
     const char *id;
     json_object_foreach (actors, id, actor) {
         json_auto_t *row = pick(actor, SLICE(keys));
+        /* Ray lays its worker's statistics over the row, and older ones name no actor. */
+        json_object_set_new(row, "actorId", json_string(id));
         add_row(fetch, list->name, id, row);
     }
     return json_is_object(actors) || is_not_rays(err);

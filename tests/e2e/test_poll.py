@@ -662,6 +662,18 @@ class Failures(PollCase):
         self.assertEqual(len(reasons), 10, reasons)
         self.assertEqual(sum("actor_id" in reason for reason in reasons), 1)
 
+    def test_an_actor_whose_worker_has_not_yet_reported_it_is_still_timed(self):
+        ray = self.dashboard("train-v2-push", without=BULKY)
+        expected = self.poll(ray, "--db", "expected.db").state(["actors"])
+        for actor in ray.bodies["/logical/actors"]["data"]["actors"].values():
+            actor.update(actorId="f" * 32, jobId="f" * 8)
+        server = self.poll(ray)
+        self.assertEqual(server.records("unparsed"), [])
+        for (_, _, actor_id), actor in expected.items():
+            polled = server.record("actors", actor_id)
+            self.assertEqual(polled["job_id"], actor["job_id"])
+            self.assertEqual(polled["end_time"], actor["end_time"])
+
     def test_a_node_that_fails_hides_no_other(self):
         ray = self.dashboard(without=BULKY)
         broken, sound = (row["node_id"] for row in ray.rows["nodes"] if row["state"] == "ALIVE")
