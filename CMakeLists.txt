@@ -70,7 +70,7 @@ add_layer(model store/model store/model/kinds)
 target_link_libraries(model PUBLIC base)
 
 add_layer(store store store/sqlite)
-embed(store db_migrations migrations/sqlite *.sql)
+embed(store sqlite_migrations migrations/sqlite *.sql)
 target_link_libraries(store PUBLIC model Threads::Threads PRIVATE PkgConfig::sqlite3)
 
 add_layer(api api api/events api/events/sources api/handlers api/metrics api/proto api/ray

@@ -191,6 +191,10 @@ static void finish(struct call *call, const struct error *err)
 static bool apply_write(void *context, struct txn *txn, struct error *err)
 {
     struct call *call = context;
+    if (txn_is_retry(txn)) {
+        response_release(&call->response);
+        call->response = (struct response){.status = 200};
+    }
     return call->route->write(call, txn, err);
 }
 

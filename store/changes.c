@@ -16,13 +16,15 @@ static bool append(struct workset *set, const struct entry *entry, struct value 
                    struct value *previous, bool is_inferred, int64_t now, struct error *err)
 {
     static const char sql[] =
-        "INSERT INTO changes (kind, cluster, id, status, previous_status, inferred, time)"
-        " VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7)";
+        "INSERT INTO changes (serial, kind, cluster, id, status, previous_status, inferred, time)"
+        " VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8)";
     const struct record *record = &entry->record;
-    const bool ok = db_run(set->db, sql,
-                           ARGS(value_text(record->kind->name), value_int(entry->key.cluster),
-                                record->values[FIELD_ID], status, *previous, value_int(is_inferred),
-                                value_int(now)),
+    int64_t serial;
+    const bool ok = db_next_serial(set->db, "changes", &serial, err) &&
+                    db_run(set->db, sql,
+                           ARGS(value_int(serial), value_text(record->kind->name),
+                                value_int(entry->key.cluster), record->values[FIELD_ID], status,
+                                *previous, value_int(is_inferred), value_int(now)),
                            err);
     *previous = status;
     return ok;

@@ -75,19 +75,33 @@ static bool insert(struct db *db, struct sql *sql, struct row_key *key, const st
                    struct value history, struct error *err)
 {
     const struct kind *kind = record->kind;
+    if (!db_next_serial(db, kind->name, &key->serial, err))
+        return false;
     start(sql, "INSERT INTO ", kind);
-    sql_add(sql, " (phase, sort_time, history");
+    sql_add(sql, " (serial, phase, sort_time, history");
     for (field_id i = 0; i < kind->field_count; i++)
         if (is_column(i))
             add_name(sql, ", ", kind, i);
-    sql_bind(sql, ") VALUES (", value_int(record->phase));
+    sql_bind(sql, ") VALUES (", value_int(key->serial));
+    sql_bind(sql, ", ", value_int(record->phase));
     sql_bind(sql, ", ", value_int(record->sort_time));
     sql_bind(sql, ", ", history);
     for (field_id i = 0; i < kind->field_count; i++)
         if (is_column(i))
             sql_bind(sql, ", ", i == FIELD_CLUSTER ? value_int(key->cluster) : record->values[i]);
     sql_add(sql, ")");
-    return db_insert(db, sql_text(sql), sql_args(sql), &key->serial, err);
+    return db_run(db, sql_text(sql), sql_args(sql), err);
+}
+
+static bool note_move(struct db *db, const struct row_key *key, const struct record *stored,
+                      struct error *err)
+{
+    int64_t serial;
+    return db_next_serial(db, "moves", &serial, err) &&
+           db_run(db, "INSERT INTO moves (serial, kind, record, sort_time) VALUES (?1, ?2, ?3, ?4)",
+                  ARGS(value_int(serial), value_text(stored->kind->name), value_int(key->serial),
+                       value_int(stored->sort_time)),
+                  err);
 }
 
 /* A column that is set has its indexes rewritten, even if it gets the value it had. */
@@ -110,12 +124,8 @@ static bool update(struct db *db, struct sql *sql, const struct row_key *key,
         }
     }
     sql_bind(sql, " WHERE serial = ", value_int(key->serial));
-    if (!db_run(db, sql_text(sql), sql_args(sql), err))
-        return false;
-    return !moved || db_run(db, "INSERT INTO moves (kind, record, sort_time) VALUES (?1, ?2, ?3)",
-                            ARGS(value_text(kind->name), value_int(key->serial),
-                                 value_int(stored->sort_time)),
-                            err);
+    return db_run(db, sql_text(sql), sql_args(sql), err) &&
+           (!moved || note_move(db, key, stored, err));
 }
 
 static bool delete_row(struct db *db, struct sql *sql, struct row_key *key, const struct kind *kind,

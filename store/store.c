@@ -26,7 +26,7 @@ bool store_open(struct store **opened, const struct store_options *options, stru
         store->options.clock = time_now;
 
     if ((!options->read_only && !writer_start(&store->writer, &store->options, err)) ||
-        !db_open_reader(&store->idle[0], options->location, err)) {
+        !db_open_reader(&store->idle[0], options->location, options->query_timeout, err)) {
         store_close(store);
         return false;
     }
@@ -49,7 +49,7 @@ void store_close(struct store *store)
 
 size_t store_schema_version(void)
 {
-    return db_migrations.count;
+    return db_latest_version();
 }
 
 int64_t store_now(const struct store *store)
@@ -100,7 +100,8 @@ bool snapshot_take(struct snapshot *snapshot, struct store *store, struct error 
     *snapshot =
         (struct snapshot){store->idle_count ? store->idle[--store->idle_count] : NULL, store};
     pthread_mutex_unlock(&store->mutex);
-    return (snapshot->db || db_open_reader(&snapshot->db, store->options.location, err)) &&
+    return (snapshot->db || db_open_reader(&snapshot->db, store->options.location,
+                                           store->options.query_timeout, err)) &&
            db_begin(snapshot->db, err);
 }
 

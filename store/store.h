@@ -14,6 +14,7 @@ struct store_options {
     int64_t grace;          /* between learning of evidence and drawing a conclusion from it */
     int64_t lost_after;     /* of silence, before a cluster is ENDED or LOST; 0: never */
     int64_t (*clock)(void); /* NULL: the real one */
+    int64_t query_timeout;  /* for each snapshot; 0: none */
 };
 
 bool store_open(struct store **store, const struct store_options *options, struct error *err);
@@ -26,7 +27,8 @@ int64_t store_now(const struct store *store);
 int64_t store_lost_after(const struct store *store);
 
 /* Runs on the writer's thread. It may refuse (ERROR_INVALID, ERROR_NOT_FOUND, ERROR_CONFLICT), but
- * only before it has reported anything. Any other error fails all that is committed with it. */
+ * only before it has reported anything. Any other error undoes all that is committed with it.
+ * After some such errors it is run again, so it must leave its input as it found it. */
 typedef bool write_function(void *context, struct txn *txn, struct error *err);
 
 struct write {
@@ -34,7 +36,10 @@ struct write {
     void (*done)(void *context); /* on the writer's thread, once it is durable or has failed */
     void *context;
     struct error error; /* ERROR_NONE if it is durable */
+
+    /* The writer's own. */
     struct write *next;
+    bool was_applied, has_more;
 };
 
 /* Returns at once. Writes that wait together are committed together, in order. */
@@ -46,7 +51,7 @@ bool store_write(struct store *store, write_function *apply, void *context, stru
 /* Draws every conclusion that is still waiting for its grace. */
 bool store_conclude_now(struct store *store, struct error *err);
 
-/* Fails while the last commit is one that failed. */
+/* Fails from when a commit does until writing works again, which is tried every second. */
 bool store_check_health(struct store *store, struct error *err);
 
 /* Calls `tell` on the writer's thread after each commit that changed a status. NULL stops that. */

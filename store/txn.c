@@ -15,6 +15,16 @@ int64_t txn_now(const struct txn *txn)
     return txn->times.now;
 }
 
+void txn_continue_later(struct txn *txn)
+{
+    txn->has_more = true;
+}
+
+bool txn_is_retry(const struct txn *txn)
+{
+    return txn->is_retry;
+}
+
 static bool add_to_history(struct txn *txn, const struct report *report, struct error *err)
 {
     const struct value cluster = report->values[FIELD_CLUSTER];

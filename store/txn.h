@@ -11,6 +11,13 @@ struct txn;
 /* The same for the whole transaction. */
 int64_t txn_now(const struct txn *txn);
 
+/* Has this write run again in a later transaction, so that long work lets other writes by. It is
+ * done after the first run that does not ask for this. */
+void txn_continue_later(struct txn *txn);
+
+/* Whether this write's last run was rolled back, and is now being repeated. */
+bool txn_is_retry(const struct txn *txn);
+
 /* What a report borrows must last until the transaction ends. */
 bool txn_report(struct txn *txn, const struct report *report, struct error *err);
 bool txn_report_batch(struct txn *txn, const struct batch *batch, struct error *err);

@@ -14,6 +14,7 @@ struct txn {
     struct news news;
     int64_t accepted, rejected; /* events */
     bool added_unparsed;
+    bool is_retry, has_more; /* of the write that is running */
 };
 
 bool txn_begin(struct txn *txn, struct db *db, struct review_times times, struct error *err);

@@ -1,5 +1,12 @@
 #include "store/workset.h"
 
+static bool add_cluster_key(struct db *db, struct value id, int64_t *key, struct error *err)
+{
+    return db_get_int(db, "SELECT max(key) FROM cluster_keys", NO_ARGS, key, err) &&
+           db_run(db, "INSERT INTO cluster_keys (key, id) VALUES (?1, ?2)",
+                  ARGS(value_int(++*key), id), err);
+}
+
 static bool find_cluster_key(struct workset *set, const char **cluster, int64_t *key,
                              struct error *err)
 {
@@ -12,8 +19,7 @@ static bool find_cluster_key(struct workset *set, const char **cluster, int64_t 
     }
     const struct value id = value_text(*cluster);
     if (!db_get_int(set->db, "SELECT key FROM cluster_keys WHERE id = ?1", ARGS(id), key, err) ||
-        (!*key &&
-         !db_insert(set->db, "INSERT INTO cluster_keys (id) VALUES (?1)", ARGS(id), key, err)))
+        (!*key && !add_cluster_key(set->db, id, key, err)))
         return false;
     known->value = memcpy(ARENA_NEW(&set->arena, int64_t, 1), key, sizeof *key);
     return true;

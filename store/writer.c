@@ -8,15 +8,18 @@
 #include "store/migrate.h"
 #include "store/txn_private.h"
 
+enum { MAX_RETRIES = 3 };
+
 struct writer {
     struct db *db;
     int64_t (*clock)(void);
     struct review_times times;
-    int64_t next_review;
+    bool owes_restart;
     pthread_t thread;
 
     pthread_mutex_t mutex; /* guards what follows */
     pthread_cond_t has_work;
+    int64_t next_review;
     struct write *first, *last;
     struct error last_failure;
     bool stopping;
@@ -31,24 +34,51 @@ static bool is_refusal(const struct error *err)
            err->kind == ERROR_CONFLICT;
 }
 
+static bool apply_one(struct write *write, struct txn *txn, struct error *err)
+{
+    txn->is_retry = write->was_applied;
+    txn->has_more = false;
+    write->error.kind = ERROR_NONE;
+    const bool ok = write->apply(write->context, txn, &write->error);
+    write->was_applied = true;
+    write->has_more = ok && txn->has_more;
+    if (ok || is_refusal(&write->error))
+        return true;
+    *err = write->error;
+    return false;
+}
+
+/* Feeds could reach no server while none was here, so that time is not silence. */
+static bool begin(struct writer *writer, struct txn *txn, struct error *err)
+{
+    if (!txn_begin(txn, writer->db, writer->times, err))
+        return false;
+    txn->times.now = writer->clock(); /* only now, since another server may have had its turn */
+    writer->owes_restart |= db_arrived_alone(writer->db);
+    if (!writer->owes_restart)
+        return true;
+    txn->times.listening_since = txn->times.now;
+    return reviews_restart(writer->db, &txn->times, err);
+}
+
 static bool commit_group(struct writer *writer, struct write *group, struct error *err)
 {
     const int64_t started = time_monotonic();
-    writer->times.now = writer->clock();
     SCOPED(txn) txn = {0};
-    if (!txn_begin(&txn, writer->db, writer->times, err))
+    int64_t next_review;
+    if (!begin(writer, &txn, err))
         return false;
-    for (struct write *write = group; write; write = write->next) {
-        if (!write->apply(write->context, &txn, &write->error) && !is_refusal(&write->error)) {
-            *err = write->error;
+    for (struct write *write = group; write; write = write->next)
+        if (!apply_one(write, &txn, err))
             return false;
-        }
-    }
-    writer->times = txn.times;
-    if (!txn_commit(&txn, &writer->next_review, err))
+    if ((!group && writer->last_failure.kind && !db_probe(writer->db, err)) ||
+        !txn_commit(&txn, &next_review, err))
         return false;
+    writer->times = txn.times;
+    writer->owes_restart = false;
 
     pthread_mutex_lock(&writer->mutex);
+    writer->next_review = next_review;
     histogram_add(&writer->figures.commit_times, time_monotonic() - started);
     writer->figures.accepted += txn.accepted;
     writer->figures.rejected += txn.rejected;
@@ -58,29 +88,59 @@ static bool commit_group(struct writer *writer, struct write *group, struct erro
     return true;
 }
 
-static void serve_group(struct writer *writer, struct write *group)
+static void note_outcome(struct writer *writer, const struct error *failure)
 {
-    struct error failure = {0};
-    const bool durable = commit_group(writer, group, &failure);
-    if (!durable) {
+    if (failure->kind && failure->kind != writer->last_failure.kind)
+        log_error("cannot write: %s", failure->message);
+    else if (!failure->kind && writer->last_failure.kind)
+        log_info("writing again");
+    pthread_mutex_lock(&writer->mutex);
+    writer->last_failure = *failure;
+    if (failure->kind) {
+        writer->figures.failed_commits++;
         writer->next_review = writer->clock() + SECOND;
-        if (!group && failure.kind != writer->last_failure.kind)
-            log_error("cannot store inferred ends: %s", failure.message);
     }
-    /* A commit with nothing in it succeeds on a full disk too, and so proves nothing. */
-    if (group || !durable) {
-        pthread_mutex_lock(&writer->mutex);
-        writer->last_failure = failure;
-        writer->figures.failed_commits += !durable;
-        pthread_mutex_unlock(&writer->mutex);
-    }
+    pthread_mutex_unlock(&writer->mutex);
+}
+
+static void answer(struct writer *writer, struct write *group, const struct error *failure)
+{
+    note_outcome(writer, failure);
     while (group) {
         struct write *write = group;
         group = write->next; /* `done` may free it */
-        if (!durable)
-            write->error = failure;
-        write->done(write->context);
+        if (failure->kind)
+            write->error = *failure;
+        if (write->has_more && !failure->kind)
+            writer_submit(writer, write);
+        else
+            write->done(write->context);
     }
+}
+
+static void serve_group(struct writer *writer, struct write *group)
+{
+    struct error failure = {0};
+    if (commit_group(writer, group, &failure))
+        failure.kind = ERROR_NONE;
+    if (!failure.kind || !db_recover(writer->db, &failure)) {
+        answer(writer, group, &failure);
+        return;
+    }
+    /* One by one, so that a write that fits on the disk, or frees some, fails with no other. */
+    do {
+        struct write *write = group;
+        if (write) {
+            group = write->next;
+            write->next = NULL;
+        }
+        bool ok = commit_group(writer, write, &failure);
+        for (int i = 1; !ok && i < MAX_RETRIES && failure.kind != ERROR_FULL &&
+                        db_recover(writer->db, &failure);
+             i++)
+            ok = commit_group(writer, write, &failure);
+        answer(writer, write, ok ? &(struct error){0} : &failure);
+    } while (group);
 }
 
 /* Waits for writes, or for a review to fall due. False when it is time to stop. */
@@ -108,35 +168,39 @@ static void *run(void *context)
     return NULL;
 }
 
+/* A full disk is no reason not to serve, since pruning is the way out. */
+static bool set_up(struct writer *writer, struct error *err)
+{
+    return migrate(writer->db, db_migrations(writer->db), err) &&
+           (commit_group(writer, NULL, err) || err->kind == ERROR_FULL);
+}
+
+static bool start_thread(struct writer *writer, struct error *err)
+{
+    const int failure = pthread_create(&writer->thread, NULL, run, writer);
+    return !failure || error_set(err, ERROR_SYSTEM, "cannot start a thread: %s", strerror(failure));
+}
+
 bool writer_start(struct writer **started, const struct store_options *options, struct error *err)
 {
     const int64_t now = options->clock();
-    const struct review_times times = {now, now, options->grace, options->lost_after};
     struct db *db;
-    int64_t next_review;
     if (!db_open_writer(&db, options->location, err))
         return false;
-    if (!migrate(db, &db_migrations, err) || !reviews_restart(db, &times, err) ||
-        !reviews_next_due(db, &next_review, err)) {
-        db_close(db);
-        return error_wrap(err, "database %s: ", options->location);
-    }
-
     struct writer *writer = heap_alloc(sizeof *writer);
     *writer = (struct writer){db,
                               options->clock,
-                              times,
-                              next_review,
+                              {now, now, options->grace, options->lost_after},
                               .mutex = PTHREAD_MUTEX_INITIALIZER,
                               .has_work = PTHREAD_COND_INITIALIZER};
-    const int failure = pthread_create(&writer->thread, NULL, run, writer);
-    if (failure) {
-        db_close(db);
-        free(writer);
-        return error_set(err, ERROR_SYSTEM, "cannot start a thread: %s", strerror(failure));
+    if (set_up(writer, err) && start_thread(writer, err)) {
+        *started = writer;
+        return true;
     }
-    *started = writer;
-    return true;
+    SCOPED(arena) arena = {0};
+    db_close(db);
+    free(writer);
+    return error_wrap(err, "database %s: ", db_name(options->location, &arena));
 }
 
 void writer_stop(struct writer *writer)
@@ -152,8 +216,8 @@ void writer_stop(struct writer *writer)
 
 void writer_submit(struct writer *writer, struct write *write)
 {
-    write->error.kind = ERROR_NONE;
     write->next = NULL;
+    write->was_applied = false;
     pthread_mutex_lock(&writer->mutex);
     *(writer->first ? &writer->last->next : &writer->first) = write;
     writer->last = write;

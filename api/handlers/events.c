@@ -42,10 +42,17 @@ static void list_error(struct jw *errors, const struct frame *frame, const struc
     jw_end_object(errors);
 }
 
+/* What the reply says, as far as it is known before the commit. */
+struct receipt {
+    int64_t counts[EVENT_NO_CLUSTER];
+    const char *errors;
+    struct map clusters;
+};
+
 static bool decode_all(struct call *call, struct decoder *decoder, struct framer *framer,
                        struct error *err)
 {
-    int64_t counts[EVENT_NO_CLUSTER] = {0};
+    struct receipt *receipt = call->parsed = ARENA_NEW(&call->arena, struct receipt, 1);
     SCOPED(buffer) listed = {0};
     struct jw errors = {&listed};
     for (struct frame frame; framer_next(framer, &frame);) {
@@ -56,28 +63,14 @@ static bool decode_all(struct call *call, struct decoder *decoder, struct framer
                                  " names no cluster: add ?cluster= with "
                                  "the name of Ray's session folder. Nothing was stored",
                                  frame.line);
-        if (++counts[outcome] <= MAX_ERRORS_LISTED && outcome == EVENT_REJECTED)
+        if (++receipt->counts[outcome] <= MAX_ERRORS_LISTED && outcome == EVENT_REJECTED)
             list_error(&errors, &frame, err);
     }
     *err = framer->stream->error;
     if (err->kind)
         return error_wrap(err, "nothing of the body was stored: ");
-
-    struct jw out = call_json(call);
-    jw_begin_object(&out);
-    jw_int(jw_key(&out, "accepted"), counts[EVENT_STORED] + counts[EVENT_UNKNOWN]);
-    jw_int(jw_key(&out, "rejected"), counts[EVENT_REJECTED]);
-    jw_int(jw_key(&out, "unparsed"), counts[EVENT_UNKNOWN]);
-    buffer_printf(jw_raw(jw_key(&out, "errors")), "[%s]", buffer_text(&listed));
-    jw_begin_array(jw_key(&out, "clusters"));
-    for (const struct map_entry *cluster = decoder->clusters.first; cluster;
-         cluster = cluster->next)
-        if (cluster->value)
-            jw_string(&out, cluster->key);
-    jw_end_array(&out);
-    jw_real(jw_key(&out, "lost_after_s"),
-            (double)store_lost_after(call->api->store) / (double)SECOND);
-    jw_end_object(&out);
+    receipt->errors = arena_printf(&call->arena, "[%s]", buffer_text(&listed));
+    receipt->clusters = decoder->clusters;
     return true;
 }
 
@@ -100,5 +93,25 @@ bool parse_events(struct call *call, struct error *err)
 
 bool store_events(struct call *call, struct txn *txn, struct error *err)
 {
-    return txn_report_batch(txn, &call->batch, err);
+    const struct receipt *receipt = call->parsed;
+    const int64_t *counts = receipt->counts;
+    if (!txn_report_batch(txn, &call->batch, err))
+        return false;
+
+    struct jw out = call_json(call);
+    jw_begin_object(&out);
+    jw_int(jw_key(&out, "accepted"), counts[EVENT_STORED] + counts[EVENT_UNKNOWN]);
+    jw_int(jw_key(&out, "rejected"), counts[EVENT_REJECTED]);
+    jw_int(jw_key(&out, "unparsed"), counts[EVENT_UNKNOWN]);
+    buffer_puts(jw_raw(jw_key(&out, "errors")), receipt->errors);
+    jw_begin_array(jw_key(&out, "clusters"));
+    for (const struct map_entry *cluster = receipt->clusters.first; cluster;
+         cluster = cluster->next)
+        if (cluster->value)
+            jw_string(&out, cluster->key);
+    jw_end_array(&out);
+    jw_real(jw_key(&out, "lost_after_s"),
+            (double)store_lost_after(call->api->store) / (double)SECOND);
+    jw_end_object(&out);
+    return true;
 }

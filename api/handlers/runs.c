@@ -44,9 +44,32 @@ bool parse_lease(struct call *call, struct error *err)
     return parse(call, BODY_LEASE, err);
 }
 
+static struct report copy_report(const struct report *report, struct arena *arena)
+{
+    struct report copy = *report;
+    if (report->values) {
+        const size_t size = report->kind->field_count * sizeof *report->values;
+        copy.values = memcpy(arena_alloc(arena, size), report->values, size);
+    }
+    return copy;
+}
+
+/* An edit fills in its reports, and a write may have to run again. */
+static struct train_body *copy_body(const struct train_body *body, struct arena *arena)
+{
+    struct train_body *copy = ARENA_NEW(arena, struct train_body, 1);
+    *copy = *body;
+    copy->run = copy_report(&body->run, arena);
+    copy->attempt = copy_report(&body->attempt, arena);
+    copy->workers = ARENA_NEW(arena, struct report, body->worker_count);
+    for (size_t i = 0; i < body->worker_count; i++)
+        copy->workers[i] = copy_report(&body->workers[i], arena);
+    return copy;
+}
+
 static bool start_edit(struct edit *edit, struct call *call, struct txn *txn, struct error *err)
 {
-    *edit = (struct edit){txn, .arena = &call->arena, .body = call->parsed,
+    *edit = (struct edit){txn, .arena = &call->arena, .body = copy_body(call->parsed, &call->arena),
                           .is_patch = text_equal(call->route->method, "PATCH")};
     return txn_reader(txn, &edit->db, err);
 }

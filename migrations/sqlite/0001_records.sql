@@ -8,9 +8,13 @@
 -- Times are nanoseconds since 1970. `cluster` is a key of `cluster_keys`, because a session name
 -- in every row and index would cost more than the rest of many of them.
 
+-- A key outlives its cluster, for the sake of the watermarks: the times up to which its tasks, and
+-- its other records, have been pruned.
 CREATE TABLE cluster_keys (
-    key INTEGER PRIMARY KEY AUTOINCREMENT,
-    id TEXT NOT NULL UNIQUE
+    key INTEGER PRIMARY KEY,
+    id TEXT NOT NULL UNIQUE,
+    pruned_until INTEGER,
+    tasks_pruned_until INTEGER
 ) STRICT;
 
 CREATE TABLE clusters (

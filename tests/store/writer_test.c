@@ -86,18 +86,31 @@ static void a_refusal_does_not_fail_the_writes_beside_it(void **state)
 static void a_failure_undoes_its_whole_group_until_a_write_succeeds(void **state)
 {
     struct world *world = *state;
-    struct trial_write trials[] = {{"a1"}, {"a2", ERROR_FULL}, {"a3"}};
+    struct trial_write trials[] = {{"a1"}, {"a2", ERROR_SYSTEM}, {"a3"}};
 
     commit_together(world, SLICE(trials));
 
     for (size_t i = 0; i < COUNT(trials); i++)
-        assert_int_equal(trials[i].write.error.kind, ERROR_FULL);
+        assert_int_equal(trials[i].write.error.kind, ERROR_SYSTEM);
     assert_field(get(world, "/api/v1/summary/actors"), "total", "0");
     assert_problem(get(world, "/readyz"), 503, "the last write failed: as planned");
 
     given_actor(world, .id = "a4", .state = "ALIVE", .at = 1);
     assert_ids(get(world, "/api/v1/actors"), "a4");
     assert_status(get(world, "/readyz"), 200);
+}
+
+static void on_a_full_disk_each_write_is_tried_alone(void **state)
+{
+    struct world *world = *state;
+    struct trial_write trials[] = {{"a1"}, {"a2", ERROR_FULL}, {"a3"}};
+
+    commit_together(world, SLICE(trials));
+
+    assert_int_equal(trials[0].write.error.kind, ERROR_NONE);
+    assert_int_equal(trials[1].write.error.kind, ERROR_FULL);
+    assert_int_equal(trials[2].write.error.kind, ERROR_NONE);
+    assert_ids(get(world, "/api/v1/actors"), "a1 a3");
 }
 
 static void closing_commits_what_was_submitted(void **state)
@@ -117,6 +130,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         WORLD_TEST(a_refusal_does_not_fail_the_writes_beside_it),
         WORLD_TEST(a_failure_undoes_its_whole_group_until_a_write_succeeds),
+        WORLD_TEST(on_a_full_disk_each_write_is_tried_alone),
         WORLD_TEST(closing_commits_what_was_submitted),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

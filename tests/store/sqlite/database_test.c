@@ -2,7 +2,7 @@
 #include "tests/support/events.h"
 
 #include "store/base/embedded.h"
-#include "store/db.h"
+#include "store/engine.h"
 #include "store/migrate.h"
 
 #include <sqlite3.h>
@@ -94,7 +94,7 @@ static void a_reader_works_beside_the_writer_and_cannot_write(void **state)
     struct error err;
     int64_t actors = 0;
     given_actor(world, .id = "a1", .state = "ALIVE", .at = 1);
-    assert_ok(db_open_reader(&db, world->options.location, &err), err);
+    assert_ok(db_open_reader(&db, world->options.location, 0, &err), err);
 
     assert_ok(db_get_int(db, "SELECT count(*) FROM actors", NO_ARGS, &actors, &err), err);
     assert_int_equal(actors, 1);
@@ -143,10 +143,11 @@ static void a_migration_that_fails_leaves_nothing_of_itself(void **state)
 static void migrations_are_numbered_without_gaps_and_all_applied(void **state)
 {
     struct world *world = *state;
-    for (size_t i = 0; i < db_migrations.count; i++)
-        assert_memory_equal(db_migrations.files[i].name, text_of(world, "%04zu_", i + 1), 5);
+    for (size_t i = 0; i < sqlite_engine.migrations->count; i++)
+        assert_memory_equal(sqlite_engine.migrations->files[i].name,
+                            text_of(world, "%04zu_", i + 1), 5);
     assert_string_equal(sql_column(world, "PRAGMA user_version"),
-                        text_of(world, "%zu", db_migrations.count));
+                        text_of(world, "%zu", sqlite_engine.migrations->count));
 }
 
 static void a_damaged_history_is_an_error_that_names_its_record(void **state)

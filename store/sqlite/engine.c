@@ -1,0 +1,59 @@
+/* The SQLite engine, and its transactions. */
+#include "store/base/timestamp.h"
+#include "store/sqlite/connection.h"
+
+extern const struct embedded_folder sqlite_migrations;
+
+static const char *name(const char *path, struct arena *arena)
+{
+    return path;
+}
+
+static bool begin(struct db *db, struct error *err)
+{
+    struct sqlite *self = sqlite_of(db);
+    if (db->writes && self->is_damaged)
+        return sqlite_fail(self, SQLITE_CORRUPT, err);
+    if (!db_run(db, db->writes ? "BEGIN IMMEDIATE" : "BEGIN", NO_ARGS, err))
+        return false;
+    self->deadline = db->time_limit ? time_monotonic() + db->time_limit : 0;
+    return true;
+}
+
+static bool commit(struct db *db, struct error *err)
+{
+    return sqlite_secure_space(sqlite_of(db), 0, err) && db_run(db, "COMMIT", NO_ARGS, err);
+}
+
+static void rollback(struct db *db)
+{
+    /* After some failures SQLite has rolled back by itself. */
+    struct error ignored;
+    sqlite_of(db)->deadline = 0;
+    if (!sqlite3_get_autocommit(sqlite_of(db)->handle))
+        db_run(db, "ROLLBACK", NO_ARGS, &ignored);
+}
+
+const struct engine sqlite_engine = {
+    .migrations = &sqlite_migrations,
+    .name = name,
+    .open = sqlite_open,
+    .close = sqlite_close,
+    .begin = begin,
+    .commit = commit,
+    .rollback = rollback,
+    .recover = sqlite_recover,
+    .schema_version = sqlite_schema_version,
+    .migrate_to = sqlite_migrate_to,
+    .backup = sqlite_backup,
+    .run = sqlite_run,
+    .start = sqlite_start,
+    .next = sqlite_next,
+    .value = sqlite_value,
+    .column_name = sqlite_column_name,
+    .succeeded = sqlite_succeeded,
+    .release = sqlite_release,
+    .probe = sqlite_probe,
+    .check = sqlite_check,
+    .disk_use = sqlite_disk_use,
+};

@@ -1,0 +1,93 @@
+/* Staying usable on a full disk.
+ *
+ * Even a deletion is first written to the log, and the log can only be reused once its pages fit in
+ * the database. So the database file is grown before each commit that needs it, never by a
+ * checkpoint, and only while some space is held back in the lock file. When the disk fills, that
+ * reserve goes to the log, and to pruning. */
+#include <fcntl.h>
+#include <sys/stat.h>
+#include <sys/statvfs.h>
+#include <unistd.h>
+
+#include "store/sqlite/connection.h"
+
+enum { RESERVE = 8 << 20, GROWTH = 256 << 10 };
+
+bool sqlite_take_reserve(struct sqlite *self)
+{
+    struct stat file;
+    if (fstat(self->lock_file, &file) == 0 && file.st_size >= RESERVE)
+        return true;
+    if (posix_fallocate(self->lock_file, 0, RESERVE) == 0)
+        return true;
+    sqlite_give_up_reserve(self); /* whatever part of it there was room for */
+    return false;
+}
+
+void sqlite_give_up_reserve(struct sqlite *self)
+{
+    if (ftruncate(self->lock_file, 0) != 0)
+        return; /* the write that wanted the space will say that the disk is full */
+}
+
+static bool grow(struct sqlite *self, sqlite3_int64 size, struct error *err)
+{
+    /* SQLite ignores the hint unless it has a size to grow by. */
+    sqlite3_file_control(self->handle, "main", SQLITE_FCNTL_CHUNK_SIZE, &(int){GROWTH});
+    if ((self->db.uses_reserve || sqlite_take_reserve(self)) &&
+        sqlite3_file_control(self->handle, "main", SQLITE_FCNTL_SIZE_HINT, &size) == SQLITE_OK)
+        return true;
+    return error_set(err, ERROR_FULL, DISK_IS_FULL);
+}
+
+bool sqlite_secure_space(struct sqlite *self, int64_t spare, struct error *err)
+{
+    sqlite3_file *file;
+    sqlite3_int64 size;
+    int64_t pages = 0;
+    if (!db_get_int(&self->db, "PRAGMA page_count", NO_ARGS, &pages, err))
+        return false;
+    sqlite3_file_control(self->handle, "main", SQLITE_FCNTL_FILE_POINTER, &file);
+    const int result = file->pMethods->xFileSize(file, &size);
+    if (result != SQLITE_OK)
+        return sqlite_fail(self, result, err);
+    const int64_t needed = pages * self->page_size + spare;
+    return needed <= size || grow(self, needed, err);
+}
+
+bool sqlite_recover(struct db *db, const struct error *failure)
+{
+    struct sqlite *self = sqlite_of(db);
+    if (failure->kind != ERROR_FULL)
+        return false;
+    sqlite_give_up_reserve(self);
+    sqlite3_wal_checkpoint_v2(self->handle, "main", SQLITE_CHECKPOINT_RESTART, NULL, NULL);
+    return true;
+}
+
+/* Writing works if there is room for some new records, in the file's free pages or on the disk. */
+bool sqlite_probe(struct db *db, struct error *err)
+{
+    struct sqlite *self = sqlite_of(db);
+    int64_t free_pages = 0;
+    return db_get_int(db, "PRAGMA freelist_count", NO_ARGS, &free_pages, err) &&
+           sqlite_secure_space(self, MAX(GROWTH - free_pages * self->page_size, 0), err) &&
+           sqlite_migrate_to(db, (int64_t)db_latest_version(), "", err);
+}
+
+struct disk_use sqlite_disk_use(const char *path)
+{
+    SCOPED(arena) arena = {0};
+    struct disk_use use = {0};
+    struct stat file;
+    struct statvfs disk;
+    if (stat(path, &file) == 0)
+        use.database += file.st_size;
+    if (stat(arena_printf(&arena, "%s-wal", path), &file) == 0)
+        use.database += file.st_size;
+    if (statvfs(path, &disk) == 0) {
+        use.available = (int64_t)(disk.f_bavail * disk.f_frsize);
+        use.capacity = (int64_t)(disk.f_blocks * disk.f_frsize);
+    }
+    return use;
+}
