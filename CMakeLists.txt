@@ -30,7 +30,7 @@ include_directories(${PROJECT_SOURCE_DIR})
 find_package(Threads REQUIRED)
 find_package(PkgConfig REQUIRED)
 find_program(PROTOC_C protoc-c REQUIRED)
-foreach(library jansson libcurl libmicrohttpd libprotobuf-c sqlite3 zlib)
+foreach(library jansson libcurl libmicrohttpd libprotobuf-c libzstd sqlite3 zlib)
   pkg_check_modules(${library} REQUIRED IMPORTED_TARGET ${library})
 endforeach()
 
@@ -71,7 +71,7 @@ target_link_libraries(model PUBLIC base)
 
 add_layer(store store store/sqlite)
 embed(store sqlite_migrations migrations/sqlite *.sql)
-target_link_libraries(store PUBLIC model Threads::Threads PRIVATE PkgConfig::sqlite3)
+target_link_libraries(store PUBLIC model Threads::Threads PRIVATE PkgConfig::libzstd PkgConfig::sqlite3)
 
 add_layer(api api api/events api/events/sources api/handlers api/metrics api/proto api/ray
   api/render api/train)

@@ -12,7 +12,7 @@ RUN bash -ec 'source scripts/common.sh; build build -DBUILD_TESTING=OFF' \
 FROM ${BASE}
 RUN apt-get update -qq \
     && DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends \
-        ca-certificates curl libcurl4 libjansson4 libmicrohttpd12 libprotobuf-c1 libsqlite3-0 zlib1g \
+        ca-certificates curl libcurl4 libjansson4 libmicrohttpd12 libprotobuf-c1 libsqlite3-0 libzstd1 zlib1g \
     && apt-get clean \
     && rm -rf /var/lib/apt/lists/* \
     && useradd --uid 10001 --user-group --no-create-home --shell /usr/sbin/nologin runledger \

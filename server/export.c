@@ -23,8 +23,7 @@ static bool export_from_server(const struct options *options, struct error *err)
     const struct client_request request = {"/api/v1/export", SLICE(parameters), .copy_to = stdout};
     SCOPED(client) client = {0};
     SCOPED(client_reply) reply = {0};
-    return client_open(&client, options->server, err) &&
-           client_send(&client, &request, &reply, err);
+    return client_open_server(&client, options, err) && client_send(&client, &request, &reply, err);
 }
 
 static bool narrow(struct export *export, const struct options *options, struct arena *arena,
@@ -91,7 +90,8 @@ static int run(const struct options *options)
 const struct command export_command = {
     .name = "export",
     .summary = "Write the history to stdout, as Ray's export events",
-    .options = "db server format history cluster kind since log-level ",
+    .options = "db server format history cluster kind since read-token-file write-token-file "
+               "tls-ca log-level ",
     .examples =
         "  runledger export --history | gzip > history.jsonl.gz\n"
         "  runledger export --format protobuf --cluster prod --kind runs,attempts > runs.pb\n",

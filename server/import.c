@@ -165,7 +165,7 @@ static bool conclude(struct import *import, struct error *err)
 static bool open_sink(struct import *import, struct error *err)
 {
     if (import->options->server)
-        return sink_to_server(&import->sink, import->options->server, NULL, err);
+        return sink_to_server(&import->sink, import->options, NULL, err);
     /* Nothing is inferred until every file has had its say. */
     const struct store_options settings = {import->options->db, .grace = DURATION_MAX,
                                            .lost_after = DURATION_MAX};
@@ -250,7 +250,7 @@ const struct command import_command = {
     .name = "import",
     .summary = "Store the events in files, folders or stdin",
     .operands = "PATH...",
-    .options = "db server cluster name ended keep-env log-level ",
+    .options = "db server cluster name ended keep-env write-token-file tls-ca log-level ",
     .examples = "  runledger import --name prod /tmp/ray/session_latest\n"
                 "  runledger import --server http://localhost:8270 --ended archive/\n"
                 "  zcat events.jsonl.gz | runledger import --cluster session_2026-01-31_7 -\n",

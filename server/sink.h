@@ -34,8 +34,10 @@ struct sink {
 
 struct sink *sink_to_store(struct store *store);
 
-/* `give_up` is as for a client. */
-bool sink_to_server(struct sink **sink, const char *url, const atomic_bool *give_up,
+struct options;
+
+/* To the runledger that --server names. `give_up` is as for a client. */
+bool sink_to_server(struct sink **sink, const struct options *options, const atomic_bool *give_up,
                     struct error *err);
 void sink_close(struct sink *sink);
 

@@ -171,14 +171,14 @@ static void close_sink(struct sink *sink)
     free(self);
 }
 
-bool sink_to_server(struct sink **sink, const char *url, const atomic_bool *give_up,
+bool sink_to_server(struct sink **sink, const struct options *options, const atomic_bool *give_up,
                     struct error *err)
 {
     static const struct sink_type type = {add, flush, end_cluster, get, close_sink};
     struct server_sink *self = heap_alloc(sizeof *self);
     self->sink.type = &type;
     *sink = &self->sink;
-    const bool ok = client_open(&self->client, url, err);
+    const bool ok = client_open_server(&self->client, options, err);
     self->client.give_up = give_up;
     return ok;
 }
