@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.20)
-project(runledger VERSION 0.1.0 LANGUAGES C)
+project(runledger VERSION 0.1.0 DESCRIPTION "history server for Ray" LANGUAGES C)
 
 option(BUILD_TESTING "Build the tests" ON)
 option(RUNLEDGER_WERROR "Treat warnings as errors" OFF)
@@ -25,6 +25,7 @@ if(RUNLEDGER_SANITIZE)
     -fno-omit-frame-pointer)
   add_link_options(-fsanitize=${RUNLEDGER_SANITIZE})
 endif()
+add_link_options(LINKER:-z,relro,-z,now)
 include_directories(${PROJECT_SOURCE_DIR})
 
 find_package(Threads REQUIRED)
@@ -84,7 +85,8 @@ target_link_libraries(server PUBLIC api PRIVATE PkgConfig::libmicrohttpd PkgConf
 
 add_executable(runledger server/main.c)
 target_link_libraries(runledger PRIVATE server)
-install(TARGETS runledger)
+
+add_subdirectory(packaging)
 
 if(BUILD_TESTING)
   enable_testing()
