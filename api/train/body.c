@@ -32,9 +32,11 @@ struct key {
 static bool read_field(struct parser *parser, const struct key *key, const json_t *json,
                        struct error *err)
 {
-    struct report *report = parser->report;
-    return field_read(&report->kind->fields[key->field], json, &report->values[key->field],
-                      parser->arena, err);
+    struct value *value = &parser->report->values[key->field];
+    if (!field_read(&parser->report->kind->fields[key->field], json, value, parser->arena, err))
+        return false;
+    *value = value_or(*value, value_text("")); /* an empty id, for settle_empties() to judge */
+    return true;
 }
 
 static bool is_unknown(const struct key *keys, size_t count, struct error *err)

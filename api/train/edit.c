@@ -1,5 +1,6 @@
 #include "api/train/edit.h"
 
+#include "api/train/empties.h"
 #include "store/base/hash.h"
 #include "store/base/text.h"
 #include "store/model/kinds.h"
@@ -230,16 +231,22 @@ static bool follow_with_twin(const struct edit *edit, const struct record *run,
     return ended_apart || send_attempt(edit, twin, &report, true, err);
 }
 
+static const struct record *find_twin(const struct page *attempts, const struct report *run)
+{
+    for (size_t i = 0; i < attempts->count; i++)
+        if (value_equal(attempts->records[i].values[FIELD_ID], run->values[FIELD_ID]))
+            return &attempts->records[i];
+    return NULL;
+}
+
 static bool follow_with_attempts(const struct edit *edit, const struct record *run,
                                  const struct page *attempts, const struct report *said,
                                  struct error *err)
 {
-    const struct record *twin = NULL;
+    const struct record *twin = find_twin(attempts, said);
     for (size_t i = 0; i < attempts->count; i++) {
         const struct record *attempt = &attempts->records[i];
-        if (value_equal(attempt->values[FIELD_ID], said->values[FIELD_ID])) {
-            twin = attempt;
-        } else if (state_is_end(said->state) && attempt->phase != PHASE_ENDED) {
+        if (attempt != twin && state_is_end(said->state) && attempt->phase != PHASE_ENDED) {
             struct report end = about_record(attempt, edit->arena);
             copy_outcome(&end, said);
             if (!send_attempt(edit, attempt, &end, false, err))
@@ -275,7 +282,8 @@ bool edit_run(struct edit *edit, const struct record *run, struct error *err)
     struct train_body *body = edit->body;
     struct report *report = &body->run;
     struct page attempts = {0};
-    if (!refuse_reopening(run, report->state, err) || !find_attempts(edit, run, &attempts, err))
+    if (!refuse_reopening(run, report->state, err) || !find_attempts(edit, run, &attempts, err) ||
+        !settle_empties(edit, run, find_twin(&attempts, report), err))
         return false;
     if (!run && !report->state && value_is_set(report->values[FIELD_END_TIME]))
         return error_invalid(err, "%s: missing; a run that has an end needs to say how it ended",
@@ -298,6 +306,8 @@ bool edit_attempt(struct edit *edit, const struct record *run, const struct reco
                   struct error *err)
 {
     struct report *report = &edit->body->attempt;
+    if (!settle_empties(edit, NULL, attempt, err))
+        return false;
     keep_omitted(edit, attempt, report);
     drop_second_end(attempt, report);
     fill_defaults(edit, attempt, report);
