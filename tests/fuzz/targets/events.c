@@ -3,7 +3,6 @@
 #include "tests/fuzz/fuzz.h"
 
 #include "api/events/decoder.h"
-#include "store/base/encoding.h"
 #include "store/base/text.h"
 
 #include <math.h>
@@ -24,8 +23,6 @@ static bool suits(const struct field *field, struct value value)
         return value.type == VALUE_INT && value.integer >= 0 && value.integer < TIME_MAX;
     case TYPE_REAL:
         return value.type == VALUE_REAL && isfinite(value.real);
-    case TYPE_HEX:
-        return value.type == VALUE_TEXT && hex_is_valid(value.text, value.size);
     case TYPE_JSON:
         return value.type == VALUE_TEXT && is_json(value);
     default:
