@@ -1,6 +1,7 @@
 #include "api/call.h"
 
 #include "api/cors.h"
+#include "api/delivery.h"
 #include "api/ray/routes.h"
 #include "store/base/log.h"
 #include "store/base/text.h"
@@ -180,11 +181,15 @@ void call_fail(struct call *call, const struct error *err)
 static void finish(struct call *call, const struct error *err)
 {
     struct response *response = &call->response;
+    batch_release(&call->batch);
+    backlog_return(call->api->backlog, &call->backlog_share);
     if (err->kind != ERROR_NONE)
         call_fail(call, err);
     else if (response->content_type && text_equal(response->content_type, TYPE_APPLICATION_JSON) &&
              response->body.size && response->body.data[response->body.size - 1] != '\n')
         buffer_put(&response->body, '\n');
+    if (!call->wait.until)
+        delivery_prepare(call);
     call->finished(call);
 }
 
@@ -201,7 +206,6 @@ static bool apply_write(void *context, struct txn *txn, struct error *err)
 static void finish_write(void *context)
 {
     struct call *call = context;
-    batch_release(&call->batch);
     finish(call, &call->write.error);
 }
 
@@ -220,7 +224,7 @@ void call_run(struct call *call)
 {
     struct error err;
     call->wait = (struct wait){0};
-    if (!handle(call, &err)) {
+    if (!handle(call, &err) || (call->route->write && !call_claim_room(call, &err))) {
         finish(call, &err);
     } else if (call->route->write) {
         call->write = (struct write){apply_write, finish_write, call};
@@ -235,7 +239,14 @@ void call_release(struct call *call)
 {
     response_release(&call->response);
     batch_release(&call->batch);
+    backlog_return(call->api->backlog, &call->backlog_share);
     arena_release(&call->arena);
+}
+
+bool call_claim_room(struct call *call, struct error *err)
+{
+    const size_t size = call->request.body_size + call->arena.size + call->batch.arena.size;
+    return backlog_claim(call->api->backlog, &call->backlog_share, size, err);
 }
 
 const char *call_parameter(const struct call *call, const char *name)

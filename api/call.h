@@ -2,6 +2,7 @@
 #pragma once
 
 #include "api/access.h"
+#include "api/backlog.h"
 #include "api/http.h"
 #include "api/secrets.h"
 #include "store/base/json_writer.h"
@@ -18,7 +19,8 @@ struct api {
     int64_t metrics_window;        /* how long an ended run stays in the metrics */
     struct request_times *timings; /* may be NULL */
     struct access access;
-    const char *base_path; /* such as "/a/b", before every route; may be NULL */
+    const char *base_path;   /* such as "/a/b", before every route; may be NULL */
+    struct backlog *backlog; /* may be NULL */
 };
 
 /* Where a handler may run. Writes have threads of their own, so parsing never starves queries. */
@@ -74,6 +76,7 @@ struct call {
     struct batch batch;      /* these two pass from `handler` to `write` */
     void *parsed;
     struct write write;
+    size_t backlog_share;
 };
 
 /* Takes the base path off the request, finds the route, and checks access and the parameters.
@@ -94,6 +97,10 @@ bool path_matches(const char *pattern, const char *path, const char **id, size_t
 
 /* NULL if it was not given. */
 const char *call_parameter(const struct call *call, const char *name);
+
+/* Claims room in the backlog for the body, and for the batch as it has grown. If there is none, the
+ * write must be given up. */
+bool call_claim_room(struct call *call, struct error *err);
 
 /* Whether the route names this parameter, as opposed to taking it as a filter. */
 bool route_takes(const struct route *route, const char *name);

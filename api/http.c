@@ -32,6 +32,12 @@ bool request_prefers(const struct request *request, const char *type)
            quality(accept, type) >= quality(accept, TYPE_APPLICATION_JSON);
 }
 
+bool request_takes_gzip(const struct request *request)
+{
+    const char *accept = request_header(request, "Accept-Encoding");
+    return accept && quality(accept, "gzip") > 0;
+}
+
 const char *content_type_of(const char *path)
 {
     static const struct pair types[] = {

@@ -48,6 +48,8 @@ const char *request_header(const struct request *request, const char *name);
 /* Whether the Accept header names this type, and wants it more than JSON. */
 bool request_prefers(const struct request *request, const char *type);
 
+bool request_takes_gzip(const struct request *request);
+
 /* By a file name's extension. */
 const char *content_type_of(const char *path);
 

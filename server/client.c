@@ -3,12 +3,14 @@
 #include <curl/curl.h>
 #include <errno.h>
 #include <stdlib.h>
+#include <unistd.h>
 
 #include "api/json.h"
 #include "api/secrets.h"
+#include "store/base/log.h"
 #include "store/base/timestamp.h"
 
-enum { CONNECT_TIMEOUT_S = 10, STALL_TIMEOUT_S = 120, MAX_REPLY_SIZE = 512 << 20 };
+enum { PATIENCE_S = 60, CONNECT_TIMEOUT_S = 10, STALL_TIMEOUT_S = 120, MAX_REPLY_SIZE = 512 << 20 };
 
 bool client_open(struct client *client, const char *url, struct error *err)
 {
@@ -164,13 +166,30 @@ static bool explain_refusal(const char *server, const struct client_reply *reply
                      detail ? detail : "");
 }
 
+/* A client that can be told to give up is a feed's, which tries again at its own pace. */
+static bool wait_if_asked(const struct client *client, const struct client_reply *reply)
+{
+    curl_off_t seconds = 0;
+    if (reply->status == 503 && !client->give_up)
+        curl_easy_getinfo(client->handle, CURLINFO_RETRY_AFTER, &seconds);
+    if (seconds <= 0 || seconds > PATIENCE_S)
+        return false;
+    log_debug("the server is busy; trying again");
+    sleep((unsigned)seconds);
+    return true;
+}
+
 bool client_send(struct client *client, const struct client_request *request,
                  struct client_reply *reply, struct error *err)
 {
     struct transfer transfer = {client->handle, request, reply};
-    reply->status = 0;
-    reply->body.size = 0;
-    const CURLcode result = perform(client, &transfer);
+    const int64_t last_try = time_monotonic() + PATIENCE_S * SECOND;
+    CURLcode result;
+    do {
+        reply->status = 0;
+        reply->body.size = 0;
+        result = perform(client, &transfer);
+    } while (result == CURLE_OK && time_monotonic() < last_try && wait_if_asked(client, reply));
     if (result == CURLE_OK && is_success(reply->status))
         return true;
 

@@ -46,7 +46,9 @@ struct client_reply {
     struct buffer body;
 };
 
-/* Fails unless the status is 2xx, with the server's explanation if it gave one. */
+/* Fails unless the status is 2xx, with the server's explanation if it gave one. Unless there is a
+ * `give_up`, a server that is busy and says when to come back is asked again, for up to a minute.
+ */
 bool client_send(struct client *client, const struct client_request *request,
                  struct client_reply *reply, struct error *err);
 void client_reply_release(struct client_reply *reply);

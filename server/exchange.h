@@ -5,6 +5,7 @@
 #include <pthread.h>
 
 #include "server/http_server.h"
+#include "server/peers.h"
 #include "server/waiting_room.h"
 
 struct http_server {
@@ -13,6 +14,8 @@ struct http_server {
     struct MHD_Daemon *daemon;
     struct pool *readers, *parsers;
     struct waiting_room *waiting_room;
+    struct peers *peers;
+    size_t waiting; /* exchanges whose route may wait; only for the HTTP thread */
 
     pthread_mutex_t mutex; /* guards what follows */
     pthread_cond_t changed;
@@ -25,6 +28,9 @@ struct exchange {
     struct call call; /* first, so that a call leads back to its exchange */
     struct http_server *server;
     struct MHD_Connection *connection;
+    struct peer *peer;
+    bool is_surplus; /* its connection is beyond the cap, and is closed after it */
+    bool is_waiting; /* it counts among the server's */
     struct job job;
     struct waiter waiter;
     int64_t started; /* by the monotonic clock */

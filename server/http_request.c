@@ -27,6 +27,7 @@ static void refuse(struct exchange *exchange, const struct error *err)
     call_fail(&exchange->call, err);
     exchange->is_answered = true;
     buffer_release(&exchange->body);
+    backlog_return(exchange->server->api->backlog, &exchange->call.backlog_share);
 }
 
 static bool check_size(const struct exchange *exchange, uint64_t size, struct error *err)
@@ -67,6 +68,24 @@ static uint64_t declared_size(const struct request *request)
     return length ? strtoull(length, NULL, 10) : 0;
 }
 
+/* Whether there is room for a routed request. */
+static bool check_load(struct exchange *exchange, uint64_t size, struct error *err)
+{
+    struct http_server *server = exchange->server;
+    const struct route *route = exchange->call.route;
+    const size_t cap = server->options.max_connections;
+    if (exchange->is_surplus && !route->is_probe)
+        return error_set(err, ERROR_BUSY, "all %zu connections are in use (--max-connections)",
+                         cap);
+    if (route->may_wait && server->waiting >= cap / 2)
+        return error_set(err, ERROR_BUSY,
+                         "%zu streams and waits are open, which is half of --max-connections",
+                         server->waiting);
+    exchange->is_waiting = route->may_wait;
+    server->waiting += exchange->is_waiting;
+    return route->lane != LANE_WRITE || backlog_has_room(server->api->backlog, size, err);
+}
+
 /* Replying now closes the connection, so only a request whose body will not be read is answered. */
 static enum MHD_Result begin(struct exchange *exchange)
 {
@@ -78,21 +97,32 @@ static enum MHD_Result begin(struct exchange *exchange)
         return exchange_reply(exchange);
     }
     exchange->is_answered = !call_route(call);
-    if (!exchange->is_answered && !check_size(exchange, size, &err))
+    if (!exchange->is_answered &&
+        !(check_size(exchange, size, &err) && check_load(exchange, size, &err)))
         refuse(exchange, &err);
     const bool cannot_wait = request_header(&call->request, "Expect") ||
                              size > exchange->server->api->max_body + MAX_DROPPED_BYTES;
     return exchange->is_answered && cannot_wait ? exchange_reply(exchange) : MHD_YES;
 }
 
+/* Room is claimed as the bytes come, so that announcing a body takes none from others. */
+static bool keep(struct exchange *exchange, const char *bytes, size_t size, struct error *err)
+{
+    struct call *call = &exchange->call;
+    if (call->route->lane != LANE_WRITE)
+        return true;
+    buffer_append(&exchange->body, bytes, size);
+    return backlog_claim(call->api->backlog, &call->backlog_share, exchange->body.size, err);
+}
+
 static enum MHD_Result receive(struct exchange *exchange, const char *bytes, size_t size)
 {
     struct error err;
     exchange->body_size += size;
-    if (!exchange->is_answered && !check_size(exchange, exchange->body_size, &err))
+    peer_note_received(exchange->peer, size);
+    if (!exchange->is_answered &&
+        !(check_size(exchange, exchange->body_size, &err) && keep(exchange, bytes, size, &err)))
         refuse(exchange, &err);
-    if (!exchange->is_answered && exchange->call.route->lane == LANE_WRITE)
-        buffer_append(&exchange->body, bytes, size);
     return exchange->body_size <= exchange->server->api->max_body + MAX_DROPPED_BYTES ? MHD_YES
                                                                                       : MHD_NO;
 }
@@ -144,6 +174,9 @@ enum MHD_Result exchange_advance(void *context, struct MHD_Connection *connectio
         exchange = *state = heap_alloc(sizeof *exchange);
         exchange->server = server;
         exchange->connection = connection;
+        exchange->peer =
+            MHD_get_connection_info(connection, MHD_CONNECTION_INFO_SOCKET_CONTEXT)->socket_context;
+        exchange->is_surplus = !peer_begin_request(exchange->peer);
         exchange->started = time_monotonic();
         exchange->call = (struct call){server->api, {method, path}, note_answer};
         MHD_get_connection_values(connection, MHD_HEADER_KIND | MHD_GET_ARGUMENT_KIND, collect,
@@ -165,6 +198,8 @@ void exchange_end(void *context, struct MHD_Connection *connection, void **state
     struct exchange *exchange = *state;
     if (!exchange)
         return;
+    peer_end_request(exchange->peer);
+    server->waiting -= exchange->is_waiting;
     call_release(&exchange->call);
     buffer_release(&exchange->body);
     free(exchange);

@@ -36,6 +36,8 @@ static ssize_t read_stream(void *context, uint64_t position, char *out, size_t r
     struct exchange *exchange = context;
     const struct buffer *part = &exchange->call.response.body;
     if (exchange->sent < part->size) {
+        if (!exchange->sent)
+            peer_expect_to_read(exchange->peer, part->size);
         const size_t size = MIN(room, part->size - exchange->sent);
         memcpy(out, part->data + exchange->sent, size);
         exchange->sent += size;
@@ -70,12 +72,15 @@ enum MHD_Result exchange_reply(struct exchange *exchange)
 {
     const struct call *call = &exchange->call;
     const struct response *response = &call->response;
+    peer_expect_to_read(exchange->peer, response->body.size);
     struct MHD_Response *reply = create_response(exchange);
     if (!reply)
         return MHD_NO;
     if (response->content_type)
         MHD_add_response_header(reply, MHD_HTTP_HEADER_CONTENT_TYPE, response->content_type);
     MHD_add_response_header(reply, "X-Content-Type-Options", "nosniff");
+    if (exchange->is_surplus)
+        MHD_add_response_header(reply, MHD_HTTP_HEADER_CONNECTION, "close");
     for (size_t i = 0; i < response->header_count; i++)
         MHD_add_response_header(reply, response->headers[i].name, response->headers[i].value);
 

@@ -9,8 +9,6 @@
 #include "store/base/timestamp.h"
 
 enum {
-    IDLE_TIMEOUT_S = 60, /* without one, aborted uploads leak under epoll */
-    MAX_CONNECTIONS = 8192,
     SPARE_DESCRIPTORS = 128,
     CONNECTION_MEMORY = 64 << 10, /* holds the URL and the headers */
     DRAIN_TIME_S = 5,
@@ -41,14 +39,33 @@ static void log_message(void *unused, const char *format, va_list arguments)
     log_debug("http: %.*s", (int)strcspn(message, "\n"), message);
 }
 
-static unsigned connection_limit(void)
+static int socket_of(struct MHD_Connection *connection)
 {
+    return MHD_get_connection_info(connection, MHD_CONNECTION_INFO_CONNECTION_FD)->connect_fd;
+}
+
+static void note_connection(void *context, struct MHD_Connection *connection, void **peer,
+                            enum MHD_ConnectionNotificationCode event)
+{
+    const struct http_server *server = context;
+    if (event == MHD_CONNECTION_NOTIFY_STARTED)
+        *peer = peers_join(server->peers, socket_of(connection));
+    else
+        peer_leave(*peer);
+}
+
+/* Raises the limit on open files as far as is needed and allowed. */
+static size_t connections_possible(size_t wanted)
+{
+    const size_t spare = SPARE_DESCRIPTORS + SURPLUS_CONNECTIONS;
     struct rlimit files = {0};
     getrlimit(RLIMIT_NOFILE, &files);
-    files.rlim_cur = MAX(files.rlim_cur, MIN(files.rlim_max, MAX_CONNECTIONS + SPARE_DESCRIPTORS));
+    files.rlim_cur = MAX(files.rlim_cur, MIN(files.rlim_max, wanted + spare));
     setrlimit(RLIMIT_NOFILE, &files);
-    return (unsigned)MIN(files.rlim_cur - MIN(files.rlim_cur / 2, SPARE_DESCRIPTORS),
-                         MAX_CONNECTIONS);
+    const size_t possible = files.rlim_cur - MIN(files.rlim_cur * 3 / 4, spare);
+    if (possible < wanted)
+        log_info("the limit on open files allows %zu connections, not %zu", possible, wanted);
+    return MIN(possible, wanted);
 }
 
 static void release(struct http_server *server)
@@ -57,6 +74,7 @@ static void release(struct http_server *server)
     waiting_room_stop(server->waiting_room);
     pool_stop(server->readers);
     pool_stop(server->parsers);
+    peers_stop(server->peers);
     free(server);
 }
 
@@ -66,10 +84,13 @@ bool http_server_start(struct http_server **started, int socket, const struct ap
     struct http_server *server = heap_alloc(sizeof *server);
     *server = (struct http_server){api, *options, .mutex = PTHREAD_MUTEX_INITIALIZER,
                                    .changed = PTHREAD_COND_INITIALIZER};
+    const size_t cap = server->options.max_connections =
+        connections_possible(options->max_connections);
     /* More readers than cores, so that a few slow queries leave room for quick ones. */
     const size_t cores = (size_t)MIN(MAX(sysconf(_SC_NPROCESSORS_ONLN), 2), 8);
     if (!pool_start(&server->readers, MAX(2 * cores, 8), err) ||
         !pool_start(&server->parsers, cores, err) ||
+        !peers_start(&server->peers, cap, options->client_timeout, err) ||
         !waiting_room_start(&server->waiting_room, server->readers, err)) {
         release(server);
         return false;
@@ -88,11 +109,12 @@ bool http_server_start(struct http_server **started, int socket, const struct ap
         0, NULL, NULL, exchange_advance, server,
         MHD_OPTION_EXTERNAL_LOGGER, log_message, NULL,
         MHD_OPTION_LISTEN_SOCKET, socket,
+        MHD_OPTION_NOTIFY_CONNECTION, note_connection, server,
         MHD_OPTION_NOTIFY_COMPLETED, exchange_end, server,
         MHD_OPTION_URI_LOG_CALLBACK, cut_parameters, NULL,
         MHD_OPTION_UNESCAPE_CALLBACK, leave_escaped, NULL,
-        MHD_OPTION_CONNECTION_TIMEOUT, (unsigned)IDLE_TIMEOUT_S,
-        MHD_OPTION_CONNECTION_LIMIT, connection_limit(),
+        MHD_OPTION_CONNECTION_TIMEOUT, (unsigned)(options->client_timeout / SECOND + 1),
+        MHD_OPTION_CONNECTION_LIMIT, (unsigned)(cap + SURPLUS_CONNECTIONS),
         MHD_OPTION_CONNECTION_MEMORY_LIMIT, (size_t)CONNECTION_MEMORY,
         MHD_OPTION_ARRAY, tls,
         MHD_OPTION_END);
@@ -139,6 +161,7 @@ bool exchange_hand_over(struct exchange *exchange, struct pool *pool, void (*run
     server->suspended += allowed;
     pthread_mutex_unlock(&server->mutex);
     if (allowed) {
+        peer_excuse(exchange->peer);
         MHD_suspend_connection(exchange->connection);
         exchange->job = (struct job){run, exchange};
         pool_submit(pool, &exchange->job);
@@ -156,21 +179,14 @@ void exchange_resume(struct exchange *exchange)
     pthread_mutex_unlock(&server->mutex);
 }
 
-static bool has_hung_up(struct MHD_Connection *connection)
-{
-    const union MHD_ConnectionInfo *info =
-        MHD_get_connection_info(connection, MHD_CONNECTION_INFO_CONNECTION_FD);
-    return info && poll(&(struct pollfd){info->connect_fd, POLLRDHUP}, 1, 0) > 0;
-}
-
 /* libmicrohttpd does not watch a suspended connection, so a client that has gone would keep its
  * place among the connections for as long as it had asked to wait. */
 bool exchange_wait(struct exchange *exchange)
 {
     struct wait *wait = &exchange->call.wait;
-    if (has_hung_up(exchange->connection))
+    if (poll(&(struct pollfd){socket_of(exchange->connection), POLLRDHUP}, 1, 0) > 0)
         return false;
-    wait->until = MIN(wait->until, time_monotonic() + IDLE_TIMEOUT_S * SECOND);
+    wait->until = MIN(wait->until, time_monotonic() + exchange->server->options.client_timeout);
     exchange->waiter.job = &exchange->job;
     exchange->waiter.wait = wait;
     return waiting_room_enter(exchange->server->waiting_room, &exchange->waiter);

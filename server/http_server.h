@@ -8,6 +8,8 @@ struct http_server;
 
 struct http_options {
     const char *certificate, *key; /* PEM, or both NULL; borrowed */
+    size_t max_connections;
+    int64_t client_timeout;
 };
 
 /* Takes over the listening socket. */

@@ -14,6 +14,7 @@ enum option_type {
     OPTION_FLAG,
     OPTION_DURATION,
     OPTION_SIZE,
+    OPTION_COUNT,
     OPTION_TOKEN, /* names a file, since every user of a machine can read a command line */
 };
 
@@ -58,6 +59,9 @@ static const struct option all_options[] = {
     {"grace",           OPTION_DURATION, AT(grace),           "DURATION",   "30s",            "how long a feed has to report an end before it is inferred"},
     {"lost-after",      OPTION_DURATION, AT(lost_after),      "DURATION",   "10m",            "of silence, before a cluster with no head or no answer is over; 0: never"},
     {"max-body",        OPTION_SIZE,     AT(max_body),        "SIZE",       "128MiB",         "the largest request body, after decompression"},
+    {"max-queue",       OPTION_SIZE,     AT(max_queue),       "SIZE",       "512MiB",         "memory for writes that are not yet committed"},
+    {"max-connections", OPTION_COUNT,    AT(max_connections), "COUNT",      "8192",           "of which streams and waits may take half"},
+    {"client-timeout",  OPTION_DURATION, AT(client_timeout),  "DURATION",   "60s",            "for a client that is idle, trickles or does not read"},
     {"keep-env",        OPTION_TEXTS,    AT(keep_env),        "GLOB",       NULL,             "do not redact the env_vars whose names match; repeatable"},
     {"log-level",       OPTION_TEXT,     AT(log_level),       "LEVEL",      "info",           "debug, info, warning or error"},
 };
@@ -102,6 +106,9 @@ static bool set(struct options *options, const struct option *option, const char
         return size_parse(text, member) ||
                error_invalid(err, "expected a size such as 65536, 512KiB or 128MiB, not '%s'",
                              text);
+    case OPTION_COUNT:
+        return (text_to_int(text, member) && *(int64_t *)member > 0) ||
+               error_invalid(err, "expected a whole number above 0, not '%s'", text);
     case OPTION_TOKEN:
         return credentials_read(text, &text, arena, err) && token_parse(text, member, arena, err);
     case OPTION_TEXTS:

@@ -9,6 +9,7 @@
 #include "server/http_server.h"
 #include "server/listener.h"
 #include "store/base/log.h"
+#include "store/base/timestamp.h"
 
 static bool find_ray_ui(const char *folder, char resolved[PATH_MAX], struct error *err)
 {
@@ -24,6 +25,7 @@ static bool find_ray_ui(const char *folder, char resolved[PATH_MAX], struct erro
 /* What the options come to, checked before the database is touched. */
 struct service {
     struct api api;
+    struct backlog backlog;
     struct http_options http;
     struct listener listener;
     struct arena arena;
@@ -79,6 +81,17 @@ static bool set_tls(struct service *service, const struct options *options, stru
            error_wrap(err, "--tls-key %s: ", options->tls_key);
 }
 
+static bool set_limits(struct service *service, const struct options *options, struct error *err)
+{
+    service->api.max_body = (size_t)options->max_body;
+    service->api.backlog = &service->backlog;
+    service->backlog.limit = (size_t)options->max_queue;
+    service->http.max_connections = (size_t)options->max_connections;
+    service->http.client_timeout = options->client_timeout;
+    return (options->client_timeout >= SECOND && options->client_timeout <= DAY) ||
+           error_invalid(err, "--client-timeout: expected from 1s to 1d");
+}
+
 static bool check_exposure(const struct service *service, const struct options *options,
                            struct error *err)
 {
@@ -96,10 +109,10 @@ static bool check_exposure(const struct service *service, const struct options *
 static bool service_open(struct service *service, const struct options *options, struct error *err)
 {
     service->api = (struct api){.kept_env = {options->keep_env.items, options->keep_env.count},
-                                .max_body = (size_t)options->max_body,
                                 .metrics_window = options->metrics_window};
     return (!options->base_path || set_base_path(service, options->base_path, err)) &&
-           set_access(service, options, err) && set_tls(service, options, err) &&
+           set_limits(service, options, err) && set_access(service, options, err) &&
+           set_tls(service, options, err) &&
            listener_open(&service->listener, options->listen, err) &&
            check_exposure(service, options, err);
 }
@@ -157,7 +170,7 @@ const struct command serve_command = {
     .name = "serve",
     .summary = "Serve the API, and record live clusters",
     .options = "db listen follow poll poll-interval poll-token-file ray-ui metrics-window grace "
-               "lost-after max-body "
+               "lost-after max-body max-queue max-connections client-timeout "
                "base-path read-token-file write-token-file no-auth allow-host cors-origin tls-cert "
                "tls-key "
                "keep-env log-level ",
