@@ -62,6 +62,7 @@ static const struct option all_options[] = {
     {"max-queue",       OPTION_SIZE,     AT(max_queue),       "SIZE",       "512MiB",         "memory for writes that are not yet committed"},
     {"max-connections", OPTION_COUNT,    AT(max_connections), "COUNT",      "8192",           "of which streams and waits may take half"},
     {"client-timeout",  OPTION_DURATION, AT(client_timeout),  "DURATION",   "60s",            "for a client that is idle, trickles or does not read"},
+    {"query-timeout",   OPTION_DURATION, AT(query_timeout),   "DURATION",   "30s",            "for one query, or one part of an export; 0: none"},
     {"keep-env",        OPTION_TEXTS,    AT(keep_env),        "GLOB",       NULL,             "do not redact the env_vars whose names match; repeatable"},
     {"log-level",       OPTION_TEXT,     AT(log_level),       "LEVEL",      "info",           "debug, info, warning or error"},
 };

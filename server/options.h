@@ -21,7 +21,7 @@ struct options {
     int64_t grace, lost_after, max_body, poll_interval, metrics_window;
     const char *read_token, *write_token, *tls_cert, *tls_key, *tls_ca, *base_path;
     struct texts cors_origin, allow_host;
-    int64_t max_connections, max_queue, client_timeout;
+    int64_t max_connections, max_queue, client_timeout, query_timeout;
     bool no_auth;
     bool ended, history;
     struct texts follow, poll, keep_env;

@@ -153,7 +153,8 @@ static int serve(const struct options *options)
         return err.kind == ERROR_INVALID ? command_misused("serve", &err) : command_fail(&err);
 
     const struct store_options settings = {options->db, .grace = options->grace,
-                                           .lost_after = options->lost_after};
+                                           .lost_after = options->lost_after,
+                                           .query_timeout = options->query_timeout};
     struct store *store;
     if (!store_open(&store, &settings, &err))
         return command_fail(&err);
@@ -170,7 +171,7 @@ const struct command serve_command = {
     .name = "serve",
     .summary = "Serve the API, and record live clusters",
     .options = "db listen follow poll poll-interval poll-token-file ray-ui metrics-window grace "
-               "lost-after max-body max-queue max-connections client-timeout "
+               "lost-after max-body max-queue max-connections client-timeout query-timeout "
                "base-path read-token-file write-token-file no-auth allow-host cors-origin tls-cert "
                "tls-key "
                "keep-env log-level ",

@@ -65,7 +65,7 @@ bool engine_check_version(int64_t version, struct error *err)
 
 bool engine_timed_out(struct error *err)
 {
-    return error_set(err, ERROR_BUSY,
+    return error_set(err, ERROR_TOO_SLOW,
                      "the query ran for longer than the server's --query-timeout: narrow it, as "
                      "with cluster= or status=");
 }

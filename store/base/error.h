@@ -18,6 +18,7 @@ enum error_kind {
     ERROR_TOO_LARGE,
     ERROR_UNSUPPORTED,
     ERROR_BUSY,
+    ERROR_TOO_SLOW, /* unlike ERROR_BUSY, asking the same again is unlikely to help */
     ERROR_FULL,
     ERROR_SYSTEM,
 };

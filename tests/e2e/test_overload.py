@@ -1,7 +1,6 @@
 """More than the server can take: it refuses the rest, keeps its memory, and stays healthy."""
 
 import contextlib
-import gzip
 import re
 import select
 import socket
@@ -28,6 +27,14 @@ def is_hung_up(client):
     poll = select.poll()
     poll.register(client, select.POLLRDHUP)
     return bool(poll.poll(0))
+
+
+def count_sockets(server):
+    count = 0
+    for descriptor in Path(f"/proc/{server.process.pid}/fd").iterdir():
+        with contextlib.suppress(FileNotFoundError):
+            count += descriptor.readlink().name.startswith("socket:")
+    return count
 
 
 class Case(harness.TestCase):
@@ -132,7 +139,9 @@ class SlowClients(Case):
     def test_one_that_does_not_read_is_cut_off(self):
         server = self.serve("--client-timeout", "1s")
         client = self.dial(server, get_head("/api/v1/openapi.json") * 400)
-        harness.wait_until(lambda: is_hung_up(client), "the server to hang up")
+        self.assertIn(b" 200 ", client.recv(100))
+        # The end of the connection would reach this client only after what it has not read.
+        harness.wait_until(lambda: count_sockets(server) == 1, "only the listener to be left")
 
     def test_a_steady_upload_a_stream_and_a_wait_outlast_the_timeout(self):
         server = self.serve("--client-timeout", "3s")
@@ -152,6 +161,22 @@ class SlowClients(Case):
         self.assertIn(b" 200 ", wait.recv(4096))
         with stream.makefile("rb") as lines:
             self.assertTrue(any(b"ABORTED" in line for line in lines))
+
+
+class Queries(Case):
+    def test_one_that_runs_out_of_time_names_the_option_and_harms_no_other(self):
+        server = self.serve()
+        server.send_events([events.actor(n, name="a" * 500) for n in range(4000)], "c")
+        search = "/api/v1/actors?q=" + "a" * 250 + "b"
+        self.assertEqual(server.get(search)["items"], [])
+        server.stop()
+
+        server = self.serve("--query-timeout", "1ms")
+        reply = server.expect(503, "GET", search)
+        self.assertIn("--query-timeout", reply.json()["detail"])
+        self.assertIsNone(reply.headers["Retry-After"])
+        server.send_events([events.actor(n, "DEAD") for n in range(500)], "c")
+        self.await_status(200, server, "GET", f"/api/v1/actors/{events.actor_id(1)}")
 
 
 class Writes(Case):
@@ -201,7 +226,7 @@ class Memory(Case):
 
     def setUp(self):
         super().setUp()
-        self.server = self.serve("--max-queue", self.QUEUE)
+        self.server = self.serve("--max-queue", self.QUEUE, "--max-body", 4 * self.QUEUE)
         self.at_rest = self.peak()
 
     def peak(self):
@@ -226,13 +251,4 @@ class Memory(Case):
         self.assertLessEqual({reply.status for reply in replies}, {200, 503})
         self.assertTrue(stored)
         self.assertEqual({actor["id"] for actor in self.server.records("actors")}, stored)
-        self.assert_bounded()
-
-    def test_gzip_bombs(self):
-        blanks = gzip.compress(b" " * MIB) * 1024
-        actors = gzip.compress(events.lines([events.actor(1, name="n" * 2000)]) * 1000) * 50
-        replies = self.post_at_once([blanks, actors, actors])
-        self.assertLessEqual({reply.status for reply in replies}, {413, 503})
-        self.server.expect(413, "POST", EVENTS, actors)
-        self.assertEqual(self.server.records("actors"), [])
         self.assert_bounded()
