@@ -100,17 +100,43 @@ static void put_without_passwords(struct buffer *out, const char *text, size_t s
     buffer_append(out, text, (size_t)(end - text));
 }
 
-bool secrets_put_unparsed(struct buffer *out, const char *text, size_t size)
+/* In either spelling; NULL if there is none. */
+static const char *find_env_vars(const char *text, size_t size)
 {
-    if (!size)
-        return false;
     const char *found = memmem(text, size, env_vars, strlen(env_vars));
     const char *camel = memmem(text, found ? (size_t)(found - text) : size, "envVars", 7);
-    found = camel ? camel : found;
+    return camel ? camel : found;
+}
+
+static bool put_up_to_env_vars(struct buffer *out, const char *text, size_t size)
+{
+    const char *found = find_env_vars(text, size);
     put_without_passwords(out, text, found ? (size_t)(found - text) : size);
     if (found)
         buffer_puts(out, "env_vars " REDACTED);
     return found;
+}
+
+/* Text that ends inside a URL may end inside its password, before the @ that would show it. Gives
+ * the size without what follows that URL's scheme. A URL that stands alone was not cut from an
+ * event. */
+static size_t size_without_cut_url(const char *text, size_t size)
+{
+    size_t start = size;
+    while (start && (text[start - 1] == '/' || !ends_authority(text[start - 1])))
+        start--;
+    const char *mark = memmem(text + start, size - start, "://", 3);
+    return mark && start ? (size_t)(mark + 3 - text) : size;
+}
+
+bool secrets_put_unparsed(struct buffer *out, const char *text, size_t size)
+{
+    if (!size)
+        return false;
+    const size_t kept = find_env_vars(text, size) ? size : size_without_cut_url(text, size);
+    const bool was_cut = put_up_to_env_vars(out, text, kept);
+    buffer_puts(out, kept < size ? REDACTED : "");
+    return was_cut;
 }
 
 static bool is_kept(const char *name, const struct kept_env *kept)
@@ -137,7 +163,6 @@ static bool redact_variables(json_t *variables, struct scope scope)
     bool changed = false;
     const char *name;
     json_t *value;
-    scope.in_runtime_env = true;
     json_object_foreach (variables, name, value)
         changed |= is_kept(name, scope.kept) ? redact(value, scope)
                                              : replace_member(variables, name, value);
@@ -145,10 +170,10 @@ static bool redact_variables(json_t *variables, struct scope scope)
 }
 
 /* As in Python's repr of a dict, or in YAML. */
-static bool assigns_env_vars(const char *text)
+static bool assigns(const char *text, const char *name)
 {
-    while ((text = strstr(text, env_vars))) {
-        text += strlen(env_vars);
+    while ((text = strstr(text, name))) {
+        text += strlen(name);
         const char next = text[strspn(text, "'\"\\ ")];
         if (next == ':' || next == '=')
             return true;
@@ -163,6 +188,13 @@ static json_t *parse_nested(const char *text, size_t size, struct scope scope)
     if (!first || !strchr("{[\"", first) || scope.string_nesting >= MAX_STRING_NESTING)
         return NULL;
     return json_parse(text, size, JSON_PYTHON_NUMBERS, &ignored);
+}
+
+/* Of a key that is repeated, the tree has only the last value, while the text has them all. */
+static bool may_repeat_a_key(const char *text, size_t size)
+{
+    json_auto_t *strict = json_loadb(text, size, JSON_DECODE_ANY | JSON_REJECT_DUPLICATES, NULL);
+    return !strict;
 }
 
 static bool redact_string(json_t *string, struct scope scope)
@@ -180,10 +212,12 @@ static bool redact_string(json_t *string, struct scope scope)
     SCOPED(buffer) safe = {0};
     json_auto_t *nested = parse_nested(text, size, scope);
     scope.string_nesting++;
-    if (nested && redact(nested, scope))
+    if (nested && (redact(nested, scope) ||
+                   ((names_env || strchr(text, '@')) && may_repeat_a_key(text, size))))
         jw_tree(&(struct jw){&safe}, nested);
-    else if (!nested && (scope.in_runtime_env || assigns_env_vars(text)))
-        secrets_put_unparsed(&safe, text, size);
+    else if (!nested &&
+             (scope.in_runtime_env || assigns(text, env_vars) || assigns(text, "envVars")))
+        put_up_to_env_vars(&safe, text, size);
     if (!safe.size || text_equal(buffer_text(&safe), text))
         return false;
     json_string_setn_nocheck(string, safe.data, safe.size);
@@ -196,6 +230,11 @@ static bool redact_object(json_t *object, struct scope scope)
     const char *key;
     json_t *value;
     json_object_foreach (object, key, value) {
+        /* Whatever its name, an object with variables is a runtime environment. */
+        if (is_env_vars(key) && !scope.in_runtime_env) {
+            scope.in_runtime_env = true;
+            return redact_object(object, scope) || changed;
+        }
         struct scope inner = scope;
         inner.in_runtime_env = scope.in_runtime_env || is_runtime_env(key);
         if (is_env_vars(key))
