@@ -1,0 +1,110 @@
+// Values as people read them.
+
+export const DAY_MS = 86_400_000;
+
+/* eslint-disable no-control-regex */
+const COLOR_CODES = /\x1b\[[0-9;]*m/g;
+const CONTROLS = /[\x00-\x08\x0b-\x1f]/g;
+/* eslint-enable no-control-regex */
+const REORDERING = /[\u202a-\u202e\u2066-\u2069]/g;
+
+/**
+ * Drops a terminal's color codes, and shows other control characters as symbols.
+ * @param {string} text
+ */
+export function printable(text) {
+  return text
+    .replace(COLOR_CODES, '')
+    .replaceAll('\r\n', '\n')
+    .replace(CONTROLS, (control) => String.fromCharCode(0x2400 + control.charCodeAt(0)))
+    .replace(REORDERING, '\ufffd');
+}
+
+const WHOLE = new Intl.NumberFormat('en', { maximumFractionDigits: 0 });
+const SMALL = new Intl.NumberFormat('en', { maximumSignificantDigits: 3 });
+
+/** @param {number | null | undefined} value */
+export function number(value) {
+  if (value == null) return '–';
+  if (value > 0 && value < 0.01) return '<0.01';
+  return value >= 100 ? WHOLE.format(value) : SMALL.format(Number(value.toFixed(2)));
+}
+
+/**
+ * @param {number} count
+ * @param {string} noun
+ */
+export function plural(count, noun) {
+  return `${number(count)} ${noun}${count === 1 ? '' : 's'}`;
+}
+
+/** @param {number | null | undefined} ratio */
+export function percent(ratio) {
+  return ratio == null ? '–' : `${Math.round(ratio * 100)}%`;
+}
+
+/** @param {number | null | undefined} seconds */
+export function duration(seconds) {
+  if (seconds == null) return '–';
+  if (seconds > 0 && seconds < 0.9995) return `${Math.round(seconds * 1000)}ms`;
+  if (seconds < 9.95) return `${Number(seconds.toFixed(1))}s`;
+  const whole = Math.round(seconds);
+  const [minutes, hours, days] = [60, 3600, 86_400].map((unit) => Math.floor(whole / unit));
+  if (days) return `${days}d ${hours % 24}h`;
+  if (hours) return `${hours}h ${minutes % 60}m`;
+  return minutes ? `${minutes}m ${whole % 60}s` : `${whole}s`;
+}
+
+/** @type {Intl.DateTimeFormatOptions} */
+const DATE = { month: 'short', day: 'numeric' };
+/** @type {Intl.DateTimeFormatOptions} */
+const CLOCK = { hour: '2-digit', minute: '2-digit', hourCycle: 'h23' };
+
+/** Each is in the reader's time zone, but for `utcDate`. */
+export const formats = {
+  date: new Intl.DateTimeFormat('en', DATE),
+  utcDate: new Intl.DateTimeFormat('en', { ...DATE, timeZone: 'UTC' }),
+  minute: new Intl.DateTimeFormat('en', CLOCK),
+  second: new Intl.DateTimeFormat('en', { ...CLOCK, second: '2-digit' }),
+  dateAndMinute: new Intl.DateTimeFormat('en', { ...DATE, ...CLOCK }),
+  year: new Intl.DateTimeFormat('en', { ...DATE, year: 'numeric' }),
+  full: new Intl.DateTimeFormat('en', {
+    ...DATE,
+    ...CLOCK,
+    year: 'numeric',
+    second: '2-digit',
+    timeZoneName: 'short',
+  }),
+};
+
+/**
+ * How long ago, within a day; else the date.
+ * @param {number} time
+ */
+export function recency(time, now = Date.now()) {
+  const minutes = Math.floor((now - time) / 60_000);
+  if (Math.abs(now - time) > 300 * DAY_MS) return formats.year.format(time);
+  if (minutes < -1 || minutes >= 24 * 60) return formats.dateAndMinute.format(time);
+  if (minutes < 1) return 'just now';
+  return minutes < 60 ? `${minutes}m ago` : `${Math.floor(minutes / 60)}h ago`;
+}
+
+/**
+ * `PENDING_CREATION` becomes `Pending creation`.
+ * @param {string} name
+ */
+export function words(name) {
+  const text = name.replaceAll('_', ' ').toLowerCase();
+  return (text.charAt(0).toUpperCase() + text.slice(1)).replace(
+    /\b(id|ip|pid|cpu|gpu|http)(s?)\b/gi,
+    (_, letters, ending) => letters.toUpperCase() + ending,
+  );
+}
+
+/**
+ * Cuts the hex at the start of an id to eight digits.
+ * @param {string} id
+ */
+export function shortId(id) {
+  return id.replace(/^([0-9a-f]{8})[0-9a-f]{8,}/, '$1');
+}

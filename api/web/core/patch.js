@@ -1,0 +1,77 @@
+// Updates a page in place, so that scroll, focus, selected text and open disclosures stay.
+import { h } from './dom.js';
+
+const HANDLERS = /** @type {const} */ (['onclick', 'oninput', 'onchange', 'onsubmit']);
+
+/**
+ * Gives `parent` this content. Siblings that come and go need a `data-key`.
+ * @param {HTMLElement} parent
+ * @param {Child} content
+ */
+export function patch(parent, content) {
+  patchChildren(parent, h('div', [content]));
+}
+
+/** @param {Node} node */
+function identity(node) {
+  if (!(node instanceof Element)) return node.nodeName;
+  return `${node.nodeName} ${node.classList[0]} ${node.getAttribute('data-key')}`;
+}
+
+/**
+ * @param {Node} parent
+ * @param {Node} model
+ */
+function patchChildren(parent, model) {
+  /** @type {Map<string, ChildNode[]>} */
+  const unused = new Map();
+  for (const node of parent.childNodes) {
+    const alike = unused.get(identity(node));
+    if (alike) alike.push(node);
+    else unused.set(identity(node), [node]);
+  }
+  const wanted = [...model.childNodes].map((fresh) => {
+    const old = unused.get(identity(fresh))?.shift();
+    if (old) patchNode(old, fresh);
+    return old ?? fresh;
+  });
+  for (const node of [...unused.values()].flat()) node.remove();
+
+  let next = parent.firstChild;
+  for (const node of wanted) {
+    if (node === next) next = node.nextSibling;
+    else parent.insertBefore(node, next);
+  }
+}
+
+/**
+ * @param {Node} old
+ * @param {Node} fresh
+ */
+function patchNode(old, fresh) {
+  if (old instanceof Text) {
+    if (old.nodeValue !== fresh.nodeValue) old.nodeValue = fresh.nodeValue;
+    return;
+  }
+  const [element, model] = /** @type {HTMLInputElement[]} */ ([old, fresh]);
+  const value = model.value; // a select forgets it when its options move
+  patchAttributes(element, model);
+  patchChildren(element, model);
+  if (element.matches('select, input:not(:focus, [type=password])') && element.value !== value)
+    element.value = value;
+}
+
+/**
+ * @param {HTMLElement} element
+ * @param {HTMLElement} model
+ */
+function patchAttributes(element, model) {
+  for (const name of element.getAttributeNames())
+    if (!model.hasAttribute(name) && name !== 'open') element.removeAttribute(name);
+  for (const { name, value } of model.attributes) {
+    if (name === 'open' || element.getAttribute(name) === value) continue;
+    if (name === 'style') element.style.cssText = value;
+    else element.setAttribute(name, value);
+  }
+  for (const name of HANDLERS) Reflect.set(element, name, model[name]);
+}

@@ -1,0 +1,38 @@
+// Round numbers and times to mark on an axis.
+import { DAY_MS, formats } from '../core/format.js';
+
+/**
+ * Whole marks from 0 to `highest` or just past it.
+ * @param {number} highest
+ */
+export function valueTicks(highest) {
+  const rough = Math.max(highest / 4, 1);
+  const power = 10 ** Math.floor(Math.log10(rough));
+  const step = power * ([1, 2, 5].find((factor) => factor * power >= rough) ?? 10);
+  return Array.from({ length: Math.max(Math.ceil(highest / step), 1) + 1 }, (_, i) => i * step);
+}
+
+const MAX_TIME_TICKS = 8;
+const TIME_STEPS = [
+  ...[1, 2, 5, 10, 15, 30].map((seconds) => seconds * 1000),
+  ...[1, 2, 5, 10, 15, 30].map((minutes) => minutes * 60_000),
+  ...[1, 2, 3, 6, 12].map((hours) => hours * 3_600_000),
+];
+
+/**
+ * Marks at round times of the reader's clock.
+ * @param {number} start
+ * @param {number} end
+ */
+export function timeTicks(start, end) {
+  const rough = (end - start) / MAX_TIME_TICKS;
+  const step = TIME_STEPS.find((each) => each >= rough) ?? Math.ceil(rough / DAY_MS) * DAY_MS;
+  const zone = new Date(start).getTimezoneOffset() * 60_000;
+  const ticks = [];
+  for (let time = Math.ceil((start - zone) / step) * step + zone; time <= end; time += step) {
+    const isMidnight = (time - zone) % DAY_MS === 0;
+    const format = step < 60_000 ? formats.second : isMidnight ? formats.date : formats.minute;
+    ticks.push({ time, label: format.format(time) });
+  }
+  return ticks;
+}

@@ -1,0 +1,189 @@
+// How each kind of record is listed, and what it is related to.
+import { words } from '../core/format.js';
+import * as column from '../parts/columns.js';
+
+/**
+ * @typedef {object} Kind
+ * @property {string} one the noun for one record
+ * @property {string} about
+ * @property {Column[]} columns
+ * @property {string} [bars] the field whose values get a stacked bar each
+ * @property {boolean} [hasCauses]
+ * @property {boolean} [uncounted] it has no summary, and no changes
+ * @property {(row: Row) => string | null} [name]
+ * @property {[kind: string, field: string][]} [referrers] the records that hold its id
+ */
+
+const { status, started, duration, cluster } = column;
+const job = column.reference('Job', 'job_id', 'jobs');
+const node = column.reference('Node', 'node_id', 'nodes');
+const run = column.reference('Run', 'run_id', 'runs', '');
+const usual = [started, duration, cluster];
+
+/** @type {Record<string, Kind>} */
+export const KINDS = {
+  runs: {
+    one: 'run',
+    about: 'Every training run, across all clusters.',
+    name: (row) => row.name,
+    hasCauses: true,
+    columns: [
+      column.title('Run', 'runs', 'name'),
+      status,
+      column.failure,
+      started,
+      duration,
+      column.count('Restarts', 'restarts'),
+      column.goodput,
+      column.count('GPUs', 'gpus'),
+      cluster,
+    ],
+  },
+  attempts: {
+    one: 'attempt',
+    about: 'Each start of a run’s worker group.',
+    hasCauses: true,
+    referrers: [['workers', 'attempt_id']],
+    columns: [column.attempt, run, status, column.failure, ...usual],
+  },
+  workers: {
+    one: 'worker',
+    about: 'The training workers of every attempt.',
+    name: (row) => `Rank ${row.world_rank}`,
+    columns: [
+      column.title('Worker', 'workers'),
+      run,
+      status,
+      column.text('Node IP', 'node_ip', 'fill'),
+      ...usual,
+    ],
+  },
+  trials: {
+    one: 'trial',
+    about: 'Tune trials, from imported experiment snapshots.',
+    bars: 'experiment',
+    columns: [
+      column.title('Trial', 'trials'),
+      status,
+      column.text('Experiment', 'experiment'),
+      column.text('Parameters', 'experiment_tag', 'fill'),
+      column.count('Failures', 'num_failures'),
+      ...usual,
+    ],
+  },
+  jobs: {
+    one: 'job',
+    about: 'Submitted jobs, and drivers that connected by themselves.',
+    bars: 'cluster',
+    hasCauses: true,
+    columns: [
+      column.title('Job', 'jobs'),
+      status,
+      column.text('Entrypoint', 'entrypoint', 'fill.code'),
+      column.cause,
+      ...usual,
+    ],
+  },
+  actors: {
+    one: 'actor',
+    about: 'Every actor, living or dead.',
+    name: (row) => row.class_name,
+    bars: 'class_name',
+    referrers: [
+      ['tasks', 'actor_id'],
+      ['workers', 'actor_id'],
+    ],
+    columns: [
+      column.title('Actor', 'actors', 'class_name'),
+      status,
+      column.text('Name', 'name'),
+      column.text('Exit', 'exit_detail', 'fill'),
+      job,
+      ...usual,
+    ],
+  },
+  tasks: {
+    one: 'task',
+    about: 'Each attempt of every task.',
+    name: (row) => row.func_or_class_name ?? row.name,
+    bars: 'func_or_class_name',
+    columns: [
+      column.title('Task', 'tasks', 'func_or_class_name'),
+      status,
+      column.text('Error', 'error_message', 'fill'),
+      job,
+      ...usual,
+    ],
+  },
+  nodes: {
+    one: 'node',
+    about: 'The machines of every cluster.',
+    name: (row) => row.hostname || row.node_ip,
+    referrers: [
+      ['workers', 'node_id'],
+      ['attempts', 'failure_node_id'],
+      ['actors', 'node_id'],
+      ['tasks', 'node_id'],
+      ['processes', 'node_id'],
+    ],
+    columns: [
+      column.title('Node', 'nodes', 'node_ip'),
+      status,
+      column.capacity,
+      column.text('Message', 'state_message', 'fill'),
+      ...usual,
+    ],
+  },
+  placement_groups: {
+    one: 'placement group',
+    about: 'Reserved bundles of resources. Only polling a cluster finds them.',
+    name: (row) => row.name,
+    referrers: [
+      ['actors', 'placement_group_id'],
+      ['tasks', 'placement_group_id'],
+    ],
+    columns: [column.title('Group', 'placement_groups', 'name'), status, job, ...usual],
+  },
+  processes: {
+    one: 'process',
+    about: 'Ray’s worker and driver processes. Only polling a cluster finds them.',
+    columns: [
+      column.title('Process', 'processes', 'worker_type'),
+      status,
+      column.text('Exit', 'exit_detail', 'fill'),
+      node,
+      ...usual,
+    ],
+  },
+  clusters: {
+    one: 'cluster',
+    about: 'Each lifetime of a Ray cluster.',
+    name: (row) => row.name,
+    referrers: ['runs', 'jobs', 'actors', 'tasks', 'nodes'].map((kind) => [kind, 'cluster']),
+    columns: [
+      column.title('Cluster', 'clusters', 'name'),
+      status,
+      column.text('Ray', 'ray_version'),
+      started,
+      duration,
+      column.time('Last event', 'last_event_time'),
+    ],
+  },
+  unparsed: {
+    one: 'unparsed event',
+    about: 'Events that made no record.',
+    uncounted: true,
+    columns: [
+      column.title('Event', 'unparsed', 'source_type'),
+      status,
+      column.text('Reason', 'reason', 'fill'),
+      column.time('Received', 'start_time'),
+      cluster,
+    ],
+  },
+};
+
+/** @param {string} kind */
+export function kindTitle(kind) {
+  return kind === 'unparsed' ? 'Unparsed events' : words(kind);
+}

@@ -1,0 +1,21 @@
+// Which page a route leads to.
+import { ApiError } from '../core/api.js';
+import { KINDS } from '../model/kinds.js';
+import { failuresView } from './failures.js';
+import { listView } from './list.js';
+import { overviewView } from './overview.js';
+import { recordView } from './record.js';
+import { runView } from './run.js';
+
+/**
+ * @param {Route} route
+ * @returns {Promise<View>}
+ */
+export async function loadView(route) {
+  const { section, id } = route;
+  if (!section) return overviewView(route);
+  if (section === 'failures') return failuresView(route);
+  if (!Object.hasOwn(KINDS, section)) throw new ApiError(404, `There is no page “${section}”.`);
+  if (!id) return listView(route);
+  return section === 'runs' ? runView(route) : recordView(route);
+}

@@ -1,0 +1,44 @@
+// What a job's page adds: its runs, actors and tasks.
+import { anyOf, apiUrl, get } from '../core/api.js';
+import { h } from '../core/dom.js';
+import { listHref } from '../core/route.js';
+import { KINDS, kindTitle } from '../model/kinds.js';
+import { statusLegend, summaryBars } from '../parts/bars.js';
+import { cluster as clusterColumn } from '../parts/columns.js';
+import { curlButton } from '../parts/controls.js';
+import { card } from '../parts/frames.js';
+import { fieldsOf, table } from '../parts/table.js';
+
+const MOST_RUNS = 10;
+
+/**
+ * @param {Row} job
+ * @returns {Promise<import('./record.js').Extras>}
+ */
+export async function jobExtras(job) {
+  const ofJob = { cluster: anyOf(job.cluster), job_id: anyOf(job.id) };
+  const columns = KINDS.runs.columns.filter((column) => column !== clusterColumn);
+  const url = apiUrl('runs', { ...ofJob, limit: MOST_RUNS, fields: fieldsOf(columns) });
+  /** @type {Listing | false} */
+  const runs = job.runs.total > 0 && (await get(url));
+
+  const summaries = ['actors', 'tasks']
+    .filter((kind) => job[kind].total > 0)
+    .map((kind) =>
+      card(
+        { title: kindTitle(kind), actions: statusLegend(job[kind]) },
+        summaryBars(job[kind], (key, status) =>
+          listHref(kind, { ...ofJob, [job[kind].group_by]: anyOf(key ?? ''), status: status?.toLowerCase() }),
+        ),
+      ),
+    );
+  const allRuns = h('a.quiet', { href: listHref('runs', ofJob) }, 'See all');
+  return {
+    kinds: ['runs', 'actors'],
+    fields: ['runs', 'actors', 'tasks', 'submission_id', 'job_id', ...(job.drivers.length > 1 ? [] : ['drivers', 'job_ids'])],
+    cards: [
+      runs && card({ title: 'Runs', actions: [allRuns, curlButton(url)] }, table('Runs', columns, runs.items)),
+      summaries.length > 0 && h('div.columns', summaries),
+    ],
+  };
+}

@@ -1,0 +1,105 @@
+// The list of any kind. The route's parameters are the API's, so the server filters, sorts and pages.
+import { anyOf, apiUrl, get } from '../core/api.js';
+import { h } from '../core/dom.js';
+import { number, words } from '../core/format.js';
+import { loadNames, loadNamesFor } from '../core/names.js';
+import { hrefWith, listHref } from '../core/route.js';
+import { KINDS, kindTitle } from '../model/kinds.js';
+import { MOST_BARS, statusLegend, summaryBars } from '../parts/bars.js';
+import { buttonLink, curlButton } from '../parts/controls.js';
+import { chosenStatuses, filterBar, filtersOf, statusChips } from '../parts/filters.js';
+import { card, emptyNote, pageHeader } from '../parts/frames.js';
+import { fieldsOf, table } from '../parts/table.js';
+
+const PAGE_SIZE = 50;
+const CLUSTER_CHOICES = 200;
+
+/** @type {Map<string, string | undefined>} the token that led to each one; the API only pages forward */
+const previousTokens = new Map();
+
+/**
+ * @param {Route} route
+ * @returns {Promise<View>}
+ */
+export async function listView({ section, query }) {
+  const kind = KINDS[section];
+  const title = kindTitle(section);
+  const filters = filtersOf(query);
+  const { sort, after, limit = PAGE_SIZE } = query;
+  const url = apiUrl(section, { ...filters, sort, limit, after, fields: fieldsOf(kind.columns) });
+  /** @param {Query} changes */
+  const summarize = (changes) => get(apiUrl(`summary/${section}`, { ...filters, status: null, ...changes }));
+
+  /** @type {[Listing, Listing, Summary | false, Summary | undefined]} */
+  const [page, clusters, counts, bars] = await Promise.all([
+    get(url),
+    get(apiUrl('clusters', { limit: CLUSTER_CHOICES, fields: 'id,name' })),
+    !kind.uncounted && summarize({ group_by: 'status' }),
+    kind.bars && summarize({ group_by: kind.bars, [kind.bars]: null }),
+  ]);
+  const barKeys = kind.bars === 'cluster' && bars ? bars.groups.slice(0, MOST_BARS) : [];
+  await Promise.all([loadNamesFor(page.items), loadNames('clusters', barKeys.map(({ key }) => key))]);
+
+  const isFiltered = Object.keys(filters).length > 0;
+  const body = [
+    pageHeader({ title, below: kind.about }),
+    bars && bars.total > 0 && barsCard(bars, query),
+    h(
+      'section.card',
+      { 'aria-label': 'List', 'data-key': 'list' },
+      h('div.toolbar', filterBar(section, query, clusters.items), h('div.actions', curlButton(url))),
+      counts && statusChips(counts, query),
+      page.items.length
+        ? table(title, kind.columns, page.items, { sort: sort ?? '-start_time' })
+        : isFiltered
+          ? emptyNote(`No ${title.toLowerCase()} match`, h('a', { href: listHref(section) }, 'Clear the filters'))
+          : emptyNote(`No ${title.toLowerCase()} yet`, 'They appear here as clusters report them.'),
+      (page.items.length > 0 || after) && pager(page, query, counts),
+    ),
+  ];
+  return { title, body, kinds: kind.uncounted ? [] : [section] };
+}
+
+/**
+ * @param {Summary} summary
+ * @param {Route['query']} query
+ */
+function barsCard(summary, query) {
+  const field = summary.group_by;
+  const statuses = chosenStatuses(query);
+  const hasKey = summary.groups.some(({ key }) => anyOf(key ?? '') === query[field]);
+  const noun = field === 'func_or_class_name' ? 'function' : words(field).toLowerCase();
+  return card(
+    { title: `By ${noun}`, note: 'Select a bar to filter the list', actions: statusLegend(summary) },
+    summaryBars(
+      summary,
+      (key, status) => hrefWith({ [field]: anyOf(key ?? ''), status: status?.toLowerCase() }),
+      (key, status) =>
+        (!hasKey || query[field] === anyOf(key ?? '')) && (!statuses.length || statuses.includes(status)),
+    ),
+  );
+}
+
+/**
+ * @param {Listing} page
+ * @param {Route['query']} query
+ * @param {Counts | false} counts
+ */
+function pager({ items, next }, query, counts) {
+  const { after } = query;
+  if (next) previousTokens.set(next, after);
+  const statuses = chosenStatuses(query);
+  const total =
+    counts && (statuses.length ? statuses.reduce((sum, each) => sum + (counts.by_status[each] ?? 0), 0) : counts.total);
+  return h(
+    'div.card-foot',
+    h('span.muted', `Showing ${number(items.length)}`, total !== false && ` of ${number(total)}`),
+    h(
+      'div.actions',
+      { onclick: (event) => event.target instanceof HTMLAnchorElement && event.target.href && scrollTo(0, 0) },
+      buttonLink('First', after && hrefWith({})),
+      buttonLink('Previous', previousTokens.has(after) && hrefWith({ after: previousTokens.get(after) })),
+      buttonLink('Next', next && hrefWith({ after: next })),
+    ),
+  );
+}

@@ -1,0 +1,72 @@
+// One record of any kind but a run.
+import { anyOf, apiUrl, get, recordPath } from '../core/api.js';
+import { h } from '../core/dom.js';
+import { shortId } from '../core/format.js';
+import { loadNamesFor } from '../core/names.js';
+import { listHref } from '../core/route.js';
+import { KINDS, kindTitle } from '../model/kinds.js';
+import { buttonLink, curlButton } from '../parts/controls.js';
+import { failureCard, inferenceNotice } from '../parts/diagnosis.js';
+import { fieldLabel, fieldValue, isBlank, isBulky } from '../parts/fields.js';
+import { card, factList, pageHeader } from '../parts/frames.js';
+import { timelineCard } from '../parts/timeline.js';
+import { statusBadge } from '../parts/values.js';
+import { clusterExtras } from './cluster.js';
+import { jobExtras } from './job.js';
+
+/**
+ * What one kind's page has beyond the others'.
+ * @typedef {{cards?: Child, actions?: Child, fields?: string[], kinds?: string[]}} Extras
+ *   `fields` are those that it takes care of, and `kinds` those that it shows
+ */
+
+/** @type {Record<string, ((record: Row) => Promise<Extras>) | undefined>} */
+const EXTRAS = { clusters: clusterExtras, jobs: jobExtras };
+
+const SHOWN_ELSEWHERE = ['status', 'inferred', 'timeline', 'workers', 'failure', 'failure_cause', 'failure_signature'];
+
+/**
+ * @param {Route} route
+ * @returns {Promise<View>}
+ */
+export async function recordView({ section, id, query }) {
+  const kind = KINDS[section];
+  const url = apiUrl(recordPath(section, id), { cluster: query.cluster });
+  /** @type {Row} */
+  const record = await get(url);
+  const [extras = {}] = await Promise.all([EXTRAS[section]?.(record), loadNamesFor([record])]);
+
+  const title = kind.name?.(record) || shortId(record.id);
+  const hidden = [...SHOWN_ELSEWHERE, ...(extras.fields ?? []), ...(record.failure ? ['message', 'status_detail'] : [])];
+  const fields = Object.keys(record).filter((name) => !hidden.includes(name) && !isBlank(record[name]));
+  const body = [
+    pageHeader({
+      title,
+      above: h('a', { href: listHref(section) }, kindTitle(section)),
+      beside: statusBadge(record),
+      actions: [kind.referrers?.map((referrer) => referrersLink(record, referrer)), extras.actions, curlButton(url)],
+    }),
+    inferenceNotice(record),
+    !kind.uncounted && timelineCard([{ label: 'Status', record }]),
+    failureCard(section, record),
+    extras.cards,
+    card(
+      { title: 'Details' },
+      factList(fields.filter((name) => !isBulky(record[name])).map((name) => [fieldLabel(name), fieldValue(record, name)])),
+    ),
+    fields
+      .filter((name) => isBulky(record[name]))
+      .map((name) => card({ title: fieldLabel(name) }, fieldValue(record, name))),
+  ];
+  const kinds = kind.uncounted ? [] : [section, ...(extras.kinds ?? [])];
+  return { title, body, kinds, cluster: record.cluster };
+}
+
+/**
+ * @param {Row} record
+ * @param {[kind: string, field: string]} referrer
+ */
+function referrersLink({ id, cluster }, [kind, field]) {
+  const label = field === 'failure_node_id' ? 'Failed attempts' : kindTitle(kind);
+  return buttonLink(label, listHref(kind, { cluster: anyOf(cluster), [field]: anyOf(id) }));
+}

@@ -1,0 +1,60 @@
+// A run's links, settings and datasets.
+import { anyOf } from '../core/api.js';
+import { h } from '../core/dom.js';
+import { duration } from '../core/format.js';
+import { listHref } from '../core/route.js';
+import { isBlank, tree } from '../parts/fields.js';
+import { card, factList } from '../parts/frames.js';
+import { clusterLink, exactMoment, recordLink } from '../parts/values.js';
+
+/** @param {Run} run */
+export function detailCards(run) {
+  const datasets = datasetsOf(run);
+  const settings = { ...run.run_settings, datasets: null, framework_versions: run.framework_versions };
+  const others = [
+    !Object.values(settings).every(isBlank) && card({ title: 'Settings' }, tree(settings)),
+    datasets.length > 0 && card({ title: 'Datasets' }, factList(datasets)),
+  ].filter(Boolean);
+  return h('div.columns.ragged', card({ title: 'Details' }, facts(run)), others.length > 0 && h('div.pile', others));
+}
+
+/** @param {Run} run */
+function facts(run) {
+  const { cluster, job_id: job, controller_actor_id: controller } = run;
+  /** @param {number | null} seconds */
+  const time = (seconds) => (seconds ? duration(seconds) : null);
+  /** @param {string | null} text */
+  const code = (text) => text && h('span.code', text);
+  const actors = job && listHref('actors', { cluster: anyOf(cluster), job_id: anyOf(job) });
+  return factList([
+    ['ID', code(run.id)],
+    ['Cluster', clusterLink(cluster)],
+    ['Job', job && h('span.links', recordLink('jobs', job, cluster), h('a', { href: actors }, 'Its actors'))],
+    ['Controller', controller && recordLink('actors', controller, cluster)],
+    ['Started', run.start_time && exactMoment(run.start_time)],
+    ['Ended', run.end_time && exactMoment(run.end_time)],
+    ['Initializing', time(run.initializing_s)],
+    ['Scheduling', time(run.scheduling_s)],
+    ['Running', time(run.running_s)],
+    ['Restarting', time(run.restarting_s)],
+    ['Detail', !run.failure && run.status_detail],
+    ['Lease', time(run.lease_s)],
+    ['Last heartbeat', run.heartbeat_time && exactMoment(run.heartbeat_time)],
+    ['Ray Train', run.ray_train_version ? `V${run.ray_train_version}` : null],
+    ['Controller log', code(run.controller_log_file_path)],
+  ]);
+}
+
+/**
+ * Train V1 reports what its datasets are, and newer Ray how they are read.
+ * @param {Run} run
+ * @returns {[string, Child][]}
+ */
+function datasetsOf(run) {
+  /** @type {Map<string, (string | null)[]>} */
+  const notes = new Map();
+  for (const dataset of run.datasets ?? []) notes.set(dataset.name, [dataset.dataset_name, dataset.dataset_uuid]);
+  for (const [name, { split }] of Object.entries(run.dataset_options ?? {}))
+    notes.set(name, [...(notes.get(name) ?? []), split ? 'Split among the workers' : 'Whole on every worker']);
+  return [...notes].map(([name, parts]) => [name, parts.filter(Boolean).join(' · ') || '–']);
+}

@@ -1,0 +1,151 @@
+// The columns that tables are made of.
+import { h } from '../core/dom.js';
+import * as format from '../core/format.js';
+import { recordHref } from '../core/route.js';
+import { causeLabel } from '../model/explanations.js';
+import * as values from './values.js';
+
+const LONGEST_CELL = 300;
+
+/**
+ * The link to the row's own page: its name and its id, or only the id.
+ * @param {string} label
+ * @param {string} kind
+ * @returns {Column}
+ */
+export function title(label, kind, field = 'id') {
+  return {
+    label,
+    fields: [field],
+    style: 'title',
+    cell: (row) => {
+      const name = field !== 'id' && row[field];
+      const id = format.shortId(row.id);
+      return [
+        h('a', { href: recordHref(kind, row), title: name || row.id }, name || id),
+        name && kind !== 'runs' && h('span.code.muted.aside', id),
+      ];
+    },
+  };
+}
+
+/**
+ * @param {string} label
+ * @param {string} field
+ * @returns {Column}
+ */
+export function text(label, field, style = 'minor') {
+  return {
+    label,
+    fields: [field],
+    style,
+    cell: (row) => {
+      const start = `${row[field] ?? ''}`.slice(0, LONGEST_CELL);
+      return start ? h('span', { title: start }, start) : values.nothing();
+    },
+  };
+}
+
+/**
+ * @param {string} label
+ * @param {string} field
+ * @returns {Column}
+ */
+export function count(label, field) {
+  return {
+    label,
+    fields: [field],
+    style: 'number.minor',
+    cell: (row) => h(row[field] ? 'span' : 'span.muted', format.number(row[field])),
+  };
+}
+
+/**
+ * @param {string} label
+ * @param {string} field
+ * @returns {Column}
+ */
+export function time(label, field) {
+  return { label, fields: [field], style: 'minor', cell: (row) => values.moment(row[field]) };
+}
+
+/**
+ * @param {string} label
+ * @param {string} field
+ * @param {string} kind what the field is the id of
+ * @returns {Column}
+ */
+export function reference(label, field, kind, style = 'minor') {
+  return {
+    label,
+    fields: [field],
+    style,
+    cell: (row) => values.recordLink(kind, row[field], row.cluster),
+  };
+}
+
+export const started = time('Started', 'start_time');
+export const cluster = reference('Cluster', 'cluster', 'clusters', 'minor.subdued');
+
+/** @type {Column} */
+export const status = { label: 'Status', fields: ['status', 'inferred'], cell: values.statusBadge };
+
+/** @type {Column} */
+export const duration = {
+  label: 'Duration',
+  fields: ['duration_s'],
+  style: 'number',
+  cell: (row) => format.duration(row.duration_s),
+};
+
+/** @type {Column} */
+export const goodput = {
+  label: 'Goodput',
+  fields: ['goodput'],
+  style: 'minor',
+  cell: (row) => values.goodputMeter(row.goodput),
+};
+
+/** @type {Column} */
+export const cause = {
+  label: 'Cause',
+  fields: ['failure_cause'],
+  style: 'minor',
+  cell: (row) => (row.failure_cause ? causeLabel(row.failure_cause) : values.nothing()),
+};
+
+/** @type {Column} */
+export const failure = {
+  label: 'Failure',
+  fields: ['failure_cause', 'failure'],
+  style: 'fill',
+  cell: ({ failure }) =>
+    failure
+      ? h(
+          'span',
+          { title: failure.message },
+          causeLabel(failure.cause),
+          h('span.muted.aside', failure.message),
+        )
+      : values.nothing(),
+};
+
+/** @type {Column} */
+export const capacity = {
+  label: 'Resources',
+  fields: ['is_head_node', 'resources_total'],
+  style: 'minor',
+  cell: (row) => [
+    values.resourceList(row.resources_total),
+    row.is_head_node && h('span.tag.aside', 'head'),
+  ],
+};
+
+/** @type {Column} An attempt is best seen among the others of its run. */
+export const attempt = {
+  label: 'Attempt',
+  fields: ['id', 'run_id'],
+  style: 'title',
+  cell: ({ id, run_id, cluster }) =>
+    h('a', { href: recordHref('runs', { id: run_id, cluster }, { attempt: id }) }, format.shortId(id)),
+};

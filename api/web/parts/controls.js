@@ -1,0 +1,109 @@
+// Controls. Each changes the URL, and the page follows.
+import { curlCommand } from '../core/api.js';
+import { h, target } from '../core/dom.js';
+import { currentRoute, hrefWith } from '../core/route.js';
+import { PERIODS } from '../model/periods.js';
+import { textBlock } from './frames.js';
+import { icon } from './icons.js';
+
+const TYPING_PAUSE_MS = 250;
+let typingTimer = 0;
+addEventListener('hashchange', () => {
+  if (!document.activeElement?.matches('input')) clearTimeout(typingTimer);
+});
+
+/** @param {string} label */
+export function searchBox(label) {
+  /** @param {Event} event */
+  function oninput(event) {
+    const input = target(event);
+    clearTimeout(typingTimer);
+    typingTimer = setTimeout(() => {
+      if (!input.isConnected) return;
+      const href = hrefWith({ q: input.value.trim() || null });
+      // A search is one step in the history, however it was typed.
+      if (currentRoute().query.q) location.replace(href);
+      else location.assign(href);
+    }, TYPING_PAUSE_MS);
+  }
+  const value = currentRoute().query.q ?? '';
+  return h(
+    'label.search',
+    icon('search'),
+    h('input', { type: 'search', value, placeholder: label, 'aria-label': label, oninput }),
+  );
+}
+
+/**
+ * @param {string} label
+ * @param {string} parameter
+ * @param {[value: string, text: string][]} choices the value '' stands for no parameter
+ */
+export function dropdown(label, parameter, choices) {
+  const current = currentRoute().query[parameter] ?? '';
+  const all = choices.some(([value]) => value === current) ? choices : [...choices, [current, current]];
+  return h(
+    'select',
+    {
+      'aria-label': label,
+      'data-key': parameter,
+      onchange: (event) => location.assign(hrefWith({ [parameter]: target(event).value || null })),
+    },
+    all.map(([value, text]) => h('option', { value, selected: value === current }, text)),
+  );
+}
+
+/**
+ * @param {string} label
+ * @param {string} parameter
+ * @param {[value: string, text: string][]} choices
+ * @param {string} current
+ */
+export function segments(label, parameter, choices, current) {
+  return h(
+    'div.segments',
+    { role: 'group', 'aria-label': label },
+    choices.map(([value, text]) =>
+      h('a', { href: hrefWith({ [parameter]: value }), 'aria-current': value === current && 'true' }, text),
+    ),
+  );
+}
+
+/** @param {number} days */
+export function periodPicker(days) {
+  return segments('Period', 'days', PERIODS.map((each) => [`${each}`, `${each} days`]), `${days}`);
+}
+
+/**
+ * A link that looks like a button, and is disabled with no address.
+ * @param {string} text
+ * @param {string | false | null | undefined} href
+ */
+export function buttonLink(text, href) {
+  return h('a.button', { href, role: !href && 'link', 'aria-disabled': !href && 'true', 'data-key': text }, text);
+}
+
+/** @param {string} text */
+export function command(text) {
+  /** @param {Event} event */
+  async function copy(event) {
+    const button = target(event);
+    getSelection()?.selectAllChildren(/** @type {Element} */ (button.previousElementSibling));
+    try {
+      await navigator.clipboard.writeText(text);
+      button.textContent = 'Copied';
+    } catch {
+      button.textContent = 'Selected'; // plain HTTP has no clipboard, but for localhost
+    }
+  }
+  return h('div.command', textBlock(text), h('button.button', { onclick: copy }, 'Copy'));
+}
+
+/** @param {string} url */
+export function curlButton(url) {
+  return h(
+    'details.popover',
+    h('summary.quiet', { title: 'This request as a curl command' }, icon('terminal'), 'curl'),
+    h('div.popover-body', command(curlCommand(url))),
+  );
+}

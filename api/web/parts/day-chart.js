@@ -1,0 +1,49 @@
+// A stacked column for each day.
+import { h } from '../core/dom.js';
+import { formats, number } from '../core/format.js';
+import { valueTicks } from '../model/axes.js';
+import { legend } from './bars.js';
+
+const MOST_LABELS = 7;
+
+/**
+ * @typedef {{label: string, tone: string, values: number[]}} Series a value for each date
+ * @param {string[]} dates
+ * @param {Series[]} series from the bottom up
+ * @param {(date: string) => string} hrefOf
+ */
+export function dayChart(dates, series, hrefOf) {
+  const totals = dates.map((_, day) => series.reduce((sum, { values }) => sum + values[day], 0));
+  const ticks = valueTicks(Math.max(...totals));
+  /** @param {number} value */
+  const share = (value) => `${(100 * value) / ticks[ticks.length - 1]}%`;
+  const labelEvery = Math.ceil(dates.length / MOST_LABELS);
+
+  const columns = dates.map((date, day) => {
+    const name = formats.utcDate.format(Date.parse(date));
+    const parts = series
+      .map(({ label, tone, values }) => ({ text: `${label}: ${number(values[day])}`, tone, value: values[day] }))
+      .filter(({ value }) => value > 0);
+    const isLink = parts.length > 0;
+    return h(
+      `${isLink ? 'a' : 'div'}.day.${day < dates.length / 2 ? 'early' : 'late'}`,
+      {
+        'data-key': date,
+        href: isLink && hrefOf(date),
+        'aria-label': isLink && [name, ...parts.map(({ text }) => text)].join('. '),
+      },
+      parts.map(({ tone, value }) => h(`span.block.${tone}`, { style: { height: share(value) } })),
+      (dates.length - 1 - day) % labelEvery === 0 && h('span.day-name', name),
+      isLink && h('div.tip', h('strong', name), legend(parts.map(({ text, tone }) => [text, tone]))),
+    );
+  });
+  return h(
+    'div.chart',
+    h(
+      'div.plot',
+      ticks.map((tick) => h('div.rule', { style: { bottom: share(tick) } }, h('span', number(tick)))),
+      columns,
+    ),
+    legend(series.map(({ label, tone }) => [label, tone])),
+  );
+}

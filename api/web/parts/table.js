@@ -1,0 +1,48 @@
+// A table of records.
+import { h } from '../core/dom.js';
+import { hrefWith } from '../core/route.js';
+
+/**
+ * The `fields` parameter that fills these columns.
+ * @param {Column[]} columns
+ */
+export function fieldsOf(columns) {
+  return [...new Set(['id', 'cluster', ...columns.flatMap(({ fields }) => fields)])].join();
+}
+
+/**
+ * @param {string} label
+ * @param {Column[]} columns
+ * @param {Row[]} rows
+ * @param {{sort?: string, isMarked?: (row: Row) => boolean}} options with `sort`, headings sort
+ */
+export function table(label, columns, rows, { sort, isMarked } = {}) {
+  const body = rows.map((row) =>
+    h(
+      isMarked?.(row) ? 'tr.row.marked' : 'tr.row',
+      { 'data-key': `${row.cluster} ${row.id}` },
+      columns.map(({ cell, style = '' }) => h(`td.${style}`, [cell(row)])),
+    ),
+  );
+  return h(
+    'div.scroller',
+    { tabindex: 0, role: 'group', 'aria-label': `${label} table` },
+    h('table', h('thead', h('tr', columns.map((column) => heading(column, sort)))), h('tbody', body)),
+  );
+}
+
+/**
+ * @param {Column} column
+ * @param {string} [sort]
+ */
+function heading({ label, fields: [field], style = '' }, sort) {
+  if (!sort) return h(`th.${style}`, { scope: 'col' }, label);
+  const order = sort === field ? 'ascending' : sort === `-${field}` ? 'descending' : null;
+  const largestFirst = style.includes('number') || field.endsWith('_time');
+  const descend = order ? order === 'ascending' : largestFirst;
+  return h(
+    `th.${style}`,
+    { scope: 'col', 'aria-sort': order },
+    h('a', { href: hrefWith({ sort: descend ? `-${field}` : field }) }, label),
+  );
+}

@@ -1,0 +1,75 @@
+// Single values: a status, a time, a link to a record.
+import { h } from '../core/dom.js';
+import { formats, number, percent, recency, shortId, words } from '../core/format.js';
+import { nameOf } from '../core/names.js';
+import { recordHref } from '../core/route.js';
+import { inferenceSentence } from '../model/explanations.js';
+import { toneOf } from '../model/statuses.js';
+import { icon } from './icons.js';
+
+/** @param {{status: string | null, inferred?: Inference | null}} record */
+export function statusBadge({ status, inferred }) {
+  const tone = toneOf(status);
+  return h(
+    `span.status.${tone}.${inferred ? 'inferred' : ''}`,
+    { title: inferred && inferenceSentence(inferred) },
+    icon(tone),
+    words(status ?? 'unknown'),
+    inferred && h('em', ' inferred'),
+  );
+}
+
+export function nothing() {
+  return h('span.muted', '–');
+}
+
+/**
+ * @param {string | null | undefined} time
+ * @param {(time: number) => string} format
+ */
+export function moment(time, format = recency) {
+  if (!time) return nothing();
+  const ms = Date.parse(time);
+  return h('time', { datetime: new Date(ms).toISOString(), title: time }, format(ms));
+}
+
+/** @param {string | null | undefined} time */
+export function exactMoment(time) {
+  return moment(time, formats.full.format);
+}
+
+/**
+ * @param {string} kind
+ * @param {string | null | undefined} id
+ * @param {string} cluster
+ * @param {string | null} [label] by default its name if that is loaded, or else its id
+ */
+export function recordLink(kind, id, cluster, label) {
+  if (!id) return nothing();
+  const name = label || nameOf(kind, id);
+  const href = recordHref(kind, { id, cluster });
+  return h(name ? 'a' : 'a.code', { href, title: id }, name || shortId(id));
+}
+
+/** @param {string} id */
+export function clusterLink(id) {
+  return recordLink('clusters', id, id);
+}
+
+/** @param {number | null} ratio */
+export function goodputMeter(ratio) {
+  if (ratio === null) return nothing();
+  const fill = h('span', { style: { width: `${Math.min(ratio, 1) * 100}%` } });
+  return h('span.goodput', h('span.meter', fill), percent(ratio));
+}
+
+/**
+ * The resources that people count. Ray also lists memory and its own markers.
+ * @param {Record<string, number> | null} resources
+ */
+export function resourceList(resources) {
+  const counted = Object.entries(resources ?? {}).filter(
+    ([name]) => !/memory$|^node:|^accelerator_type:|_group_/.test(name),
+  );
+  return counted.map(([name, amount]) => `${number(amount)} ${name}`).join(', ') || nothing();
+}
