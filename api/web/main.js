@@ -9,10 +9,12 @@ import { loadView } from './pages/index.js';
 import { errorView, loading, tokenView } from './pages/states.js';
 import { connectionBanner, sidebar } from './parts/sidebar.js';
 
+/** @typedef {import('./core/live.js').Connection} Connection */
+
 const page = byId('page');
 const live = new Live(refresh, showConnection);
 
-/** @type {import('./core/live.js').Connection} */
+/** @type {Connection} */
 let connection = 'connecting';
 let latestLoad = 0;
 /** The fragment whose page loaded last, and so is worth keeping if the server goes away. */
@@ -25,7 +27,7 @@ let path = /** @type {string | null} */ (null);
 const scrolls = new Map();
 let entry = 0;
 
-/** @param {typeof connection} state */
+/** @param {Connection} state */
 function showConnection(state) {
   connection = state;
   patch(byId('sidebar'), sidebar(currentRoute(), connection));
@@ -47,7 +49,8 @@ async function draw() {
   if (outcome.error && status === null) console.error(outcome.error);
 
   const view =
-    outcome.view ?? (status === 401 ? tokenView(refresh) : errorView(outcome.error, route, refresh));
+    outcome.view ??
+    (status === 401 ? tokenView(refresh) : errorView(outcome.error, route, refresh));
   loadedHash = outcome.view && location.hash;
   document.title = `${printable(view.title)} · runledger`;
   patch(page, view.body);

@@ -8,8 +8,9 @@ import { isOpen } from './statuses.js';
  * @param {Row} record
  */
 export function lifespan(record) {
-  const times = [record.start_time, ...(record.timeline ?? []).map(({ time }) => time)]
-    .flatMap((time) => (time ? [Date.parse(time)] : []));
+  const times = [record.start_time, ...(record.timeline ?? []).map(({ time }) => time)].flatMap(
+    (time) => (time ? [Date.parse(time)] : []),
+  );
   if (!times.length) return null;
   const [start] = times;
   const end = record.end_time

@@ -5,7 +5,10 @@ export const OPEN_RUN = ['INITIALIZING', 'SCHEDULING', 'RUNNING', 'RESTARTING', 
 /** @type {[Tone, RegExp][]} in the order that bars stack */
 const TONES = [
   ['active', /^(RUNNING.*|ALIVE|ACTIVE|CREATED)$/],
-  ['waiting', /^(PENDING.*|INITIALIZING|SCHEDULING|DEPEND.*|PREPARED|PAUSED|SUBMITTED.*|GETTING.*)$/],
+  [
+    'waiting',
+    /^(PENDING.*|INITIALIZING|SCHEDULING|DEPEND.*|PREPARED|PAUSED|SUBMITTED.*|GETTING.*)$/,
+  ],
   ['retrying', /^(RESTARTING|RESIZING|RESCHEDULING)$/],
   ['good', /^(FINISHED|SUCCEEDED|TERMINATED)$/],
   ['stopped', /^(ABORTED|STOPPED)$/],

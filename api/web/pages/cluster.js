@@ -19,7 +19,14 @@ export async function clusterExtras({ id, feeds, missing, unparsed }) {
   const cluster = anyOf(id);
   return {
     fields: ['cluster', 'feeds', 'missing', 'unparsed'],
-    actions: hasRayUi && h('a.button', { href: `clusters/${encodeURIComponent(id)}/` }, 'Ray dashboard', icon('external')),
+    actions:
+      hasRayUi &&
+      h(
+        'a.button',
+        { href: `clusters/${encodeURIComponent(id)}/` },
+        'Ray dashboard',
+        icon('external'),
+      ),
     cards: [
       card(
         { title: 'Feeds', actions: curlButton(apiUrl('feeds', { cluster })) },
@@ -29,7 +36,10 @@ export async function clusterExtras({ id, feeds, missing, unparsed }) {
       ),
       missing.length > 0 && card({ title: 'What the feeds lack' }, tree(missing)),
       unparsed.total > 0 &&
-        notice(h('a', { href: listHref('unparsed', { cluster }) }, plural(unparsed.total, 'event')), ' made no record.'),
+        notice(
+          h('a', { href: listHref('unparsed', { cluster }) }, plural(unparsed.total, 'event')),
+          ' made no record.',
+        ),
     ],
   };
 }

@@ -100,14 +100,22 @@ export async function failuresView(route) {
 function groupRow(group, { name, detail, more }, all, since) {
   const { key, failures, runs, run_count: runCount } = group;
   /** @type {(value: Child, unit: string, style?: string) => Child} */
-  const figure = (value, unit, style = 'minor') => h(`span.group-figure.${style}`, h('strong', [value]), h('span.muted', unit));
+  const figure = (value, unit, style = 'minor') =>
+    h(`span.group-figure.${style}`, h('strong', [value]), h('span.muted', unit));
   return h(
     'details.group',
     { 'data-key': `${key}` },
     h(
       'summary',
-      h('span.group-name', h('strong.clipped', [name(group)]), h('span.muted.clipped', [detail(group)])),
-      h('span.meter.bad.minor', h('span', { style: { width: `${(100 * failures) / all.groups[0].failures}%` } })),
+      h(
+        'span.group-name',
+        h('strong.clipped', [name(group)]),
+        h('span.muted.clipped', [detail(group)]),
+      ),
+      h(
+        'span.meter.bad.minor',
+        h('span', { style: { width: `${(100 * failures) / all.groups[0].failures}%` } }),
+      ),
       figure(number(failures), `${percent(failures / all.failures)} of all`, ''),
       figure(number(runCount), runCount === 1 ? 'run' : 'runs'),
       figure(number(group.gpu_hours), 'GPU-hours'),
@@ -116,12 +124,18 @@ function groupRow(group, { name, detail, more }, all, since) {
     h(
       'ul.group-runs',
       runs.map((run) =>
-        h('li', { 'data-key': run.id }, h('a.clipped', { href: recordHref('runs', run) }, run.name || run.id), moment(run.time)),
+        h(
+          'li',
+          { 'data-key': run.id },
+          h('a.clipped', { href: recordHref('runs', run) }, run.name || run.id),
+          moment(run.time),
+        ),
       ),
     ),
     h(
       'p.links',
-      runs.length < runCount && h('span.muted', `The latest ${runs.length} of ${number(runCount)} runs.`),
+      runs.length < runCount &&
+        h('span.muted', `The latest ${runs.length} of ${number(runCount)} runs.`),
       key && more(key, since),
     ),
   );

@@ -28,16 +28,31 @@ export async function jobExtras(job) {
       card(
         { title: kindTitle(kind), actions: statusLegend(job[kind]) },
         summaryBars(job[kind], (key, status) =>
-          listHref(kind, { ...ofJob, [job[kind].group_by]: anyOf(key ?? ''), status: status?.toLowerCase() }),
+          listHref(kind, {
+            ...ofJob,
+            [job[kind].group_by]: anyOf(key ?? ''),
+            status: status?.toLowerCase(),
+          }),
         ),
       ),
     );
   const allRuns = h('a.quiet', { href: listHref('runs', ofJob) }, 'See all');
   return {
     kinds: ['runs', 'actors'],
-    fields: ['runs', 'actors', 'tasks', 'submission_id', 'job_id', ...(job.drivers.length > 1 ? [] : ['drivers', 'job_ids'])],
+    fields: [
+      'runs',
+      'actors',
+      'tasks',
+      'submission_id',
+      'job_id',
+      ...(job.drivers.length > 1 ? [] : ['drivers', 'job_ids']),
+    ],
     cards: [
-      runs && card({ title: 'Runs', actions: [allRuns, curlButton(url)] }, table('Runs', columns, runs.items)),
+      runs &&
+        card(
+          { title: 'Runs', actions: [allRuns, curlButton(url)] },
+          table('Runs', columns, runs.items),
+        ),
       summaries.length > 0 && h('div.columns', summaries),
     ],
   };

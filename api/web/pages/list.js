@@ -28,7 +28,8 @@ export async function listView({ section, query }) {
   const { sort, after, limit = PAGE_SIZE } = query;
   const url = apiUrl(section, { ...filters, sort, limit, after, fields: fieldsOf(kind.columns) });
   /** @param {Query} changes */
-  const summarize = (changes) => get(apiUrl(`summary/${section}`, { ...filters, status: null, ...changes }));
+  const summarize = (changes) =>
+    get(apiUrl(`summary/${section}`, { ...filters, status: null, ...changes }));
 
   /** @type {[Listing, Listing, Summary | false, Summary | undefined]} */
   const [page, clusters, counts, bars] = await Promise.all([
@@ -38,7 +39,13 @@ export async function listView({ section, query }) {
     kind.bars && summarize({ group_by: kind.bars, [kind.bars]: null }),
   ]);
   const barKeys = kind.bars === 'cluster' && bars ? bars.groups.slice(0, MOST_BARS) : [];
-  await Promise.all([loadNamesFor(page.items), loadNames('clusters', barKeys.map(({ key }) => key))]);
+  await Promise.all([
+    loadNamesFor(page.items),
+    loadNames(
+      'clusters',
+      barKeys.map(({ key }) => key),
+    ),
+  ]);
 
   const isFiltered = Object.keys(filters).length > 0;
   const body = [
@@ -47,12 +54,19 @@ export async function listView({ section, query }) {
     h(
       'section.card',
       { 'aria-label': 'List', 'data-key': 'list' },
-      h('div.toolbar', filterBar(section, query, clusters.items), h('div.actions', curlButton(url))),
+      h(
+        'div.toolbar',
+        filterBar(section, query, clusters.items),
+        h('div.actions', curlButton(url)),
+      ),
       counts && statusChips(counts, query),
       page.items.length
         ? table(title, kind.columns, page.items, { sort: sort ?? '-start_time' })
         : isFiltered
-          ? emptyNote(`No ${title.toLowerCase()} match`, h('a', { href: listHref(section) }, 'Clear the filters'))
+          ? emptyNote(
+              `No ${title.toLowerCase()} match`,
+              h('a', { href: listHref(section) }, 'Clear the filters'),
+            )
           : emptyNote(`No ${title.toLowerCase()} yet`, 'They appear here as clusters report them.'),
       (page.items.length > 0 || after) && pager(page, query, counts),
     ),
@@ -70,12 +84,17 @@ function barsCard(summary, query) {
   const hasKey = summary.groups.some(({ key }) => anyOf(key ?? '') === query[field]);
   const noun = field === 'func_or_class_name' ? 'function' : words(field).toLowerCase();
   return card(
-    { title: `By ${noun}`, note: 'Select a bar to filter the list', actions: statusLegend(summary) },
+    {
+      title: `By ${noun}`,
+      note: 'Select a bar to filter the list',
+      actions: statusLegend(summary),
+    },
     summaryBars(
       summary,
       (key, status) => hrefWith({ [field]: anyOf(key ?? ''), status: status?.toLowerCase() }),
       (key, status) =>
-        (!hasKey || query[field] === anyOf(key ?? '')) && (!statuses.length || statuses.includes(status)),
+        (!hasKey || query[field] === anyOf(key ?? '')) &&
+        (!statuses.length || statuses.includes(status)),
     ),
   );
 }
@@ -90,15 +109,24 @@ function pager({ items, next }, query, counts) {
   if (next) previousTokens.set(next, after);
   const statuses = chosenStatuses(query);
   const total =
-    counts && (statuses.length ? statuses.reduce((sum, each) => sum + (counts.by_status[each] ?? 0), 0) : counts.total);
+    counts &&
+    (statuses.length
+      ? statuses.reduce((sum, each) => sum + (counts.by_status[each] ?? 0), 0)
+      : counts.total);
   return h(
     'div.card-foot',
     h('span.muted', `Showing ${number(items.length)}`, total !== false && ` of ${number(total)}`),
     h(
       'div.actions',
-      { onclick: (event) => event.target instanceof HTMLAnchorElement && event.target.href && scrollTo(0, 0) },
+      {
+        onclick: (event) =>
+          event.target instanceof HTMLAnchorElement && event.target.href && scrollTo(0, 0),
+      },
       buttonLink('First', after && hrefWith({})),
-      buttonLink('Previous', previousTokens.has(after) && hrefWith({ after: previousTokens.get(after) })),
+      buttonLink(
+        'Previous',
+        previousTokens.has(after) && hrefWith({ after: previousTokens.get(after) }),
+      ),
       buttonLink('Next', next && hrefWith({ after: next })),
     ),
   );

@@ -61,21 +61,34 @@ export async function overviewView(route) {
     figures(counts, usage, dates.length),
     card(
       { title: 'Running now', actions: [seeAll(listHref('runs', OPEN)), curlButton(openUrl)] },
-      open.items.length ? table('Running now', OPEN_COLUMNS, open.items) : emptyNote('Nothing is running'),
+      open.items.length
+        ? table('Running now', OPEN_COLUMNS, open.items)
+        : emptyNote('Nothing is running'),
     ),
     h(
       'div.columns',
       card({ title: 'Runs by outcome', note: 'by day started, UTC' }, outcomeChart(dates, usage)),
-      card({ title: 'GPU-hours', note: 'by day started, UTC', actions: curlButton(usageUrl) }, gpuChart(dates, usage)),
+      card(
+        { title: 'GPU-hours', note: 'by day started, UTC', actions: curlButton(usageUrl) },
+        gpuChart(dates, usage),
+      ),
     ),
     h(
       'div.columns',
       card(
-        { title: 'Failed lately', actions: [seeAll(listHref('runs', failed)), curlButton(failedUrl)] },
-        failedRuns.items.length ? h('ul.entries', failedRuns.items.map(failedRun)) : emptyNote('No run failed in this period'),
+        {
+          title: 'Failed lately',
+          actions: [seeAll(listHref('runs', failed)), curlButton(failedUrl)],
+        },
+        failedRuns.items.length
+          ? h('ul.entries', failedRuns.items.map(failedRun))
+          : emptyNote('No run failed in this period'),
       ),
       card(
-        { title: 'Why attempts failed', actions: seeAll(listHref('failures', { days: dates.length })) },
+        {
+          title: 'Why attempts failed',
+          actions: seeAll(listHref('failures', { days: dates.length })),
+        },
         causeBars(failures, dates[0]),
       ),
     ),
@@ -96,7 +109,10 @@ async function loadClusters() {
   if (!clusters.length) return [];
   /** @type {Listing} */
   const feeds = await get(apiUrl('feeds', { cluster: anyOf(...clusters.map(({ id }) => id)) }));
-  return clusters.map((row) => ({ ...row, feeds: feeds.items.filter((feed) => feed.cluster === row.id) }));
+  return clusters.map((row) => ({
+    ...row,
+    feeds: feeds.items.filter((feed) => feed.cluster === row.id),
+  }));
 }
 
 /** @param {string} href */
@@ -122,7 +138,11 @@ function figures(open, usage, days) {
   const waiting = open.total - countOf(open, ['RUNNING']);
   return figureRow([
     { label: 'Open runs', value: number(open.total), note: `${number(waiting)} waiting to run` },
-    { label: `Runs in ${days} days`, value: number(usage.total), note: plural(usage.restarts, 'restart') },
+    {
+      label: `Runs in ${days} days`,
+      value: number(usage.total),
+      note: plural(usage.restarts, 'restart'),
+    },
     {
       label: 'Errored or aborted',
       value: number(failed),
@@ -147,8 +167,13 @@ function usageChart(dates, usage, series) {
   const days = dates.map((date) => usage.groups.find(({ key }) => key === date));
   return dayChart(
     dates,
-    series.map(([label, tone, value]) => ({ label, tone, values: days.map((day) => (day ? value(day) : 0)) })),
-    (date) => listHref('runs', { 'start_time.gte': date, 'start_time.lte': `${date}T23:59:59.999999999Z` }),
+    series.map(([label, tone, value]) => ({
+      label,
+      tone,
+      values: days.map((day) => (day ? value(day) : 0)),
+    })),
+    (date) =>
+      listHref('runs', { 'start_time.gte': date, 'start_time.lte': `${date}T23:59:59.999999999Z` }),
   );
 }
 
@@ -181,7 +206,12 @@ function failedRun(run) {
   return h(
     'li',
     { 'data-key': run.id },
-    h('div.entry-head', h('a', { href: recordHref('runs', run) }, run.name || run.id), statusBadge(run), moment(run.end_time)),
+    h(
+      'div.entry-head',
+      h('a', { href: recordHref('runs', run) }, run.name || run.id),
+      statusBadge(run),
+      moment(run.end_time),
+    ),
     h('p.clipped', { title: run.failure?.message }, column.failure.cell(run)),
   );
 }
@@ -198,8 +228,15 @@ function causeBars({ groups }, since) {
       h(
         'li',
         { 'data-key': key },
-        h('a.bar-name', { href: listHref('attempts', { failure_cause: key, since }) }, causeLabel(key ?? 'unknown')),
-        h('span.meter.bad', h('span', { style: { width: `${(100 * failures) / groups[0].failures}%` } })),
+        h(
+          'a.bar-name',
+          { href: listHref('attempts', { failure_cause: key, since }) },
+          causeLabel(key ?? 'unknown'),
+        ),
+        h(
+          'span.meter.bad',
+          h('span', { style: { width: `${(100 * failures) / groups[0].failures}%` } }),
+        ),
         h('span.number', number(failures)),
       ),
     ),

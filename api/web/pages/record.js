@@ -23,7 +23,15 @@ import { jobExtras } from './job.js';
 /** @type {Record<string, ((record: Row) => Promise<Extras>) | undefined>} */
 const EXTRAS = { clusters: clusterExtras, jobs: jobExtras };
 
-const SHOWN_ELSEWHERE = ['status', 'inferred', 'timeline', 'workers', 'failure', 'failure_cause', 'failure_signature'];
+const SHOWN_ELSEWHERE = [
+  'status',
+  'inferred',
+  'timeline',
+  'workers',
+  'failure',
+  'failure_cause',
+  'failure_signature',
+];
 
 /**
  * @param {Route} route
@@ -37,14 +45,24 @@ export async function recordView({ section, id, query }) {
   const [extras = {}] = await Promise.all([EXTRAS[section]?.(record), loadNamesFor([record])]);
 
   const title = kind.name?.(record) || shortId(record.id);
-  const hidden = [...SHOWN_ELSEWHERE, ...(extras.fields ?? []), ...(record.failure ? ['message', 'status_detail'] : [])];
-  const fields = Object.keys(record).filter((name) => !hidden.includes(name) && !isBlank(record[name]));
+  const hidden = [
+    ...SHOWN_ELSEWHERE,
+    ...(extras.fields ?? []),
+    ...(record.failure ? ['message', 'status_detail'] : []),
+  ];
+  const fields = Object.keys(record).filter(
+    (name) => !hidden.includes(name) && !isBlank(record[name]),
+  );
   const body = [
     pageHeader({
       title,
       above: h('a', { href: listHref(section) }, kindTitle(section)),
       beside: statusBadge(record),
-      actions: [kind.referrers?.map((referrer) => referrersLink(record, referrer)), extras.actions, curlButton(url)],
+      actions: [
+        kind.referrers?.map((referrer) => referrersLink(record, referrer)),
+        extras.actions,
+        curlButton(url),
+      ],
     }),
     inferenceNotice(record),
     !kind.uncounted && timelineCard([{ label: 'Status', record }]),
@@ -52,7 +70,11 @@ export async function recordView({ section, id, query }) {
     extras.cards,
     card(
       { title: 'Details' },
-      factList(fields.filter((name) => !isBulky(record[name])).map((name) => [fieldLabel(name), fieldValue(record, name)])),
+      factList(
+        fields
+          .filter((name) => !isBulky(record[name]))
+          .map((name) => [fieldLabel(name), fieldValue(record, name)]),
+      ),
     ),
     fields
       .filter((name) => isBulky(record[name]))

@@ -10,12 +10,20 @@ import { clusterLink, exactMoment, recordLink } from '../parts/values.js';
 /** @param {Run} run */
 export function detailCards(run) {
   const datasets = datasetsOf(run);
-  const settings = { ...run.run_settings, datasets: null, framework_versions: run.framework_versions };
+  const settings = {
+    ...run.run_settings,
+    datasets: null,
+    framework_versions: run.framework_versions,
+  };
   const others = [
     !Object.values(settings).every(isBlank) && card({ title: 'Settings' }, tree(settings)),
     datasets.length > 0 && card({ title: 'Datasets' }, factList(datasets)),
   ].filter(Boolean);
-  return h('div.columns.ragged', card({ title: 'Details' }, facts(run)), others.length > 0 && h('div.pile', others));
+  return h(
+    'div.columns.ragged',
+    card({ title: 'Details' }, facts(run)),
+    others.length > 0 && h('div.pile', others),
+  );
 }
 
 /** @param {Run} run */
@@ -29,7 +37,11 @@ function facts(run) {
   return factList([
     ['ID', code(run.id)],
     ['Cluster', clusterLink(cluster)],
-    ['Job', job && h('span.links', recordLink('jobs', job, cluster), h('a', { href: actors }, 'Its actors'))],
+    [
+      'Job',
+      job &&
+        h('span.links', recordLink('jobs', job, cluster), h('a', { href: actors }, 'Its actors')),
+    ],
     ['Controller', controller && recordLink('actors', controller, cluster)],
     ['Started', run.start_time && exactMoment(run.start_time)],
     ['Ended', run.end_time && exactMoment(run.end_time)],
@@ -53,8 +65,12 @@ function facts(run) {
 function datasetsOf(run) {
   /** @type {Map<string, (string | null)[]>} */
   const notes = new Map();
-  for (const dataset of run.datasets ?? []) notes.set(dataset.name, [dataset.dataset_name, dataset.dataset_uuid]);
+  for (const dataset of run.datasets ?? [])
+    notes.set(dataset.name, [dataset.dataset_name, dataset.dataset_uuid]);
   for (const [name, { split }] of Object.entries(run.dataset_options ?? {}))
-    notes.set(name, [...(notes.get(name) ?? []), split ? 'Split among the workers' : 'Whole on every worker']);
+    notes.set(name, [
+      ...(notes.get(name) ?? []),
+      split ? 'Split among the workers' : 'Whole on every worker',
+    ]);
   return [...notes].map(([name, parts]) => [name, parts.filter(Boolean).join(' · ') || '–']);
 }

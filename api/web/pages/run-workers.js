@@ -26,7 +26,10 @@ function hostOf(worker) {
  */
 export function workersCard({ id, cluster, workers, failure }, name, query) {
   if (!workers.length)
-    return card({ title: 'Workers', note: name }, emptyNote('No worker was reported for this attempt'));
+    return card(
+      { title: 'Workers', note: name },
+      emptyNote('No worker was reported for this attempt'),
+    );
 
   /** @param {Row} worker */
   const isCulprit = (worker) => worker.world_rank === failure?.rank;
@@ -37,7 +40,11 @@ export function workersCard({ id, cluster, workers, failure }, name, query) {
   const page = Math.max(Math.min(Math.floor(Number(query.page)) || 1, pages), 1);
   const rows = matching.slice((page - 1) * PAGE_SIZE, page * PAGE_SIZE);
   const isMany = workers.length > PAGE_SIZE;
-  const url = apiUrl('workers', { cluster: anyOf(cluster), attempt_id: anyOf(id), sort: 'world_rank' });
+  const url = apiUrl('workers', {
+    cluster: anyOf(cluster),
+    attempt_id: anyOf(id),
+    sort: 'world_rank',
+  });
 
   return card(
     {
@@ -45,13 +52,20 @@ export function workersCard({ id, cluster, workers, failure }, name, query) {
       note: `${name}, ${plural(workers.length, 'worker')}`,
       actions: [
         query.node &&
-          h('a.chip.chosen', { href: hrefWith({ node: null }), 'aria-label': 'Show all nodes' }, `Node ${rows[0]?.node_ip ?? shortId(query.node)}`, icon('bad')),
+          h(
+            'a.chip.chosen',
+            { href: hrefWith({ node: null }), 'aria-label': 'Show all nodes' },
+            `Node ${rows[0]?.node_ip ?? shortId(query.node)}`,
+            icon('bad'),
+          ),
         (isMany || query.q) && searchBox('Rank or node'),
         curlButton(url),
       ],
     },
     isMany && nodeMap(workers, isCulprit, query.node),
-    rows.length ? table('Workers', columns(isCulprit), rows, { isMarked: isCulprit }) : emptyNote('No worker matches'),
+    rows.length
+      ? table('Workers', columns(isCulprit), rows, { isMarked: isCulprit })
+      : emptyNote('No worker matches'),
     pages > 1 &&
       h(
         'div.card-foot',
@@ -74,7 +88,9 @@ function matches(worker, { node, q }) {
   if (node && hostOf(worker) !== node) return false;
   if (!q) return true;
   if (/^\d{1,6}$/.test(q)) return worker.world_rank === Number(q);
-  return worker.node_ip?.includes(q) || worker.node_id?.startsWith(q) || worker.actor_id?.startsWith(q);
+  return (
+    worker.node_ip?.includes(q) || worker.node_id?.startsWith(q) || worker.actor_id?.startsWith(q)
+  );
 }
 
 /**
@@ -95,7 +111,8 @@ function columns(isCulprit) {
     {
       label: 'Node',
       fields: [],
-      cell: ({ node_id, node_ip, cluster }) => (node_id ? recordLink('nodes', node_id, cluster, node_ip) : (node_ip ?? nothing())),
+      cell: ({ node_id, node_ip, cluster }) =>
+        node_id ? recordLink('nodes', node_id, cluster, node_ip) : (node_ip ?? nothing()),
     },
     column.status,
     column.text('Local rank', 'local_rank', 'number.minor'),
@@ -116,7 +133,8 @@ function columns(isCulprit) {
 function nodeMap(workers, isCulprit, chosen) {
   /** @type {Map<string, Row[]>} */
   const hosts = new Map();
-  for (const worker of workers) hosts.set(hostOf(worker), [...(hosts.get(hostOf(worker)) ?? []), worker]);
+  for (const worker of workers)
+    hosts.set(hostOf(worker), [...(hosts.get(hostOf(worker)) ?? []), worker]);
   /** @param {Row} worker */
   const toneFor = (worker) => (isCulprit(worker) ? 'bad' : toneOf(worker.status));
   const tiles = [...hosts].map(([host, members]) =>
@@ -132,11 +150,19 @@ function nodeMap(workers, isCulprit, chosen) {
   );
   const tones = new Set(workers.map(toneFor));
   /** @type {[string, Tone][]} */
-  const meanings = [['Alive', 'active'], ['Not alive', 'over'], ['Failed first', 'bad']];
+  const meanings = [
+    ['Alive', 'active'],
+    ['Not alive', 'over'],
+    ['Failed first', 'bad'],
+  ];
   return h(
     'div.node-map',
     { 'aria-hidden': 'true' },
     h('div.hosts', tiles),
-    h('div.map-key', h('span.muted', `${plural(hosts.size, 'node')}. Select one to list its workers.`), legend(meanings.filter(([, tone]) => tones.has(tone)))),
+    h(
+      'div.map-key',
+      h('span.muted', `${plural(hosts.size, 'node')}. Select one to list its workers.`),
+      legend(meanings.filter(([, tone]) => tones.has(tone))),
+    ),
   );
 }

@@ -33,7 +33,11 @@ export async function runView({ id, query }) {
       above: h('a', { href: listHref('runs') }, 'Runs'),
       beside: [statusBadge(run), labels(run)],
       below: ['Started ', moment(run.start_time), ' on ', clusterLink(run.cluster)],
-      actions: [exportButton(run, 'JSON', 'jsonl'), exportButton(run, 'Protobuf', 'pb'), curlButton(url)],
+      actions: [
+        exportButton(run, 'JSON', 'jsonl'),
+        exportButton(run, 'Protobuf', 'pb'),
+        curlButton(url),
+      ],
     }),
     inferenceNotice(run),
     figures(run),
@@ -111,18 +115,29 @@ function figures(run) {
     {
       label: 'Goodput',
       value: percent(run.goodput),
-      note: run.goodput === null ? 'its phases were not seen' : `${duration(Math.max((run.duration_s ?? 0) - run.running_s, 0))} not running`,
+      note:
+        run.goodput === null
+          ? 'its phases were not seen'
+          : `${duration(Math.max((run.duration_s ?? 0) - run.running_s, 0))} not running`,
     },
-    { label: 'Restarts', value: number(run.restarts), note: plural(run.attempts.length, 'attempt') },
+    {
+      label: 'Restarts',
+      value: number(run.restarts),
+      note: plural(run.attempts.length, 'attempt'),
+    },
     {
       label: 'GPUs',
       value: number(run.gpus),
-      note: workers.length > 0 && `${plural(workers.length, 'worker')} on ${plural(nodes.size, 'node')}`,
+      note:
+        workers.length > 0 &&
+        `${plural(workers.length, 'worker')} on ${plural(nodes.size, 'node')}`,
     },
     {
       label: `${unit.toUpperCase()}-hours`,
       value: number(run[`${unit}_hours`]),
-      note: run[`failed_${unit}_hours`] > 0 && `${number(run[`failed_${unit}_hours`])} in failed attempts`,
+      note:
+        run[`failed_${unit}_hours`] > 0 &&
+        `${number(run[`failed_${unit}_hours`])} in failed attempts`,
     },
   ]);
 }
@@ -133,7 +148,11 @@ function figures(run) {
  * @param {string} extension
  */
 function exportButton({ id, name, cluster }, format, extension) {
-  const url = apiUrl(`${recordPath('runs', id)}/export`, { cluster, format: format.toLowerCase(), history: 'true' });
+  const url = apiUrl(`${recordPath('runs', id)}/export`, {
+    cluster,
+    format: format.toLowerCase(),
+    history: 'true',
+  });
   /** @param {Event} event */
   function onclick(event) {
     const button = target(event);
@@ -141,5 +160,10 @@ function exportButton({ id, name, cluster }, format, extension) {
       button.after(h('span.refusal.bad', { role: 'alert' }, `The export failed. ${error.message}`));
     });
   }
-  return h('button.button', { onclick, 'aria-label': `Export as ${format}` }, icon('download'), format);
+  return h(
+    'button.button',
+    { onclick, 'aria-label': `Export as ${format}` },
+    icon('download'),
+    format,
+  );
 }

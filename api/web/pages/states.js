@@ -8,7 +8,13 @@ import { buttonLink } from '../parts/controls.js';
 import { icon } from '../parts/icons.js';
 
 export function loading() {
-  return h('div.skeleton', { role: 'status', 'aria-label': 'Loading' }, h('div'), h('div'), h('div'));
+  return h(
+    'div.skeleton',
+    { role: 'status', 'aria-label': 'Loading' },
+    h('div'),
+    h('div'),
+    h('div'),
+  );
 }
 
 /**
@@ -31,8 +37,14 @@ export function errorView(error, { section, id }, retry) {
   /** @type {Record<number, [title: string, way: Child]>} */
   const known = {
     400: ['That request is not valid', buttonLink('Clear the filters', listHref(section))],
-    404: ['Not found', isKind ? buttonLink('See the list', listHref(section)) : buttonLink('Overview', '#/')],
-    409: ['Several clusters have this id', buttonLink('Choose one', listHref(section, { id: anyOf(id) }))],
+    404: [
+      'Not found',
+      isKind ? buttonLink('See the list', listHref(section)) : buttonLink('Overview', '#/'),
+    ],
+    409: [
+      'Several clusters have this id',
+      buttonLink('Choose one', listHref(section, { id: anyOf(id) })),
+    ],
     410: ['This page of the list has expired', buttonLink('First page', hrefWith({}))],
   };
   const [title, way] = (error instanceof ApiError && known[error.status]) || [

@@ -47,11 +47,15 @@ export function summaryBars({ groups, group_by: field }, hrefOf, isChosen = () =
 export function legend(entries) {
   return h(
     'ul.legend',
-    entries.map(([label, tone, mark]) => h(`li.${tone}`, mark ? icon(mark) : h('span.swatch'), label)),
+    entries.map(([label, tone, mark]) =>
+      h(`li.${tone}`, mark ? icon(mark) : h('span.swatch'), label),
+    ),
   );
 }
 
 /** @param {Counts} counts */
 export function statusLegend({ by_status }) {
-  return legend(inOrder(by_status).map(([status]) => [words(status), toneOf(status), toneOf(status)]));
+  return legend(
+    inOrder(by_status).map(([status]) => [words(status), toneOf(status), toneOf(status)]),
+  );
 }

@@ -147,5 +147,9 @@ export const attempt = {
   fields: ['id', 'run_id'],
   style: 'title',
   cell: ({ id, run_id, cluster }) =>
-    h('a', { href: recordHref('runs', { id: run_id, cluster }, { attempt: id }) }, format.shortId(id)),
+    h(
+      'a',
+      { href: recordHref('runs', { id: run_id, cluster }, { attempt: id }) },
+      format.shortId(id),
+    ),
 };

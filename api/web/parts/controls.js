@@ -41,7 +41,9 @@ export function searchBox(label) {
  */
 export function dropdown(label, parameter, choices) {
   const current = currentRoute().query[parameter] ?? '';
-  const all = choices.some(([value]) => value === current) ? choices : [...choices, [current, current]];
+  const all = choices.some(([value]) => value === current)
+    ? choices
+    : [...choices, [current, current]];
   return h(
     'select',
     {
@@ -64,14 +66,23 @@ export function segments(label, parameter, choices, current) {
     'div.segments',
     { role: 'group', 'aria-label': label },
     choices.map(([value, text]) =>
-      h('a', { href: hrefWith({ [parameter]: value }), 'aria-current': value === current && 'true' }, text),
+      h(
+        'a',
+        { href: hrefWith({ [parameter]: value }), 'aria-current': value === current && 'true' },
+        text,
+      ),
     ),
   );
 }
 
 /** @param {number} days */
 export function periodPicker(days) {
-  return segments('Period', 'days', PERIODS.map((each) => [`${each}`, `${each} days`]), `${days}`);
+  return segments(
+    'Period',
+    'days',
+    PERIODS.map((each) => [`${each}`, `${each} days`]),
+    `${days}`,
+  );
 }
 
 /**
@@ -80,7 +91,11 @@ export function periodPicker(days) {
  * @param {string | false | null | undefined} href
  */
 export function buttonLink(text, href) {
-  return h('a.button', { href, role: !href && 'link', 'aria-disabled': !href && 'true', 'data-key': text }, text);
+  return h(
+    'a.button',
+    { href, role: !href && 'link', 'aria-disabled': !href && 'true', 'data-key': text },
+    text,
+  );
 }
 
 /** @param {string} text */

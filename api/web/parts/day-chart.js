@@ -22,7 +22,11 @@ export function dayChart(dates, series, hrefOf) {
   const columns = dates.map((date, day) => {
     const name = formats.utcDate.format(Date.parse(date));
     const parts = series
-      .map(({ label, tone, values }) => ({ text: `${label}: ${number(values[day])}`, tone, value: values[day] }))
+      .map(({ label, tone, values }) => ({
+        text: `${label}: ${number(values[day])}`,
+        tone,
+        value: values[day],
+      }))
       .filter(({ value }) => value > 0);
     const isLink = parts.length > 0;
     return h(
@@ -34,14 +38,17 @@ export function dayChart(dates, series, hrefOf) {
       },
       parts.map(({ tone, value }) => h(`span.block.${tone}`, { style: { height: share(value) } })),
       (dates.length - 1 - day) % labelEvery === 0 && h('span.day-name', name),
-      isLink && h('div.tip', h('strong', name), legend(parts.map(({ text, tone }) => [text, tone]))),
+      isLink &&
+        h('div.tip', h('strong', name), legend(parts.map(({ text, tone }) => [text, tone]))),
     );
   });
   return h(
     'div.chart',
     h(
       'div.plot',
-      ticks.map((tick) => h('div.rule', { style: { bottom: share(tick) } }, h('span', number(tick)))),
+      ticks.map((tick) =>
+        h('div.rule', { style: { bottom: share(tick) } }, h('span', number(tick))),
+      ),
       columns,
     ),
     legend(series.map(({ label, tone }) => [label, tone])),

@@ -76,5 +76,7 @@ function leaves(value, path) {
   if (typeof value !== 'object' || value === null) return [[path, `${value}`]];
   if (Array.isArray(value) && value.every((item) => typeof item !== 'object'))
     return [[path || 'values', value.join(', ')]];
-  return Object.entries(value).flatMap(([key, item]) => leaves(item, path ? `${path}.${key}` : key));
+  return Object.entries(value).flatMap(([key, item]) =>
+    leaves(item, path ? `${path}.${key}` : key),
+  );
 }

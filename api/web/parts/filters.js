@@ -38,15 +38,27 @@ export function chosenStatuses(query) {
 export function filterBar(kind, query, clusters) {
   const { hasCauses, uncounted } = KINDS[kind];
   const names = [...new Set(clusters.map(({ id, name }) => name || id))].sort();
-  const withControl = ['q', 'cluster', 'since', !uncounted && 'status', hasCauses && 'failure_cause'];
+  const withControl = [
+    'q',
+    'cluster',
+    'since',
+    !uncounted && 'status',
+    hasCauses && 'failure_cause',
+  ];
   /** @type {(value: string, text: string) => [string, string]} */
   const choice = (value, text) => [anyOf(value), text];
   return [
     searchBox(`Search ${kindTitle(kind).toLowerCase()}`),
-    dropdown('Cluster', 'cluster', [['', 'All clusters'], ...names.map((name) => choice(name, name))]),
+    dropdown('Cluster', 'cluster', [
+      ['', 'All clusters'],
+      ...names.map((name) => choice(name, name)),
+    ]),
     dropdown('Time', 'since', SPANS),
     hasCauses &&
-      dropdown('Cause', 'failure_cause', [['', 'Any cause'], ...CAUSE_NAMES.map((cause) => choice(cause, causeLabel(cause)))]),
+      dropdown('Cause', 'failure_cause', [
+        ['', 'Any cause'],
+        ...CAUSE_NAMES.map((cause) => choice(cause, causeLabel(cause))),
+      ]),
     Object.entries(filtersOf(query))
       .filter(([name]) => !withControl.includes(name))
       .map(([name, value]) => removableFilter(name, value)),
@@ -59,11 +71,21 @@ export function filterBar(kind, query, clusters) {
  * @param {string} value
  */
 function removableFilter(name, value) {
-  const relation = name.endsWith('.gte') ? '≥' : name.endsWith('.lte') ? '≤' : name.endsWith('!') ? '≠' : '=';
+  const relation = name.endsWith('.gte')
+    ? '≥'
+    : name.endsWith('.lte')
+      ? '≤'
+      : name.endsWith('!')
+        ? '≠'
+        : '=';
   const text = `${name.replace(/(\.[gl]te|!)$/, '')} ${relation} ${shortId(value) || '(none)'}`;
   return h(
     'a.chip.chosen',
-    { href: hrefWith({ [name]: null }), 'aria-label': `Remove the filter ${text}`, 'data-key': name },
+    {
+      href: hrefWith({ [name]: null }),
+      'aria-label': `Remove the filter ${text}`,
+      'data-key': name,
+    },
     h('span.clipped', text),
     icon('bad'),
   );
@@ -87,7 +109,11 @@ export function statusChips({ total, by_status }, query) {
   const chip = (key, label, count, isOn, statuses) =>
     h(
       `a.chip.${toneOf(key)}.${isOn ? 'chosen' : ''}`,
-      { href: hrefWith({ status: statuses.join().toLowerCase() || null }), 'aria-current': isOn && 'true', 'data-key': key },
+      {
+        href: hrefWith({ status: statuses.join().toLowerCase() || null }),
+        'aria-current': isOn && 'true',
+        'data-key': key,
+      },
       label,
       ' ',
       h('span.muted', number(count)),

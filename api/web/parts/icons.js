@@ -33,5 +33,9 @@ const PATHS = {
 
 /** @param {IconName} name */
 export function icon(name) {
-  return h('svg.icon', { viewBox: '0 0 16 16', 'aria-hidden': 'true' }, h('path', { d: PATHS[name] }));
+  return h(
+    'svg.icon',
+    { viewBox: '0 0 16 16', 'aria-hidden': 'true' },
+    h('path', { d: PATHS[name] }),
+  );
 }

@@ -39,7 +39,9 @@ export function sidebar(route, connection) {
     h(
       'div.session',
       h(`span.connection.${tone}`, { role: 'status' }, h('span.dot'), label),
-      connection !== 'off' && savedToken() && h('button.quiet', { onclick: signOut }, 'Forget token'),
+      connection !== 'off' &&
+        savedToken() &&
+        h('button.quiet', { onclick: signOut }, 'Forget token'),
     ),
   ];
 }

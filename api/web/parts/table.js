@@ -27,7 +27,17 @@ export function table(label, columns, rows, { sort, isMarked } = {}) {
   return h(
     'div.scroller',
     { tabindex: 0, role: 'group', 'aria-label': `${label} table` },
-    h('table', h('thead', h('tr', columns.map((column) => heading(column, sort)))), h('tbody', body)),
+    h(
+      'table',
+      h(
+        'thead',
+        h(
+          'tr',
+          columns.map((column) => heading(column, sort)),
+        ),
+      ),
+      h('tbody', body),
+    ),
   );
 }
 

@@ -29,7 +29,9 @@ export function timelineCard(lanes) {
   const ticks = timeTicks(start, end).map(({ time, label }) =>
     h('div.tick', { style: { left: `${scale(time)}%` } }, h('span', label)),
   );
-  const statuses = new Set(lanes.flatMap(({ record }) => phasesOf(record).map(({ status }) => status)));
+  const statuses = new Set(
+    lanes.flatMap(({ record }) => phasesOf(record).map(({ status }) => status)),
+  );
   return card(
     {
       title: 'Timeline',
@@ -62,19 +64,33 @@ function phaseStyle(status) {
 function lane({ label, record, href, isCurrent }, scale) {
   const life = lifespan(record);
   const tone = toneOf(record.status);
-  const outcome = record.failure && href ? causeLabel(record.failure.cause) : words(record.status ?? 'unknown');
+  const outcome =
+    record.failure && href ? causeLabel(record.failure.cause) : words(record.status ?? 'unknown');
   const end =
     life &&
     !isOpen(record.status) &&
-    h(`span.end.${tone}.${record.inferred ? 'inferred' : ''}`, { style: { left: `${scale(life.end)}%` } }, icon(tone));
+    h(
+      `span.end.${tone}.${record.inferred ? 'inferred' : ''}`,
+      { style: { left: `${scale(life.end)}%` } },
+      icon(tone),
+    );
   return h(
     href ? 'a.lane' : 'div.lane.whole',
     { href, 'aria-current': isCurrent && 'true', 'data-key': `${label} ${record.id}` },
     h('span.lane-name', label),
-    h('span.track', phasesOf(record).map((phase) => span(phase, scale)), end),
+    h(
+      'span.track',
+      phasesOf(record).map((phase) => span(phase, scale)),
+      end,
+    ),
     h(
       'span.outcome',
-      h(`span.${tone}`, { title: record.failure?.message }, outcome, record.inferred && h('em', ' inferred')),
+      h(
+        `span.${tone}`,
+        { title: record.failure?.message },
+        outcome,
+        record.inferred && h('em', ' inferred'),
+      ),
       h('span.muted', duration(record.duration_s)),
     ),
   );

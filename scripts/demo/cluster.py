@@ -1,0 +1,221 @@
+"""Plays runs on a make-believe Ray cluster, and keeps the export events that it would write."""
+
+import base64
+import json
+import random
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from mishaps import NODE_DIED, Mishap
+
+Data = dict[str, Any]
+
+GPUS_PER_NODE = 8
+KILLED = "The actor is dead because it was killed by `ray.kill`."
+IDLE = ("AUTOSCALER_DRAIN_IDLE", "idle for 300 s")
+
+
+@dataclass
+class Plan:
+    """A run's fate: the seconds that each attempt trains, and what ends it, if not success."""
+
+    name: str
+    start: float
+    workers: int
+    attempts: list[tuple[float, Mishap | None]]
+    queue_s: float = 0
+
+
+@dataclass
+class Cluster:
+    name: str
+    subnet: int
+    rng: random.Random
+    events: list[tuple[float, str, Data]] = field(default_factory=list)
+    jobs: int = 0
+
+    def new_id(self, size: int) -> str:
+        return base64.b64encode(self.rng.randbytes(size)).decode()
+
+    def emit(self, time: float, source: str, data: Data, **changes: Any) -> None:
+        self.events.append((time, source, data | changes))
+
+    def write(self, folder: Path, now: float) -> None:
+        """Leaves out the future, so whatever ends after `now` is still open."""
+        session = folder / self.name / f"session_{self.name}"
+        session.mkdir(parents=True)
+        with open(session / "event_EXPORT_ALL.log", "w") as file:
+            for number, (time, source, data) in enumerate(sorted(self.events, key=lambda e: e[0])):
+                if time <= now:
+                    envelope = {"event_id": f"{self.name}-{number}", "timestamp": int(time)}
+                    event = envelope | {"source_type": f"EXPORT_{source}", "event_data": data}
+                    file.write(json.dumps(event) + "\n")
+
+    def start_node(self, time: float, host: int, is_head: bool = False) -> Data:
+        address = f"10.{self.subnet}.{host // 200}.{host % 200 + 10}"
+        node = {
+            "node_id": self.new_id(28),
+            "node_manager_address": address,
+            "node_name": address,
+            "is_head_node": is_head,
+            "resources_total": {"CPU": 16} if is_head else {"CPU": 96, "GPU": GPUS_PER_NODE},
+            "start_time_ms": int(time * 1e3),
+        }
+        self.emit(time, "NODE", node, state="ALIVE")
+        return node
+
+    def end_node(self, time: float, node: Data, reason: str, message: str) -> None:
+        death = {"reason": reason, "reason_message": message}
+        self.emit(time, "NODE", node, state="DEAD", end_time_ms=int(time * 1e3), death_info=death)
+
+    def start_actor(self, time: float, class_name: str, job_id: str, node: Data) -> Data:
+        actor = {
+            "actor_id": self.new_id(16),
+            "job_id": job_id,
+            "class_name": class_name,
+            "node_id": node["node_id"],
+            "pid": self.rng.randrange(1000, 60000),
+        }
+        self.emit(time, "ACTOR", actor, state="ALIVE")
+        return actor
+
+    def end_actor(self, time: float, actor: Data, message: str) -> None:
+        death = {"actor_died_error_context": {"error_message": message}}
+        self.emit(time, "ACTOR", actor, state="DEAD", death_cause=death)
+
+
+class Run:
+    """One plan as it unfolds, on nodes that are started for it."""
+
+    def __init__(self, cluster: Cluster, head: Data, plan: Plan) -> None:
+        self.cluster, self.plan, self.rng = cluster, plan, cluster.rng
+        self.time = plan.start
+        cluster.jobs += 1
+        self.job_id = base64.b64encode(cluster.jobs.to_bytes(4, "little")).decode()
+        self.controller = cluster.start_actor(self.time, "TrainController", self.job_id, head)
+        needed = -(-plan.workers // GPUS_PER_NODE)
+        self.hosts = self.rng.sample(range(1, max(2 * needed, 24)), needed)
+        self.nodes: dict[int, Data] = {}
+        self.data = {
+            "id": self.rng.randbytes(16).hex(),
+            "name": plan.name,
+            "job_id": self.job_id,
+            "controller_actor_id": self.controller["actor_id"],
+            "start_time_ns": int(self.time * 1e9),
+            "schema_version": 2,
+            "ray_train_version": 2,
+            "framework_versions": {"ray": "2.54.0", "torch": "2.5.1"},
+            "run_settings": {
+                "train_loop_config": {
+                    "learning_rate": self.rng.choice([1e-4, 3e-4, 6e-4]),
+                    "batch_size": 8 * plan.workers,
+                    "precision": "bf16",
+                },
+                "scaling_config": {"num_workers": plan.workers, "use_gpu": True},
+                "datasets": ["train", "validation"],
+                "data_config": {"datasets_to_split": ["train"]},
+            },
+        }
+
+    def enter(self, status: str, seconds: float = 0, **changes: Any) -> None:
+        self.cluster.emit(self.time, "TRAIN_RUN", self.data, status=status, **changes)
+        self.time += seconds
+
+    def play(self) -> None:
+        self.enter("INITIALIZING", self.rng.uniform(20, 90))
+        ending: Data = {}
+        for number, (seconds, mishap) in enumerate(self.plan.attempts):
+            if number:
+                self.enter("RESTARTING", self.rng.uniform(30, 120))
+            ending = self.attempt(seconds, mishap)
+        self.enter(**ending)
+        self.cluster.end_actor(self.time + 2, self.controller, KILLED)
+        for node in self.nodes.values():
+            self.cluster.end_node(self.time + 300, node, *IDLE)
+        self.report_job(ending)
+
+    def attempt(self, seconds: float, mishap: Mishap | None) -> Data:
+        """Returns the fields that tell how it ended."""
+        cluster, size = self.cluster, self.plan.workers
+        attempt = {
+            "run_id": self.data["id"],
+            "attempt_id": self.rng.randbytes(16).hex(),
+            "start_time_ns": int(self.time * 1e9),
+            "resources": [{"resources": {"CPU": 8, "GPU": 1}}] * size,
+            "schema_version": 2,
+            "ray_train_version": 2,
+        }
+        cluster.emit(self.time, "TRAIN_RUN_ATTEMPT", attempt, status="PENDING")
+        self.enter("SCHEDULING", self.plan.queue_s + self.rng.uniform(60, 420))
+
+        for host in self.hosts:
+            if host not in self.nodes:
+                self.nodes[host] = cluster.start_node(self.time - 40, host)
+        nodes = [self.nodes[self.hosts[rank // GPUS_PER_NODE]] for rank in range(size)]
+        actors = [cluster.start_actor(self.time, "RayTrainWorker", self.job_id, n) for n in nodes]
+        workers = [worker(rank, actors[rank], nodes[rank]) for rank in range(size)]
+        cluster.emit(self.time, "TRAIN_RUN_ATTEMPT", attempt, status="RUNNING", workers=workers)
+        self.enter("RUNNING", seconds)
+
+        ending = {"status": "FINISHED", "end_time_ns": int(self.time * 1e9)}
+        if mishap:
+            rank = self.strike(mishap, actors)
+            detail = mishap.detail.format(rank=rank, step=int(seconds * 1.7))
+            ending |= {"status": mishap.status, "status_detail": detail}
+        for actor in actors:
+            cluster.end_actor(self.time + 1, actor, KILLED)
+        dead = [each | {"status": "DEAD"} for each in workers]
+        cluster.emit(self.time, "TRAIN_RUN_ATTEMPT", attempt, workers=dead, **ending)
+        return ending
+
+    def strike(self, mishap: Mishap, actors: list[Data]) -> int:
+        """Returns the rank that it strikes. An actor that it kills leaves `actors`."""
+        rank = self.rng.randrange(len(actors))
+        if mishap is NODE_DIED:  # the same few machines are always the faulty ones
+            rank = self.hosts.index(min(self.hosts)) * GPUS_PER_NODE
+        if mishap.node_death:
+            rank -= rank % GPUS_PER_NODE
+            node = self.nodes.pop(self.hosts[rank // GPUS_PER_NODE])
+            self.cluster.end_node(self.time - 5, node, *mishap.node_death)
+        if mishap.actor_death:
+            self.cluster.end_actor(self.time - 5, actors.pop(rank), mishap.actor_death)
+        return rank
+
+    def report_job(self, ending: Data) -> None:
+        name = f"{self.plan.name}-job"
+        start, end = self.plan.start - 15, self.time + 5
+        entrypoint = f"python main.py --config configs/{self.plan.name.rsplit('-', 1)[0]}.yaml"
+        shared = {"entrypoint": entrypoint, "start_time": int(start * 1e3)}
+        submission = shared | {"submission_job_id": name}
+        config = {"metadata": {"job_submission_id": name}}
+        driver = shared | {"job_id": self.job_id, "config": config}
+        outcome = {
+            "FINISHED": {"status": "SUCCEEDED", "message": "Job finished successfully."},
+            "ABORTED": {"status": "STOPPED", "message": "Job was intentionally stopped."},
+            "ERRORED": {
+                "status": "FAILED",
+                "driver_exit_code": 1,
+                "message": "Job entrypoint command failed with exit code 1, last available logs "
+                f"(truncated to 20,000 chars):\n{ending.get('status_detail')}",
+            },
+        }[ending["status"]]
+        self.cluster.emit(start, "SUBMISSION_JOB", submission, status="RUNNING")
+        self.cluster.emit(start, "DRIVER_JOB", driver)
+        self.cluster.emit(end, "DRIVER_JOB", driver, is_dead=True, end_time=int(end * 1e3))
+        self.cluster.emit(end, "SUBMISSION_JOB", submission, end_time=int(end * 1e3), **outcome)
+
+
+def worker(rank: int, actor: Data, node: Data) -> Data:
+    return {
+        "world_rank": rank,
+        "local_rank": rank % GPUS_PER_NODE,
+        "node_rank": rank // GPUS_PER_NODE,
+        "actor_id": actor["actor_id"],
+        "node_id": node["node_id"],
+        "node_ip": node["node_name"],
+        "pid": actor["pid"],
+        "gpu_ids": [rank % GPUS_PER_NODE],
+        "status": "ALIVE",
+        "log_file_path": f"/tmp/ray/session_latest/logs/train/worker-{actor['pid']}.log",
+    }

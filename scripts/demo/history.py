@@ -1,0 +1,84 @@
+"""Writes a month of made-up training, as Ray's export files: history.py FOLDER
+
+It is the same history every time, but always ends now.
+"""
+
+import random
+import sys
+import time
+from collections.abc import Iterator
+from pathlib import Path
+
+import mishaps
+from cluster import Cluster, Plan, Run
+from mishaps import Mishap
+
+MINUTE, HOUR, DAY = 60, 3600, 86400
+DAYS = 30
+
+# A name, its usual numbers of workers, and its usual hours.
+Workload = tuple[str, list[int], float]
+RESEARCH: list[Workload] = [
+    ("vit-ablation", [4, 8], 1.5),
+    ("reward-model", [8, 16], 3),
+    ("speech-finetune", [2, 4, 8], 2),
+    ("diffusion-distill", [16, 32], 6),
+]
+PRODUCTION: list[Workload] = [
+    ("ranker-daily", [8], 2.5),
+    ("embeddings-refresh", [4, 8], 1),
+    ("llm-8b-sft", [32, 64], 7),
+]
+
+
+def fate(rng: random.Random, seconds: float) -> list[tuple[float, Mishap | None]]:
+    attempts: list[tuple[float, Mishap | None]] = []
+    while rng.random() < 0.36:
+        [mishap] = rng.choices(list(mishaps.WEIGHTS), list(mishaps.WEIGHTS.values()))
+        attempts.append((seconds * rng.uniform(0.05, 0.6), mishap))
+        seconds -= attempts[-1][0]
+        if not mishap.is_retried or len(attempts) == 4:
+            return attempts
+    return [*attempts, (seconds, None)]
+
+
+def routine(rng: random.Random, workloads: list[Workload], now: float) -> Iterator[Plan]:
+    start, number = now - DAYS * DAY, 100
+    while (start := start + rng.uniform(1, 11) * HOUR) < now - HOUR:
+        name, sizes, hours = rng.choice(workloads)
+        number += 1
+        attempts = fate(rng, hours * HOUR * rng.uniform(0.6, 1.5))
+        yield Plan(f"{name}-{number}", start, rng.choice(sizes), attempts)
+
+
+def showpieces(now: float) -> list[Plan]:
+    """A very large run that fails in three ways, and some that are still open."""
+    three_failures = [
+        (38 * MINUTE, mishaps.PREEMPTED),
+        (52 * MINUTE, mishaps.CRASHED),
+        (31 * MINUTE, mishaps.OUT_OF_MEMORY),
+    ]
+    recovered = [(2 * HOUR, mishaps.NODE_DIED), (DAY, None)]
+    return [
+        Plan("llm-70b-pretrain-7", now - 3.4 * HOUR, 1024, three_failures, queue_s=9 * MINUTE),
+        Plan("llm-8b-long-context-12", now - 7 * HOUR, 64, recovered),
+        Plan("ranker-backfill-3", now - 50 * MINUTE, 16, [(DAY, None)]),
+        Plan("moe-scaling-1", now - 12 * MINUTE, 128, [(DAY, None)], queue_s=HOUR),
+    ]
+
+
+def main(folder: Path) -> None:
+    now = time.time()
+    for subnet, name, workloads, extra in [
+        (1, "synthetic-research", RESEARCH, []),
+        (2, "synthetic-prod", PRODUCTION, showpieces(now)),
+    ]:
+        cluster = Cluster(name, subnet, random.Random(name))
+        head = cluster.start_node(now - DAYS * DAY, 0, is_head=True)
+        for plan in [*routine(cluster.rng, workloads, now), *extra]:
+            Run(cluster, head, plan).play()
+        cluster.write(folder, now)
+
+
+if __name__ == "__main__":
+    main(Path(sys.argv[1]))
