@@ -120,7 +120,7 @@ def batch_of(test):
     return test.id()
 
 
-def discover(paths, words):
+def discover(paths, words, unwanted):
     """Lists of test names. Exits if a module cannot be imported, or a path has no tests."""
     batches = defaultdict(list)
     for path in paths:
@@ -130,9 +130,10 @@ def discover(paths, words):
         if loader.errors or not tests:
             sys.exit("\n".join(loader.errors) or f"found no tests in {path}")
         for test in tests:
-            if not words or any(word in test.id() for word in words):
+            is_wanted = not words or any(word in test.id() for word in words)
+            if is_wanted and not any(word in test.id() for word in unwanted):
                 batches[batch_of(test)].append(test.id())
-    return list(batches.values()) or sys.exit(f"no test has {' or '.join(words)} in its name")
+    return list(batches.values()) or sys.exit("no test has a name that -k and -x let pass")
 
 
 def run_all(batches, jobs, wrapper):
@@ -178,8 +179,12 @@ def main():
     parser.add_argument(
         "-k",
         action="append",
+        default=[],
         metavar="WORD",
         help="only tests with one of these in their full name",
+    )
+    parser.add_argument(
+        "-x", action="append", default=[], metavar="WORD", help="but none with one of these"
     )
     parser.add_argument(
         "-j",
@@ -200,7 +205,7 @@ def main():
         parser.error("give a folder or a file of tests, and at least one job")
 
     started = time.monotonic()
-    outcomes = run_all(discover(options.paths, options.k), options.j, options.wrap)
+    outcomes = run_all(discover(options.paths, options.k, options.x), options.j, options.wrap)
     return 0 if summarise(outcomes, time.monotonic() - started) else 1
 
 

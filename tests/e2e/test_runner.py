@@ -28,7 +28,7 @@ class Runner(harness.TestCase):
         self.assertEqual(done.returncode, status, done.stdout + done.stderr)
         return done.stdout + done.stderr
 
-    def test_a_failure_is_printed_whole_and_k_can_leave_it_out(self):
+    def test_a_failure_is_printed_whole_and_k_or_x_can_leave_it_out(self):
         source = f"""{HEADER}
     def test_broken(self):
         with self.subTest("part"): self.fail("the reason")
@@ -36,6 +36,7 @@ class Runner(harness.TestCase):
         output = self.run_tests(source, status=1)
         self.assertRegex(output, r"(?s)test_broken \[part\].*Traceback.*the reason.*Ran 2 tests")
         self.assertIn("Ran 1 tests", self.run_tests(source, "-k", "sound", status=0))
+        self.assertIn("Ran 1 tests", self.run_tests(source, "-x", "broken", status=0))
 
     def test_a_worker_that_dies_fails_the_run_and_is_replaced(self):
         output = self.run_tests(f"{HEADER}    def test_fatal(self): os._exit(0)", "-j1", status=1)
