@@ -1,13 +1,13 @@
-#include <errno.h>
 #include <stdlib.h>
 #include <unistd.h>
 
+#include "server/credentials.h"
 #include "server/feeds/feed.h"
 #include "store/base/log.h"
 #include "store/base/text.h"
 #include "store/base/timestamp.h"
 
-enum { MAX_TARGET_SIZE = 512, MAX_TOKEN_SIZE = 4096 };
+enum { MAX_TARGET_SIZE = 512 };
 
 /* Two collectors may each poll their own localhost, so the id says whose feed it is. */
 static const char *identify(struct feeds *feeds, const char *option, const struct feed *feed)
@@ -49,23 +49,17 @@ static bool add_feed(struct feeds *feeds, const char *option, const char *given,
 /* Never from the command line, which every user of the machine can read. */
 static bool read_token(struct feeds *feeds, const char *path, struct error *err)
 {
-    char text[MAX_TOKEN_SIZE] = "";
-    const char *token = getenv("RUNLEDGER_POLL_TOKEN");
-    token = token && *token ? token : getenv("RAY_AUTH_TOKEN");
-    if (path) {
-        FILE *file = fopen(path, "re");
-        if (!file)
-            return error_set(err, ERROR_SYSTEM, "--poll-token-file %s: %s", path, strerror(errno));
-        const size_t size = fread(text, 1, sizeof text - 1, file);
-        fclose(file);
-        token = size >= 3 && text_starts_with(text, "\xEF\xBB\xBF") ? text + 3 : text;
-    }
-    if (!token)
-        return true;
-    token += strspn(token, " \t\r\n");
-    const size_t size = strcspn(token, " \t\r\n");
-    feeds->poll_token = size ? arena_copy(&feeds->arena, token, size) : NULL;
-    return size || !path || error_set(err, ERROR_SYSTEM, "--poll-token-file %s: it is empty", path);
+    static const char *const variables[] = {"RUNLEDGER_POLL_TOKEN", "RAY_AUTH_TOKEN"};
+    const char *text;
+    if (path)
+        return (credentials_read(path, &text, &feeds->arena, err) &&
+                token_parse(text, &feeds->poll_token, &feeds->arena, err)) ||
+               error_wrap(err, "--poll-token-file %s: ", path);
+    for (size_t i = 0; i < COUNT(variables); i++)
+        if ((text = getenv(variables[i])) && *text)
+            return token_parse(text, &feeds->poll_token, &feeds->arena, err) ||
+                   error_wrap(err, "%s: ", variables[i]);
+    return true;
 }
 
 bool feeds_configure(struct feeds *feeds, const struct options *options, struct error *err)

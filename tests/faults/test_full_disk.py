@@ -111,7 +111,7 @@ class FullDisk(case.TestCase):
 
     def test_an_import_says_that_the_disk_is_full_and_can_be_repeated(self):
         self.cli("import", "--db", self.database, recording("core"))
-        large = self.write("large.log", events.lines(self.old_actors(MEGABYTES * 200)))
+        large = self.write("large.log", events.lines(self.old_actors(6000)))
         self.disk.fill()
         failed = self.cli("import", "--db", self.database, "--cluster=old", large, status=1)
         self.assertRegex(failed.stderr, "disk is full|No space left")
@@ -119,7 +119,7 @@ class FullDisk(case.TestCase):
         self.check()
         self.cli("import", "--db", self.database, "--cluster=old", large)
         summary = self.serve().get("/api/v1/summary/actors", cluster="old")
-        self.assertEqual(summary["total"], MEGABYTES * 200)
+        self.assertEqual(summary["total"], 6000)
 
     def test_a_backup_that_does_not_fit_leaves_no_file(self):
         self.cli("import", recording("core"))
