@@ -31,15 +31,18 @@ struct value value_in_case(const char *text, bool upper, struct arena *arena)
     return value_text(copy);
 }
 
-static bool read_text(enum field_type type, const json_t *json, struct value *value,
+static bool read_text(const struct field *field, const json_t *json, struct value *value,
                       struct arena *arena, struct error *err)
 {
+    const enum field_type type = field->type;
     const char *text = json_string_value(json);
     const size_t size = json_string_length(json);
     if (type == TYPE_HEX && !(text && size <= MAX_ID_SIZE && hex_is_valid(text, size)))
         return json_mismatch(json, "an id in hex, such as \"01000000\"", err);
     if (!text)
         return json_mismatch(json, "a string", err);
+    if (size > field_size_limit(field))
+        return error_invalid(err, ": longer than the limit of %zu bytes", field_size_limit(field));
     if (type == TYPE_HEX)
         *value = size ? value_in_case(text, false, arena) : value_null();
     else
@@ -71,7 +74,7 @@ bool field_read(const struct field *field, const json_t *json, struct value *val
         return (json_is_string(json) && time_parse(json_string_value(json), &value->integer)) ||
                json_mismatch(json, "an RFC 3339 time, such as \"2026-01-31T09:30:00Z\"", err);
     default:
-        return read_text(field->type, json, value, arena, err);
+        return read_text(field, json, value, arena, err);
     }
 }
 

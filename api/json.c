@@ -95,9 +95,26 @@ static bool explain(json_error_t *failure, struct error *err)
                          failure->column, is_python_number ? (int)strlen(cause) : length, cause);
 }
 
+static size_t count_of(char byte, const char *text, size_t size)
+{
+    size_t count = 0;
+    for (const char *at; size && (at = memchr(text, byte, size)); count++) {
+        size -= (size_t)(at + 1 - text);
+        text = at + 1;
+    }
+    return count;
+}
+
+/* Few texts have enough brackets to be worth reading byte by byte. */
+static bool nests_too_deeply(const char *text, size_t size)
+{
+    return count_of('{', text, size) + count_of('[', text, size) > JSON_MAX_DEPTH &&
+           json_depth(text, size) > JSON_MAX_DEPTH;
+}
+
 json_t *json_parse(const char *text, size_t size, enum json_leniency leniency, struct error *err)
 {
-    if (json_depth(text, size) > JSON_MAX_DEPTH) {
+    if (nests_too_deeply(text, size)) {
         error_format(err, ERROR_INVALID, "JSON nests deeper than the limit of %d", JSON_MAX_DEPTH);
         return NULL;
     }

@@ -1,5 +1,7 @@
 #include "store/query.h"
 
+#include <ctype.h>
+
 #include "store/base/buffer.h"
 #include "store/base/encoding.h"
 #include "store/model/kinds.h"
@@ -95,12 +97,28 @@ static bool is_ambiguous(const struct page *page, const char *id, struct error *
                      page->next ? ", and more" : "");
 }
 
+static const char *in_lower_case(const char *id, struct arena *arena)
+{
+    char *lower = arena_string(arena, id);
+    for (char *c = lower; *c; c++)
+        *c = (char)tolower((unsigned char)*c);
+    return lower;
+}
+
+/* Ray's binary ids are found in either case. A task's starts with one. */
+static bool has_hex_ids(const struct kind *kind)
+{
+    return kind->fields[kind->stem_field ? kind->stem_field : FIELD_ID].type == TYPE_HEX;
+}
+
 bool select_one(struct db *db, const struct kind *kind, const char *cluster, const char *id,
                 struct record *record, struct arena *arena, struct error *err)
 {
     struct page page = {0};
     const bool may_be_a_driver = kind == &job_kind && hex_is_valid(id, strlen(id));
-    if (may_be_a_driver && !select_matches(db, kind, cluster, JOB_JOB_ID, id, &page, arena, err))
+    id = has_hex_ids(kind) ? in_lower_case(id, arena) : id;
+    if (may_be_a_driver &&
+        !select_matches(db, kind, cluster, JOB_JOB_ID, in_lower_case(id, arena), &page, arena, err))
         return false;
     if (!page.count && !select_matches(db, kind, cluster, FIELD_ID, id, &page, arena, err))
         return false;

@@ -1,5 +1,6 @@
 #include "store/rows.h"
 
+#include "store/compression.h"
 #include "store/where.h"
 
 enum { MAX_MOVES = 250000, MAX_UNPARSED_EVENTS = 10000, MAX_UNPARSED_BYTES = 64 << 20 };
@@ -25,6 +26,12 @@ void row_add_columns(struct sql *sql, const struct kind *kind, bool with_history
         sql_add(sql, ", t.history");
 }
 
+static bool is_damaged(const struct record *record, const char *part, struct error *err)
+{
+    return error_set(err, ERROR_SYSTEM, "the stored %s of %s '%s' is damaged", part,
+                     record->kind->singular, record_id(record));
+}
+
 bool row_read(struct stmt *row, int column, bool with_history, struct record *record,
               struct arena *arena, struct error *err)
 {
@@ -32,14 +39,19 @@ bool row_read(struct stmt *row, int column, bool with_history, struct record *re
     record->phase = (enum phase)stmt_value(row, column++).integer;
     record->sort_time = stmt_value(row, column++).integer;
     record->values = ARENA_NEW(arena, struct value, kind->field_count);
-    for (field_id i = 0; i < kind->field_count; i++)
-        if (is_column(i))
-            record->values[i] = value_copy(arena, stmt_value(row, column++));
+    for (field_id i = 0; i < kind->field_count; i++) {
+        if (!is_column(i))
+            continue;
+        record->values[i] = stmt_value(row, column++);
+        if (!(kind->fields[i].flags & IS_COMPRESSED))
+            record->values[i] = value_copy(arena, record->values[i]);
+        else if (!value_decompress(&record->values[i], arena))
+            return is_damaged(record, kind->fields[i].name, err);
+    }
     if (!with_history)
         return true;
     if (!history_unpack(&record->history, stmt_value(row, column), kind, record->values, arena))
-        return error_set(err, ERROR_SYSTEM, "the stored history of %s '%s' is damaged",
-                         kind->singular, record_id(record));
+        return is_damaged(record, "history", err);
     record_trace(record, arena);
     return true;
 }
@@ -71,6 +83,15 @@ bool row_load(struct db *db, struct sql *sql, struct row_key *key, struct record
     return stmt_finish(&row, err);
 }
 
+static void bind_field(struct sql *sql, const char *before, const struct row_key *key,
+                       const struct record *record, field_id field)
+{
+    struct value value = field == FIELD_CLUSTER ? value_int(key->cluster) : record->values[field];
+    if (record->kind->fields[field].flags & IS_COMPRESSED)
+        value = value_compress(value, &sql->arena);
+    sql_bind(sql, before, value);
+}
+
 static bool insert(struct db *db, struct sql *sql, struct row_key *key, const struct record *record,
                    struct value history, struct error *err)
 {
@@ -88,7 +109,7 @@ static bool insert(struct db *db, struct sql *sql, struct row_key *key, const st
     sql_bind(sql, ", ", history);
     for (field_id i = 0; i < kind->field_count; i++)
         if (is_column(i))
-            sql_bind(sql, ", ", i == FIELD_CLUSTER ? value_int(key->cluster) : record->values[i]);
+            bind_field(sql, ", ", key, record, i);
     sql_add(sql, ")");
     return db_run(db, sql_text(sql), sql_args(sql), err);
 }
@@ -120,7 +141,7 @@ static bool update(struct db *db, struct sql *sql, const struct row_key *key,
     for (field_id i = FIELD_STATUS; i < kind->field_count; i++) {
         if (!value_equal(stored->values[i], record->values[i])) {
             add_name(sql, ", ", kind, i);
-            sql_bind(sql, " = ", record->values[i]);
+            bind_field(sql, " = ", key, record, i);
         }
     }
     sql_bind(sql, " WHERE serial = ", value_int(key->serial));

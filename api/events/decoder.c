@@ -195,6 +195,22 @@ static const char *type_name(const json_t *event, struct arena *arena)
     return name || !json_is_integer(number) ? name : json_to_text(number, arena).text;
 }
 
+/* An id with a stem is as long as that link allows. */
+static bool check_sizes(const struct report *reports, size_t count, struct error *err)
+{
+    for (const struct report *report = reports; report < reports + count; report++) {
+        const struct kind *kind = report->kind;
+        for (field_id i = 0; i < kind->field_count; i++) {
+            const bool is_id = i == FIELD_ID && !kind->stem_field && !kind->is_bookkeeping;
+            const size_t limit = is_id ? MAX_ID_SIZE : field_size_limit(&kind->fields[i]);
+            if (report->values[i].size > limit)
+                return error_invalid(err, "the %s's %s is longer than the limit of %zu bytes",
+                                     kind->singular, kind->fields[i].name, limit);
+        }
+    }
+    return true;
+}
+
 static enum outcome read_event(struct decoder *decoder, const json_t *event,
                                struct remains *remains, struct error *err)
 {
@@ -226,7 +242,8 @@ static enum outcome read_event(struct decoder *decoder, const json_t *event,
     const char *cluster = borrow_cluster(decoder, remains->cluster);
     if (!(pushed   ? pushed_event_read(pushed, event, cluster, mapping, batch, err)
           : source ? export_event_read(source, event, cluster, mapping, batch, err)
-                   : polled_event_read(event, cluster, mapping, batch, err))) {
+                   : polled_event_read(event, cluster, mapping, batch, err)) ||
+        (batch->count > first && !check_sizes(&batch->reports[first], batch->count - first, err))) {
         batch->count = first;
         return EVENT_REJECTED;
     }

@@ -118,10 +118,22 @@ static void scan_byte(struct scan *scan, char c)
     scan->at++;
 }
 
+/* Most of an event is the inside of its strings, where only three bytes matter. */
+static void skip_plain_text(struct scan *scan)
+{
+    const struct stream *stream = scan->framer->stream;
+    const char *c = stream->next + scan->at, *end = stream->next + stream->available;
+    while (c < end && *c != '"' && *c != '\\' && *c != '\n')
+        c++;
+    scan->at = (size_t)(c - stream->next);
+}
+
 /* Says whether the object was whole. */
 static bool scan_object(struct scan *scan)
 {
     do {
+        if (scan->in_string)
+            skip_plain_text(scan);
         const int c = peek(scan, 0);
         if (c == END || (c == '\n' && !next_line_continues(scan)))
             return false;

@@ -1,6 +1,5 @@
 /* List, get and summary, for every kind. */
 #include "api/export.h"
-#include "api/field_json.h"
 #include "api/handlers/handlers.h"
 #include "api/page_token.h"
 #include "api/render/detail.h"
@@ -62,9 +61,8 @@ bool list_records(struct call *call, struct error *err)
 bool find_record(struct call *call, struct db *db, const struct kind *kind, struct record *record,
                  struct error *err)
 {
-    const bool is_hex = kind->fields[FIELD_ID].type == TYPE_HEX;
-    const char *id = is_hex ? value_in_case(call->id, false, &call->arena).text : call->id;
-    return select_one(db, kind, call_parameter(call, "cluster"), id, record, &call->arena, err);
+    return select_one(db, kind, call_parameter(call, "cluster"), call->id, record, &call->arena,
+                      err);
 }
 
 bool answer_in_full(struct call *call, struct db *db, const struct record *record,

@@ -5,6 +5,8 @@
 --   sort_time  its start, or else the first we heard of it; lists are in this order
 --   history    every report on it, packed as store/model/history_format.c describes
 --
+-- The other BLOB columns hold JSON, compressed as store/compression.c describes.
+--
 -- Times are nanoseconds since 1970. `cluster` is a key of `cluster_keys`, because a session name
 -- in every row and index would cost more than the rest of many of them.
 
@@ -61,7 +63,7 @@ CREATE TABLE drivers (
     entrypoint TEXT,
     metadata TEXT,
     runtime_env TEXT,
-    runtime_env_info TEXT,
+    runtime_env_info BLOB,
     driver_node_id TEXT,
     history BLOB NOT NULL
 ) STRICT;
@@ -112,11 +114,11 @@ CREATE TABLE actors (
     repr_name TEXT,
     num_restarts INTEGER,
     exit_detail TEXT,
-    required_resources TEXT,
+    required_resources BLOB,
     labels TEXT,
     label_selector TEXT,
-    serialized_runtime_env TEXT,
-    death_cause TEXT,
+    serialized_runtime_env BLOB,
+    death_cause BLOB,
     worker_id TEXT,
     ip_address TEXT,
     port INTEGER,
@@ -148,8 +150,8 @@ CREATE TABLE runs (
     datasets TEXT,
     framework_versions TEXT,
     run_settings TEXT,
-    train_run_panels TEXT,
-    train_worker_panels TEXT,
+    train_run_panels BLOB,
+    train_worker_panels BLOB,
     failure TEXT,
     failure_cause TEXT,
     failure_signature TEXT,
@@ -248,7 +250,7 @@ CREATE TABLE profiles (
     task_id TEXT,
     attempt_number INTEGER,
     job_id TEXT,
-    profile_events TEXT,
+    profile_events BLOB,
     history BLOB NOT NULL
 ) STRICT;
 CREATE UNIQUE INDEX profiles_by_id ON profiles (id, cluster);
@@ -279,10 +281,10 @@ CREATE TABLE tasks (
     stderr_file TEXT,
     stderr_start INTEGER,
     stderr_end INTEGER,
-    required_resources TEXT,
+    required_resources BLOB,
     labels TEXT,
     label_selector TEXT,
-    runtime_env_info TEXT,
+    runtime_env_info BLOB,
     name TEXT,
     call_site TEXT,
     history BLOB NOT NULL

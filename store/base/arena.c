@@ -16,7 +16,7 @@ struct arena_block {
     alignas(int64_t) char bytes[];
 };
 
-static void *or_abort(void *memory)
+void *heap_check(void *memory)
 {
     if (!memory) {
         fputs("runledger: out of memory\n", stderr);
@@ -27,12 +27,12 @@ static void *or_abort(void *memory)
 
 void *heap_alloc(size_t size)
 {
-    return or_abort(calloc(1, MAX(size, 1)));
+    return heap_check(calloc(1, MAX(size, 1)));
 }
 
 void *heap_resize(void *memory, size_t size)
 {
-    return or_abort(realloc(memory, MAX(size, 1)));
+    return heap_check(realloc(memory, MAX(size, 1)));
 }
 
 static struct arena_block *add_block(struct arena *arena, size_t needed)

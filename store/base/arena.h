@@ -35,5 +35,6 @@ void arena_reset(struct arena *arena);
 void arena_release(struct arena *arena);
 
 /* calloc and realloc for what outlives an arena. They abort rather than fail. */
+void *heap_check(void *memory); /* for what a library allocated */
 void *heap_alloc(size_t size) __attribute__((returns_nonnull));
 void *heap_resize(void *memory, size_t size) __attribute__((returns_nonnull));

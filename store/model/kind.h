@@ -21,7 +21,10 @@ enum {
     COMMON_FIELD_COUNT,
 };
 
-enum { MAX_FIELDS = 64, MAX_STATES = 15, MAX_ID_SIZE = 1024 };
+enum { MAX_FIELDS = 64, MAX_STATES = 15 };
+
+/* In bytes. An entry of an index holds up to one of each, and PostgreSQL allows it 2,704. */
+enum { MAX_ID_SIZE = 512, MAX_NAME_SIZE = 2000 };
 
 enum field_type {
     TYPE_TEXT,
@@ -44,12 +47,14 @@ enum merge {
 };
 
 enum field_flag {
-    IS_BRIEF = 1 << 0,    /* a column of the default table */
-    IS_SEARCHED = 1 << 1, /* by q= */
-    IS_LINK = 1 << 2,     /* names another record, and has an index */
-    IS_DERIVED = 1 << 3,  /* follows from other facts, so it is not exported */
-    IS_HIDDEN = 1 << 4,   /* not shown or filtered under its own name */
-    IS_LIVE = 1 << 5,     /* changes with the clock while its record is open; see live.h */
+    IS_BRIEF = 1 << 0,      /* a column of the default table */
+    IS_SEARCHED = 1 << 1,   /* by q= */
+    IS_LINK = 1 << 2,       /* names another record, and has an index */
+    IS_DERIVED = 1 << 3,    /* follows from other facts, so it is not exported */
+    IS_HIDDEN = 1 << 4,     /* not shown or filtered under its own name */
+    IS_LIVE = 1 << 5,       /* changes with the clock while its record is open; see live.h */
+    IS_COMPRESSED = 1 << 6, /* bulky JSON that SQL never looks into; its column holds bytes */
+    IS_NAME = 1 << 7,       /* free text in an index, or in the counters */
 };
 
 struct field {
@@ -59,6 +64,20 @@ struct field {
     enum merge merge;
     field_id rate; /* of a live field: what it gains in a second */
 };
+
+/* Whether it can be filtered, sorted and grouped by. */
+static inline bool field_is_comparable(const struct field *field)
+{
+    return field->type != TYPE_JSON && !(field->flags & IS_COMPRESSED);
+}
+
+/* The most bytes that its text may have. */
+static inline size_t field_size_limit(const struct field *field)
+{
+    if (field->flags & IS_LINK)
+        return MAX_ID_SIZE;
+    return field->flags & IS_NAME ? MAX_NAME_SIZE : SIZE_MAX;
+}
 
 #define COMMON_FIELDS(id_type, start_merge)                                           \
     [FIELD_ID] = {"id", id_type, IS_BRIEF | IS_SEARCHED | IS_DERIVED},                \

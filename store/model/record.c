@@ -174,7 +174,8 @@ bool record_apply(struct record *record, const struct report *report, struct are
         leave_status(record);
 
     for (field_id i = FIELD_START_TIME; i < record->kind->field_count; i++)
-        record->values[i] = merged(record, record->values[i], report, i, effect);
+        if (value_is_set(report->values[i]))
+            record->values[i] = merged(record, record->values[i], report, i, effect);
     record->sort_time = MIN(record->sort_time, report->time);
     return true;
 }

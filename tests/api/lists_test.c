@@ -234,6 +234,20 @@ static void every_scalar_field_of_every_list_filters_and_sorts(void **state)
     }
 }
 
+static void an_id_of_rays_is_found_in_upper_case_too(void **state)
+{
+    struct world *world = *state;
+    given_driver(world, .id = "0a000000", .at = 1, .start = 1);
+    given_driver(world, .id = "0b000000", .at = 1, .start = 1, .submission = "Nightly");
+    given_actor(world, .id = "ab", .state = "ALIVE", .at = 1);
+    given_task(world, .id = "cd", .state = "RUNNING", .at = 1);
+    assert_field(get(world, "/api/v1/jobs/0A000000"), "id", "0a000000");
+    assert_field(get(world, "/api/v1/jobs/0B000000"), "id", "Nightly");
+    assert_field(get(world, "/api/v1/actors/AB"), "id", "ab");
+    assert_field(get(world, "/api/v1/tasks/CD.0"), "id", "cd.0");
+    assert_status(get(world, "/api/v1/jobs/NIGHTLY"), 404);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -252,6 +266,7 @@ int main(void)
         WORLD_TEST(a_token_fits_only_its_own_list),
         WORLD_TEST(a_bad_parameter_is_named_with_what_would_be_right),
         WORLD_TEST(a_query_has_bounds),
+        WORLD_TEST(an_id_of_rays_is_found_in_upper_case_too),
         WORLD_TEST(every_scalar_field_of_every_list_filters_and_sorts),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -51,7 +51,11 @@ def line(source_type, time, data, random):
 
 def runtime_env_info(serialized):
     return {
-        "runtime_env_config": {"eager_install": True, "log_files": [], "setup_timeout_seconds": 600},
+        "runtime_env_config": {
+            "eager_install": True,
+            "log_files": [],
+            "setup_timeout_seconds": 600,
+        },
         "serialized_runtime_env": serialized,
         "uris": {"py_modules_uris": [], "working_dir_uri": ""},
     }

@@ -20,6 +20,8 @@ static void every_field_has_a_column_of_its_type(void **state)
                     kind->name));
         for (field_id i = 0; i < kind->field_count; i++) {
             const char *type = i == FIELD_CLUSTER ? "INTEGER" : types[kind->fields[i].type];
+            if (kind->fields[i].flags & IS_COMPRESSED)
+                type = "BLOB";
             if (i != FIELD_DURATION)
                 assert_contains(columns, text_of(world, "(%s %s)", kind->fields[i].name, type));
         }

@@ -3,7 +3,7 @@
 
 static const struct field fields[] = {
     COMMON_FIELDS(TYPE_TEXT, MERGE_LEAST),
-    [CLUSTER_NAME] = {"name", TYPE_TEXT, IS_BRIEF | IS_SEARCHED},
+    [CLUSTER_NAME] = {"name", TYPE_TEXT, IS_BRIEF | IS_SEARCHED | IS_NAME},
     [CLUSTER_LAST_EVENT_TIME] = {"last_event_time", TYPE_TIME, IS_BRIEF, MERGE_GREATEST},
     [CLUSTER_RAY_VERSION] = {"ray_version", TYPE_TEXT, IS_BRIEF},
     [CLUSTER_RAY_COMMIT] = {"ray_commit", TYPE_TEXT},

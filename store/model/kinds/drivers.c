@@ -12,7 +12,7 @@ static const struct field fields[] = {
     [DRIVER_ENTRYPOINT] = {"entrypoint", TYPE_TEXT},
     [DRIVER_METADATA] = {"metadata", TYPE_JSON},
     [DRIVER_RUNTIME_ENV] = {"runtime_env", TYPE_JSON},
-    [DRIVER_RUNTIME_ENV_INFO] = {"runtime_env_info", TYPE_JSON},
+    [DRIVER_RUNTIME_ENV_INFO] = {"runtime_env_info", TYPE_JSON, IS_COMPRESSED},
     [DRIVER_NODE_ID] = {"driver_node_id", TYPE_HEX},
 };
 

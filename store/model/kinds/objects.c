@@ -12,7 +12,7 @@ static const struct field fields[] = {
     [OBJECT_IP] = {"ip", TYPE_TEXT, IS_BRIEF | IS_SEARCHED},
     [OBJECT_JOB_ID] = {"job_id", TYPE_HEX, IS_LINK},
     [OBJECT_ATTEMPT_NUMBER] = {"attempt_number", TYPE_INT},
-    [OBJECT_CALL_SITE] = {"call_site", TYPE_TEXT, IS_SEARCHED},
+    [OBJECT_CALL_SITE] = {"call_site", TYPE_TEXT, IS_SEARCHED | IS_NAME},
 };
 
 static const struct state states[] = {TASK_STATES};

@@ -3,7 +3,7 @@
 
 static const struct field fields[] = {
     COMMON_FIELDS(TYPE_HEX, MERGE_LEAST),
-    [GROUP_NAME] = {"name", TYPE_TEXT, IS_BRIEF | IS_SEARCHED},
+    [GROUP_NAME] = {"name", TYPE_TEXT, IS_BRIEF | IS_SEARCHED | IS_NAME},
     [GROUP_JOB_ID] = {"job_id", TYPE_HEX, IS_BRIEF | IS_LINK},
     [GROUP_IS_DETACHED] = {"is_detached", TYPE_BOOL, IS_BRIEF},
     [GROUP_BUNDLES] = {"bundles", TYPE_JSON},

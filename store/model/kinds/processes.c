@@ -5,7 +5,7 @@
 
 static const struct field fields[] = {
     COMMON_FIELDS(TYPE_HEX, MERGE_LEAST),
-    [PROCESS_WORKER_TYPE] = {"worker_type", TYPE_WORD, IS_BRIEF},
+    [PROCESS_WORKER_TYPE] = {"worker_type", TYPE_WORD, IS_BRIEF | IS_NAME},
     [PROCESS_PID] = {"pid", TYPE_INT, IS_BRIEF},
     [PROCESS_IP] = {"ip", TYPE_TEXT, IS_BRIEF | IS_SEARCHED},
     [PROCESS_NODE_ID] = {"node_id", TYPE_HEX, IS_LINK},

@@ -11,7 +11,7 @@ static const struct field fields[] = {
     [PROFILE_TASK_ID] = {"task_id", TYPE_HEX, IS_LINK},
     [PROFILE_ATTEMPT_NUMBER] = {"attempt_number", TYPE_INT},
     [PROFILE_JOB_ID] = {"job_id", TYPE_HEX},
-    [PROFILE_EVENTS] = {"profile_events", TYPE_JSON},
+    [PROFILE_EVENTS] = {"profile_events", TYPE_JSON, IS_COMPRESSED},
 };
 
 const struct kind profile_kind = {

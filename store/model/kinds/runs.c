@@ -4,7 +4,7 @@
 
 static const struct field fields[] = {
     COMMON_FIELDS(TYPE_TEXT, MERGE_LATEST),
-    [RUN_NAME] = {"name", TYPE_TEXT, IS_BRIEF | IS_SEARCHED},
+    [RUN_NAME] = {"name", TYPE_TEXT, IS_BRIEF | IS_SEARCHED | IS_NAME},
     [RUN_JOB_ID] = {"job_id", TYPE_HEX, IS_BRIEF | IS_LINK},
     [RUN_CONTROLLER_ACTOR_ID] = {"controller_actor_id", TYPE_HEX, IS_LINK},
     [RUN_STATUS_DETAIL] = {"status_detail", TYPE_TEXT, IS_BRIEF | IS_SEARCHED, MERGE_WITH_STATUS},
@@ -17,8 +17,8 @@ static const struct field fields[] = {
     [RUN_DATASETS] = {"datasets", TYPE_JSON, 0, MERGE_REPLACE},
     [RUN_FRAMEWORK_VERSIONS] = {"framework_versions", TYPE_JSON},
     [RUN_SETTINGS] = {"run_settings", TYPE_JSON},
-    [RUN_PANELS] = {"train_run_panels", TYPE_JSON},
-    [RUN_WORKER_PANELS] = {"train_worker_panels", TYPE_JSON},
+    [RUN_PANELS] = {"train_run_panels", TYPE_JSON, IS_COMPRESSED},
+    [RUN_WORKER_PANELS] = {"train_worker_panels", TYPE_JSON, IS_COMPRESSED},
     [RUN_FAILURE] = {"failure", TYPE_JSON, IS_DERIVED},
     [RUN_FAILURE_CAUSE] = {"failure_cause", TYPE_TEXT, IS_DERIVED},
     [RUN_FAILURE_SIGNATURE] = {"failure_signature", TYPE_TEXT, IS_DERIVED},

@@ -4,7 +4,7 @@
 
 static const struct field fields[] = {
     COMMON_FIELDS(TYPE_TEXT, MERGE_LATEST),
-    [TRIAL_EXPERIMENT] = {"experiment", TYPE_TEXT, IS_BRIEF | IS_SEARCHED},
+    [TRIAL_EXPERIMENT] = {"experiment", TYPE_TEXT, IS_BRIEF | IS_SEARCHED | IS_NAME},
     [TRIAL_TRAINABLE_NAME] = {"trainable_name", TYPE_TEXT, IS_SEARCHED},
     [TRIAL_EXPERIMENT_TAG] = {"experiment_tag", TYPE_TEXT, IS_BRIEF | IS_SEARCHED},
     [TRIAL_RESUME_STATUS] = {"resume_status", TYPE_WORD, IS_DERIVED},
