@@ -3,12 +3,13 @@
 
 #include <stdlib.h>
 
+#include "store/model/kinds.h"
 #include "store/rows.h"
 #include "store/where.h"
 
 /* A record's sort_time changes when an earlier report arrives. One that did so after paging began
  * is read apart from the rest and put where it was then, so that no page repeats or skips it. */
-enum part { ALL_RECORDS, UNMOVED_RECORDS, MOVED_RECORDS };
+enum part { ALL_RECORDS, UNMOVED_RECORDS, MOVED_RECORDS, OPEN_RECORDS, ENDED_RECORDS };
 
 struct selection {
     struct sql *sql;
@@ -32,12 +33,24 @@ static bool is_by_time(const struct query *query)
     return query->order.field == FIELD_START_TIME;
 }
 
+/* No index holds a value that grows with the clock, but one may hold what it came to in the end.
+ * NULL if the order has none. */
+static const char *final_value(const struct query *query)
+{
+    if (query->kind->has_span_indexes && query->order.field == FIELD_DURATION)
+        return "(CASE WHEN t.end_time < t.start_time THEN 0"
+               " ELSE t.end_time - t.start_time END / 1e9)";
+    return query->kind == &run_kind && query->order.field == RUN_GPU_HOURS ? "t.gpu_hours" : NULL;
+}
+
 static void add_place(const struct selection *selection, const char *before)
 {
     struct sql *sql = selection->sql;
     sql_add(sql, before);
     if (selection->part == MOVED_RECORDS)
         sql_add(sql, "moved.sort_time");
+    else if (selection->part == ENDED_RECORDS)
+        sql_add(sql, final_value(selection->query));
     else if (is_by_time(selection->query))
         sql_format(sql, "%st.sort_time",
                    where_is_narrow(selection->query) ? db_dialect.unindexed : "");
@@ -110,9 +123,44 @@ static void add_from(const struct selection *selection)
     } else if (selection->part == UNMOVED_RECORDS) {
         sql_format(sql, " FROM %s t WHERE t.serial NOT IN ", query->kind->name);
         add_moves_since(sql, "record", query);
-    } else {
+    } else if (selection->part == ALL_RECORDS) {
         sql_format(sql, " FROM %s t WHERE TRUE", query->kind->name);
+    } else {
+        sql_format(sql, " FROM %s t WHERE t.phase %s 0", query->kind->name,
+                   selection->part == OPEN_RECORDS ? "=" : "<>");
     }
+}
+
+static void add_matches(const struct selection *selection)
+{
+    add_from(selection);
+    where_add(selection->sql, selection->query, FROM_RECORDS);
+    if (selection->query->after)
+        add_after(selection, selection->query->after);
+}
+
+static void add_order(const struct selection *selection)
+{
+    struct sql *sql = selection->sql;
+    const struct query *query = selection->query;
+    const char *ties = ties_descend(query) ? " DESC" : "";
+    add_place(selection, " ORDER BY ");
+    sql_format(sql, "%s%s, t.id%s, %s%s", query->order.descending ? " DESC" : "",
+               may_be_null(query) ? " NULLS LAST" : "", ties, SQL_CLUSTER_ID, ties);
+    if (query->limit)
+        sql_bind(sql, " LIMIT ", value_int((int64_t)query->limit + 1));
+}
+
+/* The page is among the open records, which are few, and a page of the ended ones. */
+static void add_shortlist(struct sql *sql, const struct query *query)
+{
+    const struct selection ended = {sql, query, ENDED_RECORDS};
+    sql_format(sql, " FROM %s t WHERE t.serial IN (SELECT t.serial", query->kind->name);
+    add_matches(&(struct selection){sql, query, OPEN_RECORDS});
+    sql_add(sql, " UNION ALL SELECT serial FROM (SELECT t.serial");
+    add_matches(&ended);
+    add_order(&ended);
+    sql_add(sql, ") AS ended)");
 }
 
 static void build(const struct selection *selection)
@@ -122,17 +170,11 @@ static void build(const struct selection *selection)
     add_place(selection, "SELECT ");
     sql_add(sql, ", ");
     row_add_columns(sql, query->kind, query->with_history);
-    add_from(selection);
-    where_add(sql, query, FROM_RECORDS);
-    if (query->after)
-        add_after(selection, query->after);
-
-    const char *ties = ties_descend(query) ? " DESC" : "";
-    add_place(selection, " ORDER BY ");
-    sql_format(sql, "%s%s, t.id%s, %s%s", query->order.descending ? " DESC" : "",
-               may_be_null(query) ? " NULLS LAST" : "", ties, SQL_CLUSTER_ID, ties);
-    if (query->limit)
-        sql_bind(sql, " LIMIT ", value_int((int64_t)query->limit + 1));
+    if (final_value(query))
+        add_shortlist(sql, query);
+    else
+        add_matches(selection);
+    add_order(selection);
 }
 
 void select_page_sql(struct sql *sql, const struct query *query)

@@ -1,6 +1,7 @@
 #include "store/where.h"
 
 #include "store/base/encoding.h"
+#include "store/bounds.h"
 #include "store/model/kinds.h"
 
 struct where {
@@ -21,6 +22,12 @@ static bool has_null(const struct filter *filter)
     return false;
 }
 
+bool filter_is_exact(const struct filter *filter)
+{
+    return filter->comparison == IS_ANY_OF && !filter->member && !has_null(filter) &&
+           !filter->ignores_case && !filter->fallback;
+}
+
 static bool finds_a_job_by_driver(const struct kind *kind, field_id field)
 {
     return kind == &job_kind && field == JOB_JOB_ID;
@@ -29,8 +36,7 @@ static bool finds_a_job_by_driver(const struct kind *kind, field_id field)
 static enum selectivity selectivity_of(const struct kind *kind, const struct filter *filter)
 {
     const field_id field = filter->field;
-    if (filter->comparison != IS_ANY_OF || filter->member || has_null(filter) ||
-        filter->ignores_case || filter->fallback)
+    if (!filter_is_exact(filter))
         return BY_NOTHING;
     if (field == FIELD_ID || field == kind->stem_field || finds_a_job_by_driver(kind, field))
         return BY_ID;
@@ -125,12 +131,18 @@ static void add_list(struct sql *sql, const char *before, const struct filter *f
     sql_add(sql, ")");
 }
 
+void where_add_cluster_keys(struct sql *sql, const struct filter *filter)
+{
+    add_list(sql, "(SELECT key FROM cluster_keys WHERE id", filter);
+    add_list(sql, " UNION SELECT cluster FROM clusters WHERE name", filter);
+    sql_add(sql, ")");
+}
+
 static void add_cluster_match(const struct where *where, const struct filter *filter)
 {
     sql_add(where->sql, index_hint(where, BY_CLUSTER));
-    add_list(where->sql, "t.cluster IN (SELECT key FROM cluster_keys WHERE id", filter);
-    add_list(where->sql, " UNION SELECT cluster FROM clusters WHERE name", filter);
-    sql_add(where->sql, ")");
+    sql_add(where->sql, "t.cluster IN ");
+    where_add_cluster_keys(where->sql, filter);
 }
 
 /* Ray counts jobs in four bytes, lowest first. The zeroes tell them from dates like 20260131. */
@@ -175,6 +187,24 @@ static void add_stem_match(const struct where *where, const struct filter *filte
         where_add_field(sql, where->query, filter->field, where->table);
         sql_bind(sql, " = ", filter->values[i]);
     }
+}
+
+static void add_abridged_match(const struct where *where, const struct filter *filter)
+{
+    enum { INDEXED_SIZE = 8 };
+    struct sql *sql = where->sql;
+    const struct kind *kind = where->query->kind;
+    const char *name = kind->fields[filter->field].name;
+    sql_format(sql, "%ssubstr(t.%s, 1, %d)", index_hint(where, selectivity_of(kind, filter)), name,
+               INDEXED_SIZE);
+    for (size_t i = 0; i < filter->count; i++) {
+        struct value start = filter->values[i];
+        if (start.size > INDEXED_SIZE)
+            start = value_text_copy(&sql->arena, start.text, INDEXED_SIZE);
+        sql_bind(sql, i ? ", " : " IN (", start);
+    }
+    sql_format(sql, ") AND t.%s", name);
+    add_list(sql, "", filter);
 }
 
 static void add_member_match(const struct where *where, const struct filter *filter)
@@ -231,6 +261,8 @@ static void add_any_of(const struct where *where, const struct filter *filter)
         add_job_match(where, filter);
     } else if (filter->field && filter->field == kind->stem_field) {
         add_stem_match(where, filter);
+    } else if (kind->fields[filter->field].flags & IS_ABRIDGED) {
+        add_abridged_match(where, filter);
     } else {
         add_field(where, filter);
         add_list(where->sql, "", filter);
@@ -294,6 +326,8 @@ void where_add(struct sql *sql, const struct query *query, enum source_table tab
         sql_bind(sql, " AND (t.phase = 0 OR COALESCE(t.end_time, t.sort_time) >= ", query->since);
         sql_add(sql, ")");
     }
+    if (table == FROM_RECORDS && where.best_selectivity < BY_JOB)
+        bounds_add(sql, query, where.best_selectivity > BY_CLUSTER);
     if (value_is_set(query->until))
         sql_bind(sql, " AND t.sort_time <= ", query->until);
     if (query->search)

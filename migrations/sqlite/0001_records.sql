@@ -7,6 +7,9 @@
 --
 -- The other BLOB columns hold JSON, compressed as store/compression.c describes.
 --
+-- An index on an expression serves only SQL that spells it the same: see store/where.c, select.c
+-- and bounds.c.
+--
 -- Times are nanoseconds since 1970. `cluster` is a key of `cluster_keys`, because a session name
 -- in every row and index would cost more than the rest of many of them.
 
@@ -68,7 +71,7 @@ CREATE TABLE drivers (
     history BLOB NOT NULL
 ) STRICT;
 CREATE UNIQUE INDEX drivers_by_id ON drivers (id, cluster);
-CREATE INDEX drivers_by_cluster ON drivers (cluster);
+CREATE INDEX drivers_by_cluster ON drivers (cluster, sort_time);
 CREATE INDEX drivers_by_job ON drivers (job, cluster);
 
 CREATE TABLE jobs (
@@ -98,6 +101,10 @@ CREATE UNIQUE INDEX jobs_by_id ON jobs (id, cluster);
 CREATE INDEX jobs_by_time ON jobs (sort_time, id DESC);
 CREATE INDEX jobs_by_cluster ON jobs (cluster, sort_time, id DESC);
 CREATE INDEX jobs_by_status ON jobs (status, sort_time, id DESC);
+CREATE INDEX jobs_that_are_open ON jobs (sort_time) WHERE phase = 0;
+CREATE INDEX jobs_by_span ON jobs ((end_time - sort_time));
+CREATE INDEX jobs_by_duration ON jobs
+    ((CASE WHEN end_time < start_time THEN 0 ELSE end_time - start_time END / 1e9));
 
 CREATE TABLE actors (
     serial INTEGER PRIMARY KEY, phase INTEGER NOT NULL, sort_time INTEGER NOT NULL,
@@ -117,7 +124,7 @@ CREATE TABLE actors (
     required_resources BLOB,
     labels TEXT,
     label_selector TEXT,
-    serialized_runtime_env BLOB,
+    serialized_runtime_env TEXT,
     death_cause BLOB,
     worker_id TEXT,
     ip_address TEXT,
@@ -127,11 +134,11 @@ CREATE TABLE actors (
 ) STRICT;
 CREATE UNIQUE INDEX actors_by_id ON actors (id, cluster);
 CREATE INDEX actors_by_time ON actors (sort_time, id DESC);
-CREATE INDEX actors_by_cluster ON actors (cluster, sort_time, id DESC);
+CREATE INDEX actors_by_cluster ON actors (cluster, sort_time);
 CREATE INDEX actors_by_status ON actors (status, sort_time);
 CREATE INDEX actors_by_class_name ON actors (class_name, sort_time);
 CREATE INDEX actors_by_job_id ON actors (job_id, cluster, sort_time);
-CREATE INDEX actors_by_node_id ON actors (node_id, sort_time);
+CREATE INDEX actors_by_node_id ON actors (substr(node_id, 1, 8), sort_time);
 
 CREATE TABLE runs (
     serial INTEGER PRIMARY KEY, phase INTEGER NOT NULL, sort_time INTEGER NOT NULL,
@@ -186,8 +193,14 @@ CREATE INDEX runs_by_cluster ON runs (cluster, sort_time);
 CREATE INDEX runs_by_status ON runs (status, sort_time);
 CREATE INDEX runs_by_end ON runs (end_time);
 CREATE INDEX runs_by_name ON runs (name, sort_time);
+CREATE INDEX runs_in_name_order ON runs (name, id);
 CREATE INDEX runs_by_job_id ON runs (job_id, cluster, sort_time);
 CREATE INDEX runs_by_controller_actor_id ON runs (controller_actor_id);
+CREATE INDEX runs_that_are_open ON runs (sort_time) WHERE phase = 0;
+CREATE INDEX runs_by_span ON runs ((end_time - sort_time));
+CREATE INDEX runs_by_duration ON runs
+    ((CASE WHEN end_time < start_time THEN 0 ELSE end_time - start_time END / 1e9));
+CREATE INDEX runs_by_gpu_hours ON runs (gpu_hours);
 
 CREATE TABLE attempts (
     serial INTEGER PRIMARY KEY, phase INTEGER NOT NULL, sort_time INTEGER NOT NULL,
@@ -241,7 +254,7 @@ CREATE INDEX workers_by_time ON workers (sort_time);
 CREATE INDEX workers_by_cluster ON workers (cluster, sort_time);
 CREATE INDEX workers_by_run_id ON workers (run_id);
 CREATE INDEX workers_by_actor_id ON workers (actor_id);
-CREATE INDEX workers_by_node_id ON workers (node_id, sort_time);
+CREATE INDEX workers_by_node_id ON workers (substr(node_id, 1, 8), sort_time);
 
 CREATE TABLE profiles (
     serial INTEGER PRIMARY KEY, phase INTEGER NOT NULL, sort_time INTEGER NOT NULL,
@@ -254,6 +267,7 @@ CREATE TABLE profiles (
     history BLOB NOT NULL
 ) STRICT;
 CREATE UNIQUE INDEX profiles_by_id ON profiles (id, cluster);
+CREATE INDEX profiles_by_cluster ON profiles (cluster, sort_time);
 
 CREATE TABLE tasks (
     serial INTEGER PRIMARY KEY, phase INTEGER NOT NULL, sort_time INTEGER NOT NULL,
@@ -296,7 +310,7 @@ CREATE INDEX tasks_by_status ON tasks (status, sort_time);
 CREATE INDEX tasks_by_function ON tasks (func_or_class_name, sort_time);
 CREATE INDEX tasks_by_job_id ON tasks (job_id, cluster, sort_time);
 CREATE INDEX tasks_by_actor_id ON tasks (actor_id, sort_time) WHERE actor_id IS NOT NULL;
-CREATE INDEX tasks_by_node_id ON tasks (node_id, sort_time);
+CREATE INDEX tasks_by_node_id ON tasks (substr(node_id, 1, 8), sort_time);
 
 CREATE TABLE trials (
     serial INTEGER PRIMARY KEY, phase INTEGER NOT NULL, sort_time INTEGER NOT NULL,
@@ -315,6 +329,7 @@ CREATE TABLE trials (
 ) STRICT;
 CREATE UNIQUE INDEX trials_by_id ON trials (id, cluster);
 CREATE INDEX trials_by_time ON trials (sort_time, id DESC);
+CREATE INDEX trials_by_cluster ON trials (cluster, sort_time);
 CREATE INDEX trials_by_experiment ON trials (experiment, sort_time);
 
 CREATE TABLE placement_groups (
@@ -360,7 +375,7 @@ CREATE UNIQUE INDEX processes_by_id ON processes (id, cluster);
 CREATE INDEX processes_by_time ON processes (sort_time);
 CREATE INDEX processes_by_cluster ON processes (cluster, sort_time);
 CREATE INDEX processes_by_job_id ON processes (job_id, cluster, sort_time);
-CREATE INDEX processes_by_node_id ON processes (node_id, sort_time);
+CREATE INDEX processes_by_node_id ON processes (substr(node_id, 1, 8), sort_time);
 
 CREATE TABLE objects (
     serial INTEGER PRIMARY KEY, phase INTEGER NOT NULL, sort_time INTEGER NOT NULL,
@@ -396,7 +411,7 @@ CREATE TABLE feeds (
 ) STRICT;
 CREATE UNIQUE INDEX feeds_by_id ON feeds (id, cluster);
 CREATE INDEX feeds_by_time ON feeds (sort_time);
-CREATE INDEX feeds_by_cluster ON feeds (cluster);
+CREATE INDEX feeds_by_cluster ON feeds (cluster, sort_time);
 
 CREATE TABLE bookmarks (
     serial INTEGER PRIMARY KEY, phase INTEGER NOT NULL, sort_time INTEGER NOT NULL,

@@ -55,6 +55,7 @@ enum field_flag {
     IS_LIVE = 1 << 5,       /* changes with the clock while its record is open; see live.h */
     IS_COMPRESSED = 1 << 6, /* bulky JSON that SQL never looks into; its column holds bytes */
     IS_NAME = 1 << 7,       /* free text in an index, or in the counters */
+    IS_ABRIDGED = 1 << 8,   /* a long, random link, of which the index holds only the start */
 };
 
 struct field {
@@ -64,12 +65,6 @@ struct field {
     enum merge merge;
     field_id rate; /* of a live field: what it gains in a second */
 };
-
-/* Whether it can be filtered, sorted and grouped by. */
-static inline bool field_is_comparable(const struct field *field)
-{
-    return field->type != TYPE_JSON && !(field->flags & IS_COMPRESSED);
-}
 
 /* The most bytes that its text may have. */
 static inline size_t field_size_limit(const struct field *field)
@@ -128,6 +123,7 @@ struct kind {
     bool timed_by_reports;  /* Ray gives no start or end, so the reports' own times serve */
     bool is_bookkeeping;    /* about our feeds, not about Ray: no sign of life, and not exported */
     bool groups_by_cluster; /* by default, although it has a group_field */
+    bool has_span_indexes;  /* on the open records, and on how long the others lasted */
     bool uncounted;         /* has no summary, so no counters are kept */
     const struct kind *part_of; /* is only ever shown inside records of this kind */
 

@@ -32,7 +32,9 @@ def measure_import(engine):
     json_size = sum(len(file.read_bytes()) for file in files)  # so both find them in memory
     yardstick, small = parsing_rate(files), engine.small.imported
     figures = f"{per_second(small.rate)} against {per_second(yardstick)}"
-    yield Row("Import, against jansson parsing alone", figures, small.rate / yardstick, at_least=0.5)
+    yield Row(
+        "Import, against jansson parsing alone", figures, small.rate / yardstick, at_least=0.5
+    )
     size = os.path.getsize(small.database)
     figures = f"{mib(size)} against {mib(json_size)}"
     yield Row("Database size, against the JSON", figures, size / json_size, at_most=0.5)

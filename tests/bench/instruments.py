@@ -21,7 +21,9 @@ LOAD_S = 3
 def memory_of(pid, file, name):
     """Bytes, from a line of /proc/PID/FILE. 0 once the process has ended."""
     with contextlib.suppress(OSError):
-        if found := re.search(rf"^{name}:\s+(\d+) kB", Path(f"/proc/{pid}/{file}").read_text(), re.M):
+        if found := re.search(
+            rf"^{name}:\s+(\d+) kB", Path(f"/proc/{pid}/{file}").read_text(), re.M
+        ):
             return int(found[1]) * 1024
     return 0
 

@@ -135,7 +135,9 @@ def measure_growth(engine):
         clients = [Client(stack.enter_context(instruments.serving(db)).url) for db in databases]
         small, large = (requests(c, s.clusters) for c, s in zip(clients, sizes, strict=True))
         for group, paths in small.items():
-            times = {name: median_times(clients, (paths[name], large[group][name])) for name in paths}
+            times = {
+                name: median_times(clients, (paths[name], large[group][name])) for name in paths
+            }
             for name, pair in times.items():
                 say(f"{ms(pair[0]):>10} {ms(pair[1]):>10}  {name}")
             yield growth_row(engine, group, times)

@@ -24,7 +24,9 @@ class Row:
 
 
 def markdown(rows):
-    return "\n".join(["| What | Figures | Ratio | Target | Met |", "|---" * 5 + "|", *map(str, rows)])
+    return "\n".join(
+        ["| What | Figures | Ratio | Target | Met |", "|---" * 5 + "|", *map(str, rows)]
+    )
 
 
 def rounded(number):

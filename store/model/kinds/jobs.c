@@ -56,6 +56,7 @@ const struct kind job_kind = {
     .fields = SLICE(fields),
     .states = SLICE(states),
     .rules = SLICE(rules),
+    .has_span_indexes = true,
     .detail_field = JOB_MESSAGE,
     .derive = derive,
 };
