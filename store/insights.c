@@ -2,7 +2,7 @@
 
 #include "store/where.h"
 
-#define OF_ITS_RUN "a.run_id = t.id AND a.cluster = t.cluster"
+#define OF_ITS_RUN "a.run_id = t.id AND +a.cluster = t.cluster"
 
 bool select_failures(struct db *db, const struct query *runs,
                      void (*visit)(void *context, const struct failure_row *row), void *context,
@@ -13,9 +13,9 @@ bool select_failures(struct db *db, const struct query *runs,
                   ", t.name, a.failure_cause, a.failure_signature, a.failure,"
                   " COALESCE(n.hostname, a.failure_node_ip, n.node_ip), a.failed_gpu_hours,"
                   " COALESCE(a.end_time, a.sort_time)"
-                  " FROM attempts a JOIN runs t ON " OF_ITS_RUN
+                  " FROM runs t CROSS JOIN attempts a" /* in this order */
                   " LEFT JOIN nodes n ON n.id = a.failure_node_id AND n.cluster = a.cluster"
-                  " WHERE a.failure_cause IS NOT NULL");
+                  " WHERE " OF_ITS_RUN " AND a.failure_cause IS NOT NULL");
     where_add(&sql, runs, FROM_RECORDS);
     /* A run that failed as one of its attempts did is counted there. */
     sql_add(

@@ -203,7 +203,7 @@ static void add_abridged_match(const struct where *where, const struct filter *f
             start = value_text_copy(&sql->arena, start.text, INDEXED_SIZE);
         sql_bind(sql, i ? ", " : " IN (", start);
     }
-    sql_format(sql, ") AND t.%s", name);
+    sql_format(sql, ") AND %st.%s", db_dialect.unindexed, name);
     add_list(sql, "", filter);
 }
 

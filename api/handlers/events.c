@@ -65,6 +65,8 @@ static bool decode_all(struct call *call, struct decoder *decoder, struct framer
                                  frame.line);
         if (++receipt->counts[outcome] <= MAX_ERRORS_LISTED && outcome == EVENT_REJECTED)
             list_error(&errors, &frame, err);
+        if (!call_claim_room(call, err))
+            return false;
     }
     *err = framer->stream->error;
     if (err->kind)

@@ -226,7 +226,6 @@ CREATE UNIQUE INDEX attempts_by_id ON attempts (id, cluster);
 CREATE INDEX attempts_by_time ON attempts (sort_time, id DESC);
 CREATE INDEX attempts_by_cluster ON attempts (cluster, sort_time);
 CREATE INDEX attempts_by_status ON attempts (status, sort_time);
-CREATE INDEX attempts_that_failed ON attempts (failure_cause) WHERE failure_cause IS NOT NULL;
 CREATE INDEX attempts_by_run_id ON attempts (run_id);
 
 CREATE TABLE workers (

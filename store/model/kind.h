@@ -24,7 +24,7 @@ enum {
 enum { MAX_FIELDS = 64, MAX_STATES = 15 };
 
 /* In bytes. An entry of an index holds up to one of each, and PostgreSQL allows it 2,704. */
-enum { MAX_ID_SIZE = 512, MAX_NAME_SIZE = 2000 };
+enum { MAX_ID_SIZE = 512, MAX_NAME_SIZE = 1024 };
 
 enum field_type {
     TYPE_TEXT,

@@ -83,10 +83,13 @@ def requests(client, clusters):
             "summary/tasks?cluster={cluster}&job_id={job}",
         ],
         "The dashboard's overview": [
-            f"summary/runs?group_by=status&since={week}",
-            f"insights/failures?since={week}",
-            f"insights/usage?group_by=day&since={week}",
-            "runs?status=INITIALIZING,SCHEDULING,RUNNING,RESTARTING,RESIZING",
+            "runs?status=initializing,scheduling,running,restarting,resizing&limit=8",
+            f"runs?status=errored,aborted&since={week}&sort=-end_time&limit=6",
+            "summary/runs",
+            f"insights/usage?group_by=day&start_time.gte={week}",
+            f"insights/failures?group_by=cause&since={week}",
+            "clusters?limit=8",
+            "clusters?status=active&limit=8",
         ],
     }
     ids = {"cluster": oldest, "run": run["id"], "job": run["job_id"], "node": node["id"]}
