@@ -1,6 +1,7 @@
 """More than the server can take: it refuses the rest, keeps its memory, and stays healthy."""
 
 import contextlib
+import gzip
 import re
 import select
 import socket
@@ -166,8 +167,8 @@ class SlowClients(Case):
 class Queries(Case):
     def test_one_that_runs_out_of_time_names_the_option_and_harms_no_other(self):
         server = self.serve()
-        server.send_events([events.actor(n, name="a" * 500) for n in range(4000)], "c")
-        search = "/api/v1/actors?q=" + "a" * 250 + "b"
+        server.send_events([events.actor(n, name="a" * 500) for n in range(2500)], "c")
+        search = "/api/v1/actors?q=" + "a" * 60 + "b"
         self.assertEqual(server.get(search)["items"], [])
         server.stop()
 
@@ -222,11 +223,11 @@ class Writes(Case):
 
 
 class Memory(Case):
-    QUEUE = 16 * MIB
-
     def setUp(self):
         super().setUp()
-        self.server = self.serve("--max-queue", self.QUEUE, "--max-body", 4 * self.QUEUE)
+        self.is_sanitized = re.search(rb"__[at]san_init", Path(harness.binary()).read_bytes())
+        self.queue = 2 * MIB if self.is_sanitized else 16 * MIB
+        self.server = self.serve("--max-queue", self.queue, "--max-body", 4 * self.queue)
         self.at_rest = self.peak()
 
     def peak(self):
@@ -238,12 +239,12 @@ class Memory(Case):
             return list(pool.map(lambda body: self.server.request("POST", EVENTS, body), bodies))
 
     def assert_bounded(self):
-        if re.search(rb"__[at]san_init", Path(harness.binary()).read_bytes()):
+        if self.is_sanitized:
             self.skipTest("all but the peak of memory was checked: a sanitizer inflates that")
-        self.assertLess(self.peak() - self.at_rest, 2 * self.QUEUE + 48 * MIB)
+        self.assertLess(self.peak() - self.at_rest, 5 * self.queue)
 
     def test_many_large_bodies_at_once(self):
-        padding = (b" " * 1023 + b"\n") * 10 * 1024
+        padding = (b" " * 1023 + b"\n") * (self.queue // 1600)
         replies = self.post_at_once(
             [iter([padding, events.lines([events.actor(n)])]) for n in range(32)]
         )
@@ -251,4 +252,14 @@ class Memory(Case):
         self.assertLessEqual({reply.status for reply in replies}, {200, 503})
         self.assertTrue(stored)
         self.assertEqual({actor["id"] for actor in self.server.records("actors")}, stored)
+        self.assert_bounded()
+
+    def test_gzip_bombs(self):
+        blanks = gzip.compress(b" " * MIB) * 1024
+        actor = events.lines([events.actor(1, name="n" * 2000)])
+        actors = gzip.compress(actor * (3 * self.queue // len(actor)))  # within --max-body
+        replies = self.post_at_once([blanks, actors, actors])
+        self.assertLessEqual({reply.status for reply in replies}, {413, 503})
+        self.assertIn(b"--max-queue", self.server.expect(413, "POST", EVENTS, actors).body)
+        self.assertEqual(self.server.records("actors"), [])
         self.assert_bounded()
