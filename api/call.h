@@ -19,8 +19,10 @@ struct api {
     int64_t metrics_window;        /* how long an ended run stays in the metrics */
     struct request_times *timings; /* may be NULL */
     struct access access;
-    const char *base_path;   /* such as "/a/b", before every route; may be NULL */
-    struct backlog *backlog; /* may be NULL */
+    const char *base_path;       /* such as "/a/b", before every route; may be NULL */
+    struct backlog *backlog;     /* may be NULL */
+    const char *const *feed_ids; /* of the feeds that this server runs */
+    size_t feed_count;
 };
 
 /* Where a handler may run. Writes have threads of their own, so parsing never starves queries. */

@@ -62,6 +62,8 @@ const struct route routes[] = {
     {"POST",  V1 "/runs/{id}/attempts",  LANE_WRITE, parse_attempt, register_attempt, .parameters = "cluster"},
     {"PATCH", V1 "/attempts/{id}",       LANE_WRITE, parse_attempt, patch_attempt,    .parameters = "cluster"},
     {"POST",  V1 "/clusters/{id}/end",   LANE_WRITE, NULL,          end_cluster},
+    {"DELETE", V1 "/clusters/{id}",      LANE_WRITE, parse_deletion, delete_cluster,  .parameters = "forget"},
+    {"POST",  V1 "/prune",               LANE_WRITE, parse_prune,   run_prune,        .parameters = "retain, retain_tasks, dry_run"},
 };
 // clang-format on
 

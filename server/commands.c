@@ -5,6 +5,8 @@
 #include <string.h>
 
 #include "store/base/log.h"
+#include "store/base/timestamp.h"
+#include "store/db.h"
 
 static sigset_t stop_signals(void)
 {
@@ -27,6 +29,17 @@ void command_await_signal(void)
     int received;
     sigwait(&signals, &received);
     log_info("stopping on SIG%s", sigabbrev_np(received));
+}
+
+/* Alone, it infers nothing until it is told to, since no feed can have its say meanwhile. Beside
+ * servers it keeps the usual times, for they will hold the reviews that it queues. */
+bool command_open_store(const struct options *options, struct store **store, struct error *err)
+{
+    const bool is_shared = db_is_shared(options->db);
+    const struct store_options settings = {
+        options->db, .grace = is_shared ? options->grace : DURATION_MAX,
+        .lost_after = is_shared ? options->lost_after : DURATION_MAX};
+    return store_open(store, &settings, err);
 }
 
 int command_fail(const struct error *err)

@@ -166,10 +166,7 @@ static bool open_sink(struct import *import, struct error *err)
 {
     if (import->options->server)
         return sink_to_server(&import->sink, import->options, NULL, err);
-    /* Nothing is inferred until every file has had its say. */
-    const struct store_options settings = {import->options->db, .grace = DURATION_MAX,
-                                           .lost_after = DURATION_MAX};
-    if (!store_open(&import->store, &settings, err))
+    if (!command_open_store(import->options, &import->store, err))
         return false;
     import->sink = sink_to_store(import->store);
     return true;
@@ -207,6 +204,8 @@ static void report_counts(const struct import *import, int64_t elapsed)
                   plural(clusters), (double)elapsed / (double)SECOND, sink->rejected);
     if (sink->unparsed)
         buffer_printf(&line, "; %" PRId64 " of other types kept as unparsed", sink->unparsed);
+    if (sink->expired)
+        buffer_printf(&line, "; %" PRId64 " expired, as older than what was pruned", sink->expired);
     if (import->list.skipped)
         buffer_printf(&line, "; %zu other file%s skipped", import->list.skipped,
                       plural((int64_t)import->list.skipped));

@@ -23,7 +23,8 @@ struct options {
     struct texts cors_origin, allow_host;
     int64_t max_connections, max_queue, client_timeout, query_timeout;
     bool no_auth;
-    bool ended, history;
+    int64_t retain, retain_tasks;
+    bool ended, history, dry_run;
     struct texts follow, poll, keep_env;
     struct texts paths;
 };

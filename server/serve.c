@@ -8,8 +8,10 @@
 #include "server/feeds/feeds.h"
 #include "server/http_server.h"
 #include "server/listener.h"
+#include "server/retention.h"
 #include "store/base/log.h"
 #include "store/base/timestamp.h"
+#include "store/db.h"
 
 static bool find_ray_ui(const char *folder, char resolved[PATH_MAX], struct error *err)
 {
@@ -28,6 +30,7 @@ struct service {
     struct backlog backlog;
     struct http_options http;
     struct listener listener;
+    struct retention retention;
     struct arena arena;
 };
 
@@ -113,11 +116,12 @@ static bool service_open(struct service *service, const struct options *options,
     return (!options->base_path || set_base_path(service, options->base_path, err)) &&
            set_limits(service, options, err) && set_access(service, options, err) &&
            set_tls(service, options, err) &&
+           retention_configure(&service->retention, options, err) &&
            listener_open(&service->listener, options->listen, err) &&
            check_exposure(service, options, err);
 }
 
-static bool serve_until_signal(const struct options *options, const struct service *service,
+static bool serve_until_signal(const struct options *options, struct service *service,
                                struct feeds *feeds, struct store *store, struct error *err)
 {
     char ray_ui[PATH_MAX];
@@ -128,10 +132,13 @@ static bool serve_until_signal(const struct options *options, const struct servi
     api.store = store;
     api.ray_ui = options->ray_ui ? ray_ui : NULL;
     api.timings = &timings;
+    api.feed_ids = feeds->ids;
+    api.feed_count = feeds->count;
     struct http_server *server;
     if (!http_server_start(&server, service->listener.socket, &api, &service->http, err))
         return false;
-    const bool ok = feeds_start(feeds, store, err);
+    const bool ok =
+        feeds_start(feeds, store, err) && retention_start(&service->retention, store, err);
     if (ok) {
         log_info("listening on %s://%s%s", service->http.key ? "https" : "http",
                  service->listener.address, api.base_path ? api.base_path : "");
@@ -139,6 +146,7 @@ static bool serve_until_signal(const struct options *options, const struct servi
     }
     /* What is left in the files is read from its bookmark next time. */
     feeds_stop(feeds, 0);
+    retention_stop(&service->retention);
     http_server_stop(server);
     return ok;
 }
@@ -158,7 +166,7 @@ static int serve(const struct options *options)
     struct store *store;
     if (!store_open(&store, &settings, &err))
         return command_fail(&err);
-    log_info("runledger %s, database %s", RUNLEDGER_VERSION, options->db);
+    log_info("runledger %s, database %s", RUNLEDGER_VERSION, db_name(options->db, &service.arena));
     const bool ok = serve_until_signal(options, &service, &feeds, store, &err);
     store_close(store);
     if (!ok)
@@ -172,6 +180,7 @@ const struct command serve_command = {
     .summary = "Serve the API, and record live clusters",
     .options = "db listen follow poll poll-interval poll-token-file ray-ui metrics-window grace "
                "lost-after max-body max-queue max-connections client-timeout query-timeout "
+               "retain retain-tasks "
                "base-path read-token-file write-token-file no-auth allow-host cors-origin tls-cert "
                "tls-key "
                "keep-env log-level ",

@@ -26,7 +26,7 @@ struct sink {
     struct sender sender;
     const char *source; /* names the events' file in messages */
 
-    int64_t accepted, rejected, unparsed;
+    int64_t accepted, rejected, unparsed, expired;
     struct map clusters; /* that accepted events went to */
     int64_t lost_after;  /* the receiver's; a server tells it in its first reply */
     struct arena arena;

@@ -44,6 +44,7 @@ static void take_reply(struct sink *sink, const struct upload *upload, const jso
 {
     sink->accepted += json_integer_value(json_member(reply, "accepted"));
     sink->unparsed += json_integer_value(json_member(reply, "unparsed"));
+    sink->expired += json_integer_value(json_member(reply, "expired"));
     const double lost_after =
         json_number_value(json_member(reply, "lost_after_s")) * (double)SECOND;
     sink->lost_after = (int64_t)MAX(0, MIN(lost_after, (double)DURATION_MAX));

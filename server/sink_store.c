@@ -35,6 +35,7 @@ static bool await_commit(struct store_sink *self, struct error *err)
     while (sem_wait(&self->committed) != 0)
         continue; /* a signal */
     self->is_committing = false;
+    self->sink.expired += self->committing.expired;
     batch_release(&self->committing);
     *err = self->write.error;
     return err->kind == ERROR_NONE;

@@ -1,5 +1,7 @@
 #include "store/counters.h"
 
+#include <inttypes.h>
+
 enum { KIND, LEVEL, JOB, CLUSTER, GROUPED, STATUS, TOTAL, COLUMN_COUNT };
 
 struct change {
@@ -77,6 +79,32 @@ bool counters_write(struct counters *counters, struct db *db, struct error *err)
             return false;
     counters->changes = (struct map){0};
     arena_reset(&counters->arena);
+    return true;
+}
+
+bool counters_compare(struct counters *counters, struct db *db, fault_function *tell, void *context,
+                      struct error *err)
+{
+    SCOPED(stmt) row = stmt_start(
+        db, "SELECT kind, level, job, cluster, grouped, status, -total FROM counters", NO_ARGS);
+    while (stmt_next(&row)) {
+        struct change stored;
+        for (int i = 0; i < COLUMN_COUNT; i++)
+            stored.columns[i] = stmt_value(&row, i);
+        add_at(counters, stored);
+    }
+    if (!stmt_finish(&row, err))
+        return false;
+    for (struct map_entry *entry = counters->changes.first; entry; entry = entry->next) {
+        const struct value *cell = ((struct change *)entry->value)->columns;
+        if (cell[TOTAL].integer)
+            tell(context,
+                 arena_printf(&counters->arena,
+                              "the counter of %s with status '%s' (group '%s', job '%s', "
+                              "cluster key %" PRId64 ") is off by %+" PRId64,
+                              cell[KIND].text, cell[STATUS].text, cell[GROUPED].text,
+                              cell[JOB].text, cell[CLUSTER].integer, -cell[TOTAL].integer));
+    }
     return true;
 }
 

@@ -20,4 +20,9 @@ struct counters {
 void counters_replace(struct counters *counters, int64_t cluster, const struct record *before,
                       const struct record *after);
 bool counters_write(struct counters *counters, struct db *db, struct error *err);
+
+/* Holds the stored counters against these, which count every record, and tells where they differ.
+ */
+bool counters_compare(struct counters *counters, struct db *db, fault_function *tell, void *context,
+                      struct error *err);
 void counters_release(struct counters *counters);

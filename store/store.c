@@ -62,6 +62,16 @@ int64_t store_lost_after(const struct store *store)
     return store->options.lost_after;
 }
 
+bool store_is_shared(const struct store *store)
+{
+    return db_is_shared(store->options.location);
+}
+
+bool store_claim(struct store *store, const char *work)
+{
+    return true;
+}
+
 void store_submit(struct store *store, struct write *write)
 {
     writer_submit(store->writer, write);

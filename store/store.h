@@ -26,6 +26,13 @@ size_t store_schema_version(void);
 int64_t store_now(const struct store *store);
 int64_t store_lost_after(const struct store *store);
 
+/* Whether other servers may be writing to it too. */
+bool store_is_shared(const struct store *store);
+
+/* Whether this server is the one to do the work of that name. Once it is, it stays so until it
+ * stops or loses the database. */
+bool store_claim(struct store *store, const char *work);
+
 /* Runs on the writer's thread. It may refuse (ERROR_INVALID, ERROR_NOT_FOUND, ERROR_CONFLICT), but
  * only before it has reported anything. Any other error undoes all that is committed with it.
  * After some such errors it is run again, so it must leave its input as it found it. */
@@ -60,7 +67,7 @@ void store_watch(struct store *store, void (*tell)(void *context, const struct n
 
 /* Since the store was opened. */
 struct write_figures {
-    int64_t accepted, rejected; /* events that are durable */
+    int64_t accepted, rejected, expired; /* events */
     int64_t failed_commits;
     int64_t waiting; /* writes, now */
     struct histogram commit_times;

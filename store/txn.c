@@ -166,16 +166,35 @@ static bool flush(struct txn *txn, struct error *err)
     return counters_write(&txn->set.counters, txn->set.db, err);
 }
 
-bool txn_report_batch(struct txn *txn, const struct batch *batch, struct error *err)
+bool txn_report_batch(struct txn *txn, struct batch *batch, struct error *err)
 {
-    txn->accepted += batch->accepted;
-    txn->rejected += batch->rejected;
+    batch->expired = 0;
     for (size_t i = 0; i < batch->count; i++) {
-        if (!txn_report(txn, &batch->reports[i], err) ||
+        const struct report *report = &batch->reports[i];
+        bool is_expired;
+        if (!watermarks_judge(&txn->watermarks, &txn->set, report, &is_expired, err) ||
+            (!is_expired && !txn_report(txn, report, err)) ||
             (txn->set.arena.size > MAX_WORKSET_BYTES && !flush(txn, err)))
             return false;
+        batch->expired += is_expired && report->leads_event;
     }
+    txn->accepted += batch->accepted;
+    txn->rejected += batch->rejected;
+    txn->expired += batch->expired;
     return true;
+}
+
+bool txn_remove(struct txn *txn, const struct record *record, struct error *err)
+{
+    struct entry *entry;
+    if (!workset_get(&txn->set, record->kind, record_cluster(record), record_id(record), &entry,
+                     err))
+        return false;
+    if (record->phase == PHASE_OPEN)
+        news_add_record(&txn->news, record); /* someone may be waiting for its end */
+    entry->record.history = (struct history){0};
+    entry->unfolded = true;
+    return workset_save(&txn->set, entry, err);
 }
 
 static bool settle(struct txn *txn, struct error *err)
@@ -255,4 +274,5 @@ void txn_release(struct txn *txn)
     if (txn->set.db)
         db_rollback(txn->set.db);
     workset_release(&txn->set);
+    known_watermarks_release(&txn->watermarks);
 }

@@ -20,7 +20,9 @@ bool txn_is_retry(const struct txn *txn);
 
 /* What a report borrows must last until the transaction ends. */
 bool txn_report(struct txn *txn, const struct report *report, struct error *err);
-bool txn_report_batch(struct txn *txn, const struct batch *batch, struct error *err);
+
+/* Leaves out what would bring back pruned records, and counts those events in `batch->expired`. */
+bool txn_report_batch(struct txn *txn, struct batch *batch, struct error *err);
 
 /* Writes what was reported so far, with what follows from it, and gives the connection, so that
  * queries can see it. */

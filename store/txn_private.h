@@ -1,10 +1,11 @@
-/* A transaction, as the writer that runs it sees it. */
+/* A transaction, as the store itself sees it. */
 #pragma once
 
 #include "store/analysis.h"
 #include "store/changes.h"
 #include "store/reviews.h"
 #include "store/txn.h"
+#include "store/watermarks.h"
 
 struct txn {
     struct workset set;
@@ -12,12 +13,16 @@ struct txn {
     struct map activity; /* the span of the reports' times, by cluster */
     struct analysis analysis;
     struct news news;
-    int64_t accepted, rejected; /* events */
+    struct known_watermarks watermarks;
+    int64_t accepted, rejected, expired; /* events */
     bool added_unparsed;
     bool is_retry, has_more; /* of the write that is running */
 };
 
 bool txn_begin(struct txn *txn, struct db *db, struct review_times times, struct error *err);
+
+/* Deletes the record at once. Nothing follows from that: what was concluded from it stands. */
+bool txn_remove(struct txn *txn, const struct record *record, struct error *err);
 
 /* Also holds the reviews that are due, up to a bound, and says when the next one is. */
 bool txn_commit(struct txn *txn, int64_t *next_review, struct error *err);

@@ -82,6 +82,7 @@ static bool commit_group(struct writer *writer, struct write *group, struct erro
     histogram_add(&writer->figures.commit_times, time_monotonic() - started);
     writer->figures.accepted += txn.accepted;
     writer->figures.rejected += txn.rejected;
+    writer->figures.expired += txn.expired;
     if (writer->tell && txn.news.kinds)
         writer->tell(writer->watcher, &txn.news);
     pthread_mutex_unlock(&writer->mutex);

@@ -247,6 +247,8 @@ static enum outcome read_event(struct decoder *decoder, const json_t *event,
         batch->count = first;
         return EVENT_REJECTED;
     }
+    if (batch->count > first)
+        batch->reports[first].leads_event = true;
     if (batch->count > first && report_shows_activity(&batch->reports[first]))
         note_cluster(decoder, batch->reports[first], pushed);
     return EVENT_STORED;

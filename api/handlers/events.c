@@ -105,6 +105,7 @@ bool store_events(struct call *call, struct txn *txn, struct error *err)
     jw_int(jw_key(&out, "accepted"), counts[EVENT_STORED] + counts[EVENT_UNKNOWN]);
     jw_int(jw_key(&out, "rejected"), counts[EVENT_REJECTED]);
     jw_int(jw_key(&out, "unparsed"), counts[EVENT_UNKNOWN]);
+    jw_int(jw_key(&out, "expired"), call->batch.expired);
     buffer_puts(jw_raw(jw_key(&out, "errors")), receipt->errors);
     jw_begin_array(jw_key(&out, "clusters"));
     for (const struct map_entry *cluster = receipt->clusters.first; cluster;

@@ -59,6 +59,12 @@ bool end_cluster(struct call *call, struct txn *txn, struct error *err);
 bool answer_with_record(struct call *call, struct txn *txn, const struct kind *kind,
                         const char *cluster, const char *id, struct error *err);
 
+/* retention.c */
+bool parse_prune(struct call *call, struct error *err);
+bool run_prune(struct call *call, struct txn *txn, struct error *err);
+bool parse_deletion(struct call *call, struct error *err);
+bool delete_cluster(struct call *call, struct txn *txn, struct error *err);
+
 /* web.c */
 bool get_web_file(struct call *call, struct error *err);
 

@@ -90,6 +90,9 @@ void write_health_metrics(const struct api *api, struct buffer *out)
                  "Events made durable, from any feed.", (double)writes->accepted);
     single_write(out, "runledger_events_rejected_total", "counter",
                  "Events that could not be read.", (double)writes->rejected);
+    single_write(out, "runledger_events_expired_total", "counter",
+                 "Accepted events that were left out, as older than what was pruned.",
+                 (double)writes->expired);
     single_write(out, "runledger_commit_failures_total", "counter", "Transactions that failed.",
                  (double)writes->failed_commits);
     single_write(out, "runledger_write_queue_depth", "gauge",

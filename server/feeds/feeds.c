@@ -42,6 +42,8 @@ static bool add_feed(struct feeds *feeds, const char *option, const char *given,
     if (feed.name && !cluster_id_check("NAME", feed.name, err))
         return error_wrap(err, "--%s: ", option);
     feed.id = identify(feeds, option, &feed);
+    size_t id_count = feeds->count;
+    ARENA_PUSH(&feeds->arena, feeds->ids, id_count) = feed.id;
     ARENA_PUSH(&feeds->arena, feeds->items, feeds->count) = feed;
     return true;
 }

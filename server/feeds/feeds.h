@@ -15,6 +15,7 @@ struct feeds {
     const char *poll_token;
     const char *collector; /* this machine's name, if the events go to another runledger */
     struct feed *items;
+    const char **ids;
     size_t count;
     struct arena arena;
 

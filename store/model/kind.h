@@ -126,6 +126,8 @@ struct kind {
     bool has_span_indexes;  /* on the open records, and on how long the others lasted */
     bool uncounted;         /* has no summary, so no counters are kept */
     const struct kind *part_of; /* is only ever shown inside records of this kind */
+    const struct kind *owner;   /* is kept for as long as the record of this kind that ... */
+    field_id owner_field;       /* ... this names, or else its own id up to the last dot */
 
     field_id stem_field;          /* the id is this, a dot and more, so the id's index finds it */
     field_id job_field;           /* counters are kept for each job ... */

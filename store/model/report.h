@@ -19,6 +19,7 @@ enum origin {
 struct report {
     const struct kind *kind;
     enum origin origin;
+    bool leads_event; /* is the first that some event was decoded into; not stored */
     int64_t time;
     union {
         uint32_t event;  /* tells equal events within one second from a repeat of one */
@@ -51,7 +52,7 @@ struct batch {
     struct arena arena;
     struct report *reports;
     size_t count;
-    int64_t accepted, rejected; /* events, for the metrics */
+    int64_t accepted, rejected, expired; /* events, for the metrics */
 };
 
 void batch_add(struct batch *batch, struct report report);

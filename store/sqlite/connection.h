@@ -15,6 +15,7 @@ struct sqlite {
     /* The writer's. */
     int lock_file; /* otherwise -1 */
     int64_t page_size;
+    int next_wait; /* the size of the log, in pages, at which a checkpoint waits for readers */
     bool is_damaged;
 
     struct map statements; /* prepared ones, by their SQL */
@@ -54,6 +55,7 @@ const char *sqlite_plain_path(const char *path, struct arena *arena);
 
 /* Grows the file to hold this transaction's pages, and `spare` bytes more. */
 bool sqlite_secure_space(struct sqlite *self, int64_t spare, struct error *err);
+int sqlite_checkpoint(void *self, sqlite3 *handle, const char *schema, int pages);
 bool sqlite_take_reserve(struct sqlite *self);
 void sqlite_give_up_reserve(struct sqlite *self);
 bool sqlite_recover(struct db *db, const struct error *failure);

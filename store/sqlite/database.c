@@ -20,9 +20,8 @@ enum { APPLICATION_ID = 0x524C4447 /* "RLDG" */, BUSY_TIMEOUT_MS = 5000, STEPS_P
 static const char writer_settings[] =
     "PRAGMA journal_mode = WAL;"
     "PRAGMA synchronous = FULL;"
-    "PRAGMA secure_delete = OFF;"        /* secrets are removed before they get here */
-    "PRAGMA cache_size = -24576;"        /* KiB */
-    "PRAGMA wal_autocheckpoint = 16000;" /* pages; rarer checkpoints write hot pages less often */
+    "PRAGMA secure_delete = OFF;" /* secrets are removed before they get here */
+    "PRAGMA cache_size = -24576;" /* KiB */
     "PRAGMA journal_size_limit = 134217728;" /* lets the WAL shrink after a long reader held it */;
 
 static void configure_library(void)
@@ -42,6 +41,26 @@ const char *sqlite_plain_path(const char *path, struct arena *arena)
     return arena_printf(arena, "%s%s", path[0] == '/' ? "" : "./", path);
 }
 
+/* SQLite cannot read where it cannot make the log's index, unless it is told that nothing will
+ * change. On a read-only file system with no log, that is so. */
+static const char *address_of(const char *path, struct arena *arena)
+{
+    if (access(path, W_OK) == 0 || errno != EROFS ||
+        access(arena_printf(arena, "%s-wal", path), F_OK) == 0)
+        return sqlite_plain_path(path, arena);
+    SCOPED(buffer) uri = {0};
+    for (; *path; path++)
+        buffer_printf(&uri, "%%%02X", (unsigned char)*path);
+    return arena_printf(arena, "file:%s?immutable=1", buffer_text(&uri));
+}
+
+static bool cannot_open(sqlite3 *handle, struct error *err)
+{
+    const int cause = sqlite3_system_errno(handle);
+    return error_set(err, ERROR_SYSTEM, "cannot open it: %s",
+                     cause ? strerror(cause) : sqlite3_errmsg(handle));
+}
+
 static bool connect(struct db **db, struct db model, const char *path, struct error *err)
 {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
@@ -52,10 +71,9 @@ static bool connect(struct db **db, struct db model, const char *path, struct er
     *db = &self->db;
     const int flags =
         model.writes ? SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE : SQLITE_OPEN_READONLY;
-    if (sqlite3_open_v2(sqlite_plain_path(path, &self->arena), &self->handle,
-                        flags | SQLITE_OPEN_NOMUTEX, NULL) != SQLITE_OK)
-        return error_set(err, ERROR_SYSTEM, "cannot open it: %s",
-                         strerror(sqlite3_system_errno(self->handle)));
+    if (sqlite3_open_v2(address_of(path, &self->arena), &self->handle,
+                        flags | SQLITE_OPEN_NOMUTEX | SQLITE_OPEN_URI, NULL) != SQLITE_OK)
+        return cannot_open(self->handle, err);
     sqlite3_busy_timeout(self->handle, BUSY_TIMEOUT_MS);
     if (model.time_limit)
         sqlite3_progress_handler(self->handle, STEPS_PER_LOOK, is_out_of_time, self);
@@ -126,6 +144,7 @@ static bool set_up_writer(struct sqlite *self, struct error *err)
     if (!check_identity(db, err) || !sqlite_script(self, writer_settings, err) ||
         !db_get_int(db, "PRAGMA page_size", NO_ARGS, &self->page_size, err))
         return false;
+    sqlite3_wal_hook(self->handle, sqlite_checkpoint, self);
     sqlite_take_reserve(self);
     db->arrived_alone = true;
     return true;

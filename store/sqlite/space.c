@@ -1,4 +1,4 @@
-/* Staying usable on a full disk.
+/* Keeping the log short, and staying usable on a full disk.
  *
  * Even a deletion is first written to the log, and the log can only be reused once its pages fit in
  * the database. So the database file is grown before each commit that needs it, never by a
@@ -12,6 +12,25 @@
 #include "store/sqlite/connection.h"
 
 enum { RESERVE = 8 << 20, GROWTH = 256 << 10 };
+
+/* Rarer checkpoints write hot pages less often. */
+enum { CHECKPOINT_BYTES = 64 << 20 };
+
+/* Readers that always overlap keep the log from starting over, so a long log waits for them; but
+ * only once for each stretch, since a backup can outlast any wait. */
+int sqlite_checkpoint(void *context, sqlite3 *handle, const char *schema, int pages)
+{
+    struct sqlite *self = context;
+    const int stretch = (int)(CHECKPOINT_BYTES / self->page_size);
+    const bool waits = pages >= 2 * stretch && pages >= self->next_wait;
+    if (waits || pages < stretch)
+        self->next_wait = pages + stretch;
+    if (pages >= stretch)
+        sqlite3_wal_checkpoint_v2(handle, schema,
+                                  waits ? SQLITE_CHECKPOINT_RESTART : SQLITE_CHECKPOINT_PASSIVE,
+                                  NULL, NULL);
+    return SQLITE_OK;
+}
 
 bool sqlite_take_reserve(struct sqlite *self)
 {

@@ -38,6 +38,8 @@ const struct kind attempt_kind = {
     .states = SLICE(states),
     .rules = SLICE(rules),
     .groups_by_cluster = true,
+    .owner = &run_kind,
+    .owner_field = ATTEMPT_RUN_ID,
     .group_field = ATTEMPT_RESTART_CAUSE,
     .detail_field = ATTEMPT_STATUS_DETAIL,
 };

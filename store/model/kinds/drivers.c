@@ -46,6 +46,8 @@ const struct kind driver_kind = {
     .rules = SLICE(rules),
     .uncounted = true,
     .part_of = &job_kind,
+    .owner = &job_kind,
+    .owner_field = DRIVER_JOB,
     .derive = name_its_job,
 };
 

@@ -21,6 +21,7 @@ const struct kind profile_kind = {
     .keeps = KEEP_MERGED,
     .uncounted = true,
     .part_of = &task_kind,
+    .owner = &task_kind,
     .stem_field = PROFILE_TASK_ID,
 };
 

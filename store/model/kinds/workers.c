@@ -37,6 +37,7 @@ const struct kind worker_kind = {
     .states = SLICE(states),
     .rules = SLICE(rules),
     .timed_by_reports = true,
+    .owner = &attempt_kind,
     .stem_field = WORKER_ATTEMPT_ID,
 };
 

@@ -1,0 +1,42 @@
+#include "store/model/age.h"
+
+#include "store/model/kinds.h"
+
+static int64_t latest_value(const struct kind *kind, const struct value *values)
+{
+    const int64_t pulse = kind->pulse_field ? values[kind->pulse_field].integer : 0;
+    return MAX(values[FIELD_END_TIME].integer, pulse);
+}
+
+int64_t record_last_heard(const struct record *record)
+{
+    const struct history *history = &record->history;
+    int64_t latest = MAX(record->sort_time, latest_value(record->kind, record->values));
+    latest = MAX(latest, record->ended_by);
+    if (history->standing)
+        latest = MAX(latest, history->standing->time);
+    for (size_t i = 0; i < history->count; i++)
+        latest = MAX(latest, history->reports[i].time);
+    return latest;
+}
+
+int64_t report_latest_time(const struct report *report)
+{
+    const struct kind *kind = report->kind;
+    if (kind->is_bookkeeping || kind == &unparsed_kind || report->origin == ORIGIN_REMOVAL)
+        return 0;
+    /* Ray goes on listing what ended long ago, so the time of a poll says nothing of its age. */
+    if (report->origin == ORIGIN_SNAPSHOT)
+        return state_is_end(report->state) ? report->values[FIELD_END_TIME].integer : 0;
+    return MAX(report->time, latest_value(kind, report->values));
+}
+
+const char *owner_id(const struct kind *kind, const struct value *values, struct arena *arena)
+{
+    if (!kind->owner)
+        return NULL;
+    if (kind->owner_field)
+        return values[kind->owner_field].text;
+    const char *id = values[FIELD_ID].text, *dot = strrchr(id, '.');
+    return dot ? arena_copy(arena, id, (size_t)(dot - id)) : NULL;
+}
