@@ -7,7 +7,6 @@ root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
 declare -A packages=(
   [build]='gcc libc6-dev make cmake pkgconf protobuf-c-compiler libprotobuf-c-dev libjansson-dev
     libmicrohttpd-dev libsqlite3-dev libzstd-dev zlib1g-dev libcurl4-openssl-dev|libcurl4-gnutls-dev'
-  [demo]='curl'
   [test]='libcmocka-dev python3 curl openssl prometheus'
   [ray]='iproute2 util-linux chromium'
   [lint]='clang-format clang-tidy shellcheck git'
