@@ -94,9 +94,10 @@ class Load(contextlib.AbstractContextManager):
             goal = len(self.ledger.acknowledged) + min(count, 100)
             self.wait_until(lambda goal=goal: len(self.ledger.acknowledged) >= goal, "writes")
 
-    def await_every_client(self):
-        before = self.served.copy()
-        self.wait_until(lambda: len(self.served - before) == 5, "every sort of client")
+    def await_clients(self, *names):
+        """Until each has been served from start to end."""
+        goals = {name: self.served[name] + 2 for name in names}
+        self.wait_until(lambda: all(self.served[name] >= goals[name] for name in names), names)
 
     def _repeat(self, client, choices):
         while not self._is_over.is_set():

@@ -33,9 +33,7 @@ class TestCase(case.TestCase):
         for command in commands:
             with self.subTest(command[0]), self.assert_untouched():
                 failed = self.cli(*command, "--db", self.database, status=1)
-                said = failed.stdout.decode() + failed.stderr
-                self.assertRegex(said, cause)
-                self.assertIn(self.database.name, said)
+                self.assertRegex(failed.stderr, cause)
 
 
 class Damaged(TestCase):

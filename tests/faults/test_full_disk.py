@@ -55,9 +55,7 @@ class FullDisk(case.TestCase):
                 load.await_writes(self.random.randint(1, 20))
                 self.disk.fill()
                 load.wait_until(lambda load=load: load.refused.total() > 20, "refusals")
-                reads = load.served["read"], load.served["export"]
-                load.wait_until(lambda: load.served["read"] > reads[0] + 1, "reads")  # noqa: B023
-                load.wait_until(lambda: load.served["export"] > reads[1] + 1, "exports")  # noqa: B023
+                load.await_clients("read", "export")
                 server.expect(200, "GET", "/healthz")
                 self.disk.free()
                 load.await_writes(10)
@@ -82,7 +80,7 @@ class FullDisk(case.TestCase):
         server.send_events(self.old_actors(), "older")
         self.disk.fill()
         self.write_until_refused(server)
-        self.assertLess(server.request("DELETE", "/api/v1/clusters/older").status, 300)
+        server.expect(200, "DELETE", "/api/v1/clusters/older")
         self.assertEqual(server.records("actors", cluster="older"), [])
         self.assert_writes_resume(server)
 
@@ -114,7 +112,7 @@ class FullDisk(case.TestCase):
         large = self.write("large.log", events.lines(self.old_actors(6000)))
         self.disk.fill()
         failed = self.cli("import", "--db", self.database, "--cluster=old", large, status=1)
-        self.assertRegex(failed.stderr, "disk is full|No space left")
+        self.assertIn("disk is full", failed.stderr)
         self.disk.free()
         self.check()
         self.cli("import", "--db", self.database, "--cluster=old", large)
@@ -125,5 +123,5 @@ class FullDisk(case.TestCase):
         self.cli("import", recording("core"))
         self.disk.fill()
         failed = self.cli("backup", self.disk.path / "backup.db", status=1)
-        self.assertRegex(failed.stderr, "disk is full|No space left")
+        self.assertIn("no room", failed.stderr)
         self.assertEqual([path.name for path in self.disk.path.iterdir()], ["filler"])

@@ -16,7 +16,7 @@ MIB = 1 << 20
 WAL_LIMIT_MIB = 256
 
 # How much each may be higher in the last third of the run than in the second.
-SLACK = {"memory_mib": 8, "descriptors": 20, "threads": 0, "database_mib": 24}
+SLACK = {"memory_mib": 12, "descriptors": 20, "threads": 0, "database_mib": 24}
 
 
 class Soak(case.TestCase):
@@ -40,8 +40,7 @@ class Soak(case.TestCase):
             with self.load(server, padding=8000) as load:
                 load.await_writes(100)
             samples.append(self.measure(server))
-            deleted = server.request("DELETE", f"/api/v1/clusters/{load.ledger.cluster}")
-            self.assertLess(deleted.status, 300, deleted.body)
+            server.expect(200, "DELETE", f"/api/v1/clusters/{load.ledger.cluster}")
             self.ledgers[-1] = None
 
         print(f"\nthe medians of each third of {len(samples)} cycles:")

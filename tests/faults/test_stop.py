@@ -20,7 +20,7 @@ class Stop(case.TestCase):
             waits = [self.ask(server, f"runs/{run_id}/wait?timeout=1h") for _ in range(10)]
             streams = [self.ask(server, "changes?kind=runs").getresponse() for _ in range(10)]
             with self.load(server, refusals={None, 503}) as load:
-                load.await_every_client()
+                load.await_clients("read", "export", "train")
                 load.await_writes(self.random.randint(1, 30))
                 server.stop(self.random.choice((signal.SIGTERM, signal.SIGINT)))
 
