@@ -49,7 +49,7 @@ class Cluster:
             for number, (time, source, data) in enumerate(sorted(self.events, key=lambda e: e[0])):
                 if time <= now:
                     envelope = {"event_id": f"{self.name}-{number}", "timestamp": int(time)}
-                    event = envelope | {"source_type": f"EXPORT_{source}", "event_data": data}
+                    event = envelope | {"source_type": source, "event_data": data}
                     file.write(json.dumps(event) + "\n")
 
     def start_node(self, time: float, host: int, is_head: bool = False) -> Data:
@@ -62,12 +62,14 @@ class Cluster:
             "resources_total": {"CPU": 16} if is_head else {"CPU": 96, "GPU": GPUS_PER_NODE},
             "start_time_ms": int(time * 1e3),
         }
-        self.emit(time, "NODE", node, state="ALIVE")
+        self.emit(time, "EXPORT_NODE", node, state="ALIVE")
         return node
 
     def end_node(self, time: float, node: Data, reason: str, message: str) -> None:
         death = {"reason": reason, "reason_message": message}
-        self.emit(time, "NODE", node, state="DEAD", end_time_ms=int(time * 1e3), death_info=death)
+        self.emit(
+            time, "EXPORT_NODE", node, state="DEAD", end_time_ms=int(time * 1e3), death_info=death
+        )
 
     def start_actor(self, time: float, class_name: str, job_id: str, node: Data) -> Data:
         actor = {
@@ -77,12 +79,12 @@ class Cluster:
             "node_id": node["node_id"],
             "pid": self.rng.randrange(1000, 60000),
         }
-        self.emit(time, "ACTOR", actor, state="ALIVE")
+        self.emit(time, "EXPORT_ACTOR", actor, state="ALIVE")
         return actor
 
     def end_actor(self, time: float, actor: Data, message: str) -> None:
         death = {"actor_died_error_context": {"error_message": message}}
-        self.emit(time, "ACTOR", actor, state="DEAD", death_cause=death)
+        self.emit(time, "EXPORT_ACTOR", actor, state="DEAD", death_cause=death)
 
 
 class Run:
@@ -119,7 +121,7 @@ class Run:
         }
 
     def enter(self, status: str, seconds: float = 0, **changes: Any) -> None:
-        self.cluster.emit(self.time, "TRAIN_RUN", self.data, status=status, **changes)
+        self.cluster.emit(self.time, "EXPORT_TRAIN_RUN", self.data, status=status, **changes)
         self.time += seconds
 
     def play(self) -> None:
@@ -146,7 +148,7 @@ class Run:
             "schema_version": 2,
             "ray_train_version": 2,
         }
-        cluster.emit(self.time, "TRAIN_RUN_ATTEMPT", attempt, status="PENDING")
+        cluster.emit(self.time, "EXPORT_TRAIN_RUN_ATTEMPT", attempt, status="PENDING")
         self.enter("SCHEDULING", self.plan.queue_s + self.rng.uniform(60, 420))
 
         for host in self.hosts:
@@ -155,8 +157,12 @@ class Run:
         nodes = [self.nodes[self.hosts[rank // GPUS_PER_NODE]] for rank in range(size)]
         actors = [cluster.start_actor(self.time, "RayTrainWorker", self.job_id, n) for n in nodes]
         workers = [worker(rank, actors[rank], nodes[rank]) for rank in range(size)]
-        cluster.emit(self.time, "TRAIN_RUN_ATTEMPT", attempt, status="RUNNING", workers=workers)
+        cluster.emit(
+            self.time, "EXPORT_TRAIN_RUN_ATTEMPT", attempt, status="RUNNING", workers=workers
+        )
+        group = self.reserve()
         self.enter("RUNNING", seconds)
+        cluster.emit(self.time, "RUNLEDGER_PLACEMENT_GROUP", group, status="REMOVED")
 
         ending = {"status": "FINISHED", "end_time_ns": int(self.time * 1e9)}
         if mishap:
@@ -166,8 +172,17 @@ class Run:
         for actor in actors:
             cluster.end_actor(self.time + 1, actor, KILLED)
         dead = [each | {"status": "DEAD"} for each in workers]
-        cluster.emit(self.time, "TRAIN_RUN_ATTEMPT", attempt, workers=dead, **ending)
+        cluster.emit(self.time, "EXPORT_TRAIN_RUN_ATTEMPT", attempt, workers=dead, **ending)
         return ending
+
+    def reserve(self) -> Data:
+        group = {
+            "id": self.rng.randbytes(18).hex(),
+            "job_id": base64.b64decode(self.job_id).hex(),
+            "bundles": [{"unit_resources": {"CPU": 64, "GPU": GPUS_PER_NODE}}] * len(self.hosts),
+        }
+        self.cluster.emit(self.time, "RUNLEDGER_PLACEMENT_GROUP", group, status="CREATED")
+        return group
 
     def strike(self, mishap: Mishap, actors: list[Data]) -> int:
         """Returns the rank that it strikes. An actor that it kills leaves `actors`."""
@@ -200,10 +215,12 @@ class Run:
                 f"(truncated to 20,000 chars):\n{ending.get('status_detail')}",
             },
         }[ending["status"]]
-        self.cluster.emit(start, "SUBMISSION_JOB", submission, status="RUNNING")
-        self.cluster.emit(start, "DRIVER_JOB", driver)
-        self.cluster.emit(end, "DRIVER_JOB", driver, is_dead=True, end_time=int(end * 1e3))
-        self.cluster.emit(end, "SUBMISSION_JOB", submission, end_time=int(end * 1e3), **outcome)
+        self.cluster.emit(start, "EXPORT_SUBMISSION_JOB", submission, status="RUNNING")
+        self.cluster.emit(start, "EXPORT_DRIVER_JOB", driver)
+        self.cluster.emit(end, "EXPORT_DRIVER_JOB", driver, is_dead=True, end_time=int(end * 1e3))
+        self.cluster.emit(
+            end, "EXPORT_SUBMISSION_JOB", submission, end_time=int(end * 1e3), **outcome
+        )
 
 
 def worker(rank: int, actor: Data, node: Data) -> Data:

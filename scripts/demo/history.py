@@ -22,12 +22,12 @@ RESEARCH: list[Workload] = [
     ("vit-ablation", [4, 8], 1.5),
     ("reward-model", [8, 16], 3),
     ("speech-finetune", [2, 4, 8], 2),
-    ("diffusion-distill", [16, 32], 6),
+    ("diffusion-distill", [16, 32], 11),
 ]
 PRODUCTION: list[Workload] = [
     ("ranker-daily", [8], 2.5),
     ("embeddings-refresh", [4, 8], 1),
-    ("llm-8b-sft", [32, 64], 7),
+    ("llm-8b-sft", [32, 64], 16),
 ]
 
 
@@ -48,7 +48,8 @@ def routine(rng: random.Random, workloads: list[Workload], now: float) -> Iterat
         name, sizes, hours = rng.choice(workloads)
         number += 1
         attempts = fate(rng, hours * HOUR * rng.uniform(0.6, 1.5))
-        yield Plan(f"{name}-{number}", start, rng.choice(sizes), attempts)
+        queue_s = rng.expovariate(1 / (9 * MINUTE))
+        yield Plan(f"{name}-{number}", start, rng.choice(sizes), attempts, queue_s)
 
 
 def showpieces(now: float) -> list[Plan]:

@@ -65,7 +65,7 @@ WEIGHTS = {
     OUT_OF_MEMORY: 5,
     DIVERGED: 3,
     BAD_COLUMN: 2,
-    TIMED_OUT: 3,
+    TIMED_OUT: 2,
     CRASHED: 4,
     NODE_DIED: 4,
     PREEMPTED: 8,

@@ -50,9 +50,11 @@ export function duration(seconds) {
   if (seconds < 9.95) return `${Number(seconds.toFixed(1))}s`;
   const whole = Math.round(seconds);
   const [minutes, hours, days] = [60, 3600, 86_400].map((unit) => Math.floor(whole / unit));
-  if (days) return `${days}d ${hours % 24}h`;
-  if (hours) return `${hours}h ${minutes % 60}m`;
-  return minutes ? `${minutes}m ${whole % 60}s` : `${whole}s`;
+  /** @type {(amount: number, unit: string) => string} */
+  const rest = (amount, unit) => (amount ? ` ${amount}${unit}` : '');
+  if (days) return `${days}d${rest(hours % 24, 'h')}`;
+  if (hours) return `${hours}h${rest(minutes % 60, 'm')}`;
+  return minutes ? `${minutes}m${rest(whole % 60, 's')}` : `${whole}s`;
 }
 
 /** @type {Intl.DateTimeFormatOptions} */

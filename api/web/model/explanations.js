@@ -11,7 +11,10 @@ const CAUSES = {
   driver_died: { label: 'Driver died', happened: () => 'Its driver or controller died' },
   interrupted: { label: 'Interrupted', happened: () => 'It was interrupted' },
   unschedulable: { label: 'Unschedulable', happened: () => 'Ray could not place it in time' },
-  unknown: { label: 'Unknown cause', happened: () => 'The evidence names no cause' },
+  unknown: {
+    label: 'Unknown cause',
+    happened: (who) => `${who} stopped, for no cause that is known`,
+  },
 };
 
 export const CAUSE_NAMES = Object.keys(CAUSES);

@@ -105,7 +105,7 @@ export const KINDS = {
   tasks: {
     one: 'task',
     about: 'Each attempt of every task.',
-    name: (row) => row.func_or_class_name ?? row.name,
+    name: (row) => row.func_or_class_name ?? row.name ?? (row.type && words(row.type)),
     bars: 'func_or_class_name',
     columns: [
       column.title('Task', 'tasks', 'func_or_class_name'),

@@ -1,5 +1,4 @@
 // A record's life as spans of time, in milliseconds.
-import { isOpen } from './statuses.js';
 
 /** @typedef {{status: string | null, start: number, end: number}} Phase */
 
@@ -28,15 +27,15 @@ export function phasesOf(record) {
   const life = lifespan(record);
   if (!life) return [];
   /** @type {Phase[]} */
-  const phases = [{ status: null, ...life }];
+  const phases = [{ status: record.initializing_s > 0 ? 'INITIALIZING' : null, ...life }];
   for (const { status, time } of record.timeline ?? []) {
     if (!time) continue;
     const last = phases[phases.length - 1];
     last.end = Math.min(Math.max(Date.parse(time), last.start), life.end);
     phases.push({ status, start: last.end, end: life.end });
   }
-  // As in the API's figures, a run initializes from its start, however late Ray says so.
-  if (phases[1] && isOpen(phases[1].status) && phases[1].status !== 'RUNNING') {
+  // A record waits from its start, however late Ray says so.
+  if (['INITIALIZING', 'PENDING'].includes(phases[1]?.status ?? '')) {
     phases.shift();
     phases[0].start = life.start;
   }

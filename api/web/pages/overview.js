@@ -212,7 +212,7 @@ function failedRun(run) {
       statusBadge(run),
       moment(run.end_time),
     ),
-    h('p.clipped', { title: run.failure?.message }, column.failure.cell(run)),
+    column.failure.cell(run),
   );
 }
 

@@ -102,7 +102,7 @@ function columns(isCulprit) {
     {
       label: 'Rank',
       fields: [],
-      style: 'title',
+      style: 'title.rank',
       cell: (worker) => [
         recordLink('workers', worker.id, worker.cluster, `${worker.world_rank}`),
         isCulprit(worker) && h('span.status.bad.aside', icon('failures'), 'Failed first'),

@@ -91,6 +91,7 @@ function diagnosis(run, asked) {
       attempt.end_time && [', ', moment(attempt.end_time)],
       attempt !== last && '. The run restarted.',
     ),
+    attempt === last ? undefined : 'retrying',
   );
 }
 

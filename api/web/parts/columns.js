@@ -122,7 +122,7 @@ export const failure = {
   cell: ({ failure }) =>
     failure
       ? h(
-          'span',
+          'div.failure.clipped',
           { title: failure.message },
           causeLabel(failure.cause),
           h('span.muted.aside', failure.message),

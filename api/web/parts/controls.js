@@ -8,8 +8,16 @@ import { icon } from './icons.js';
 
 const TYPING_PAUSE_MS = 250;
 let typingTimer = 0;
+let searched = currentRoute().query.q ?? '';
+
+// Patching leaves a field alone while it is typed in, but Back must still reach it.
 addEventListener('hashchange', () => {
-  if (!document.activeElement?.matches('input')) clearTimeout(typingTimer);
+  const { q = '' } = currentRoute().query;
+  if (q === searched) return;
+  searched = q;
+  clearTimeout(typingTimer);
+  const input = document.activeElement;
+  if (input instanceof HTMLInputElement && input.type === 'search') input.value = q;
 });
 
 /** @param {string} label */
@@ -20,7 +28,8 @@ export function searchBox(label) {
     clearTimeout(typingTimer);
     typingTimer = setTimeout(() => {
       if (!input.isConnected) return;
-      const href = hrefWith({ q: input.value.trim() || null });
+      searched = input.value.trim();
+      const href = hrefWith({ q: searched || null });
       // A search is one step in the history, however it was typed.
       if (currentRoute().query.q) location.replace(href);
       else location.assign(href);

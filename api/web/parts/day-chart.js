@@ -28,6 +28,7 @@ export function dayChart(dates, series, hrefOf) {
         value: values[day],
       }))
       .filter(({ value }) => value > 0);
+    const daysLeft = dates.length - 1 - day;
     const isLink = parts.length > 0;
     return h(
       `${isLink ? 'a' : 'div'}.day.${day < dates.length / 2 ? 'early' : 'late'}`,
@@ -37,7 +38,8 @@ export function dayChart(dates, series, hrefOf) {
         'aria-label': isLink && [name, ...parts.map(({ text }) => text)].join('. '),
       },
       parts.map(({ tone, value }) => h(`span.block.${tone}`, { style: { height: share(value) } })),
-      (dates.length - 1 - day) % labelEvery === 0 && h('span.day-name', name),
+      daysLeft % labelEvery === 0 &&
+        h(`span.day-name.${daysLeft % (2 * labelEvery) ? 'odd' : ''}`, name),
       isLink &&
         h('div.tip', h('strong', name), legend(parts.map(({ text, tone }) => [text, tone]))),
     );

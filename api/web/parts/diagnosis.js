@@ -1,6 +1,7 @@
 // Why a record failed, and why its end was inferred.
 import { h } from '../core/dom.js';
 import { shortId } from '../core/format.js';
+import { nameOf } from '../core/names.js';
 import { listHref } from '../core/route.js';
 import { causeLabel, failureSentence, inferenceSentence } from '../model/explanations.js';
 import { KINDS } from '../model/kinds.js';
@@ -13,12 +14,12 @@ import { recordLink } from './values.js';
  * @param {string} kind
  * @param {Row} record
  * @param {Child} context which record it is, if not the page's own
+ * @param {Tone} tone
  */
-export function failureCard(kind, record, context = null) {
+export function failureCard(kind, record, context = null, tone = toneOf(record.status)) {
   const { failure, cluster } = record;
   if (!failure) return null;
   const fullText = record.status_detail ?? record.message;
-  const tone = toneOf(record.status);
   const alike = listHref(kind, { failure_signature: failure.signature });
   const evidence = failure.evidence.filter((item) => ['actors', 'nodes'].includes(item.kind));
   return h(
@@ -26,7 +27,7 @@ export function failureCard(kind, record, context = null) {
     { 'aria-label': 'Failure', 'data-key': 'failure' },
     h('p.diagnosis-kind', h('strong', icon('failures'), causeLabel(failure.cause)), context),
     h('h2', failureSentence(failure)),
-    failure.message && h('p.code.message', failure.message),
+    failure.message && h('p.message', failure.message),
     fullText && fullText.trim() !== failure.message && textBlock(fullText),
     h(
       'p.links',
@@ -43,7 +44,12 @@ export function failureCard(kind, record, context = null) {
 function evidenceLink({ kind, id }, cluster) {
   const pageKind = ['drivers', 'submissions'].includes(kind) ? 'jobs' : kind;
   if (!KINDS[pageKind]) return null;
-  return recordLink(pageKind, id, cluster, `Evidence: ${KINDS[pageKind].one} ${shortId(id)}`);
+  return recordLink(
+    pageKind,
+    id,
+    cluster,
+    `Evidence: ${KINDS[pageKind].one} ${nameOf(kind, id) ?? shortId(id)}`,
+  );
 }
 
 /** @param {Row} record */

@@ -62,6 +62,7 @@ export function fieldValue(record, name) {
 export function tree(value) {
   return h(
     'dl.facts.tree',
+    { tabindex: 0 }, // a long one scrolls
     leaves(value, '').map(([path, text]) => h('div', h('dt', path), h('dd', text))),
   );
 }

@@ -10,7 +10,7 @@ const PATHS = {
   active: 'M5 3.5v9L12.5 8z',
   waiting: `${RING}M8 5v3l2 1.5`,
   retrying: 'M13 8a5 5 0 1 1-1.6-3.7L13 6M13 2.5V6H9.5',
-  over: 'M4 8h8',
+  over: `${RING}M4 12l8-8`,
   overview: 'M2.5 2.5h4v6h-4zM9.5 2.5h4v3h-4zM2.5 11.5h4v2h-4zM9.5 8.5h4v5h-4z',
   runs: 'M2 4h6M5 8h7M9 12h5',
   failures: 'M8 2.5l6 11H2zM8 7v2.5M8 11.5v.1',

@@ -32,6 +32,7 @@ export function timelineCard(lanes) {
   const statuses = new Set(
     lanes.flatMap(({ record }) => phasesOf(record).map(({ status }) => status)),
   );
+  if (statuses.has('SCHEDULING')) statuses.delete('PENDING'); // an attempt's word for the same wait
   return card(
     {
       title: 'Timeline',

@@ -1,0 +1,80 @@
+// Draws the page that the URL names, and keeps it current.
+import { ApiError, forgetReplies } from './core/api.js';
+import { byId } from './core/dom.js';
+import { printable } from './core/format.js';
+import { Live } from './core/live.js';
+import { patch } from './core/patch.js';
+import { currentRoute } from './core/route.js';
+import { loadView } from './pages/index.js';
+import { errorView, tokenView } from './pages/states.js';
+import { connectionBanner, sidebar } from './parts/sidebar.js';
+
+const NO_SERVER = [0, 502, 503, 504];
+
+const page = byId('page');
+const live = new Live(refresh, (state) => {
+  connection = state;
+  drawFrame();
+});
+
+/** @type {import('./core/live.js').Connection} */
+let connection = 'connecting';
+let latestLoad = 0;
+/** A page that has loaded is worth more than an error, so it stays if the server goes away. */
+let hasLoaded = false;
+let isStale = false;
+/** @type {(() => void) | undefined} */
+let whenDrawn;
+
+/** @param {() => void} [arrive] called once the page is drawn */
+export function show(arrive = whenDrawn) {
+  whenDrawn = arrive;
+  hasLoaded = false;
+  page.setAttribute('aria-busy', 'true');
+  drawFrame();
+  load();
+}
+
+function refresh() {
+  forgetReplies();
+  return load();
+}
+
+async function load() {
+  const thisLoad = ++latestLoad;
+  const route = currentRoute();
+  const [outcome] = await Promise.allSettled([loadView(route)]);
+  if (thisLoad !== latestLoad) return;
+
+  const error = outcome.status === 'rejected' ? outcome.reason : null;
+  isStale = hasLoaded && error instanceof ApiError && NO_SERVER.includes(error.status);
+  drawFrame();
+  if (isStale) return;
+
+  hasLoaded = !error;
+  const isLocked = error?.status === 401;
+  if (error && !(error instanceof ApiError)) console.error(error);
+  const view =
+    outcome.status === 'fulfilled'
+      ? outcome.value
+      : isLocked
+        ? tokenView(refresh)
+        : errorView(error, route, refresh);
+  draw(view);
+  live.watch(isLocked ? null : view);
+}
+
+/** @param {View} view */
+function draw({ title, body }) {
+  document.title = `${printable(title)} · runledger`;
+  patch(page, body);
+  page.removeAttribute('aria-busy');
+  whenDrawn?.();
+  whenDrawn = undefined;
+}
+
+function drawFrame() {
+  const state = isStale ? 'lost' : connection;
+  patch(byId('sidebar'), sidebar(currentRoute(), state));
+  patch(byId('connection'), state === 'lost' && connectionBanner());
+}

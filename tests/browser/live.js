@@ -1,0 +1,86 @@
+import assert from 'node:assert/strict';
+import { it } from 'node:test';
+import { card, emptyServer, eventually, link, rowTitles, withPage } from './harness.js';
+
+export function liveTests() {
+  it('shows how to connect a cluster, until there is one', async (test) => {
+    const server = await emptyServer(test);
+    await withPage(server.url, async (page) => {
+      assert.ok(
+        (await page.locator('main').innerText()).includes(
+          `collect --server http://${server.address} --poll`,
+        ),
+      );
+      await server.call('POST', 'runs', { name: 'first' });
+      await link(card(page, 'Running now'), 'first').waitFor();
+    });
+  });
+
+  it('updates a list and keeps scroll, focus, selection and an open panel', async (test) => {
+    const server = await emptyServer(test);
+    const names = Array.from({ length: 40 }, (_, index) => `run-${index}`);
+    await Promise.all(names.map((name) => server.call('POST', 'runs', { id: name, name })));
+
+    await withPage(`${server.url}#/runs?sort=name`, async (page) => {
+      await page.locator('.popover summary').click();
+      await link(page, 'run-38').evaluate((element) => {
+        element.focus();
+        getSelection().selectAllChildren(element);
+      });
+      const state = () =>
+        page.evaluate(() => ({
+          scrolled: scrollY,
+          focused: document.activeElement.textContent,
+          selected: `${getSelection()}`,
+          isOpen: document.querySelector('.popover').open,
+        }));
+      const before = await state();
+      assert.ok(before.scrolled > 0 && before.selected === 'run-38' && before.isOpen);
+
+      await server.call('PATCH', 'runs/run-38', { status: 'FINISHED' });
+      await page.getByRole('row', { name: /run-38 Finished/ }).waitFor();
+      assert.deepEqual(await state(), before);
+    });
+  });
+
+  it('hears of a change from the stream, with no polling', async (test) => {
+    const server = await emptyServer(test);
+    await server.call('POST', 'runs', { id: 'r', name: 'watched' });
+    await withPage(`${server.url}#/runs/r`, async (page) => {
+      // Only short timers fire from here on, so the periodic reading cannot be what updates it.
+      await page.addInitScript(() => {
+        const wait = setTimeout;
+        window.setTimeout = (action, ms) => wait(action, ms > 14_000 ? 1e9 : Math.min(ms, 100));
+      });
+      await page.reload();
+      await page.getByText('Live', { exact: true }).waitFor();
+      for (const [status, text] of [
+        ['RESTARTING', 'Restarting'],
+        ['ERRORED', 'Errored'],
+      ]) {
+        await server.call('PATCH', 'runs/r', { status });
+        await page.locator('.page-title .status', { hasText: text }).waitFor();
+      }
+    });
+  });
+
+  it('says when the server is gone, keeps the page, and catches up', async (test) => {
+    const server = await emptyServer(test);
+    await server.call('POST', 'runs', { name: 'before' });
+    await withPage(
+      `${server.url}#/runs`,
+      async (page) => {
+        await page.getByText('Live', { exact: true }).waitFor();
+        await server.stop();
+        await page.getByText('The connection to the server is lost').waitFor();
+        assert.deepEqual(await rowTitles(page), ['before']);
+
+        await server.start();
+        await server.call('POST', 'runs', { name: 'after' });
+        await eventually(() => rowTitles(page), ['after', 'before']);
+        await page.locator('.banner').waitFor({ state: 'detached' });
+      },
+      { expected: /net::ERR_|status of 503/ },
+    );
+  });
+}
