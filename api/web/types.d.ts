@@ -88,6 +88,8 @@ interface UsageTotals extends Counts {
   goodput: number | null;
   gpu_hours: number;
   failed_gpu_hours: number;
+  cpu_hours: number;
+  failed_cpu_hours: number;
 }
 
 interface Usage extends UsageTotals {

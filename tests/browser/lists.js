@@ -1,6 +1,7 @@
 import assert from 'node:assert/strict';
 import { execFileSync } from 'node:child_process';
 import { it } from 'node:test';
+import { fileURLToPath } from 'node:url';
 import {
   card,
   curlCommand,
@@ -119,13 +120,27 @@ export function listTests() {
       { expected: /status of 40[049]/ },
     ));
 
+  it("shows the health of a cluster's feed", async (test) => {
+    const recording = new URL('../fixtures/recordings/edge', import.meta.url);
+    const server = await emptyServer(test, {
+      options: ['--follow', `edge=${fileURLToPath(recording)}`],
+    });
+    await withPage(server.url, async (page) => {
+      await card(page, 'Clusters')
+        .getByRole('row', { name: /^edge.*Follow.*heard/ })
+        .waitFor();
+      await follow(page, link(card(page, 'Clusters'), 'edge'));
+      assert.match(await card(page, 'Feeds').innerText(), /Follow\s+Active\s+follow .*edge/);
+    });
+  });
+
   it('links a cluster to the pages of Ray only if they are served', async (test) => {
     const { id } = await demo.get('clusters/core');
     await withPage(`${demo.url}#/clusters/${id}`, async (page) => {
       assert.equal(await link(page, 'Ray dashboard').count(), 0);
     });
 
-    const anyPages = new URL('../../api/web', import.meta.url).pathname;
+    const anyPages = fileURLToPath(new URL('../../api/web', import.meta.url));
     const server = await emptyServer(test, { options: ['--ray-ui', anyPages] });
     await server.call('POST', 'runs', { name: 'a' });
     await withPage(`${server.url}#/clusters/default`, async (page) => {

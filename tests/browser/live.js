@@ -49,6 +49,7 @@ export function liveTests() {
     await withPage(`${server.url}#/runs/r`, async (page) => {
       // Only short timers fire from here on, so the periodic reading cannot be what updates it.
       await page.addInitScript(() => {
+        performance.now = () => 0; // or a slow load would lengthen the short ones
         const wait = setTimeout;
         window.setTimeout = (action, ms) => wait(action, ms > 14_000 ? 1e9 : Math.min(ms, 100));
       });

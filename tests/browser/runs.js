@@ -102,6 +102,18 @@ export function runTests() {
       assert.deepEqual(await rowTitles(workers), ['16', '17', '18', '19', '20', '21', '22', '23']);
     }));
 
+  it('folds the early attempts of a restart loop away', async (test) => {
+    const server = await emptyServer(test);
+    await server.call('POST', 'runs', { id: 'r', name: 'looping' });
+    for (let count = 0; count < 12; count++)
+      await server.call('POST', 'runs/r/attempts', { status: 'ERRORED' });
+    await withPage(`${server.url}#/runs/r`, async (page) => {
+      assert.equal(await page.locator('a.lane .lane-name').first().innerText(), 'Attempt 3');
+      await follow(page, link(page, 'Show all 12 attempts'));
+      assert.equal(await page.locator('a.lane').count(), 12);
+    });
+  });
+
   it('explains an inferred end, and leads to the evidence', () =>
     withRun('cnn-driver-killed', async (page, run) => {
       assert.equal(

@@ -104,9 +104,9 @@ export function words(name) {
 }
 
 /**
- * Cuts the hex at the start of an id to eight digits.
+ * Cuts the hex at the start of an id to eight digits. Ray pads some task ids with `f`.
  * @param {string} id
  */
 export function shortId(id) {
-  return id.replace(/^([0-9a-f]{8})[0-9a-f]{8,}/, '$1');
+  return id.replace(/^(?=[0-9a-f]{16})(?:f{16,})?([0-9a-f]{8})[0-9a-f]*/, '$1');
 }

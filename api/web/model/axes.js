@@ -2,11 +2,12 @@
 import { DAY_MS, formats } from '../core/format.js';
 
 /**
- * Whole marks from 0 to `highest` or just past it.
+ * Marks from 0 to `highest` or just past it.
  * @param {number} highest
+ * @param {number} finestStep
  */
-export function valueTicks(highest) {
-  const rough = Math.max(highest / 4, 1);
+export function valueTicks(highest, finestStep) {
+  const rough = Math.max(highest / 4, finestStep);
   const power = 10 ** Math.floor(Math.log10(rough));
   const step = power * ([1, 2, 5].find((factor) => factor * power >= rough) ?? 10);
   return Array.from({ length: Math.max(Math.ceil(highest / step), 1) + 1 }, (_, i) => i * step);

@@ -13,7 +13,7 @@ const CAUSES = {
   unschedulable: { label: 'Unschedulable', happened: () => 'Ray could not place it in time' },
   unknown: {
     label: 'Unknown cause',
-    happened: (who) => `${who} stopped, for no cause that is known`,
+    happened: (who) => `${who} failed`,
   },
 };
 
@@ -25,7 +25,8 @@ export function causeLabel(cause) {
 }
 
 /** @param {Failure} failure */
-export function failureSentence({ cause, rank, node_ip: ip }) {
+export function failureSentence({ cause, message, rank, node_ip: ip }) {
+  if (cause === 'unknown' && rank === null && message) return message;
   const worker = rank === null ? 'The program' : `Rank ${rank}${ip ? ` on ${ip}` : ''}`;
   const node = `${ip ? `Node ${ip}` : 'A node'}${rank === null ? '' : `, which held rank ${rank},`}`;
   return `${(CAUSES[cause] ?? CAUSES.unknown).happened(worker, node)}.`;

@@ -116,18 +116,19 @@ function pager({ items, next }, query, counts) {
   return h(
     'div.card-foot',
     h('span.muted', `Showing ${number(items.length)}`, total !== false && ` of ${number(total)}`),
-    h(
-      'div.actions',
-      {
-        onclick: (event) =>
-          event.target instanceof HTMLAnchorElement && event.target.href && scrollTo(0, 0),
-      },
-      buttonLink('First', after && hrefWith({})),
-      buttonLink(
-        'Previous',
-        previousTokens.has(after) && hrefWith({ after: previousTokens.get(after) }),
+    (after || next) &&
+      h(
+        'div.actions',
+        {
+          onclick: (event) =>
+            event.target instanceof HTMLAnchorElement && event.target.href && scrollTo(0, 0),
+        },
+        buttonLink('First', after && hrefWith({})),
+        buttonLink(
+          'Previous',
+          previousTokens.has(after) && hrefWith({ after: previousTokens.get(after) }),
+        ),
+        buttonLink('Next', next && hrefWith({ after: next })),
       ),
-      buttonLink('Next', next && hrefWith({ after: next })),
-    ),
   );
 }

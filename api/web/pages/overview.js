@@ -5,6 +5,7 @@ import { number, percent, plural } from '../core/format.js';
 import { loadNamesFor } from '../core/names.js';
 import { listHref, recordHref } from '../core/route.js';
 import { causeLabel } from '../model/explanations.js';
+import { hoursUnit } from '../model/hours.js';
 import { datesOf } from '../model/periods.js';
 import { OPEN_RUN } from '../model/statuses.js';
 import * as column from '../parts/columns.js';
@@ -60,7 +61,11 @@ export async function overviewView(route) {
     pageHeader({ title: 'Overview', actions: periodPicker(dates.length) }),
     figures(counts, usage, dates.length),
     card(
-      { title: 'Running now', actions: [seeAll(listHref('runs', OPEN)), curlButton(openUrl)] },
+      {
+        title: 'Running now',
+        note: open.next && `the newest ${ROWS} of ${number(counts.total)}`,
+        actions: [seeAll(listHref('runs', OPEN)), curlButton(openUrl)],
+      },
       open.items.length
         ? table('Running now', OPEN_COLUMNS, open.items)
         : emptyNote('Nothing is running'),
@@ -69,8 +74,12 @@ export async function overviewView(route) {
       'div.columns',
       card({ title: 'Runs by outcome', note: 'by day started, UTC' }, outcomeChart(dates, usage)),
       card(
-        { title: 'GPU-hours', note: 'by day started, UTC', actions: curlButton(usageUrl) },
-        gpuChart(dates, usage),
+        {
+          title: hoursUnit(usage).label,
+          note: 'by day started, UTC',
+          actions: curlButton(usageUrl),
+        },
+        hoursChart(dates, usage),
       ),
     ),
     h(
@@ -135,6 +144,7 @@ function countOf(counts, statuses) {
  */
 function figures(open, usage, days) {
   const failed = countOf(usage, FAILED_RUN);
+  const unit = hoursUnit(usage);
   const waiting = open.total - countOf(open, ['RUNNING']);
   return figureRow([
     { label: 'Open runs', value: number(open.total), note: `${number(waiting)} waiting to run` },
@@ -150,9 +160,9 @@ function figures(open, usage, days) {
     },
     { label: 'Goodput', value: percent(usage.goodput), note: 'of time spent running' },
     {
-      label: 'GPU-hours',
-      value: number(usage.gpu_hours),
-      note: `${number(usage.failed_gpu_hours)} in failed attempts`,
+      label: unit.label,
+      value: number(usage[unit.all]),
+      note: `${number(usage[unit.failed])} in failed attempts`,
     },
   ]);
 }
@@ -194,10 +204,11 @@ function outcomeChart(dates, usage) {
  * @param {string[]} dates
  * @param {Usage} usage
  */
-function gpuChart(dates, usage) {
+function hoursChart(dates, usage) {
+  const { all, failed } = hoursUnit(usage);
   return usageChart(dates, usage, [
-    ['Finished or open attempts', 'active', (day) => day.gpu_hours - day.failed_gpu_hours],
-    ['Failed attempts', 'bad.hatched', (day) => day.failed_gpu_hours],
+    ['Finished or open attempts', 'active', (day) => day[all] - day[failed]],
+    ['Failed attempts', 'bad.hatched', (day) => day[failed]],
   ]);
 }
 

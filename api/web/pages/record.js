@@ -53,6 +53,10 @@ export async function recordView({ section, id, query }) {
   const fields = Object.keys(record).filter(
     (name) => !hidden.includes(name) && !isBlank(record[name]),
   );
+  const bulky = fields.filter((name) => isBulky(record[name]));
+  const brief = fields.filter((name) => !bulky.includes(name));
+  /** @param {string} name */
+  const fieldCard = (name) => card({ title: fieldLabel(name) }, fieldValue(record, name));
   const body = [
     pageHeader({
       title,
@@ -67,18 +71,16 @@ export async function recordView({ section, id, query }) {
     inferenceNotice(record),
     !kind.uncounted && timelineCard([{ label: 'Status', record }]),
     failureCard(section, record),
+    bulky.filter((name) => typeof record[name] === 'string').map(fieldCard),
     extras.cards,
     card(
       { title: 'Details' },
-      factList(
-        fields
-          .filter((name) => !isBulky(record[name]))
-          .map((name) => [fieldLabel(name), fieldValue(record, name)]),
-      ),
+      h('div.paired', factList(brief.map((name) => [fieldLabel(name), fieldValue(record, name)]))),
     ),
-    fields
-      .filter((name) => isBulky(record[name]))
-      .map((name) => card({ title: fieldLabel(name) }, fieldValue(record, name))),
+    h(
+      'div.columns.ragged',
+      bulky.filter((name) => typeof record[name] !== 'string').map(fieldCard),
+    ),
   ];
   const kinds = kind.uncounted ? [] : [section, ...(extras.kinds ?? [])];
   return { title, body, kinds, cluster: record.cluster };

@@ -63,14 +63,20 @@ function facts(run) {
  * @returns {[string, Child][]}
  */
 function datasetsOf(run) {
-  /** @type {Map<string, (string | null)[]>} */
-  const notes = new Map();
-  for (const dataset of run.datasets ?? [])
-    notes.set(dataset.name, [dataset.dataset_name, dataset.dataset_uuid]);
-  for (const [name, { split }] of Object.entries(run.dataset_options ?? {}))
-    notes.set(name, [
-      ...(notes.get(name) ?? []),
-      split ? 'Split among the workers' : 'Whole on every worker',
-    ]);
-  return [...notes].map(([name, parts]) => [name, parts.filter(Boolean).join(' · ') || '–']);
+  const options = run.dataset_options ?? {};
+  /** @type {Record<string, string>[]} */
+  const reported = run.datasets ?? [];
+  return [...new Set([...reported.map(({ name }) => name), ...Object.keys(options)])].map(
+    (name) => {
+      const dataset = reported.find((each) => each.name === name);
+      const split = options[name]?.split;
+      const notes = [
+        dataset?.dataset_name && `Named ${dataset.dataset_name}`,
+        dataset?.dataset_uuid && `UUID ${dataset.dataset_uuid}`,
+        split === true && 'Split among the workers',
+        split === false && 'Whole on every worker',
+      ];
+      return [name, notes.filter(Boolean).join(' · ') || '–'];
+    },
+  );
 }

@@ -143,6 +143,12 @@ function nodeMap(workers, isCulprit, chosen) {
       {
         href: hrefWith({ node: host === chosen ? null : host, q: null }),
         tabindex: -1,
+        style: {
+          '--across': Math.min(
+            members.length,
+            Math.max(4, Math.ceil(Math.sqrt(2 * members.length))),
+          ),
+        },
         title: `${members[0].node_ip ?? host}: rank ${members.map((worker) => worker.world_rank).join(', ')}`,
       },
       members.map((worker) => h(`span.${toneFor(worker)}`)),

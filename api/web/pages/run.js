@@ -4,6 +4,7 @@ import { h, target } from '../core/dom.js';
 import { duration, number, percent, plural } from '../core/format.js';
 import { loadNamesFor } from '../core/names.js';
 import { hrefWith, listHref } from '../core/route.js';
+import { hoursUnit } from '../model/hours.js';
 import { curlButton } from '../parts/controls.js';
 import { failureCard, inferenceNotice } from '../parts/diagnosis.js';
 import { figureRow, pageHeader } from '../parts/frames.js';
@@ -12,6 +13,8 @@ import { timelineCard } from '../parts/timeline.js';
 import { clusterLink, moment, statusBadge } from '../parts/values.js';
 import { detailCards } from './run-details.js';
 import { workersCard } from './run-workers.js';
+
+const MOST_LANES = 10;
 
 /**
  * @param {Route} route
@@ -41,15 +44,7 @@ export async function runView({ id, query }) {
     }),
     inferenceNotice(run),
     figures(run),
-    timelineCard([
-      { label: 'Run', record: run },
-      ...attempts.map((attempt) => ({
-        label: attemptName(run, attempt),
-        record: attempt,
-        href: attemptHref(attempt),
-        isCurrent: attempts.length > 1 && attempt === chosen,
-      })),
-    ]),
+    timeline(run, chosen, query.attempts === 'all'),
     diagnosis(run, asked),
     chosen && workersCard(chosen, attemptName(run, chosen), query),
     detailCards(run),
@@ -68,6 +63,35 @@ function attemptName(run, attempt) {
 /** @param {Attempt} attempt */
 function attemptHref({ id }) {
   return hrefWith({ attempt: id, node: null });
+}
+
+/**
+ * A run in a restart loop shows only its last attempts, so that the cause stays in sight.
+ * @param {Run} run
+ * @param {Attempt | undefined} chosen
+ * @param {boolean} showsAll
+ */
+function timeline(run, chosen, showsAll) {
+  const { attempts } = run;
+  const lanes = attempts
+    .filter(
+      (attempt, index) => showsAll || attempt === chosen || index >= attempts.length - MOST_LANES,
+    )
+    .map((attempt) => ({
+      label: attemptName(run, attempt),
+      record: attempt,
+      href: attemptHref(attempt),
+      isCurrent: attempts.length > 1 && attempt === chosen,
+    }));
+  const more = h(
+    'a',
+    { href: hrefWith({ attempts: 'all' }) },
+    `Show all ${attempts.length} attempts`,
+  );
+  return timelineCard(
+    [{ label: 'Run', record: run }, ...lanes],
+    lanes.length < attempts.length && more,
+  );
 }
 
 /**
@@ -106,7 +130,7 @@ function labels(run) {
 function figures(run) {
   const workers = run.attempts.at(-1)?.workers ?? [];
   const nodes = new Set(workers.map((worker) => worker.node_id ?? worker.node_ip));
-  const unit = run.gpu_hours || !run.cpu_hours ? 'gpu' : 'cpu';
+  const unit = hoursUnit(run);
   return figureRow([
     {
       label: 'Duration',
@@ -118,7 +142,7 @@ function figures(run) {
       value: percent(run.goodput),
       note:
         run.goodput === null
-          ? 'its phases were not seen'
+          ? 'phases not observed'
           : `${duration(Math.max((run.duration_s ?? 0) - run.running_s, 0))} not running`,
     },
     {
@@ -130,15 +154,12 @@ function figures(run) {
       label: 'GPUs',
       value: number(run.gpus),
       note:
-        workers.length > 0 &&
-        `${plural(workers.length, 'worker')} on ${plural(nodes.size, 'node')}`,
+        workers.length > 0 && `${plural(workers.length, 'worker')}, ${plural(nodes.size, 'node')}`,
     },
     {
-      label: `${unit.toUpperCase()}-hours`,
-      value: number(run[`${unit}_hours`]),
-      note:
-        run[`failed_${unit}_hours`] > 0 &&
-        `${number(run[`failed_${unit}_hours`])} in failed attempts`,
+      label: unit.label,
+      value: number(run[unit.all]),
+      note: run[unit.failed] > 0 && `${number(run[unit.failed])} in failed attempts`,
     },
   ]);
 }

@@ -1,8 +1,9 @@
 // The overview of a server that has heard from no cluster.
 import { absoluteUrl } from '../core/api.js';
 import { h } from '../core/dom.js';
+import { savedToken } from '../core/token.js';
 import { command } from '../parts/controls.js';
-import { card, pageHeader } from '../parts/frames.js';
+import { card, notice, pageHeader } from '../parts/frames.js';
 
 export function welcome() {
   const server = absoluteUrl('.').replace(/\/$/, '');
@@ -33,6 +34,7 @@ export function welcome() {
       title: 'Connect a Ray cluster',
       below: 'Nothing is recorded yet. This page fills in as soon as the first event arrives.',
     }),
+    savedToken() && notice('These commands also need the write token, in RUNLEDGER_WRITE_TOKEN.'),
     ways.map(({ title, note, text }) => card({ title, note }, h('div.padded', command(text)))),
   ];
 }

@@ -1,6 +1,6 @@
 // Counts by status, as stacked bars.
 import { h } from '../core/dom.js';
-import { number, words } from '../core/format.js';
+import { number, plural, words } from '../core/format.js';
 import { nameOf } from '../core/names.js';
 import { inOrder, toneOf } from '../model/statuses.js';
 import { icon } from './icons.js';
@@ -40,7 +40,10 @@ export function summaryBars({ groups, group_by: field }, hrefOf, isChosen = () =
       h('span.number', number(total)),
     );
   });
-  return [h('ul.bars', rows), rest > 0 && h('p.card-foot.muted', `and ${number(rest)} smaller`)];
+  return [
+    h('ul.bars', rows),
+    rest > 0 && h('p.card-foot.muted', `and ${plural(rest, 'smaller group')}`),
+  ];
 }
 
 /** @param {[label: string, tone: string, mark?: Tone][]} entries */

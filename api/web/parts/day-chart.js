@@ -14,7 +14,7 @@ const MOST_LABELS = 7;
  */
 export function dayChart(dates, series, hrefOf) {
   const totals = dates.map((_, day) => series.reduce((sum, { values }) => sum + values[day], 0));
-  const ticks = valueTicks(Math.max(...totals));
+  const ticks = valueTicks(Math.max(...totals), totals.every(Number.isInteger) ? 1 : 0.01);
   /** @param {number} value */
   const share = (value) => `${(100 * value) / ticks[ticks.length - 1]}%`;
   const labelEvery = Math.ceil(dates.length / MOST_LABELS);

@@ -20,14 +20,15 @@ export function failureCard(kind, record, context = null, tone = toneOf(record.s
   const { failure, cluster } = record;
   if (!failure) return null;
   const fullText = record.status_detail ?? record.message;
+  const sentence = failureSentence(failure);
   const alike = listHref(kind, { failure_signature: failure.signature });
   const evidence = failure.evidence.filter((item) => ['actors', 'nodes'].includes(item.kind));
   return h(
     `section.card.diagnosis.${tone}`,
     { 'aria-label': 'Failure', 'data-key': 'failure' },
     h('p.diagnosis-kind', h('strong', icon('failures'), causeLabel(failure.cause)), context),
-    h('h2', failureSentence(failure)),
-    failure.message && h('p.message', failure.message),
+    h('h2', sentence),
+    failure.message && failure.message !== sentence && h('p.message', failure.message),
     fullText && fullText.trim() !== failure.message && textBlock(fullText),
     h(
       'p.links',

@@ -60,6 +60,11 @@ export function fieldValue(record, name) {
  * @param {object} value
  */
 export function tree(value) {
+  if (isFlatList(value))
+    return h(
+      'ul.entries',
+      value.map((item) => h('li', `${item}`)),
+    );
   return h(
     'dl.facts.tree',
     { tabindex: 0 }, // a long one scrolls
@@ -75,9 +80,16 @@ export function tree(value) {
 function leaves(value, path) {
   if (isBlank(value)) return [];
   if (typeof value !== 'object' || value === null) return [[path, `${value}`]];
-  if (Array.isArray(value) && value.every((item) => typeof item !== 'object'))
-    return [[path || 'values', value.join(', ')]];
+  if (isFlatList(value)) return [[path, value.join(', ')]];
   return Object.entries(value).flatMap(([key, item]) =>
     leaves(item, path ? `${path}.${key}` : key),
   );
+}
+
+/**
+ * @param {object} value
+ * @returns {value is unknown[]}
+ */
+function isFlatList(value) {
+  return Array.isArray(value) && value.every((item) => typeof item !== 'object');
 }

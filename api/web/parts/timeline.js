@@ -17,8 +17,9 @@ import { icon } from './icons.js';
 /**
  * Nothing, if no lane has a time.
  * @param {Lane[]} lanes
+ * @param {Child} footer
  */
-export function timelineCard(lanes) {
+export function timelineCard(lanes, footer = null) {
   const lives = lanes.flatMap(({ record }) => lifespan(record) ?? []);
   if (!lives.length) return null;
   const start = Math.min(...lives.map((life) => life.start));
@@ -44,6 +45,7 @@ export function timelineCard(lanes) {
       h('div.axis', { 'aria-hidden': 'true' }, ticks),
       lanes.map((each) => lane(each, scale)),
     ),
+    footer && h('p.card-foot', [footer]),
   );
 }
 
