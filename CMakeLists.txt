@@ -2,6 +2,7 @@ cmake_minimum_required(VERSION 3.20)
 project(runledger VERSION 0.1.0 DESCRIPTION "history server for Ray" LANGUAGES C)
 
 option(BUILD_TESTING "Build the tests" ON)
+option(RUNLEDGER_POSTGRES "Support PostgreSQL, if libpq is found" ON)
 option(RUNLEDGER_WERROR "Treat warnings as errors" OFF)
 set(RUNLEDGER_SANITIZE "" CACHE STRING "Sanitizers to build with, such as address,undefined")
 
@@ -73,6 +74,17 @@ target_link_libraries(model PUBLIC base)
 add_layer(store store store/sqlite)
 embed(store sqlite_migrations migrations/sqlite *.sql)
 target_link_libraries(store PUBLIC model Threads::Threads PRIVATE PkgConfig::libzstd PkgConfig::sqlite3)
+
+if(RUNLEDGER_POSTGRES)
+  pkg_check_modules(libpq IMPORTED_TARGET libpq>=14)
+endif()
+if(RUNLEDGER_POSTGRES AND libpq_FOUND)
+  file(GLOB postgres_sources CONFIGURE_DEPENDS store/postgres/*.c)
+  target_sources(store PRIVATE ${postgres_sources})
+  embed(store postgres_migrations migrations/postgres *.sql)
+  set_source_files_properties(store/db.c PROPERTIES COMPILE_DEFINITIONS RUNLEDGER_POSTGRES)
+  target_link_libraries(store PRIVATE PkgConfig::libpq)
+endif()
 
 add_layer(api api api/events api/events/sources api/handlers api/metrics api/proto api/ray
   api/render api/train)

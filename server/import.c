@@ -157,9 +157,10 @@ static bool conclude(struct import *import, struct error *err)
     if (import->options->ended && import->options->cluster && !sink->clusters.count)
         sink_note_cluster(sink, import->options->cluster);
     for (const struct map_entry *cluster = sink->clusters.first; cluster; cluster = cluster->next)
-        if (import->options->ended && !sink_end_cluster(sink, cluster->key, err))
+        if ((import->options->ended && !sink_end_cluster(sink, cluster->key, err)) ||
+            (import->store && !store_conclude_now(import->store, cluster->key, err)))
             return false;
-    return !import->store || store_conclude_now(import->store, err);
+    return true;
 }
 
 static bool open_sink(struct import *import, struct error *err)
@@ -180,7 +181,7 @@ static bool import_all(struct import *import, struct error *err)
         total_bytes += list->files[i].size;
     if (!open_sink(import, err))
         return false;
-    import->progress = progress_start(total_bytes);
+    import->progress = progress_start(total_bytes, "events");
     for (size_t i = 0; i < list->count; i++)
         if (!import_file(import, &list->files[i], err))
             return false;

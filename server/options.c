@@ -31,7 +31,9 @@ struct option {
 
 // clang-format off
 static const struct option all_options[] = {
-    {"db",              OPTION_TEXT,     AT(db),              "FILE",       "runledger.db",   "the database"},
+    {"db",              OPTION_TEXT,     AT(db),              "FILE",       "runledger.db",   "the database: a file, or a postgres:// URL"},
+    {"from",            OPTION_TEXT,     AT(from),            "FILE",       NULL,             "the database to copy: a file, or a postgres:// URL"},
+    {"to",              OPTION_TEXT,     AT(to),              "FILE",       NULL,             "the empty database to fill: a file, or a postgres:// URL"},
     {"server",          OPTION_TEXT,     AT(server),          "URL",        NULL,             "the URL of a running runledger"},
     {"listen",          OPTION_TEXT,     AT(listen),          "HOST:PORT",  "127.0.0.1:8270", "where to serve; port 0 picks a free one"},
     {"base-path",       OPTION_TEXT,     AT(base_path),       "PATH",       NULL,             "serve under this prefix, for a proxy that does not strip it"},

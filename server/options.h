@@ -17,6 +17,7 @@ struct texts {
 struct options {
     const char *db, *server, *listen, *log_level;
     const char *cluster, *name, *format, *kind, *since;
+    const char *from, *to;
     const char *poll_token_file, *ray_ui;
     int64_t grace, lost_after, max_body, poll_interval, metrics_window;
     const char *read_token, *write_token, *tls_cert, *tls_key, *tls_ca, *base_path;

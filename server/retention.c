@@ -22,8 +22,9 @@ static void *run(void *context)
 {
     struct retention *retention = context;
     const int64_t shortest = retention->retain_tasks ? retention->retain_tasks : retention->retain;
-    while (!retention->stop) {
-        if (store_claim(retention->store, "retention"))
+    for (bool is_ours = false; !retention->stop;) {
+        store_claim(retention->store, "retention", &is_ours);
+        if (is_ours)
             prune_once(retention);
         const int64_t until = time_monotonic() + MAX(SECOND, MIN(shortest / 10, 10 * MINUTE));
         sem_clockwait(&retention->wake, CLOCK_MONOTONIC,

@@ -164,3 +164,34 @@ bool changes_select(struct db *db, const struct change_query *query, struct chan
     }
     return stmt_finish(&row, err);
 }
+
+bool changes_read_news(struct db *db, int64_t *serial, struct news *news, struct error *err)
+{
+    const int64_t after = *serial;
+    int64_t latest;
+    if (!changes_latest(db, &latest, err))
+        return false;
+    *serial = latest;
+    if (latest == after)
+        return true;
+    if (latest < after || latest - after > CHANGES_PER_PAGE) {
+        news_add_everything(news);
+        return true;
+    }
+    SCOPED(stmt) row =
+        stmt_start(db, "SELECT kind, id FROM changes WHERE serial > ?1", ARGS(value_int(after)));
+    while (stmt_next(&row)) {
+        const struct kind *kind = kind_named(stmt_value(&row, 0).text);
+        /* A job may be waited for by its driver's id. */
+        if (!kind || kind == &job_kind)
+            news_add_everything(news);
+        else if (kind == &task_kind)
+            news_add_kind(news, kind);
+        else
+            news_add_id(news, kind, stmt_value(&row, 1).text);
+    }
+    if (stmt_finish(&row, err))
+        return true;
+    *serial = after;
+    return false;
+}

@@ -42,3 +42,6 @@ struct entry;
 bool changes_note(struct workset *set, struct entry *entry, int64_t now, struct news *news,
                   struct error *err);
 bool changes_trim(struct db *db, struct error *err);
+
+/* Adds what changed after `serial` to the news, and moves `serial` on. */
+bool changes_read_news(struct db *db, int64_t *serial, struct news *news, struct error *err);

@@ -128,6 +128,11 @@ void db_rollback(struct db *db)
     db->engine->rollback(db);
 }
 
+bool db_stay_open(struct db *db, struct error *err)
+{
+    return !db->engine->stay_open || db->engine->stay_open(db, err);
+}
+
 bool db_recover(struct db *db, const struct error *failure)
 {
     return db->engine->recover(db, failure);

@@ -44,6 +44,7 @@ struct engine {
     void (*release)(struct stmt *stmt);
 
     /* NULL where the engine has nothing to do. */
+    bool (*stay_open)(struct db *db, struct error *err);
     bool (*probe)(struct db *db, struct error *err);
     bool (*claim)(struct db *db, const char *name, bool *is_ours, struct error *err);
     bool (*check)(struct db *db, fault_function *tell, void *context, struct error *err);

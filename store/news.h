@@ -18,11 +18,21 @@ static inline void news_add_kind(struct news *news, const struct kind *kind)
     news->kinds |= UINT32_C(1) << kind_index(kind);
 }
 
+static inline void news_add_id(struct news *news, const struct kind *kind, const char *id)
+{
+    const uint64_t bit = hash_text(0, id) % NEWS_ID_BITS;
+    news_add_kind(news, kind);
+    news->ids[bit / 64] |= UINT64_C(1) << bit % 64;
+}
+
 static inline void news_add_record(struct news *news, const struct record *record)
 {
-    const uint64_t bit = hash_text(0, record_id(record)) % NEWS_ID_BITS;
-    news_add_kind(news, record->kind);
-    news->ids[bit / 64] |= UINT64_C(1) << bit % 64;
+    news_add_id(news, record->kind, record_id(record));
+}
+
+static inline void news_add_everything(struct news *news)
+{
+    memset(news, 0xFF, sizeof *news);
 }
 
 static inline void news_merge(struct news *news, const struct news *more)

@@ -194,11 +194,13 @@ bool reviews_restart(struct db *db, const struct review_times *times, struct err
                   err);
 }
 
-bool reviews_make_due(struct db *db, struct error *err)
+bool reviews_make_due(struct db *db, const char *cluster, struct error *err)
 {
     /* A feed's silence is the one thing that only time can tell. */
-    return db_run(db, "UPDATE reviews SET due = 0 WHERE kind <> ?1",
-                  ARGS(value_text(feed_kind.name)), err);
+    return db_run(db,
+                  "UPDATE reviews SET due = 0 WHERE kind <> ?1"
+                  " AND cluster = (SELECT key FROM cluster_keys WHERE id = ?2)",
+                  ARGS(value_text(feed_kind.name), value_text(cluster)), err);
 }
 
 bool reviews_next_due(struct db *db, int64_t *due, struct error *err)

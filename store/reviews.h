@@ -28,7 +28,7 @@ bool reviews_hold(struct workset *set, const struct review_times *times, size_t 
 
 /* Starts every wait afresh, since feeds could not reach us while we were down. */
 bool reviews_restart(struct db *db, const struct review_times *times, struct error *err);
-bool reviews_make_due(struct db *db, struct error *err);
+bool reviews_make_due(struct db *db, const char *cluster, struct error *err);
 
 /* TIME_MAX if there are none. */
 bool reviews_next_due(struct db *db, int64_t *due, struct error *err);

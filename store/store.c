@@ -5,18 +5,26 @@
 
 #include "store/base/timestamp.h"
 #include "store/db.h"
-#include "store/writer.h"
+#include "store/siblings.h"
 
 enum { MAX_IDLE_READERS = 16 };
 
 struct store {
     struct store_options options;
-    struct writer *writer; /* NULL if read-only */
+    struct writer *writer;     /* NULL if read-only */
+    struct siblings *siblings; /* NULL unless it also is shared */
 
     pthread_mutex_t mutex; /* guards the idle readers */
     struct db *idle[MAX_IDLE_READERS];
     size_t idle_count;
 };
+
+static bool start_writing(struct store *store, struct error *err)
+{
+    return writer_start(&store->writer, &store->options, err) &&
+           (!store_is_shared(store) ||
+            siblings_start(&store->siblings, store->options.location, store->writer, err));
+}
 
 bool store_open(struct store **opened, const struct store_options *options, struct error *err)
 {
@@ -25,7 +33,7 @@ bool store_open(struct store **opened, const struct store_options *options, stru
     if (!options->clock)
         store->options.clock = time_now;
 
-    if ((!options->read_only && !writer_start(&store->writer, &store->options, err)) ||
+    if ((!options->read_only && !start_writing(store, err)) ||
         !db_open_reader(&store->idle[0], options->location, options->query_timeout, err)) {
         store_close(store);
         return false;
@@ -42,6 +50,8 @@ void store_close(struct store *store)
     /* The writer goes last: only then can it move the log into the database and delete it. */
     while (store->idle_count)
         db_close(store->idle[--store->idle_count]);
+    if (store->siblings)
+        siblings_stop(store->siblings);
     if (store->writer)
         writer_stop(store->writer);
     free(store);
@@ -67,9 +77,12 @@ bool store_is_shared(const struct store *store)
     return db_is_shared(store->options.location);
 }
 
-bool store_claim(struct store *store, const char *work)
+void store_claim(struct store *store, const char *work, bool *is_ours)
 {
-    return true;
+    if (store->siblings)
+        siblings_claim(store->siblings, work, is_ours);
+    else
+        *is_ours = true;
 }
 
 void store_submit(struct store *store, struct write *write)
@@ -82,9 +95,9 @@ bool store_write(struct store *store, write_function *apply, void *context, stru
     return writer_write(store->writer, apply, context, err);
 }
 
-bool store_conclude_now(struct store *store, struct error *err)
+bool store_conclude_now(struct store *store, const char *cluster, struct error *err)
 {
-    return writer_conclude_now(store->writer, err);
+    return writer_conclude_now(store->writer, cluster, err);
 }
 
 bool store_check_health(struct store *store, struct error *err)

@@ -29,9 +29,9 @@ int64_t store_lost_after(const struct store *store);
 /* Whether other servers may be writing to it too. */
 bool store_is_shared(const struct store *store);
 
-/* Whether this server is the one to do the work of that name. Once it is, it stays so until it
- * stops or loses the database. */
-bool store_claim(struct store *store, const char *work);
+/* Finds out whether this server is the one to do the work of that name. Once it is, it stays so
+ * until it stops or loses the database. While that is out of reach, `is_ours` is left as it was. */
+void store_claim(struct store *store, const char *work, bool *is_ours);
 
 /* Runs on the writer's thread. It may refuse (ERROR_INVALID, ERROR_NOT_FOUND, ERROR_CONFLICT), but
  * only before it has reported anything. Any other error undoes all that is committed with it.
@@ -55,13 +55,13 @@ void store_submit(struct store *store, struct write *write);
 /* Submits, and waits until it is durable. */
 bool store_write(struct store *store, write_function *apply, void *context, struct error *err);
 
-/* Draws every conclusion that is still waiting for its grace. */
-bool store_conclude_now(struct store *store, struct error *err);
+/* Draws every conclusion in the cluster that is still waiting for its grace. */
+bool store_conclude_now(struct store *store, const char *cluster, struct error *err);
 
 /* Fails from when a commit does until writing works again, which is tried every second. */
 bool store_check_health(struct store *store, struct error *err);
 
-/* Calls `tell` on the writer's thread after each commit that changed a status. NULL stops that. */
+/* Calls `tell`, on any thread, after any server's commit that changed a status. NULL stops that. */
 void store_watch(struct store *store, void (*tell)(void *context, const struct news *news),
                  void *context);
 

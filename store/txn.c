@@ -248,10 +248,10 @@ bool txn_keep_cluster_ended(struct txn *txn, const char *id, int64_t time, struc
     return txn_report(txn, &end, err);
 }
 
-bool txn_stop_waiting(struct txn *txn, struct error *err)
+bool txn_stop_waiting(struct txn *txn, const char *cluster, struct error *err)
 {
     txn->times.grace = 0;
-    return flush(txn, err) && reviews_make_due(txn->set.db, err);
+    return flush(txn, err) && reviews_make_due(txn->set.db, cluster, err);
 }
 
 bool txn_begin(struct txn *txn, struct db *db, struct review_times times, struct error *err)

@@ -37,5 +37,5 @@ bool txn_end_cluster(struct txn *txn, const char *cluster, const char *status, c
  * past. Call it before making them. */
 bool txn_keep_cluster_ended(struct txn *txn, const char *cluster, int64_t time, struct error *err);
 
-/* From now on inference waits for nothing: what was given a grace is due at once. */
-bool txn_stop_waiting(struct txn *txn, struct error *err);
+/* From now on inference waits for nothing: what was given a grace in the cluster is due at once. */
+bool txn_stop_waiting(struct txn *txn, const char *cluster, struct error *err);

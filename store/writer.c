@@ -258,26 +258,26 @@ bool writer_write(struct writer *writer, write_function *apply, void *context, s
     return write.error.kind == ERROR_NONE;
 }
 
-static bool stop_waiting(void *context, struct txn *txn, struct error *err)
+static bool stop_waiting(void *cluster, struct txn *txn, struct error *err)
 {
-    return txn_stop_waiting(txn, err);
+    return txn_stop_waiting(txn, cluster, err);
 }
 
-static bool check_for_due_reviews(void *more, struct txn *txn, struct error *err)
+/* Each commit holds a bounded number of reviews. */
+static bool await_due_reviews(void *context, struct txn *txn, struct error *err)
 {
     int64_t due;
-    const bool ok = reviews_next_due(txn->set.db, &due, err);
-    *(bool *)more = due <= txn_now(txn);
-    return ok;
+    if (!reviews_next_due(txn->set.db, &due, err))
+        return false;
+    if (due <= txn_now(txn))
+        txn_continue_later(txn);
+    return true;
 }
 
-bool writer_conclude_now(struct writer *writer, struct error *err)
+bool writer_conclude_now(struct writer *writer, const char *cluster, struct error *err)
 {
-    /* Each commit holds a bounded number of reviews. */
-    bool more = true, ok = writer_write(writer, stop_waiting, NULL, err);
-    while (ok && more)
-        ok = writer_write(writer, check_for_due_reviews, &more, err);
-    return ok;
+    return writer_write(writer, stop_waiting, (void *)cluster, err) &&
+           writer_write(writer, await_due_reviews, NULL, err);
 }
 
 bool writer_check_health(struct writer *writer, struct error *err)
@@ -304,4 +304,17 @@ struct write_figures writer_figures(struct writer *writer)
     const struct write_figures figures = writer->figures;
     pthread_mutex_unlock(&writer->mutex);
     return figures;
+}
+
+void writer_hear(struct writer *writer, const struct news *news, int64_t next_review)
+{
+    pthread_mutex_lock(&writer->mutex);
+    if (writer->tell && news->kinds)
+        writer->tell(writer->watcher, news);
+    /* After a failure it keeps its own pace. */
+    if (next_review < writer->next_review && !writer->last_failure.kind) {
+        writer->next_review = next_review;
+        pthread_cond_signal(&writer->has_work);
+    }
+    pthread_mutex_unlock(&writer->mutex);
 }

@@ -115,6 +115,7 @@ static bool start(struct feeds *feeds, struct feed *feed, struct store *store, s
 
 bool feeds_start(struct feeds *feeds, struct store *store, struct error *err)
 {
+    feeds->store = store;
     for (size_t i = 0; i < feeds->count; i++) {
         log_info("%s: started", feeds->items[i].id);
         if (!start(feeds, &feeds->items[i], store, err))

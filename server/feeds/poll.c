@@ -42,6 +42,7 @@ struct poller {
     long logged_status;   /* of the last of those that was logged; 0 if there was no answer */
     struct buffer undelivered;
     int64_t next_delivery;
+    bool is_standing_by;
 };
 
 static void session_release(struct session *session)
@@ -331,10 +332,30 @@ static void poll_list(struct poller *poller, size_t which)
         take_rows(poller, which, &fetch, time);
 }
 
+/* Of the servers that share a database, one polls each URL. */
+static bool has_turn(struct poller *poller)
+{
+    struct feed *feed = poller->feed;
+    bool is_ours = !poller->is_standing_by;
+    if (feed->feeds->store)
+        store_claim(feed->feeds->store, feed->id, &is_ours);
+    if (is_ours == poller->is_standing_by) {
+        log_info("%s: %s", feed->id,
+                 is_ours ? "taking over" : "another server polls it; standing by");
+        session_release(&poller->session);
+    }
+    poller->is_standing_by = !is_ours;
+    return is_ours;
+}
+
 /* Gives the time until the next round. */
 static int64_t poll_round(struct poller *poller)
 {
     struct feed *feed = poller->feed;
+    if (!has_turn(poller)) {
+        deliver(poller);
+        return SECOND;
+    }
     greet(poller);
     deliver(poller);
     for (size_t i = 0; i < RAY_LIST_COUNT && !poller->failures && !feed->feeds->is_stopping; i++) {

@@ -2,10 +2,12 @@
 
 #include "store/db.h"
 
+#include <ctype.h>
 #include <ftw.h>
 #include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <unistd.h>
 #include <zlib.h>
 
 static _Atomic int64_t clock_time;
@@ -15,13 +17,40 @@ static int64_t read_clock(void)
     return clock_time;
 }
 
+static void run_in_postgres(const char *sql)
+{
+    struct db *db;
+    struct error err;
+    assert_ok(db_open_writer(&db, getenv("TEST_POSTGRES"), &err), err);
+    assert_ok(db_run(db, sql, NO_ARGS, &err), err);
+    db_close(db);
+}
+
+/* The folder's name is unique, and so makes a schema's. */
+static const char *schema_of(struct world *world)
+{
+    char *name = text_of(world, "world_%d_%s", getpid(), strrchr(world->folder, '-') + 1);
+    for (char *c = name; *c; c++)
+        *c = (char)tolower(*c);
+    return name;
+}
+
+static const char *make_location(struct world *world)
+{
+    const char *url = getenv("TEST_POSTGRES");
+    if (!url)
+        return text_of(world, "%s/test.db", world->folder);
+    run_in_postgres(text_of(world, "CREATE SCHEMA %s", schema_of(world)));
+    return text_of(world, "%s?options=-csearch_path%%3D%s", url, schema_of(world));
+}
+
 static struct world *create(void)
 {
     struct world *world = heap_alloc(sizeof *world);
     const char *temporary = getenv("TMPDIR");
     world->folder = mkdtemp(text_of(world, "%s/runledger-XXXXXX", temporary ? temporary : "/tmp"));
     assert_non_null(world->folder);
-    world->options = (struct store_options){.location = text_of(world, "%s/test.db", world->folder),
+    world->options = (struct store_options){.location = make_location(world),
                                             .grace = GRACE * SECOND,
                                             .lost_after = LOST_AFTER * SECOND,
                                             .clock = read_clock};
@@ -57,6 +86,8 @@ int world_teardown(void **state)
     for (struct world *world = *state, *next; world; world = next) {
         next = world->other;
         stop_store(world);
+        if (getenv("TEST_POSTGRES"))
+            run_in_postgres(text_of(world, "DROP SCHEMA %s CASCADE", schema_of(world)));
         failed |= nftw(world->folder, remove_entry, 4, FTW_DEPTH | FTW_PHYS);
         json_decref(world->trees);
         arena_release(&world->arena);

@@ -1,5 +1,5 @@
 /* A runledger to test: a real SQLite file and the real dispatcher, with a fixed clock and no
- * socket.
+ * socket. With a URL in TEST_POSTGRES, it has a schema there in place of the file.
  *
  * All that these helpers return lives until the world ends. */
 #pragma once

@@ -153,7 +153,7 @@ static void concluding_now_waits_for_no_grace(void **state)
     struct error err;
     given_a_running_run(world);
     given_actor(world, .id = "c0", .state = "DEAD", .at = 20);
-    assert_ok(store_conclude_now(world->api.store, &err), err);
+    assert_ok(store_conclude_now(world->api.store, "c1", &err), err);
     assert_field(get(world, "/api/v1/workers/t.0"), "status", "DEAD");
 }
 

@@ -1,0 +1,234 @@
+/* The PostgreSQL engine: its session, transactions and locks.
+ *
+ * Each writing transaction starts by taking one advisory lock. The store can therefore read, fold
+ * and write back as if it were alone, and serials are in the order of their commits. */
+#include <inttypes.h>
+#include <poll.h>
+#include <stdlib.h>
+
+#include "store/base/log.h"
+#include "store/base/timestamp.h"
+#include "store/postgres/connection.h"
+
+extern const struct embedded_folder postgres_migrations;
+
+/* Ledgers in different schemas of one database do not share their locks. */
+#define LOCK(name) "hashtextextended(concat('runledger ', current_schema(), ' ', " name "), 0)"
+#define TURN_TO_WRITE LOCK("'write'")
+#define PRESENCE LOCK("'presence'")
+
+/* Every query has an index made for it, and a plan that was made for an empty table must still suit
+ * a full one. A server that hangs or vanishes loses its locks within a minute. */
+static const char session_settings[] = "SET standard_conforming_strings = on;"
+                                       "SET jit = off;"
+                                       "SET enable_seqscan = off;"
+                                       "SET tcp_keepalives_idle = 10;"
+                                       "SET tcp_keepalives_interval = 5;"
+                                       "SET tcp_user_timeout = 30000;";
+
+static const char writer_settings[] = "SET plan_cache_mode = force_generic_plan;"
+                                      "SET idle_in_transaction_session_timeout = '60s';"
+                                      "SELECT set_config('synchronous_commit', 'on', false)"
+                                      " WHERE current_setting('synchronous_commit') = 'off';";
+
+static void log_notice(void *context, const char *message)
+{
+    log_debug("PostgreSQL: %.*s", (int)strcspn(message, "\n"), message);
+}
+
+/* Writers hold this lock shared, so whoever can have it alone is the only one. */
+static bool join_writers(struct db *db, struct error *err)
+{
+    int64_t is_alone = false;
+    if (!db_get_int(db, "SELECT pg_try_advisory_lock(" PRESENCE ")", NO_ARGS, &is_alone, err) ||
+        !db_run(db, "SELECT pg_advisory_lock_shared(" PRESENCE ")", NO_ARGS, err))
+        return false;
+    db->arrived_alone = is_alone;
+    return !is_alone || db_run(db, "SELECT pg_advisory_unlock(" PRESENCE ")", NO_ARGS, err);
+}
+
+static bool start_session(struct postgres *self, struct error *err)
+{
+    struct db *db = &self->db;
+    postgres_forget_statements(self);
+    self->queued = self->unread_syncs = 0;
+    self->must_reconnect = false;
+    PQsetNoticeProcessor(self->handle, log_notice, NULL);
+    if (PQstatus(self->handle) != CONNECTION_OK || !PQenterPipelineMode(self->handle)) {
+        postgres_fail(self, NULL);
+        return postgres_is_well(self, err);
+    }
+    const int64_t timeout = (db->time_limit + MILLISECOND - 1) / MILLISECOND;
+    const char *settings =
+        arena_printf(&db->arena, "%s%s SET statement_timeout = %" PRId64, session_settings,
+                     db->writes ? writer_settings : "", MIN(timeout, INT32_MAX));
+    const bool ok = postgres_script(self, settings, err) && (!db->writes || join_writers(db, err));
+    self->must_reconnect = !ok;
+    return ok;
+}
+
+/* A server that restarted while the connection was idle should cost no request. */
+static bool ensure_session(struct postgres *self, struct error *err)
+{
+    struct pollfd socket = {PQsocket(self->handle), POLLRDHUP};
+    if (!self->must_reconnect && poll(&socket, 1, 0) == 0)
+        return true;
+    PQreset(self->handle);
+    return start_session(self, err);
+}
+
+static bool schema_version(struct db *db, int64_t *version, struct error *err)
+{
+    struct postgres *self = postgres_of(db);
+    int64_t has_schema = self->has_schema;
+    if (!has_schema &&
+        !db_get_int(db,
+                    "SELECT count(*) FROM pg_tables"
+                    " WHERE schemaname = current_schema() AND tablename = 'runledger_schema'",
+                    NO_ARGS, &has_schema, err))
+        return false;
+    self->has_schema = has_schema;
+    *version = 0;
+    return !has_schema ||
+           db_get_int(db, "SELECT version FROM runledger_schema", NO_ARGS, version, err);
+}
+
+/* Passes if the schema is ours and not from the future, or has nothing in it yet. */
+static bool check_identity(struct db *db, struct error *err)
+{
+    const char *encoding = PQparameterStatus(postgres_of(db)->handle, "server_encoding");
+    int64_t tables = 0, version = 0;
+    if (!encoding || strcmp(encoding, "UTF8") != 0)
+        return error_invalid(err, "its encoding must be UTF8, not %s",
+                             encoding ? encoding : "unknown");
+    /* In this order, since another server may be setting it up. */
+    if (!db_get_int(db, "SELECT count(*) FROM pg_tables WHERE schemaname = current_schema()",
+                    NO_ARGS, &tables, err) ||
+        !schema_version(db, &version, err))
+        return false;
+    if (tables && !version)
+        return error_invalid(err, "it has another program's tables: give runledger a database or a "
+                                  "schema of its own");
+    return engine_check_version(version, err);
+}
+
+static bool open_connection(struct db **db, struct db model, const char *url, struct error *err)
+{
+    struct postgres *self = heap_alloc(sizeof *self);
+    self->db = model;
+    *db = &self->db;
+    return postgres_dial(&self->handle, url, err) && start_session(self, err) &&
+           check_identity(*db, err);
+}
+
+static void close_connection(struct db *db)
+{
+    struct postgres *self = postgres_of(db);
+    PQfinish(self->handle);
+    postgres_forget_statements(self);
+    arena_release(&self->arguments);
+    buffer_release(&self->scratch);
+    free(self);
+}
+
+static bool begin(struct db *db, struct error *err)
+{
+    struct postgres *self = postgres_of(db);
+    int64_t version;
+    self->may_retry = false;
+    if (!ensure_session(self, err))
+        return false;
+    self->is_in_transaction = true;
+    if (!db->writes)
+        return db_run(db, "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY", NO_ARGS, err);
+    if (!db_run(db, "BEGIN ISOLATION LEVEL READ COMMITTED", NO_ARGS, err) ||
+        !db_run(db, "SELECT pg_advisory_xact_lock(" TURN_TO_WRITE ")", NO_ARGS, err) ||
+        !schema_version(db, &version, err))
+        return false;
+    if (engine_check_version(version, err))
+        return true;
+    err->kind = ERROR_BUSY; /* an upgraded server can take the write */
+    return false;
+}
+
+static bool commit(struct db *db, struct error *err)
+{
+    struct postgres *self = postgres_of(db);
+    if (db_run(db, "COMMIT", NO_ARGS, err))
+        PQclear(postgres_exchange(self));
+    self->is_in_transaction = self->failure.kind;
+    return postgres_is_well(self, err);
+}
+
+/* It does not wait for the reply. */
+static void rollback(struct db *db)
+{
+    struct postgres *self = postgres_of(db);
+    if (!self->is_in_transaction)
+        return;
+    if (self->queued)
+        PQclear(postgres_exchange(self)); /* a failure among those would skip the rollback */
+    if (!self->must_reconnect) {
+        postgres_command(self, "ROLLBACK");
+        postgres_send(self);
+    }
+    self->is_in_transaction = false;
+    self->failure.kind = ERROR_NONE;
+}
+
+static bool stay_open(struct db *db, struct error *err)
+{
+    return postgres_script(postgres_of(db), "SET LOCAL idle_in_transaction_session_timeout = 0",
+                           err);
+}
+
+static bool recover(struct db *db, const struct error *failure)
+{
+    return postgres_of(db)->may_retry;
+}
+
+static bool migrate_to(struct db *db, int64_t version, const char *script, struct error *err)
+{
+    return postgres_script(postgres_of(db), script, err) &&
+           db_run(db, "UPDATE runledger_schema SET version = ?1", ARGS(value_int(version)), err);
+}
+
+static bool backup(const char *url, const char *path, struct error *err)
+{
+    return error_invalid(err, "back it up with PostgreSQL's own tool: pg_dump --format=custom "
+                              "--file=FILE URL");
+}
+
+static bool claim(struct db *db, const char *name, bool *is_ours, struct error *err)
+{
+    int64_t taken = false;
+    const bool ok = ensure_session(postgres_of(db), err) &&
+                    db_get_int(db, "SELECT pg_try_advisory_lock(" LOCK("'claim ', ?1") ")",
+                               ARGS(value_text(name)), &taken, err);
+    *is_ours = taken;
+    return ok;
+}
+
+const struct engine postgres_engine = {
+    .migrations = &postgres_migrations,
+    .is_shared = true,
+    .name = postgres_name,
+    .open = open_connection,
+    .close = close_connection,
+    .begin = begin,
+    .commit = commit,
+    .rollback = rollback,
+    .recover = recover,
+    .schema_version = schema_version,
+    .migrate_to = migrate_to,
+    .backup = backup,
+    .run = postgres_run,
+    .start = postgres_start,
+    .next = postgres_next,
+    .value = postgres_value,
+    .column_name = postgres_column_name,
+    .succeeded = postgres_succeeded,
+    .release = postgres_release,
+    .stay_open = stay_open,
+    .claim = claim,
+};
