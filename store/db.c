@@ -4,8 +4,6 @@
 #include "store/base/text.h"
 #include "store/engine.h"
 
-const struct dialect db_dialect = {.unindexed = "+", .json_members = "json_each"};
-
 static bool is_url(const char *location)
 {
     const size_t scheme = strcspn(location, ":/");

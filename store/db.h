@@ -1,6 +1,7 @@
 /* All that the store asks of a database. One connection serves one thread at a time.
  *
  * SQL above this interface keeps to what SQLite and PostgreSQL both speak, with ?1 for arguments.
+ * PostgreSQL's schema supplies the unary plus and json_each(); reals need a CAST there.
  */
 #pragma once
 
@@ -66,11 +67,8 @@ bool db_backup(const char *location, const char *path, struct error *err);
 typedef void fault_function(void *context, const char *fault);
 bool db_check(struct db *db, fault_function *tell, void *context, struct error *err);
 
-/* Where the dialects differ. */
-extern const struct dialect {
-    const char *unindexed;    /* before a column, keeps the planner from using its index */
-    const char *json_members; /* a table function that gives an object's `key` and `value` */
-} db_dialect;
+/* Before a column, keeps the planner from using its indexes. */
+#define SQL_UNINDEXED "+"
 
 struct args {
     const struct value *values;

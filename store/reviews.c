@@ -153,7 +153,7 @@ static bool review(struct workset *set, const struct review_times *times, struct
            reviews_queue(set, entry, REVIEW_AT, verdict.expires + times->grace, err);
 }
 
-static bool take_due(struct workset *set, int64_t now, struct entry ***entries, size_t *count,
+static bool list_due(struct workset *set, int64_t now, struct record_name **names, size_t *count,
                      struct error *err)
 {
     static const char due[] = "SELECT t.kind, " SQL_CLUSTER_ID
@@ -163,9 +163,9 @@ static bool take_due(struct workset *set, int64_t now, struct entry ***entries, 
         const struct kind *kind = kind_named(stmt_value(&row, 0).text);
         if (!kind)
             return error_set(err, ERROR_SYSTEM, "the table of reviews is damaged");
-        if (!workset_get(set, kind, stmt_value(&row, 1).text, stmt_value(&row, 2).text,
-                         &ARENA_PUSH(&set->arena, *entries, *count), err))
-            return false;
+        ARENA_PUSH(&set->arena, *names, *count) =
+            (struct record_name){kind, value_copy(&set->arena, stmt_value(&row, 1)).text,
+                                 value_copy(&set->arena, stmt_value(&row, 2)).text};
     }
     return stmt_finish(&row, err);
 }
@@ -175,13 +175,16 @@ bool reviews_hold(struct workset *set, const struct review_times *times, size_t 
 {
     static const char done[] = "DELETE FROM reviews WHERE kind = ?1 AND cluster = ?2 AND id = ?3"
                                " AND due <= ?4";
-    struct entry **entries = NULL;
+    struct record_name *names = NULL;
     *held = 0;
-    if (!take_due(set, times->now, &entries, held, err))
+    if (!list_due(set, times->now, &names, held, err) || !workset_fetch(set, names, *held, err))
         return false;
-    for (size_t i = 0; i < *held; i++)
-        if (!run_on(set, done, entries[i], times->now, err) || !review(set, times, entries[i], err))
+    for (size_t i = 0; i < *held; i++) {
+        struct entry *entry;
+        if (!workset_get(set, names[i].kind, names[i].cluster, names[i].id, &entry, err) ||
+            !run_on(set, done, entry, times->now, err) || !review(set, times, entry, err))
             return false;
+    }
     return true;
 }
 

@@ -83,6 +83,37 @@ bool row_load(struct db *db, struct sql *sql, struct row_key *key, struct record
     return stmt_finish(&row, err);
 }
 
+bool rows_load(struct db *db, struct sql *sql, const struct wanted_row *wanted, size_t count,
+               struct arena *arena, struct error *err)
+{
+    /* Nulls, which match nothing, fill the list up to one of a few sizes that stay prepared. */
+    size_t size = ROWS_PER_FETCH;
+    while (size / 4 >= count && size > 2)
+        size /= 4;
+    sql_reset(sql);
+    sql_add(sql, "WITH wanted (place, id, cluster) AS (VALUES ");
+    for (size_t i = 0; i < size; i++) {
+        sql_add(sql, i ? ", (" : "(");
+        buffer_put_int(&sql->text, (int64_t)i);
+        sql_bind(sql, ", ", i < count ? wanted[i].record->values[FIELD_ID] : value_null());
+        sql_bind(sql, ", ", value_int(i < count ? wanted[i].key->cluster : 0));
+        sql_add(sql, ")");
+    }
+    sql_add(sql, ") SELECT w.place, t.serial, ");
+    row_add_columns(sql, wanted->record->kind, true);
+    sql_format(sql, " FROM wanted w JOIN %s t ON t.id = w.id AND t.cluster = w.cluster",
+               wanted->record->kind->name);
+
+    SCOPED(stmt) row = stmt_start(db, sql_text(sql), sql_args(sql));
+    while (stmt_next(&row)) {
+        const struct wanted_row *found = &wanted[stmt_value(&row, 0).integer];
+        found->key->serial = stmt_value(&row, 1).integer;
+        if (!row_read(&row, 2, true, found->record, arena, err))
+            return false;
+    }
+    return stmt_finish(&row, err);
+}
+
 static void bind_field(struct sql *sql, const char *before, const struct row_key *key,
                        const struct record *record, field_id field)
 {

@@ -22,6 +22,17 @@ bool row_read(struct stmt *row, int column, bool with_history, struct record *re
 bool row_load(struct db *db, struct sql *sql, struct row_key *key, struct record *record,
               struct arena *arena, struct error *err);
 
+enum { ROWS_PER_FETCH = 128 };
+
+struct wanted_row {
+    struct row_key *key;
+    struct record *record;
+};
+
+/* As row_load(), for up to ROWS_PER_FETCH records of one kind in one statement. */
+bool rows_load(struct db *db, struct sql *sql, const struct wanted_row *wanted, size_t count,
+               struct arena *arena, struct error *err);
+
 /* Inserts, or updates what differs from `stored`, or deletes a record with no history left. */
 bool row_save(struct db *db, struct sql *sql, struct row_key *key, const struct record *stored,
               const struct record *record, struct error *err);

@@ -39,7 +39,7 @@ static const char *final_value(const struct query *query)
 {
     if (query->kind->has_span_indexes && query->order.field == FIELD_DURATION)
         return "(CASE WHEN t.end_time < t.start_time THEN 0"
-               " ELSE t.end_time - t.start_time END / 1e9)";
+               " ELSE t.end_time - t.start_time END / CAST(1e9 AS FLOAT))";
     return query->kind == &run_kind && query->order.field == RUN_GPU_HOURS ? "t.gpu_hours" : NULL;
 }
 
@@ -52,8 +52,7 @@ static void add_place(const struct selection *selection, const char *before)
     else if (selection->part == ENDED_RECORDS)
         sql_add(sql, final_value(selection->query));
     else if (is_by_time(selection->query))
-        sql_format(sql, "%st.sort_time",
-                   where_is_narrow(selection->query) ? db_dialect.unindexed : "");
+        sql_format(sql, "%st.sort_time", where_is_narrow(selection->query) ? SQL_UNINDEXED : "");
     else
         where_add_field(sql, selection->query, selection->query->order.field, FROM_RECORDS);
 }

@@ -1,13 +1,15 @@
 #include "store/transfer.h"
 
 #include <inttypes.h>
+#include <time.h>
 
 #include "store/base/hash.h"
+#include "store/base/timestamp.h"
 #include "store/migrate.h"
 #include "store/model/kinds.h"
 #include "store/sql.h"
 
-enum { ROWS_PER_PAGE = 500 };
+enum { ROWS_PER_PAGE = 500, PATIENCE = 15 };
 
 size_t transfer_tables(struct table **tables, struct arena *arena)
 {
@@ -153,19 +155,31 @@ static bool count_rows(const struct move *move, struct db *db, int64_t *total, s
     return true;
 }
 
-/* The transaction keeps out any server that starts meanwhile. */
-static bool take_over(struct move *move, struct db **db, const char *location, struct error *err)
+/* PostgreSQL takes a moment to notice that a server, or an earlier transfer, has gone. */
+static bool open_alone(struct db **db, const char *location, struct error *err)
 {
-    if (!db_open_writer(db, location, err)) {
-        if (err->kind == ERROR_BUSY && !db_is_shared(location))
-            error_format(err, ERROR_BUSY, "database %s: a server is using it; stop that first",
-                         location);
-        return false;
+    for (int tries = 0; tries < PATIENCE; tries++) {
+        if (!db_open_writer(db, location, err)) {
+            if (err->kind != ERROR_BUSY || db_is_shared(location))
+                return false;
+            break;
+        }
+        if (db_arrived_alone(*db))
+            return true;
+        db_close(*db);
+        *db = NULL;
+        nanosleep(&(struct timespec){.tv_nsec = 200 * MILLISECOND}, NULL);
     }
-    if (!db_arrived_alone(*db))
-        return error_set(err, ERROR_BUSY, "database %s: a server is using it; stop that first",
-                         db_name(location, &move->arena));
-    return migrate(*db, db_migrations(*db), err) && db_begin(*db, err) && db_stay_open(*db, err);
+    SCOPED(arena) arena = {0};
+    return error_set(err, ERROR_BUSY, "database %s: a server is using it; stop that first",
+                     db_name(location, &arena));
+}
+
+/* The transaction keeps out any server that starts meanwhile. */
+static bool take_over(struct db **db, const char *location, struct error *err)
+{
+    return open_alone(db, location, err) && migrate(*db, db_migrations(*db), err) &&
+           db_begin(*db, err) && db_stay_open(*db, err);
 }
 
 static bool move_table(struct move *move, const struct table *table, struct error *err)
@@ -202,9 +216,8 @@ bool transfer_run(struct transfer *transfer, struct error *err)
     SCOPED(move) move = {transfer};
     int64_t present;
     move.table_count = transfer_tables(&move.tables, &move.arena);
-    if (!check_exists(transfer->from, err) ||
-        !take_over(&move, &move.source, transfer->from, err) ||
-        !take_over(&move, &move.target, transfer->to, err) ||
+    if (!check_exists(transfer->from, err) || !take_over(&move.source, transfer->from, err) ||
+        !take_over(&move.target, transfer->to, err) ||
         !count_rows(&move, move.source, &move.total, err) ||
         !count_rows(&move, move.target, &present, err))
         return false;

@@ -6,6 +6,8 @@
 /* These bound a transaction's memory, and how long inference can hold up the writes behind it. */
 enum { MAX_WORKSET_BYTES = 16 << 20, MAX_REVIEWS_PER_COMMIT = 10000 };
 
+enum { REPORTS_PER_FETCH = 1024 };
+
 struct span {
     int64_t first, last;
 };
@@ -166,17 +168,49 @@ static bool flush(struct txn *txn, struct error *err)
     return counters_write(&txn->set.counters, txn->set.db, err);
 }
 
+/* The records that the reports are about, and those that inference will look at for them. */
+static bool fetch_for(struct txn *txn, const struct report *reports, size_t count,
+                      struct error *err)
+{
+    SCOPED(arena) arena = {0};
+    struct record_name *names = NULL;
+    size_t name_count = 0;
+    if (!db_is_remote(txn->set.db))
+        return true;
+    for (const struct report *report = reports; report < reports + count; report++) {
+        const char *cluster = report->values[FIELD_CLUSTER].text;
+        ARENA_PUSH(&arena, names, name_count) =
+            (struct record_name){report->kind, cluster, report->values[FIELD_ID].text};
+        for (size_t i = 0; i < report->kind->rule_count; i++) {
+            const struct rule *rule = &report->kind->rules[i];
+            if (report->values[rule->link].size)
+                ARENA_PUSH(&arena, names, name_count) =
+                    (struct record_name){rule->evidence, cluster, report->values[rule->link].text};
+        }
+    }
+    return workset_fetch(&txn->set, names, name_count, err);
+}
+
+static bool report_unless_expired(struct txn *txn, const struct report *report, int64_t *expired,
+                                  struct error *err)
+{
+    bool is_expired;
+    if (!watermarks_judge(&txn->watermarks, &txn->set, report, &is_expired, err))
+        return false;
+    *expired += is_expired && report->leads_event;
+    return is_expired || txn_report(txn, report, err);
+}
+
 bool txn_report_batch(struct txn *txn, struct batch *batch, struct error *err)
 {
     batch->expired = 0;
     for (size_t i = 0; i < batch->count; i++) {
         const struct report *report = &batch->reports[i];
-        bool is_expired;
-        if (!watermarks_judge(&txn->watermarks, &txn->set, report, &is_expired, err) ||
-            (!is_expired && !txn_report(txn, report, err)) ||
+        if ((i % REPORTS_PER_FETCH == 0 &&
+             !fetch_for(txn, report, MIN(batch->count - i, REPORTS_PER_FETCH), err)) ||
+            !report_unless_expired(txn, report, &batch->expired, err) ||
             (txn->set.arena.size > MAX_WORKSET_BYTES && !flush(txn, err)))
             return false;
-        batch->expired += is_expired && report->leads_event;
     }
     txn->accepted += batch->accepted;
     txn->rejected += batch->rejected;

@@ -70,8 +70,7 @@ static const char *index_hint(const struct where *where, enum selectivity select
     const bool walks_the_id_index = where->query->order.field == FIELD_ID && where->query->limit &&
                                     !where->query->has_few_matches && selectivity < BY_JOB;
     const bool leads = (int)selectivity >= where->best_selectivity && !walks_the_id_index;
-    return leads || shares_the_job_index || where->table == FROM_COUNTERS ? ""
-                                                                          : db_dialect.unindexed;
+    return leads || shares_the_job_index || where->table == FROM_COUNTERS ? "" : SQL_UNINDEXED;
 }
 
 /* As record_value() in live.h. */
@@ -93,7 +92,7 @@ static void live_add_sql(struct sql *sql, const struct query *query, field_id fi
                fields[fields[field].rate].name, until);
     sql_bind(sql, "", value_int(query->now));
     sql_bind(sql, " THEN ", value_int(query->now));
-    sql_format(sql, " - t.%s END / 1e9), 0))", until);
+    sql_format(sql, " - t.%s END / CAST(1e9 AS FLOAT)), 0))", until);
 }
 
 void where_add_field(struct sql *sql, const struct query *query, field_id field,
@@ -104,7 +103,8 @@ void where_add_field(struct sql *sql, const struct query *query, field_id field,
         sql_add(sql, SQL_CLUSTER_ID);
     } else if (field == FIELD_DURATION) {
         sql_bind(sql,
-                 "(SELECT CASE WHEN ns < 0 THEN 0 ELSE ns END / 1e9 FROM (SELECT CASE WHEN "
+                 "(SELECT CASE WHEN ns < 0 THEN 0 ELSE ns END / CAST(1e9 AS FLOAT) FROM (SELECT "
+                 "CASE WHEN "
                  "t.phase = 0 THEN ",
                  value_int(query->now));
         sql_add(sql, " ELSE t.end_time END - t.start_time AS ns) AS duration)");
@@ -203,14 +203,14 @@ static void add_abridged_match(const struct where *where, const struct filter *f
             start = value_text_copy(&sql->arena, start.text, INDEXED_SIZE);
         sql_bind(sql, i ? ", " : " IN (", start);
     }
-    sql_format(sql, ") AND %st.%s", db_dialect.unindexed, name);
+    sql_format(sql, ") AND %st.%s", SQL_UNINDEXED, name);
     add_list(sql, "", filter);
 }
 
 static void add_member_match(const struct where *where, const struct filter *filter)
 {
     struct sql *sql = where->sql;
-    sql_format(sql, "COALESCE((SELECT m.value FROM %s(t.%s) m", db_dialect.json_members,
+    sql_format(sql, "COALESCE((SELECT m.value FROM json_each(t.%s) m",
                where->query->kind->fields[filter->field].name);
     sql_bind(sql, " WHERE m.key = ", value_text(filter->member));
     for (size_t i = 0; i < filter->count; i++)
@@ -218,20 +218,29 @@ static void add_member_match(const struct where *where, const struct filter *fil
     sql_add(sql, ")");
 }
 
+/* Of ASCII letters only, as lower() is for our columns. */
+static struct value in_lower_case(struct value value, struct arena *arena)
+{
+    if (value.type != VALUE_TEXT)
+        return value;
+    char *text = arena_copy(arena, value.text, value.size);
+    for (char *c = text; *c; c++)
+        *c = (char)(*c >= 'A' && *c <= 'Z' ? *c | 0x20 : *c);
+    return value_text(text);
+}
+
 static void add_loose_match(const struct where *where, const struct filter *filter)
 {
     struct sql *sql = where->sql;
-    const char *fold = filter->ignores_case ? "lower" : "";
-    sql_format(sql, "%s(COALESCE(", fold);
+    sql_add(sql, filter->ignores_case ? "lower(COALESCE(" : "(COALESCE(");
     where_add_field(sql, where->query, filter->field, where->table);
     sql_add(sql, ", ");
     where_add_field(sql, where->query, filter->fallback ? filter->fallback : filter->field,
                     where->table);
-    for (size_t i = 0; i < filter->count; i++) {
-        sql_format(sql, "%s%s", i ? ", " : ")) IN (", fold);
-        sql_bind(sql, "(", filter->values[i]);
-        sql_add(sql, ")");
-    }
+    for (size_t i = 0; i < filter->count; i++)
+        sql_bind(sql, i ? ", " : ")) IN (",
+                 filter->ignores_case ? in_lower_case(filter->values[i], &sql->arena)
+                                      : filter->values[i]);
     sql_add(sql, ")");
 }
 
@@ -292,10 +301,10 @@ static struct value containing(const char *text, struct arena *arena)
     for (; *text; text++) {
         if (strchr("%_\\", *text))
             buffer_put(&pattern, '\\');
-        buffer_put(&pattern, (char)(*text >= 'A' && *text <= 'Z' ? *text | 0x20 : *text));
+        buffer_put(&pattern, *text);
     }
     buffer_put(&pattern, '%');
-    return value_text_copy(arena, pattern.data, pattern.size);
+    return in_lower_case(value_text(buffer_text(&pattern)), arena);
 }
 
 static void add_search(struct sql *sql, const struct query *query)

@@ -1,5 +1,7 @@
 #include "store/workset.h"
 
+#include "store/model/kinds.h"
+
 static bool add_cluster_key(struct db *db, struct value id, int64_t *key, struct error *err)
 {
     return db_get_int(db, "SELECT max(key) FROM cluster_keys", NO_ARGS, key, err) &&
@@ -31,8 +33,9 @@ static int64_t change_time(const struct record *record)
     return last ? last->time : 0;
 }
 
-bool workset_get(struct workset *set, const struct kind *kind, const char *cluster, const char *id,
-                 struct entry **entry, struct error *err)
+/* Says whether the entry is new, and so still has to be loaded. */
+static bool find_entry(struct workset *set, const struct kind *kind, const char *cluster,
+                       const char *id, struct entry **entry, bool *is_new, struct error *err)
 {
     struct row_key key = {0};
     if (cluster && !find_cluster_key(set, &cluster, &key.cluster, err))
@@ -44,15 +47,72 @@ bool workset_get(struct workset *set, const struct kind *kind, const char *clust
     buffer_puts(&set->scratch, id);
     struct map_entry *slot =
         map_entry(&set->entries, &set->arena, set->scratch.data, set->scratch.size);
-    if (!slot->value) {
-        struct record record = record_new(kind, cluster, slot->key + sizeof prefix, &set->arena);
-        if (!row_load(set->db, &set->sql, &key, &record, &set->arena, err))
-            return false;
-        struct entry *loaded = ARENA_NEW(&set->arena, struct entry, 1);
-        *loaded = (struct entry){key, record, record, .stored_change_time = change_time(&record)};
-        slot->value = loaded;
+    *is_new = !slot->value;
+    if (*is_new) {
+        struct entry *added = slot->value = ARENA_NEW(&set->arena, struct entry, 1);
+        added->key = key;
+        added->record = record_new(kind, cluster, slot->key + sizeof prefix, &set->arena);
     }
     *entry = slot->value;
+    return true;
+}
+
+static void note_stored(struct entry *entry)
+{
+    entry->stored = entry->record;
+    entry->stored_change_time = change_time(&entry->record);
+}
+
+bool workset_get(struct workset *set, const struct kind *kind, const char *cluster, const char *id,
+                 struct entry **entry, struct error *err)
+{
+    bool is_new;
+    if (!find_entry(set, kind, cluster, id, entry, &is_new, err) ||
+        (is_new &&
+         !row_load(set->db, &set->sql, &(*entry)->key, &(*entry)->record, &set->arena, err)))
+        return false;
+    if (is_new)
+        note_stored(*entry);
+    return true;
+}
+
+static bool fetch_kind(struct workset *set, const struct kind *kind, struct entry **entries,
+                       size_t count, struct error *err)
+{
+    struct wanted_row wanted[ROWS_PER_FETCH];
+    size_t listed = 0;
+    for (size_t i = 0; i < count; i++) {
+        if (entries[i]->record.kind == kind)
+            wanted[listed++] = (struct wanted_row){&entries[i]->key, &entries[i]->record};
+        if (listed == COUNT(wanted) || (listed && i + 1 == count)) {
+            if (!rows_load(set->db, &set->sql, wanted, listed, &set->arena, err))
+                return false;
+            listed = 0;
+        }
+    }
+    return true;
+}
+
+bool workset_fetch(struct workset *set, const struct record_name *names, size_t count,
+                   struct error *err)
+{
+    struct entry **added = NULL;
+    size_t added_count = 0;
+    if (!db_is_remote(set->db))
+        return true;
+    for (const struct record_name *name = names; name < names + count; name++) {
+        struct entry *entry;
+        bool is_new;
+        if (!find_entry(set, name->kind, name->cluster, name->id, &entry, &is_new, err))
+            return false;
+        if (is_new)
+            ARENA_PUSH(&set->arena, added, added_count) = entry;
+    }
+    for (size_t k = 0; k < kind_count; k++)
+        if (!fetch_kind(set, all_kinds[k], added, added_count, err))
+            return false;
+    for (size_t i = 0; i < added_count; i++)
+        note_stored(added[i]);
     return true;
 }
 
@@ -91,8 +151,7 @@ bool workset_save(struct workset *set, struct entry *entry, struct error *err)
                      workset_record(set, entry));
     if (!row_save(set->db, &set->sql, &entry->key, &entry->stored, &entry->record, err))
         return false;
-    entry->stored = entry->record;
-    entry->stored_change_time = change_time(&entry->record);
+    note_stored(entry);
     return true;
 }
 

@@ -30,6 +30,15 @@ struct workset {
 bool workset_get(struct workset *set, const struct kind *kind, const char *cluster, const char *id,
                  struct entry **entry, struct error *err);
 
+struct record_name {
+    const struct kind *kind;
+    const char *cluster, *id;
+};
+
+/* Where each statement is a round trip, gets these in a few, ahead of need. */
+bool workset_fetch(struct workset *set, const struct record_name *names, size_t count,
+                   struct error *err);
+
 /* Call after changing the entry's history. */
 void workset_touch(struct workset *set, struct entry *entry);
 

@@ -79,6 +79,16 @@ static void write_process(struct buffer *out)
                  boot_time() + stat[STAT_START_TIME] / ticks);
 }
 
+static void write_disk_use(const struct disk_use *disk, struct buffer *out)
+{
+    single_write(out, "runledger_database_size_bytes", "gauge", "Size of the database and its log.",
+                 (double)disk->database);
+    single_write(out, "runledger_disk_available_bytes", "gauge",
+                 "Free space on the database's disk.", (double)disk->available);
+    single_write(out, "runledger_disk_size_bytes", "gauge", "Size of the database's disk.",
+                 (double)disk->capacity);
+}
+
 void write_health_metrics(const struct api *api, struct buffer *out)
 {
     static const char commit_times[] = "runledger_commit_duration_seconds",
@@ -102,12 +112,8 @@ void write_health_metrics(const struct api *api, struct buffer *out)
     histogram_write(out, commit_times, NULL, 0, &writes->commit_times);
     request_times_write(api->timings, out);
 
-    single_write(out, "runledger_database_size_bytes", "gauge", "Size of the database and its log.",
-                 (double)figures.disk.database);
-    single_write(out, "runledger_disk_available_bytes", "gauge",
-                 "Free space on the database's disk.", (double)figures.disk.available);
-    single_write(out, "runledger_disk_size_bytes", "gauge", "Size of the database's disk.",
-                 (double)figures.disk.capacity);
+    if (!store_is_shared(api->store))
+        write_disk_use(&figures.disk, out);
     write_process(out);
     family_begin(out, build, "gauge", "Always 1; its label has the version.");
     sample_write(out, build, &(struct pair){"version", RUNLEDGER_VERSION}, 1, 1);

@@ -104,7 +104,7 @@ CREATE INDEX jobs_by_status ON jobs (status, sort_time, id DESC);
 CREATE INDEX jobs_that_are_open ON jobs (sort_time) WHERE phase = 0;
 CREATE INDEX jobs_by_span ON jobs ((end_time - sort_time));
 CREATE INDEX jobs_by_duration ON jobs
-    ((CASE WHEN end_time < start_time THEN 0 ELSE end_time - start_time END / 1e9));
+    ((CASE WHEN end_time < start_time THEN 0 ELSE end_time - start_time END / CAST(1e9 AS FLOAT)));
 
 CREATE TABLE actors (
     serial INTEGER PRIMARY KEY, phase INTEGER NOT NULL, sort_time INTEGER NOT NULL,
@@ -199,7 +199,7 @@ CREATE INDEX runs_by_controller_actor_id ON runs (controller_actor_id);
 CREATE INDEX runs_that_are_open ON runs (sort_time) WHERE phase = 0;
 CREATE INDEX runs_by_span ON runs ((end_time - sort_time));
 CREATE INDEX runs_by_duration ON runs
-    ((CASE WHEN end_time < start_time THEN 0 ELSE end_time - start_time END / 1e9));
+    ((CASE WHEN end_time < start_time THEN 0 ELSE end_time - start_time END / CAST(1e9 AS FLOAT)));
 CREATE INDEX runs_by_gpu_hours ON runs (gpu_hours);
 
 CREATE TABLE attempts (

@@ -284,12 +284,15 @@ struct value record_duration(const struct record *record, int64_t now)
     return value_real((double)MAX(end.integer - start.integer, 0) / (double)SECOND);
 }
 
-/* Events are stamped in whole seconds, but their records know when exactly they start and end. */
-static int64_t best_time(const struct record *record, const struct report *report)
+/* Events are stamped in whole seconds, but their records know when exactly they start and end.
+ * A poll may see an end first, and learn its time only later. */
+static int64_t best_time(const struct record *record, const struct report *report, bool is_last)
 {
     const struct value start = record->values[FIELD_START_TIME];
+    const struct value end = is_last ? record->values[FIELD_END_TIME] : value_null();
     if (state_is_end(report->state))
-        return value_or(report->values[FIELD_END_TIME], value_int(report->time)).integer;
+        return value_or(value_or(report->values[FIELD_END_TIME], end), value_int(report->time))
+            .integer;
     const bool starts_in_that_second =
         start.integer > report->time && start.integer <= latest_instant(report->time);
     return starts_in_that_second ? start.integer : report->time;
@@ -303,7 +306,7 @@ size_t record_timeline(const struct record *record, struct moment **moments, str
     for (size_t i = 0; i < count; i++) {
         const struct report *report =
             i < record->transition_count ? record->transitions[i] : record->history.conclusion;
-        const int64_t time = best_time(record, report);
+        const int64_t time = best_time(record, report, i + 1 == count);
         /* Ranked states carry exact times from several machines, which are shown as they are. */
         previous = record->kind->ordered_by_rank ? time : MAX(previous, time);
         (*moments)[i] = (struct moment){report, previous};

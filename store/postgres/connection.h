@@ -22,6 +22,7 @@ struct postgres {
 
     struct map statements; /* prepared ones, by their SQL */
     bool has_stale_statements;
+    uint64_t statement_count;
     struct arena arena;
 
     struct arena arguments; /* of the statement being queued */

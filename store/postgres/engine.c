@@ -2,7 +2,6 @@
  *
  * Each writing transaction starts by taking one advisory lock. The store can therefore read, fold
  * and write back as if it were alone, and serials are in the order of their commits. */
-#include <inttypes.h>
 #include <poll.h>
 #include <stdlib.h>
 
@@ -20,6 +19,7 @@ extern const struct embedded_folder postgres_migrations;
 /* Every query has an index made for it, and a plan that was made for an empty table must still suit
  * a full one. A server that hangs or vanishes loses its locks within a minute. */
 static const char session_settings[] = "SET standard_conforming_strings = on;"
+                                       "SET statement_timeout = 0;"
                                        "SET jit = off;"
                                        "SET enable_seqscan = off;"
                                        "SET tcp_keepalives_idle = 10;"
@@ -27,6 +27,8 @@ static const char session_settings[] = "SET standard_conforming_strings = on;"
                                        "SET tcp_user_timeout = 30000;";
 
 static const char writer_settings[] = "SET plan_cache_mode = force_generic_plan;"
+                                      "SET enable_hashjoin = off;"
+                                      "SET enable_mergejoin = off;"
                                       "SET idle_in_transaction_session_timeout = '60s';"
                                       "SELECT set_config('synchronous_commit', 'on', false)"
                                       " WHERE current_setting('synchronous_commit') = 'off';";
@@ -58,10 +60,8 @@ static bool start_session(struct postgres *self, struct error *err)
         postgres_fail(self, NULL);
         return postgres_is_well(self, err);
     }
-    const int64_t timeout = (db->time_limit + MILLISECOND - 1) / MILLISECOND;
     const char *settings =
-        arena_printf(&db->arena, "%s%s SET statement_timeout = %" PRId64, session_settings,
-                     db->writes ? writer_settings : "", MIN(timeout, INT32_MAX));
+        arena_printf(&db->arena, "%s%s", session_settings, db->writes ? writer_settings : "");
     const bool ok = postgres_script(self, settings, err) && (!db->writes || join_writers(db, err));
     self->must_reconnect = !ok;
     return ok;
@@ -131,6 +131,13 @@ static void close_connection(struct db *db)
     free(self);
 }
 
+static bool limit_time(struct db *db, struct error *err)
+{
+    const int64_t limit = MIN((db->time_limit + MILLISECOND - 1) / MILLISECOND, INT32_MAX);
+    return db_run(db, "SELECT set_config('statement_timeout', CAST(?1 AS TEXT), true)",
+                  ARGS(value_int(limit)), err);
+}
+
 static bool begin(struct db *db, struct error *err)
 {
     struct postgres *self = postgres_of(db);
@@ -139,10 +146,11 @@ static bool begin(struct db *db, struct error *err)
     if (!ensure_session(self, err))
         return false;
     self->is_in_transaction = true;
+    postgres_command(self, db->writes ? "BEGIN ISOLATION LEVEL READ COMMITTED"
+                                      : "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY");
     if (!db->writes)
-        return db_run(db, "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY", NO_ARGS, err);
-    if (!db_run(db, "BEGIN ISOLATION LEVEL READ COMMITTED", NO_ARGS, err) ||
-        !db_run(db, "SELECT pg_advisory_xact_lock(" TURN_TO_WRITE ")", NO_ARGS, err) ||
+        return limit_time(db, err);
+    if (!db_run(db, "SELECT pg_advisory_xact_lock(" TURN_TO_WRITE ")", NO_ARGS, err) ||
         !schema_version(db, &version, err))
         return false;
     if (engine_check_version(version, err))
@@ -184,7 +192,7 @@ static bool stay_open(struct db *db, struct error *err)
 
 static bool recover(struct db *db, const struct error *failure)
 {
-    return postgres_of(db)->may_retry;
+    return postgres_of(db)->may_retry || failure->kind == ERROR_FULL;
 }
 
 static bool migrate_to(struct db *db, int64_t version, const char *script, struct error *err)

@@ -74,8 +74,9 @@ PGresult *postgres_exchange(struct postgres *self)
             postgres_fail(self, NULL);
             self->must_reconnect = true;
         }
-        PQclear(status == PGRES_TUPLES_OK ? rows : result);
-        rows = status == PGRES_TUPLES_OK ? result : rows;
+        const bool has_rows = status == PGRES_TUPLES_OK;
+        PQclear(has_rows ? rows : result);
+        rows = has_rows ? result : rows;
     }
     if (self->must_reconnect)
         postgres_fail(self, NULL);

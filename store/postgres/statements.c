@@ -9,6 +9,9 @@ enum { MAX_CACHED_STATEMENTS = 256 };
 /* libpq keeps every reply until it is read. */
 enum { MAX_QUEUED = 8192 };
 
+/* A plan that suited a small table would otherwise be kept until the table is next analysed. */
+enum { STATEMENTS_PER_PLAN = 8192 };
+
 /* As in PostgreSQL's catalogue, pg_type. */
 enum {
     BOOL = 16,
@@ -112,6 +115,8 @@ static void queue(struct postgres *self, const char *sql, struct args args)
 {
     if (self->failure.kind)
         return;
+    if (++self->statement_count % STATEMENTS_PER_PLAN == 0)
+        postgres_command(self, "DISCARD PLANS");
     const struct bound bound = bind(self, args);
     const struct prepared *prepared = prepare(self, sql, bound.types, args.count);
     postgres_note_sent(self, fits(prepared, bound.types, args.count)

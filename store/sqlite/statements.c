@@ -16,9 +16,7 @@ static bool note_damage(struct sqlite *self, const char *cause, struct error *er
 {
     self->is_damaged = true;
     sqlite3_db_config(self->handle, SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, 1, NULL);
-    return error_set(err, ERROR_SYSTEM,
-                     "the database is damaged (%s): see `runledger check`, and restore a backup",
-                     cause);
+    return error_set(err, ERROR_SYSTEM, "the database is damaged (%s): restore a backup", cause);
 }
 
 bool sqlite_fail(struct sqlite *self, int result, struct error *err)

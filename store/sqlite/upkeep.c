@@ -70,8 +70,13 @@ bool sqlite_backup(const char *location, const char *path, struct error *err)
 bool sqlite_check(struct db *db, fault_function *tell, void *context, struct error *err)
 {
     SCOPED(stmt) row = stmt_start(db, "PRAGMA integrity_check", NO_ARGS);
-    while (stmt_next(&row))
-        if (!text_equal(stmt_value(&row, 0).text, "ok"))
-            tell(context, stmt_value(&row, 0).text);
+    SCOPED(arena) arena = {0};
+    while (stmt_next(&row)) {
+        for (char *rest = arena_string(&arena, stmt_value(&row, 0).text); rest;) {
+            const char *line = strsep(&rest, "\n");
+            if (!text_equal(line, "ok") && !text_starts_with(line, "*** in database"))
+                tell(context, line);
+        }
+    }
     return stmt_finish(&row, err);
 }

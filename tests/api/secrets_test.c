@@ -18,6 +18,8 @@ static void assert_secret_is_nowhere(struct world *world)
     assert_lacks(get(world, "/api/v1/export?history=true")->body.data, SECRET);
     assert_false(
         bytes_contain(get(world, "/api/v1/export?history=true&format=protobuf")->body, SECRET));
+    if (store_is_shared(world->api.store))
+        return; /* there is no file to read */
     stop_store(world);
     assert_false(bytes_contain(read_file(world, world->options.location), SECRET));
 }

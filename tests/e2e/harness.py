@@ -11,9 +11,12 @@ import tempfile
 import time
 import unittest
 import urllib.parse
+import uuid
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from pathlib import Path
+
+from tests.postgres.instance import psql
 
 ROOT = Path(__file__).resolve().parents[2]
 FIXTURES = ROOT / "tests" / "fixtures"
@@ -29,6 +32,10 @@ GROWING_FIELDS = {
     "resource_hours",
 }
 KINDS = ("clusters", "runs", "attempts", "workers", "jobs", "actors", "tasks", "nodes", "trials")
+
+# With this URL, each database that a test names is a schema in PostgreSQL instead of a file.
+POSTGRES = os.environ.get("TEST_POSTGRES")
+sqlite_only = unittest.skipIf(POSTGRES, "it is about SQLite's file")
 
 # Only a hang reaches it, however slow the machine or the build.
 DEADLINE_S = 30
@@ -286,6 +293,7 @@ class TestCase(unittest.TestCase):
 
     def setUp(self):
         self.folder = Path(self.enterContext(tempfile.TemporaryDirectory(prefix="runledger-")))
+        self._schemas = {}
 
     def write(self, name, data):
         path = self.folder / name
@@ -293,10 +301,30 @@ class TestCase(unittest.TestCase):
         path.write_bytes(data)
         return path
 
+    def schema_for(self, file):
+        if file not in self._schemas:
+            self._schemas[file] = name = f"test_{uuid.uuid4().hex}"
+            psql(POSTGRES, f"CREATE SCHEMA {name}")
+            drop = ("SET client_min_messages = warning", f"DROP SCHEMA {name} CASCADE")
+            self.addCleanup(psql, POSTGRES, *drop)
+        return f"{POSTGRES}?options=-csearch_path%3D{self._schemas[file]}"
+
+    def with_engine(self, arguments):
+        command, *rest = map(str, arguments or [""])
+        has_database = command in ("serve", "import", "export", "prune", "check")
+        if not POSTGRES or not has_database or "--server" in rest:
+            return arguments
+        if "--db" not in rest:
+            rest = ["--db", "runledger.db", *rest]
+        at = rest.index("--db") + 1
+        if at < len(rest) and "://" not in rest[at]:
+            rest[at] = self.schema_for(self.folder / rest[at])
+        return [command, *rest]
+
     def cli(self, *arguments, status=0, stdin=b"", env=None):
         """Runs a command in the test's folder, where the default database then is."""
         done = subprocess.run(
-            [binary(), *map(str, arguments)],
+            [binary(), *map(str, self.with_engine(arguments))],
             cwd=self.folder,
             env=environment(env),
             input=stdin,
@@ -310,7 +338,7 @@ class TestCase(unittest.TestCase):
         return result
 
     def start(self, *arguments, env=None, as_a=Process):
-        process = as_a(arguments, self.folder, env)
+        process = as_a(self.with_engine(arguments), self.folder, env)
         self.addCleanup(process.stop)
         return process
 

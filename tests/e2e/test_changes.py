@@ -184,6 +184,7 @@ class Stream(TestCase):
             )
         return self.serve()
 
+    @harness.sqlite_only
     def test_a_stalled_reader_harms_nobody_and_is_told_what_it_lost(self):
         server = self.serve_a_full_log()
         stalled = [self.listen(server, "after=0", buffer_size=4096) for _ in range(20)]

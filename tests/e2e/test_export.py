@@ -18,7 +18,7 @@ class Export(harness.TestCase):
 
     def export_to(self, descriptor, *options):
         done = subprocess.run(
-            [harness.binary(), "export", *options],
+            [harness.binary(), *self.with_engine(["export", *options])],
             cwd=self.folder,
             env=harness.environment(),
             stdout=descriptor,
@@ -53,7 +53,9 @@ class Export(harness.TestCase):
         server.post("/api/v1/runs", run | {"id": "v1", "workers": [{"world_rank": 1}]}, 201)
         server.post("/api/v1/runs/v1/abort", {"graceful": True})
         for name in FORMATS:
-            exported = self.cli("export", "--db=written.db", "--history", "--format", name).stdout
+            exported = self.cli(
+                "export", "--db", "written.db", "--history", "--format", name
+            ).stdout
             self.cli("import", "--db", f"{name}.db", "-", stdin=exported)
             self.assert_same_state(self.state_of(f"{name}.db"), server.state())
 
@@ -96,6 +98,7 @@ class Export(harness.TestCase):
             self.assertRegex(refused.stderr, "rusn.*runs|runs.*rusn")
             self.assertEqual(refused.stdout, b"")
 
+    @harness.sqlite_only
     def test_a_missing_database_is_not_created(self):
         self.assertIn("typo.db", self.cli("export", "--db", "typo.db", status=1).stderr)
         self.assertEqual(list(self.folder.glob("typo*")), [])

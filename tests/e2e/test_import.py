@@ -266,6 +266,7 @@ class Destinations(harness.TestCase):
             harness.wait_until(lambda: server.state() == expected, "the server's inference")
         self.assert_same_state(server.state(), expected)
 
+    @harness.sqlite_only
     def test_a_second_writer_is_refused_and_told_to_use_the_server(self):
         server = self.serve()
         (self.folder / "link.db").symlink_to("runledger.db")
@@ -284,6 +285,7 @@ class Destinations(harness.TestCase):
             result = self.cli("import", "--server", url, recording("edge"), status=1)
         self.assertIn(url, result.stderr)
 
+    @harness.sqlite_only
     def test_a_file_that_is_not_our_database_is_left_untouched(self):
         self.cli("import", "--db", "newer.db", recording("edge"))
         for name, sql in (

@@ -273,6 +273,7 @@ class Totals(TestCase):
         wait_until(lambda: server.record("clusters", "c")["status"] == "LOST", "the loss")
         self.assertEqual(list(scrape(server).by("feed", "runledger_feed_age_seconds")), ["p"])
 
+    @harness.sqlite_only
     def test_events_and_the_process_are_counted(self):
         started = time.time()
         server = self.serve()

@@ -364,6 +364,7 @@ class WhatOnlyAPollBrings(PollCase):
         self.assertEqual(statuses(worker), ["ALIVE", "DEAD"])
         self.assertEqual((worker["process_stats"], worker["gpus"]), (figures, gpus))
 
+    @harness.sqlite_only
     def test_no_secret_reaches_the_disk_or_the_log(self):
         ray = self.dashboard()
         self.assertIn("not-a-real-secret", json.dumps(ray.rows["actors"]))
@@ -397,6 +398,7 @@ class Writes(PollCase):
         database.executescript(f"BEGIN IMMEDIATE; CREATE TABLE writes (name); {triggers} COMMIT")
         return lambda: dict(database.execute("SELECT name, count(*) FROM writes GROUP BY name"))
 
+    @harness.sqlite_only
     def test_an_unchanged_row_costs_no_write(self):
         ray = self.dashboard()
         server = self.poll(ray)
@@ -416,6 +418,7 @@ class Writes(PollCase):
         self.assertEqual(writes()["actors"], 1)
         self.assertEqual(len(server.records("actors", status="ALIVE")), 4)
 
+    @harness.sqlite_only
     def test_nor_after_a_restart(self):
         names = ("core", "train-v1", "train-v2", "train-v2-push")
         rays = [self.detailed_dashboard(name) for name in names]
@@ -673,6 +676,20 @@ class Failures(PollCase):
             polled = server.record("actors", actor_id)
             self.assertEqual(polled["job_id"], actor["job_id"])
             self.assertEqual(polled["end_time"], actor["end_time"])
+
+    def test_a_death_that_is_timed_by_a_later_poll_has_that_time_in_its_timeline(self):
+        ray = self.dashboard("train-v2-push", without=BULKY)
+        ray.overrides["/logical/actors"] = (200, b'{"data": {"actors": {}}}')
+        server = self.poll(ray)
+        ray.clock_offset += 10
+        ray.overrides = {}
+        for _ in range(2):  # the first may have begun by the old clock
+            ray.wait_until_polled()
+        dead = server.records("actors", status="DEAD")
+        self.assertGreater(len(dead), 5)
+        for actor in dead:
+            timeline = server.record("actors", actor["id"])["timeline"]
+            self.assertEqual(timeline[-1]["time"], actor["end_time"])
 
     def test_a_node_that_fails_hides_no_other(self):
         ray = self.dashboard(without=BULKY)

@@ -183,6 +183,7 @@ class Push(harness.TestCase):
                 self.assert_same_state(server.state(), expected)
                 self.assertEqual(server.records("feeds"), [])
 
+    @harness.sqlite_only
     def test_no_secret_reaches_the_disk_or_the_log(self):
         secret = b"not-a-real-secret"
         self.assertIn(secret, b"".join(bodies("core-push")))

@@ -87,6 +87,7 @@ class Recordings(harness.TestCase):
         self.assertEqual(run["status"], "ABORTED")
         self.assertEqual(run["inferred"]["reported_status"], "RUNNING")
 
+    @harness.sqlite_only
     def test_no_secret_reaches_the_disk_or_the_log(self):
         secret = b"not-a-real-secret"
         self.assertIn(secret, (recording("core") / "event_EXPORT_ACTOR.log").read_bytes())

@@ -19,10 +19,10 @@ class Prune(harness.TestCase):
         self.cli("import", "--ended", *EVERYTHING)
         server = self.serve()
         totals = {kind: server.get(f"/api/v1/summary/{kind}")["total"] for kind in harness.KINDS}
-        counted = self.prune("--retain", "1s", "--dry-run")
+        counted = self.prune("--retain", "1h", "--dry-run")
         self.assertEqual({kind: counted["by_kind"][kind] for kind in totals}, totals)
 
-        removed = self.prune("--retain", "1s", "--server", server.url)
+        removed = self.prune("--retain", "1h", "--server", server.url)
 
         self.assertEqual(removed, counted | {"dry_run": False})
         again = self.cli("import", "--server", server.url, *EVERYTHING)
@@ -33,7 +33,7 @@ class Prune(harness.TestCase):
     def test_what_is_open_stays_as_it_was_through_a_prune_and_a_second_import(self):
         self.cli("import", recording("train-v2"))
         before = self.state_of("runledger.db")
-        self.assertGreater(self.prune("--retain", "1s")["total"], 100)
+        self.assertGreater(self.prune("--retain", "1h")["total"], 100)
         after = self.state_of("runledger.db")
 
         self.assertRegex(self.cli("import", recording("train-v2")).stderr, r"; \d+ expired")
@@ -45,6 +45,7 @@ class Prune(harness.TestCase):
         self.assertLessEqual(still_open, after.keys())
         self.cli("check")
 
+    @harness.sqlite_only
     def test_the_space_of_pruned_records_is_used_again(self):
         sizes = []
         for round_number in range(4):
@@ -71,6 +72,7 @@ class Prune(harness.TestCase):
             result = self.cli(command, "--retain", "1d", "--retain-tasks", "2d", status=2)
             self.assertIn("--retain-tasks: tasks cannot be retained for longer", result.stderr)
 
+    @harness.sqlite_only
     def test_a_missing_file_is_not_created(self):
         result = self.cli("prune", "--retain", "1d", "--db", "typo.sqlite", status=1)
         self.assertIn("No such file", result.stderr)

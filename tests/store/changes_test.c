@@ -148,8 +148,8 @@ static void the_log_is_a_chain_that_ends_in_the_status(void **state)
     assert_string_equal(
         sql_column(world, "SELECT id FROM (SELECT *, lag(status) OVER own AS before,"
                           "  lead(status) OVER own AS next FROM changes WHERE kind = 'runs'"
-                          "  WINDOW own AS (PARTITION BY id ORDER BY serial))"
-                          " WHERE previous_status IS NOT before OR status = before"
+                          "  WINDOW own AS (PARTITION BY id ORDER BY serial)) AS chain"
+                          " WHERE previous_status IS DISTINCT FROM before OR status = before"
                           "  OR (next IS NULL) != (status = 'FINISHED')"),
         "");
     assert_string_equal(sql_column(world, "SELECT count(*) FROM changes WHERE status = 'FINISHED'"),

@@ -4,6 +4,22 @@
 #include "api/events/source.h"
 #include "store/model/inference.h"
 #include "store/model/kinds.h"
+#include "store/transfer.h"
+
+/* As "(name TYPE)", in SQLite's words. Text that PostgreSQL would sort by its locale has no type.
+ */
+static const char *columns_of(struct world *world, const char *table)
+{
+    static const char in_sqlite[] =
+        "SELECT '(' || name || ' ' || type || ')' FROM pragma_table_info('%s')";
+    static const char in_postgres[] =
+        "SELECT concat('(', column_name, ' ', CASE concat(data_type, collation_name)"
+        " WHEN 'textC' THEN 'TEXT' WHEN 'bigint' THEN 'INTEGER' WHEN 'bytea' THEN 'BLOB'"
+        " WHEN 'double precision' THEN 'REAL' END, ')') FROM information_schema.columns"
+        " WHERE table_schema = current_schema() AND table_name = '%s' ORDER BY ordinal_position";
+    return sql_column(
+        world, text_of(world, store_is_shared(world->api.store) ? in_postgres : in_sqlite, table));
+}
 
 static void every_field_has_a_column_of_its_type(void **state)
 {
@@ -14,10 +30,7 @@ static void every_field_has_a_column_of_its_type(void **state)
         [TYPE_TIME] = "INTEGER", [TYPE_REAL] = "REAL"};
     for (size_t k = 0; k < kind_count; k++) {
         const struct kind *kind = all_kinds[k];
-        const char *columns = sql_column(
-            world,
-            text_of(world, "SELECT '(' || name || ' ' || type || ')' FROM pragma_table_info('%s')",
-                    kind->name));
+        const char *columns = columns_of(world, kind->name);
         for (field_id i = 0; i < kind->field_count; i++) {
             const char *type = i == FIELD_CLUSTER ? "INTEGER" : types[kind->fields[i].type];
             if (kind->fields[i].flags & IS_COMPRESSED)
@@ -27,10 +40,27 @@ static void every_field_has_a_column_of_its_type(void **state)
         }
 
         /* All but duration_s, and beside them serial, phase, sort_time and history. */
-        assert_string_equal(
-            sql_column(world,
-                       text_of(world, "SELECT count(*) FROM pragma_table_info('%s')", kind->name)),
-            text_of(world, "%zu", kind->field_count - 1 + 4));
+        size_t count = 0;
+        for (const char *c = columns; *c; c++)
+            count += *c == '(';
+        assert_int_equal(count, kind->field_count - 1 + 4);
+    }
+}
+
+/* On SQLite it shows that no table is missing from the list; on PostgreSQL, that the two agree. */
+static void a_transfer_knows_every_table_and_finds_it_as_in_sqlite(void **state)
+{
+    struct world *world = *state, *file = another_world(world);
+    struct table *tables;
+    const size_t count = transfer_tables(&tables, &world->arena);
+    file->options.location = text_of(file, "%s/test.db", file->folder);
+    restart_store(file);
+
+    assert_string_equal(sql_column(file, "SELECT count(*) FROM sqlite_schema WHERE type = 'table'"),
+                        text_of(world, "%zu", count));
+    for (size_t i = 0; i < count; i++) {
+        assert_contains(columns_of(file, tables[i].name), "(");
+        assert_string_equal(columns_of(world, tables[i].name), columns_of(file, tables[i].name));
     }
 }
 
@@ -90,6 +120,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         WORLD_TEST(every_field_has_a_column_of_its_type),
+        WORLD_TEST(a_transfer_knows_every_table_and_finds_it_as_in_sqlite),
         cmocka_unit_test(every_kind_fits_its_bounds_and_concludes_only_ends),
         cmocka_unit_test(every_binding_leads_to_a_message_field_that_can_hold_it),
     };

@@ -1,5 +1,6 @@
 #include "tests/support/world.h"
 
+#include "store/base/encoding.h"
 #include "store/db.h"
 
 #include <ctype.h>
@@ -211,6 +212,8 @@ const char *sql_column(struct world *world, const char *sql)
         buffer_puts(&cells, cells.size ? " " : "");
         if (cell.type == VALUE_INT)
             buffer_put_int(&cells, cell.integer);
+        else if (cell.type == VALUE_BYTES)
+            hex_encode(&cells, cell.text, cell.size);
         else
             buffer_puts(&cells, cell.type == VALUE_TEXT ? cell.text : "null");
     }

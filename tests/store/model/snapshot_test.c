@@ -78,10 +78,10 @@ static void a_repeated_row_is_not_stored(void **state)
 {
     struct world *world = *state;
     poll_actor(world, 10, FIRST_POLL, "ALIVE");
-    const char *history = sql_column(world, "SELECT hex(history) FROM actors");
+    const char *history = sql_column(world, "SELECT history FROM actors");
     poll_actor(world, 20, 10, "ALIVE");
     poll_actor(world, 30, FIRST_POLL, "ALIVE");
-    assert_string_equal(sql_column(world, "SELECT hex(history) FROM actors"), history);
+    assert_string_equal(sql_column(world, "SELECT history FROM actors"), history);
 }
 
 static void a_row_never_takes_a_status_backwards(void **state)
