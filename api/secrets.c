@@ -71,13 +71,16 @@ static const char *at_after_slashes(const char *user, const char *slash, const c
     return NULL;
 }
 
-/* The @ that ends the user and password of the authority at `user`, or NULL. */
+/* The last @ of the authority that starts or goes on at `user`, or NULL. */
 static const char *find_at(const char *user, const char *end)
 {
     const char *at = NULL, *c = user;
     for (; c < end && !ends_authority(*c); c++)
         at = *c == '@' ? c : at;
-    return at ? at : at_after_slashes(user, c, end);
+    if (at)
+        return at;
+    at = at_after_slashes(user, c, end);
+    return at ? find_at(at, end) : NULL;
 }
 
 /* A user name with no password is, in practice, a token: except for ssh's "git@". */

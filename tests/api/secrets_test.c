@@ -62,6 +62,7 @@ static void passwords_in_the_urls_of_a_runtime_env_go(void **state)
         {"git+https://token@host/x", "git+https://[redacted]@host/x"},
         {"-i http://a:b@one http://c:d@two", "-i http://a:[redacted]@one http://c:[redacted]@two"},
         {"s3://key:se/cr/et@bucket/a", "s3://key:[redacted]@bucket/a"},
+        {"s3://key:se/cr@et@bucket/a", "s3://key:[redacted]@bucket/a"},
         {"http://[::1]/x@v1", "http://[::1]/x@v1"},
         {"git+ssh://git@host/x", "git+ssh://git@host/x"},
         {"https://host:8080/x@v1", "https://host:8080/x@v1"}};
