@@ -42,13 +42,12 @@ void in_recorded_world(void (*visit)(struct world *world, struct bytes input), s
     arena_release(&view.arena);
 }
 
-void assert_world_is_sound(struct world *world)
+struct world *copy_by_export(struct world *world)
 {
-    assert_counters_are_exact(world);
     assert_status(get(world, "/api/v1/export?format=protobuf"), 200);
     const struct reply *history = get(world, "/api/v1/export?history=true");
     assert_status(history, 200);
     struct world *copy = another_world(world);
     assert_field(request(copy, "POST", "/api/v1/events", history->body), "errors", "[]");
-    assert_same_state(world, copy);
+    return copy;
 }

@@ -9,5 +9,5 @@ void in_empty_world(void (*visit)(struct world *world, struct bytes input), stru
 /* The same in one that holds recorded clusters. It is loaded once, so `visit` must only read. */
 void in_recorded_world(void (*visit)(struct world *world, struct bytes input), struct bytes input);
 
-/* The counters are exact, and an export of the history makes the same records elsewhere. */
-void assert_world_is_sound(struct world *world);
+/* Another world, made by importing this one's history. Fails the test if an event is rejected. */
+struct world *copy_by_export(struct world *world);

@@ -1,5 +1,5 @@
 /* Lines of "METHOD TARGET BODY", a second apart. A write that is refused changes nothing, and those
- * that are taken leave a sound world. */
+ * that are taken are counted exactly and survive an export. */
 #include "tests/fuzz/fuzz.h"
 
 #include "tests/fuzz/worlds.h"
@@ -29,8 +29,10 @@ static void write_all(struct world *world, struct bytes input)
             assert_string_equal(history(world), before);
         has_written |= status < 400;
     }
-    if (has_written)
-        assert_world_is_sound(world);
+    if (has_written) {
+        assert_counters_are_exact(world);
+        assert_same_state(world, copy_by_export(world));
+    }
 }
 
 void fuzz(const char *data, size_t size, struct arena *arena)
