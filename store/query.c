@@ -78,12 +78,17 @@ static bool select_matches(struct db *db, const struct kind *kind, const char *c
                            field_id field, const char *id, struct page *page, struct arena *arena,
                            struct error *err)
 {
-    struct query query = {
-        .kind = kind, .order = NEWEST_FIRST, .limit = MAX_CLUSTERS_LISTED, .with_history = true};
+    struct query query = {.kind = kind, .limit = 2, .with_history = true, .in_any_order = true};
     query_where(&query, field, value_text(id), arena);
     if (cluster)
         query_where(&query, FIELD_CLUSTER, value_text(cluster), arena);
-    return select_page(db, &query, page, arena, err);
+    if (!select_page(db, &query, page, arena, err))
+        return false;
+    /* Sorting would take longer than finding the usual single match. */
+    query.in_any_order = false;
+    query.order = NEWEST_FIRST;
+    query.limit = MAX_CLUSTERS_LISTED;
+    return page->count < 2 || select_page(db, &query, page, arena, err);
 }
 
 static bool is_ambiguous(const struct page *page, const char *id, struct error *err)
@@ -141,7 +146,7 @@ bool select_one(struct db *db, const struct kind *kind, const char *cluster, con
 bool select_exactly(struct db *db, const struct kind *kind, const char *cluster, const char *id,
                     const struct record **record, struct arena *arena, struct error *err)
 {
-    struct query query = {kind, cluster, .with_history = true};
+    struct query query = {kind, cluster, .with_history = true, .in_any_order = true};
     struct page page;
     query_where(&query, FIELD_ID, value_text(id), arena);
     if (!select_page(db, &query, &page, arena, err))

@@ -49,6 +49,7 @@ struct query {
     size_t limit;      /* 0: none */
     size_t byte_limit; /* ends the page early once it is this large; 0: none */
     bool with_history;
+    bool in_any_order;    /* spares the sort; there is then no next page to ask for */
     bool has_few_matches; /* so that sorting them beats walking every id */
 };
 

@@ -143,9 +143,11 @@ static void add_order(const struct selection *selection)
     struct sql *sql = selection->sql;
     const struct query *query = selection->query;
     const char *ties = ties_descend(query) ? " DESC" : "";
-    add_place(selection, " ORDER BY ");
-    sql_format(sql, "%s%s, t.id%s, %s%s", query->order.descending ? " DESC" : "",
-               may_be_null(query) ? " NULLS LAST" : "", ties, SQL_CLUSTER_ID, ties);
+    if (!query->in_any_order) {
+        add_place(selection, " ORDER BY ");
+        sql_format(sql, "%s%s, t.id%s, %s%s", query->order.descending ? " DESC" : "",
+                   may_be_null(query) ? " NULLS LAST" : "", ties, SQL_CLUSTER_ID, ties);
+    }
     if (query->limit)
         sql_bind(sql, " LIMIT ", value_int((int64_t)query->limit + 1));
 }

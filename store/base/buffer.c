@@ -1,6 +1,7 @@
 #include "store/base/buffer.h"
 
 #include <stdarg.h>
+#include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -48,12 +49,30 @@ void buffer_put_int(struct buffer *buffer, int64_t number)
     buffer_append(buffer, first, (size_t)(digits + sizeof digits - first));
 }
 
+/* Most of our numbers are seconds, made from nanoseconds. For them this gives what %.15g would. */
+static bool put_billionths(struct buffer *buffer, double number)
+{
+    enum { BILLION = 1000000000 };
+    if (!(number >= 1e-4 && number < 1e6))
+        return false;
+    const int64_t billionths = (int64_t)(number * BILLION + 0.5);
+    if ((double)billionths / BILLION != number)
+        return false;
+    buffer_put_int(buffer, billionths / BILLION);
+    buffer_put(buffer, '.');
+    for (int64_t rest = billionths % BILLION * 10; rest; rest = rest % BILLION * 10)
+        buffer_put(buffer, (char)('0' + rest / BILLION));
+    return true;
+}
+
 void buffer_put_real(struct buffer *buffer, double number)
 {
     if (number > -1e15 && number < 1e15 && number == (double)(int64_t)number) {
         buffer_put_int(buffer, (int64_t)number);
         return;
     }
+    if (put_billionths(buffer, number))
+        return;
     char text[32];
     for (int precision = 15; precision <= 17; precision++) {
         snprintf(text, sizeof text, "%.*g", precision, number);

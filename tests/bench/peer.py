@@ -42,8 +42,8 @@ def fill(cluster):
 
     def is_full():
         time.sleep(1)
-        if driver.poll() is not None:
-            raise RuntimeError(f"the driver ended:\n{cluster.log[-3000:]}")
+        if driver.poll() is not None or "Failed to register" in cluster.log:
+            raise RuntimeError(f"Ray could not be filled:\n{cluster.log[-3000:]}")
         return "the cluster is full" in cluster.log and ACTORS < sum(
             file.read_bytes().count(b"PENDING_CREATION") for file in folder.glob("*ACTOR*")
         )

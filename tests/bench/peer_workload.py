@@ -23,7 +23,9 @@ def make_actors(count):
         ray.remote(resources={"absent": 1})(type(f"Class{number}", (), {}))
         for number in range(CLASSES)
     ]
-    return [classes[number % CLASSES].remote() for number in range(count)]
+    # The driver waits for an actor with a name. With no such pauses, Ray drops some of the others.
+    names = (f"actor-{number}" if number % 200 == 199 else None for number in range(count))
+    return [classes[n % CLASSES].options(name=name).remote() for n, name in enumerate(names)]
 
 
 def make_runs(count, actor_ids):
