@@ -16,7 +16,7 @@ struct filter {
     enum comparison comparison;
     const struct value *values;
     size_t count;
-    bool ignores_case; /* of ASCII letters; no index can serve it */
+    bool ignores_case; /* of ASCII letters; only a group field's index can serve it */
     field_id fallback; /* is compared where the field is null */
 };
 

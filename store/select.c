@@ -145,8 +145,10 @@ static void add_order(const struct selection *selection)
     const char *ties = ties_descend(query) ? " DESC" : "";
     if (!query->in_any_order) {
         add_place(selection, " ORDER BY ");
-        sql_format(sql, "%s%s, t.id%s, %s%s", query->order.descending ? " DESC" : "",
-                   may_be_null(query) ? " NULLS LAST" : "", ties, SQL_CLUSTER_ID, ties);
+        sql_format(sql, "%s%s, t.id%s", query->order.descending ? " DESC" : "",
+                   may_be_null(query) ? " NULLS LAST" : "", ties);
+        if (!query->cluster)
+            sql_format(sql, ", %s%s", SQL_CLUSTER_ID, ties);
     }
     if (query->limit)
         sql_bind(sql, " LIMIT ", value_int((int64_t)query->limit + 1));

@@ -2,6 +2,7 @@
 
 #include "store/base/encoding.h"
 #include "store/bounds.h"
+#include "store/counters.h"
 #include "store/model/kinds.h"
 
 struct where {
@@ -33,9 +34,17 @@ static bool finds_a_job_by_driver(const struct kind *kind, field_id field)
     return kind == &job_kind && field == JOB_JOB_ID;
 }
 
+static bool names_groups_loosely(const struct kind *kind, const struct filter *filter)
+{
+    return filter->ignores_case && filter->field && filter->field == kind->group_field &&
+           filter->comparison == IS_ANY_OF && !filter->fallback && !has_null(filter);
+}
+
 static enum selectivity selectivity_of(const struct kind *kind, const struct filter *filter)
 {
     const field_id field = filter->field;
+    if (names_groups_loosely(kind, filter))
+        return BY_GROUP;
     if (!filter_is_exact(filter))
         return BY_NOTHING;
     if (field == FIELD_ID || field == kind->stem_field || finds_a_job_by_driver(kind, field))
@@ -244,6 +253,18 @@ static void add_loose_match(const struct where *where, const struct filter *filt
     sql_add(sql, ")");
 }
 
+/* The counters know every spelling of a group, and the group's index can then find those. */
+static void add_spellings_match(const struct where *where, const struct filter *filter)
+{
+    struct sql *sql = where->sql;
+    add_field(where, filter);
+    sql_bind(sql, " IN (SELECT t.grouped FROM counters t WHERE t.kind = ",
+             value_text(where->query->kind->name));
+    sql_format(sql, " AND t.level = %d AND ", COUNT_EVERYWHERE);
+    add_loose_match(&(struct where){sql, where->query, FROM_COUNTERS}, filter);
+    sql_add(sql, ")");
+}
+
 static void add_null_match(const struct where *where, const struct filter *filter)
 {
     const enum field_type type = where->query->kind->fields[filter->field].type;
@@ -260,7 +281,9 @@ static void add_any_of(const struct where *where, const struct filter *filter)
         add_member_match(where, filter);
         return;
     }
-    if (filter->ignores_case || filter->fallback) {
+    if (where->table == FROM_RECORDS && names_groups_loosely(kind, filter)) {
+        add_spellings_match(where, filter);
+    } else if (filter->ignores_case || filter->fallback) {
         add_loose_match(where, filter);
     } else if (filter->field == FIELD_CLUSTER) {
         add_cluster_match(where, filter);

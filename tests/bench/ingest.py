@@ -5,6 +5,7 @@ import contextlib
 import itertools
 import multiprocessing
 import tempfile
+import threading
 import time
 from pathlib import Path
 
@@ -14,26 +15,44 @@ from tests.bench.stock import CACHE, files_of
 from tests.bench.table import Row, ms, per_second
 
 BATCH = 100
-CLIENTS = 10
+CLUSTERS = 10
+MANY_CLIENTS = 64
 PAGE = "/api/v1/runs?limit=100"
 PAGING_S = 5
 
 
-def post_session(url, session):
-    """As a cluster does: it waits for each batch to be durable before it sends the next."""
-    client, count = Client(url), 0
-    for path in files_of([session]):
+def batches_of(sessions):
+    for path in files_of(sessions):
         with path.open("rb") as file:
             while batch := b"".join(itertools.islice(file, BATCH)):
-                count += client.send(session.name, batch)
-    return count
+                yield path.parent.name, batch
 
 
-def batched_rate(url, sessions):
+def rate_of(url, sources):
+    """A client for each source of batches. It sends one when the one before is durable."""
+
+    def post_all(batches):
+        client = Client(url)
+        return sum(client.send(*batch) for batch in batches)
+
     started = time.perf_counter()
-    with concurrent.futures.ThreadPoolExecutor(CLIENTS) as pool:
-        count = sum(pool.map(post_session, itertools.repeat(url), sessions))
-    return count / (time.perf_counter() - started)
+    with concurrent.futures.ThreadPoolExecutor(len(sources)) as pool:
+        return sum(pool.map(post_all, sources)) / (time.perf_counter() - started)
+
+
+def rate_of_clusters(url, sessions):
+    sources = [batches_of(sessions[i::CLUSTERS]) for i in range(min(CLUSTERS, len(sessions)))]
+    return rate_of(url, sources)
+
+
+def rate_of_many_clients(url, sessions):
+    batches, lock = batches_of(sessions), threading.Lock()
+
+    def take():
+        with lock:
+            return next(batches, None)
+
+    return rate_of(url, [iter(take, None) for _ in range(MANY_CLIENTS)])
 
 
 def single_rate(url, sessions, clients):
@@ -57,7 +76,7 @@ def page_times(url):
 @contextlib.contextmanager
 def ingesting(url, sessions):
     """From another process, so that its threads do not hold up the one that is timed."""
-    process = multiprocessing.Process(target=batched_rate, args=(url, sessions))
+    process = multiprocessing.Process(target=rate_of_clusters, args=(url, sessions))
     process.start()
     try:
         yield
@@ -68,38 +87,41 @@ def ingesting(url, sessions):
         process.join()
 
 
-def measure_alone(engine):
-    """Returns the rate in batches, and the rows that compare the engine only with itself."""
-    sessions = engine.small.sessions
-    older = history.sessions(len(sessions) + CLIENTS, CACHE)[:CLIENTS]
-    with instruments.serving(engine.new_database()) as server:
-        rate = batched_rate(server.url, sessions)
-        one, many = (single_rate(server.url, older[:2], clients) for clients in (1, 64))
+def measure_batches(engine, yardsticks, against, target):
+    """Yields rows, and returns the rates."""
+    sessions, rates = engine.small.sessions, []
+    ways = {
+        f"{min(CLUSTERS, len(sessions))} clusters with a client each": rate_of_clusters,
+        f"{MANY_CLIENTS} clients": rate_of_many_clients,
+    }
+    for (senders, measure), yardstick in zip(ways.items(), yardsticks, strict=True):
+        with instruments.serving(engine.new_database()) as server:
+            rate = measure(server.url, sessions)
+        rates.append(rate)
+        what = f"{engine.label}Batches of {BATCH} from {senders}, against {against}"
+        figures = f"{per_second(rate)} against {per_second(yardstick)}"
+        yield Row(what, figures, rate / yardstick, at_least=target)
+    return rates
+
+
+def measure_contention(engine):
+    sessions = history.sessions(CLUSTERS + 1, CACHE)
+    database = engine.new_database()
+    instruments.run("import", "--db", database, sessions.pop())
+    with instruments.serving(database) as server:
+        one, many = (single_rate(server.url, sessions[:2], count) for count in (1, MANY_CLIENTS))
         idle = instruments.p99(page_times(server.url))
-        with ingesting(server.url, older):
+        with ingesting(server.url, sessions):
             busy = instruments.p99(page_times(server.url))
-    return rate, [
-        Row(
-            f"{engine.label}Single events from 64 clients, against one",
-            f"{per_second(many)} against {per_second(one)}",
-            many / one,
-            at_least=3,
-        ),
-        Row(
-            f"{engine.label}p99 of a page under full ingest, against idle",
-            f"{ms(busy)} against {ms(idle)}",
-            busy / idle,
-            at_most=10,
-        ),
-    ]
+    what = f"{engine.label}Single events from {MANY_CLIENTS} clients, against one"
+    yield Row(what, f"{per_second(many)} against {per_second(one)}", many / one, at_least=3)
+    what = f"{engine.label}p99 of a page under full ingest, against idle"
+    yield Row(what, f"{ms(busy)} against {ms(idle)}", busy / idle, at_most=10)
 
 
 def measure_ingest(sqlite, postgres=None):
-    yardstick = sqlite.small.imported.rate
-    for engine, against, target in ((sqlite, "import", 0.7), (postgres, "SQLite", 0.4)):
-        if engine:
-            rate, rows = measure_alone(engine)
-            what = f"{engine.label}HTTP ingest in batches of {BATCH}, against {against}"
-            figures = f"{per_second(rate)} against {per_second(yardstick)}"
-            yield from (Row(what, figures, rate / yardstick, at_least=target), *rows)
-            yardstick = rate
+    rates = yield from measure_batches(sqlite, [sqlite.small.imported.rate] * 2, "import", 0.7)
+    yield from measure_contention(sqlite)
+    if postgres:
+        yield from measure_batches(postgres, rates, "SQLite", 0.4)
+        yield from measure_contention(postgres)

@@ -82,7 +82,7 @@ class Client:
         response = self._connection.getresponse()
         answer = response.read()
         if response.status != 200:
-            raise RuntimeError(f"{path}: {response.status}: {answer[:500]!r}")
+            raise RuntimeError(f"{path}: {response.status}: {answer[-500:]!r}")
         return answer
 
     def json(self, path):

@@ -28,7 +28,8 @@ def make_actors(count):
     return [classes[n % CLASSES].options(name=name).remote() for n, name in enumerate(names)]
 
 
-def make_runs(count, actor_ids):
+def make_runs(count):
+    """Their actors are long gone: Ray cannot list a run whose workers are pending."""
     context, state = ray.get_runtime_context(), get_or_create_state_actor()
     bundle = schema.TrainResources(resources={"CPU": 1, "GPU": 1})
     for number in range(count):
@@ -37,7 +38,7 @@ def make_runs(count, actor_ids):
             id=uuid.uuid4().hex,
             name=f"run-{number}",
             job_id=context.get_job_id(),
-            controller_actor_id=next(actor_ids),
+            controller_actor_id=uuid.uuid4().hex,
             status="FINISHED",
             status_detail=None,
             controller_log_file_path="/tmp/ray/logs/train/controller.log",
@@ -50,7 +51,7 @@ def make_runs(count, actor_ids):
                     world_rank=rank,
                     local_rank=rank,
                     node_rank=0,
-                    actor_id=next(actor_ids),
+                    actor_id=uuid.uuid4().hex,
                     node_id=context.get_node_id(),
                     node_ip="127.0.0.1",
                     pid=1000 + rank,
@@ -77,6 +78,6 @@ def make_runs(count, actor_ids):
 if __name__ == "__main__":
     ray.init()
     actors = make_actors(int(sys.argv[1]))
-    make_runs(int(sys.argv[2]), (actor._actor_id.hex() for actor in actors))
+    make_runs(int(sys.argv[2]))
     print("the cluster is full")
     signal.pause()

@@ -82,6 +82,20 @@ static void any_bytes_become_the_strict_json_of_their_clean_text(void **state)
     }
 }
 
+static void seconds_are_written_as_printf_would(void **state)
+{
+    struct dice dice = {1};
+    for (int i = 0; i < 100000; i++) {
+        const int64_t nanoseconds = (int64_t)(dice_bits(&dice) >> (15 + dice_roll(&dice, 48)));
+        const double seconds = (double)nanoseconds / 1e9;
+        SCOPED(buffer) ours = {0};
+        SCOPED(buffer) printed = {0};
+        jw_real(&(struct jw){&ours}, seconds);
+        buffer_printf(&printed, "%.15g", seconds);
+        assert_string_equal(buffer_text(&ours), buffer_text(&printed));
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -89,6 +103,7 @@ int main(void)
         cmocka_unit_test(what_json_has_no_number_for_is_a_string),
         cmocka_unit_test(any_finite_number_reads_back),
         cmocka_unit_test(any_bytes_become_the_strict_json_of_their_clean_text),
+        cmocka_unit_test(seconds_are_written_as_printf_would),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -1,0 +1,137 @@
+/* No scan may creep into the common requests: with ten times the history, SQLite must take about as
+ * many steps for each. Steps, unlike times, are the same on any machine. */
+#include "tests/support/events.h"
+
+#include <sqlite3.h>
+#include <stdatomic.h>
+
+enum { RECORDS = 100, CLUSTER_SPAN = 1000 };
+
+static atomic_long steps;
+
+static int count_steps(unsigned event, void *context, void *statement, void *time)
+{
+    steps += sqlite3_stmt_status(statement, SQLITE_STMTSTATUS_VM_STEP, true);
+    return 0;
+}
+
+static int watch(sqlite3 *connection, char **message, const void *api)
+{
+    return sqlite3_trace_v2(connection, SQLITE_TRACE_PROFILE, count_steps, NULL);
+}
+
+/* Cluster c0 is the newest. Each job has a run, an actor and a task, and every fifth fails. */
+static void add_cluster(struct world *world, int age)
+{
+    const char *cluster = text_of(world, "c%d", age), *node = text_of(world, "%02xaabbccdd", age);
+    SCOPED(buffer) lines = {0};
+    for (int i = 1; i <= RECORDS; i++) {
+        const char *id = text_of(world, "%02x%02x", i, age), *job = text_of(world, "%02x000000", i);
+        const char *outcome = i % 5 ? "FINISHED" : "ERRORED";
+        const int64_t start = (int64_t)(i - age * CLUSTER_SPAN), end = start + 1 + i + age;
+        const struct event_spec all = {id, "RUNNING", start, start, .cluster = cluster,
+                                       .name = text_of(world, "name-%d", i % 4), .job = job};
+        struct event_spec run = all, attempt = all, actor = all, task = all, driver = all;
+        run.state = attempt.state = outcome;
+        run.at = run.end = attempt.at = attempt.end = driver.at = driver.end = end;
+        attempt.run = task.actor = id;
+        actor.state = "DEAD";
+        actor.node = task.node = node;
+        task.state = i % 5 ? "FINISHED" : "FAILED";
+        driver.id = job;
+        buffer_printf(&lines, "%s%s%s%s%s", run_line(world, run), attempt_line(world, attempt),
+                      actor_line(world, actor), task_line(world, task), driver_line(world, driver));
+    }
+    given(world, buffer_text(&lines));
+}
+
+#define PAGE(path) "/api/v1/" path "&limit=5"
+#define SINCE_C0 "2027-01-15T08:00:00Z"
+
+static const char *const reads[] = {
+    PAGE("runs?"),
+    PAGE("runs?sort=start_time"),
+    PAGE("runs?sort=-end_time"),
+    PAGE("runs?sort=name"),
+    PAGE("runs?sort=-duration_s"),
+    PAGE("runs?sort=duration_s"),
+    PAGE("runs?status=ERRORED"),
+    PAGE("runs?name=name-1"),
+    PAGE("runs?cluster=c5&status=ERRORED"),
+    PAGE("runs?since=2028-01-01"),
+    PAGE("runs?status=ERRORED,ABORTED&sort=-end_time&since=" SINCE_C0),
+    PAGE("jobs?sort=-duration_s"),
+    PAGE("jobs?since=2028-01-01"),
+    PAGE("actors?"),
+    PAGE("actors?cluster=c5"),
+    PAGE("actors?cluster=c5&status=DEAD"),
+    PAGE("actors?cluster=c5&status=DEAD&sort=start_time"),
+    PAGE("actors?cluster=c5&class_name=name-1"),
+    PAGE("actors?cluster=c5&job_id=01000000"),
+    PAGE("actors?node_id=05aabbccdd"),
+    PAGE("tasks?cluster=c5&status=FAILED"),
+    PAGE("tasks?node_id=05aabbccdd"),
+    PAGE("tasks?actor_id=0105"),
+    "/api/v1/runs/0105",
+    "/api/v1/actors/0105",
+    "/api/v1/jobs/01000000?cluster=c5",
+    "/api/v1/summary/actors",
+    "/api/v1/summary/tasks?cluster=c5",
+    "/api/v1/summary/tasks?cluster=c5&job_id=01000000",
+    "/api/v1/summary/runs?since=" SINCE_C0,
+    "/api/v1/insights/failures?since=" SINCE_C0,
+    "/api/v1/insights/failures?group_by=node&cluster=c5",
+    "/api/v1/insights/usage?start_time.gte=" SINCE_C0,
+};
+
+static void assert_flat(const char *what, long small, long large)
+{
+    if (!small || large > small * 3 / 2)
+        fail_msg("%s took %ld steps, and then %ld", what, small, large);
+}
+
+static long steps_to_read(struct world *world, const char *target)
+{
+    steps = 0;
+    assert_status(get(world, target), 200);
+    return steps;
+}
+
+static void a_read_takes_no_more_steps_in_a_longer_history(void **state)
+{
+    struct world *world = *state;
+    long small[COUNT(reads)];
+    add_cluster(world, 0);
+    add_cluster(world, 5);
+    restart_store(world);
+    for (size_t i = 0; i < COUNT(reads); i++)
+        small[i] = steps_to_read(world, reads[i]);
+    for (int age = 1; age < 20; age++)
+        if (age != 5)
+            add_cluster(world, age);
+    restart_store(world);
+    for (size_t i = 0; i < COUNT(reads); i++)
+        assert_flat(reads[i], small[i], steps_to_read(world, reads[i]));
+}
+
+static void a_write_takes_no_more_steps_in_a_longer_history(void **state)
+{
+    struct world *world = *state;
+    long first = 0;
+    for (int age = 0; age < 10; age++) {
+        steps = 0;
+        add_cluster(world, age);
+        first = age ? first : steps;
+    }
+    assert_flat("writing a cluster", first, steps);
+}
+
+int main(void)
+{
+    sqlite3_auto_extension((void (*)(void))watch);
+    const struct CMUnitTest tests[] = {
+        WORLD_TEST(a_read_takes_no_more_steps_in_a_longer_history),
+        WORLD_TEST(a_write_takes_no_more_steps_in_a_longer_history),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
