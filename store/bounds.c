@@ -27,16 +27,6 @@ static void add_edge_of_clusters(struct sql *sql, const struct query *query,
     sql_add(sql, ")");
 }
 
-static const struct filter *named_clusters(const struct query *query)
-{
-    for (size_t i = 0; i < query->filter_count; i++) {
-        const struct filter *filter = &query->filters[i];
-        if (filter->field == FIELD_CLUSTER && filter_is_exact(filter))
-            return filter;
-    }
-    return NULL;
-}
-
 /* A record that has a start is sorted by it. */
 static void add_range_of_starts(struct sql *sql, const struct query *query, enum comparison side)
 {
@@ -56,7 +46,7 @@ static void add_side(struct sql *sql, const struct query *query, enum comparison
     add_range_of_starts(sql, query, side);
     if (side == IS_AT_LEAST && value_is_set(query->since) && query->kind->has_span_indexes)
         add_earliest_alive(sql, query);
-    const struct filter *clusters = spans_clusters ? named_clusters(query) : NULL;
+    const struct filter *clusters = spans_clusters ? where_named_clusters(query) : NULL;
     if (clusters)
         add_edge_of_clusters(sql, query, clusters, side == IS_AT_MOST);
 }

@@ -23,10 +23,21 @@ static bool has_null(const struct filter *filter)
     return false;
 }
 
-bool filter_is_exact(const struct filter *filter)
+/* Whether it names the very values that the field must have, so that an index can find them. */
+static bool filter_is_exact(const struct filter *filter)
 {
     return filter->comparison == IS_ANY_OF && !filter->member && !has_null(filter) &&
            !filter->ignores_case && !filter->fallback;
+}
+
+const struct filter *where_named_clusters(const struct query *query)
+{
+    for (size_t i = 0; i < query->filter_count; i++) {
+        const struct filter *filter = &query->filters[i];
+        if (filter->field == FIELD_CLUSTER && filter_is_exact(filter))
+            return filter;
+    }
+    return NULL;
 }
 
 static bool finds_a_job_by_driver(const struct kind *kind, field_id field)
@@ -72,14 +83,27 @@ bool where_is_narrow(const struct query *query)
     return best_selectivity(query) == BY_ID;
 }
 
+/* Whether the index that leads has the cluster next. Job ids repeat in every cluster. */
+static bool leads_with_the_cluster(const struct where *where)
+{
+    const struct query *query = where->query;
+    for (size_t i = 0; i < query->filter_count; i++) {
+        const field_id field = query->filters[i].field;
+        if ((int)selectivity_of(query->kind, &query->filters[i]) == where->best_selectivity &&
+            where->best_selectivity >= BY_JOB)
+            return field == FIELD_ID || field == query->kind->job_field ||
+                   (query->kind == &driver_kind && field == DRIVER_JOB);
+    }
+    return false;
+}
+
 static const char *index_hint(const struct where *where, enum selectivity selectivity)
 {
-    const bool shares_the_job_index =
-        selectivity == BY_CLUSTER && where->best_selectivity == BY_JOB;
+    const bool shares_the_index = selectivity == BY_CLUSTER && leads_with_the_cluster(where);
     const bool walks_the_id_index = where->query->order.field == FIELD_ID && where->query->limit &&
                                     !where->query->has_few_matches && selectivity < BY_JOB;
     const bool leads = (int)selectivity >= where->best_selectivity && !walks_the_id_index;
-    return leads || shares_the_job_index || where->table == FROM_COUNTERS ? "" : SQL_UNINDEXED;
+    return leads || shares_the_index || where->table == FROM_COUNTERS ? "" : SQL_UNINDEXED;
 }
 
 /* As record_value() in live.h. */
@@ -178,10 +202,22 @@ static void add_job_match(const struct where *where, const struct filter *filter
     sql_add(sql, ")");
 }
 
+static void add_id_in_named_clusters(const struct where *where, const struct filter *ids)
+{
+    const struct filter *clusters = where_named_clusters(where->query);
+    add_list(where->sql, "t.id", ids);
+    if (clusters) {
+        sql_add(where->sql, " AND t.cluster IN ");
+        where_add_cluster_keys(where->sql, clusters);
+    }
+}
+
 static void add_driver_match(const struct where *where, const struct filter *filter)
 {
-    add_list(where->sql, "(t.id, t.cluster) IN (SELECT job, cluster FROM drivers WHERE id", filter);
-    add_list(where->sql, ") OR t.id", filter);
+    sql_add(where->sql, "(t.id, t.cluster) IN (SELECT t.job, t.cluster FROM drivers t WHERE ");
+    add_id_in_named_clusters(where, filter);
+    sql_add(where->sql, ") OR ");
+    add_id_in_named_clusters(where, filter);
 }
 
 static void add_stem_match(const struct where *where, const struct filter *filter)

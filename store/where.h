@@ -20,8 +20,8 @@ void where_add_field(struct sql *sql, const struct query *query, field_id field,
  * order among all the others. */
 bool where_is_narrow(const struct query *query);
 
-/* Whether it names the very values that the field must have, so that an index can find them. */
-bool filter_is_exact(const struct filter *filter);
+/* The filter that confines the query to some clusters, or NULL. */
+const struct filter *where_named_clusters(const struct query *query);
 
 /* A subquery for the keys of the clusters that the filter names, by id or by name. */
 void where_add_cluster_keys(struct sql *sql, const struct filter *filter);

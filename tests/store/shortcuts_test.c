@@ -18,7 +18,9 @@ static void given_runs_of_all_shapes(struct world *world, struct dice *dice)
         const bool is_open = outcome == COUNT(states) - 1;
         const int64_t at = 10 + (int64_t)dice_roll(dice, LATEST) / (is_open ? 4 : 1);
         const struct event_spec run = {
-            text_of(world, "r%zu", i), states[outcome], at + (is_open ? LATEST / 2 : 0),
+            text_of(world, "r%zu", i),
+            states[outcome],
+            at + (is_open ? LATEST / 2 : 0),
             .start = dice_roll(dice, 5) ? at + (is_open ? LATEST / 2 : 0) : 0,
             .end = is_open || !dice_roll(dice, 8) ? 0 : at - 5 + (int64_t)dice_roll(dice, 30),
             .cluster = text_of(world, "c%zu", dice_roll(dice, 3)),
@@ -83,7 +85,8 @@ static void bounds_leave_out_no_match(void **state)
 static void assert_sorted_by(struct world *world, struct order order)
 {
     const int64_t now = time_at(LATEST);
-    const struct page all = select_all(world, (struct query){&run_kind, .now = now, .order = order});
+    const struct page all =
+        select_all(world, (struct query){&run_kind, .now = now, .order = order});
     assert_int_equal(all.count, RUNS);
     for (size_t i = 1; i < all.count; i++) {
         const struct value a = record_value(&all.records[i - 1], order.field, now, &world->arena);

@@ -29,8 +29,10 @@ static void add_cluster(struct world *world, int age)
         const char *id = text_of(world, "%02x%02x", i, age), *job = text_of(world, "%02x000000", i);
         const char *outcome = i % 5 ? "FINISHED" : "ERRORED";
         const int64_t start = (int64_t)(i - age * CLUSTER_SPAN), end = start + 1 + i + age;
-        const struct event_spec all = {id, "RUNNING", start, start, .cluster = cluster,
-                                       .name = text_of(world, "name-%d", i % 4), .job = job};
+        const struct event_spec all = {
+            id,        "RUNNING",          start,
+            start,     .cluster = cluster, .name = text_of(world, "name-%d", i % 4),
+            .job = job};
         struct event_spec run = all, attempt = all, actor = all, task = all, driver = all;
         run.state = attempt.state = outcome;
         run.at = run.end = attempt.at = attempt.end = driver.at = driver.end = end;
@@ -86,7 +88,7 @@ static const char *const reads[] = {
 
 static void assert_flat(const char *what, long small, long large)
 {
-    if (!small || large > small * 3 / 2)
+    if (!small || large > small * 5 / 4)
         fail_msg("%s took %ld steps, and then %ld", what, small, large);
 }
 
@@ -118,10 +120,10 @@ static void a_write_takes_no_more_steps_in_a_longer_history(void **state)
 {
     struct world *world = *state;
     long first = 0;
-    for (int age = 0; age < 10; age++) {
+    for (int age = 0; age < 20; age++) {
         steps = 0;
         add_cluster(world, age);
-        first = age ? first : steps;
+        first = age > 1 ? first : steps;
     }
     assert_flat("writing a cluster", first, steps);
 }
