@@ -110,6 +110,9 @@ bool inference_read(struct batch *batch, struct report report, const Runledger__
     report.time = inferred->reported_time_ns;
     if (report.time)
         batch_add(batch, report);
+    /* The reports before it may never come, and a task's id is made of two of these fields. */
+    for (field_id i = COMMON_FIELD_COUNT; !report.time && i < report.kind->field_count; i++)
+        conclusion.values[i] = value_or(conclusion.values[i], report.values[i]);
     batch_add(batch, conclusion);
     return true;
 }

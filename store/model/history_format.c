@@ -3,7 +3,10 @@
  *   origin, state (its position + 1, or 0), time (zigzag, since the previous report), event,
  *   a bit for each field that equals the record's, a bit for each field that differs,
  *   and then the differing values. */
+#include <math.h>
+
 #include "store/base/encoding.h"
+#include "store/base/timestamp.h"
 #include "store/model/history.h"
 
 #define BIT(field) (UINT64_C(1) << (field))
@@ -41,13 +44,36 @@ void history_pack(struct buffer *out, const struct history *history, const struc
     pack_report(out, history->analysis, current, &time);
 }
 
+/* A report that must follow others can be dated a little past the last time that we accept. */
+static bool is_time(int64_t time)
+{
+    return time >= 0 && time <= TIME_MAX + DAY;
+}
+
+/* The fold trusts a field's type, so a damaged number must not reach it as a pointer. */
+static bool suits(const struct field *field, struct value value)
+{
+    switch (field->type) {
+    case TYPE_INT:
+    case TYPE_BOOL:
+        return value.type == VALUE_INT;
+    case TYPE_TIME:
+        return value.type == VALUE_INT && is_time(value.integer);
+    case TYPE_REAL:
+        return value.type == VALUE_REAL && isfinite(value.real);
+    default:
+        return value.type == VALUE_TEXT;
+    }
+}
+
 static bool unpack_report(struct report *report, struct scanner *in, const struct value *current,
                           struct arena *arena)
 {
     const struct kind *kind = report->kind;
     const uint64_t origin = varint_scan(in);
     const uint64_t state = varint_scan(in);
-    if (origin > ORIGIN_ANALYSIS || state > kind->state_count)
+    if (origin > ORIGIN_ANALYSIS || state > kind->state_count ||
+        (origin == ORIGIN_CONCLUSION && !state))
         return false;
     report->origin = (enum origin)origin;
     report->state = state ? &kind->states[state - 1] : NULL;
@@ -58,12 +84,14 @@ static bool unpack_report(struct report *report, struct scanner *in, const struc
     const uint64_t different = varint_scan(in);
     report->values = ARENA_NEW(arena, struct value, kind->field_count);
     for (field_id i = 0; i < kind->field_count; i++) {
-        if (equal & BIT(i))
+        if (equal & BIT(i)) {
             report->values[i] = current[i];
-        else if (different & BIT(i))
+        } else if (different & BIT(i)) {
             report->values[i] = value_unpack(in, arena);
+            in->failed |= !suits(&kind->fields[i], report->values[i]);
+        }
     }
-    return !in->failed;
+    return !in->failed && is_time(report->time);
 }
 
 bool history_unpack(struct history *history, struct value packed, const struct kind *kind,

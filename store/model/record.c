@@ -262,6 +262,8 @@ void record_fold(struct record *record, struct arena *arena)
         record_apply(record, history->standing, arena);
     for (size_t i = 0; i < history->count; i++)
         record_apply(record, &history->reports[i], arena);
+    if (history->conclusion && record->sort_time == TIME_MAX)
+        record->sort_time = history->conclusion->time; /* an import told of nothing else */
     settle_status_and_times(record);
 
     if (record->phase == PHASE_OPEN && history->conclusion &&

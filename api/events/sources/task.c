@@ -100,6 +100,15 @@ static bool says_anything(const struct report *report)
     return report->state || fields_to_export(report) & ~key;
 }
 
+/* See deny_unknown_times(). */
+static void drop_denied_times(struct reading *reading)
+{
+    const json_t *extra = json_member(reading->json, "extra");
+    for (field_id i = FIELD_START_TIME; extra && i < task_kind.field_count; i++)
+        if (json_is_null(json_object_get(extra, task_kind.fields[i].name)))
+            reading->report.values[i] = value_null();
+}
+
 static bool read_task(struct reading *reading, struct error *err)
 {
     const Runledger__ExportTaskEventData *task = reading->payload;
@@ -115,6 +124,7 @@ static bool read_task(struct reading *reading, struct error *err)
     task_identify(report, &reading->batch->arena);
     if (!read_transitions(reading, task->state_updates, err))
         return false;
+    drop_denied_times(reading);
     reading->is_empty = has_profile && !says_anything(report);
     return true;
 }
@@ -130,6 +140,18 @@ static void write_transition(struct writing *writing, const struct report *repor
     entry->value = value_or(report->values[FIELD_END_TIME], value_int(report->time)).integer;
 }
 
+/* A poll may see a status without its time. The poll's own time then dates the transition, and must
+ * not come back as the task's start or end. */
+static void deny_unknown_times(struct writing *writing)
+{
+    const struct report *known = &writing->account->report;
+    struct report implied = report_like(known, writing->mapping->arena);
+    task_enter_state(&implied, known->state, known->time);
+    for (field_id i = FIELD_START_TIME; i < task_kind.field_count; i++)
+        if (value_is_set(implied.values[i]) && !value_is_set(known->values[i]))
+            writing->left_over |= FIELD_BIT(i);
+}
+
 static void write_task(struct writing *writing)
 {
     const struct account *account = writing->account;
@@ -142,6 +164,8 @@ static void write_task(struct writing *writing)
         writing->event->timestamp_ns = 0;
     }
     writing->left_over &= ~(FIELD_BIT(FIELD_START_TIME) | FIELD_BIT(FIELD_END_TIME));
+    if (account->report.origin == ORIGIN_SNAPSHOT && account->report.state)
+        deny_unknown_times(writing);
 
     Runledger__ExportTaskEventData *task = writing->payload;
     if (task->task_info)
