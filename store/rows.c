@@ -101,7 +101,10 @@ bool rows_load(struct db *db, struct sql *sql, const struct wanted_row *wanted, 
     }
     sql_add(sql, ") SELECT w.place, t.serial, ");
     row_add_columns(sql, wanted->record->kind, true);
-    sql_format(sql, " FROM wanted w JOIN %s t ON t.id = w.id AND t.cluster = w.cluster",
+    /* Given `cluster =`, a planner with stale statistics would search the cluster's every row. */
+    sql_format(sql,
+               " FROM wanted w JOIN %s t ON t.id = w.id"
+               " AND (t.id, t.cluster) BETWEEN (w.id, w.cluster) AND (w.id, w.cluster)",
                wanted->record->kind->name);
 
     SCOPED(stmt) row = stmt_start(db, sql_text(sql), sql_args(sql));

@@ -83,23 +83,22 @@ bool where_is_narrow(const struct query *query)
     return best_selectivity(query) == BY_ID;
 }
 
-/* Whether the index that leads has the cluster next. Job ids repeat in every cluster. */
-static bool leads_with_the_cluster(const struct where *where)
+/* Job ids repeat in every cluster, so their indexes have the cluster next. */
+static bool leads_with_a_job_id(const struct where *where)
 {
     const struct query *query = where->query;
-    for (size_t i = 0; i < query->filter_count; i++) {
-        const field_id field = query->filters[i].field;
-        if ((int)selectivity_of(query->kind, &query->filters[i]) == where->best_selectivity &&
-            where->best_selectivity >= BY_JOB)
-            return field == FIELD_ID || field == query->kind->job_field ||
-                   (query->kind == &driver_kind && field == DRIVER_JOB);
-    }
-    return false;
+    const bool is_of_jobs = kind_shown_as(query->kind) == &job_kind;
+    for (size_t i = 0; is_of_jobs && i < query->filter_count; i++)
+        if (filter_is_exact(&query->filters[i]) &&
+            (query->filters[i].field == FIELD_ID ||
+             (query->kind == &driver_kind && query->filters[i].field == DRIVER_JOB)))
+            return true;
+    return where->best_selectivity == BY_JOB;
 }
 
 static const char *index_hint(const struct where *where, enum selectivity selectivity)
 {
-    const bool shares_the_index = selectivity == BY_CLUSTER && leads_with_the_cluster(where);
+    const bool shares_the_index = selectivity == BY_CLUSTER && leads_with_a_job_id(where);
     const bool walks_the_id_index = where->query->order.field == FIELD_ID && where->query->limit &&
                                     !where->query->has_few_matches && selectivity < BY_JOB;
     const bool leads = (int)selectivity >= where->best_selectivity && !walks_the_id_index;

@@ -63,13 +63,20 @@ static void note_stored(struct entry *entry)
     entry->stored_change_time = change_time(&entry->record);
 }
 
+static bool load(struct workset *set, struct entry *entry, struct error *err)
+{
+    const struct wanted_row row = {&entry->key, &entry->record};
+    return db_is_remote(set->db)
+               ? rows_load(set->db, &set->sql, &row, 1, &set->arena, err)
+               : row_load(set->db, &set->sql, row.key, row.record, &set->arena, err);
+}
+
 bool workset_get(struct workset *set, const struct kind *kind, const char *cluster, const char *id,
                  struct entry **entry, struct error *err)
 {
     bool is_new;
     if (!find_entry(set, kind, cluster, id, entry, &is_new, err) ||
-        (is_new &&
-         !row_load(set->db, &set->sql, &(*entry)->key, &(*entry)->record, &set->arena, err)))
+        (is_new && !load(set, *entry, err)))
         return false;
     if (is_new)
         note_stored(*entry);
