@@ -7,6 +7,7 @@
 #include "server/credentials.h"
 #include "store/base/text.h"
 #include "store/base/timestamp.h"
+#include "store/db.h"
 
 enum option_type {
     OPTION_TEXT,
@@ -204,7 +205,8 @@ static bool read_arguments(struct options *options, const struct command *comman
         } else if (command->operands) {
             ARENA_PUSH(arena, options->paths.items, options->paths.count) = argument;
         } else {
-            return error_invalid(err, "%s takes only options, not '%s'", command->name, argument);
+            return error_invalid(err, "%s takes only options, not '%s'", command->name,
+                                 db_name(argument, arena));
         }
     }
     return true;

@@ -4,20 +4,23 @@
 #include "store/base/text.h"
 #include "store/engine.h"
 
-static bool is_url(const char *location)
+/* A connection string in any form, or a mistyped one. It must not become a file's name, nor be
+ * shown. */
+static bool may_hold_password(const char *location)
 {
-    const size_t scheme = strcspn(location, ":/");
-    return scheme && text_starts_with(location + scheme, "://");
+    return strstr(location, "://") || strcasestr(location, "password=") ||
+           text_starts_with(location, "postgres:") || text_starts_with(location, "postgresql:") ||
+           text_starts_with(location, "host=") || text_starts_with(location, "dbname=");
 }
 
-/* NULL for a URL that we have no engine for. */
+/* NULL if we have none for it. */
 static const struct engine *engine_of(const char *location)
 {
 #ifdef RUNLEDGER_POSTGRES
     if (text_starts_with(location, "postgres://") || text_starts_with(location, "postgresql://"))
         return &postgres_engine;
 #endif
-    return is_url(location) ? NULL : &sqlite_engine;
+    return may_hold_password(location) ? NULL : &sqlite_engine;
 }
 
 static bool lacks_engine(const char *location, struct error *err)
@@ -31,8 +34,7 @@ static bool lacks_engine(const char *location, struct error *err)
 const char *db_name(const char *location, struct arena *arena)
 {
     const struct engine *engine = engine_of(location);
-    return engine ? engine->name(location, arena)
-                  : arena_printf(arena, "%.*s://...", (int)strcspn(location, ":"), location);
+    return engine ? engine->name(location, arena) : "[not shown]";
 }
 
 static bool name_in_error(const char *location, struct error *err)
@@ -146,11 +148,11 @@ bool db_probe(struct db *db, struct error *err)
     return !db->engine->probe || db->engine->probe(db, err);
 }
 
-bool db_arrived_alone(struct db *db)
+enum arrival db_take_arrival(struct db *db)
 {
-    const bool alone = db->arrived_alone;
-    db->arrived_alone = false;
-    return alone;
+    const enum arrival arrival = db->arrival;
+    db->arrival = STAYED;
+    return arrival;
 }
 
 bool db_claim(struct db *db, const char *name, bool *is_ours, struct error *err)

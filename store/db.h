@@ -44,8 +44,10 @@ void db_use_reserve(struct db *db);
 /* Gives this transaction something to write, so that its commit shows whether writing works. */
 bool db_probe(struct db *db, struct error *err);
 
-/* In a transaction: whether the writer has connected since it last asked, and found no other. */
-bool db_arrived_alone(struct db *db);
+/* Whether the writer has connected since it last asked, and whether it found any other there. If
+ * not, no other can write before its next commit. */
+enum arrival { STAYED, JOINED_OTHERS, ARRIVED_ALONE };
+enum arrival db_take_arrival(struct db *db);
 
 /* Takes a name, unless another connection has it. It is kept for as long as this one lasts. */
 bool db_claim(struct db *db, const char *name, bool *is_ours, struct error *err);

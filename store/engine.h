@@ -9,7 +9,7 @@ struct db {
     const struct engine *engine;
     bool writes;
     int64_t time_limit;
-    bool arrived_alone;
+    enum arrival arrival;
     bool uses_reserve;
 
     struct map serials; /* the last of each table, in this transaction */

@@ -1,4 +1,5 @@
-/* The walk: unparsed events first; then, for each cluster, each kind oldest first; then, if that
+/* The walk: unparsed events first; then, for each cluster, each kind oldest first, dependents
+ * before what they depend on; then, if that
  * leaves the cluster over and empty, what remains of it. */
 #include "store/prune.h"
 
@@ -8,7 +9,7 @@
 #include "store/query.h"
 #include "store/txn_private.h"
 
-enum { ROWS_PER_STEP = 400, COST_OF_A_QUERY = 4 };
+enum { ROWS_PER_STEP = 400, COST_OF_A_QUERY = 4, MAX_WALKS = 3 };
 
 struct step {
     const struct prune *prune;
@@ -16,17 +17,13 @@ struct step {
     struct db *db;
     struct txn *txn; /* NULL in a dry run */
     int64_t budget;
+    struct expiry expiry;
     struct arena arena;
 };
 
 static void step_release(struct step *step)
 {
     arena_release(&step->arena);
-}
-
-static int64_t cutoff_for(const struct prune *prune, const struct kind *kind)
-{
-    return kind_shown_as(kind) == &task_kind ? prune->tasks_before : prune->before;
 }
 
 /* These have no end of their own. */
@@ -43,36 +40,31 @@ static bool holds_cluster(const struct kind *kind)
 static bool is_walked(const struct step *step, const struct kind *kind)
 {
     if (step->at->stage == PRUNE_RECORDS)
-        return holds_cluster(kind) && (step->prune->cluster || cutoff_for(step->prune, kind));
+        return holds_cluster(kind) &&
+               (step->prune->cluster || cutoff_for(step->prune->cutoffs, kind));
     return goes_with_cluster(kind) || (kind == &unparsed_kind && step->prune->cluster);
-}
-
-static bool is_old(const struct prune *prune, const struct record *record)
-{
-    const bool is_open = record->phase == PHASE_OPEN && record->kind->state_count;
-    return !is_open && record_last_heard(record) < cutoff_for(prune, record->kind);
 }
 
 static bool may_go(struct step *step, const struct record *record, bool *goes, struct error *err)
 {
-    *goes = true;
-    if (step->prune->cluster || goes_with_cluster(record->kind))
-        return true;
-    while (record && (*goes = is_old(step->prune, record))) {
-        const char *owner = owner_id(record->kind, record->values, &step->arena);
-        if (!owner)
-            break;
-        if (!select_exactly(step->db, record->kind->owner, record_cluster(record), owner, &record,
-                            &step->arena, err))
-            return false;
-    }
+    const struct prune *prune = step->prune;
+    if (!prune->cluster && !goes_with_cluster(record->kind))
+        return expiry_judge(&step->expiry, record, goes, err);
+    *goes =
+        prune->cluster || !step->at->is_gone || record_last_heard(record) < prune->cutoffs.records;
     return true;
 }
 
+/* A deleted record's clock may have been wrong, and a mark in the future would refuse live events.
+ */
 static bool raise_marks(struct step *step, struct watermarks marks, struct error *err)
 {
-    return !step->txn || (!marks.records && !marks.tasks) ||
-           watermarks_raise(step->db, step->at->cluster, marks, err);
+    if (!step->txn || (!marks.records && !marks.tasks))
+        return true;
+    const int64_t now = txn_now(step->txn);
+    return watermarks_raise(step->db, step->at->cluster,
+                            (struct watermarks){MIN(marks.records, now), MIN(marks.tasks, now)},
+                            err);
 }
 
 static bool remove_record(struct step *step, const struct record *record, struct error *err)
@@ -95,7 +87,7 @@ static bool read_page(struct step *step, const struct kind *kind, struct page *p
                           .byte_limit = MIB(4),
                           .with_history = true};
     if (!step->prune->cluster && !goes_with_cluster(kind))
-        query.until = value_int(cutoff_for(step->prune, kind));
+        query.until = value_int(cutoff_for(step->prune->cutoffs, kind));
     if (!select_page(step->db, &query, page, &step->arena, err))
         return false;
     step->budget -= COST_OF_A_QUERY + (int64_t)page->count;
@@ -133,24 +125,28 @@ static void enter(struct prune_progress *at, enum prune_stage stage)
     at->kind = 0;
 }
 
+/* The next cluster that began before a cutoff, or that has gone and left something behind. */
 static bool next_cluster(struct step *step, struct error *err)
 {
-    const struct prune *prune = step->prune;
+    static const char sql[] =
+        "SELECT k.id, c.serial FROM cluster_keys k LEFT JOIN clusters c ON c.id = k.id"
+        " WHERE k.id > ?1 AND (c.sort_time <= ?2 OR c.serial IS NULL AND"
+        " (EXISTS (SELECT 1 FROM feeds WHERE cluster = k.key)"
+        " OR EXISTS (SELECT 1 FROM bookmarks WHERE cluster = k.key))) ORDER BY k.id LIMIT 1";
+    const struct cutoffs *cutoffs = &step->prune->cutoffs;
     struct prune_progress *at = step->at;
-    const struct cursor after = {value_text(at->cluster), at->cluster, at->cluster};
-    struct query query = {&cluster_kind, prune->cluster, .after = *at->cluster ? &after : NULL,
-                          .limit = 1};
-    if (!prune->cluster)
-        query.until = value_int(MAX(prune->before, prune->tasks_before));
-    struct page page;
-    if (!select_page(step->db, &query, &page, &step->arena, err))
-        return false;
     step->budget -= COST_OF_A_QUERY;
     at->keeps_some = false;
-    enter(at, page.count ? PRUNE_RECORDS : PRUNE_DONE);
-    if (page.count)
-        snprintf(at->cluster, sizeof at->cluster, "%s", record_id(page.records));
-    return true;
+    enter(at, PRUNE_DONE);
+    SCOPED(stmt) row = stmt_start(step->db, sql,
+                                  ARGS(value_text(arena_string(&step->arena, at->cluster)),
+                                       value_int(MAX(cutoffs->records, cutoffs->tasks))));
+    if (stmt_next(&row)) {
+        snprintf(at->cluster, sizeof at->cluster, "%s", stmt_value(&row, 0).text);
+        at->is_gone = !value_is_set(stmt_value(&row, 1));
+        enter(at, at->is_gone ? PRUNE_REMAINS : PRUNE_RECORDS);
+    }
+    return stmt_finish(&row, err);
 }
 
 /* A dry run has removed nothing, so it can only look for what the walk did not reach. */
@@ -163,41 +159,53 @@ static bool find_leftovers(struct step *step, bool *has_some, struct error *err)
         struct page newest = {0};
         if (holds_cluster(kind) && !select_page(step->db, &query, &newest, &step->arena, err))
             return false;
-        *has_some = newest.count &&
-                    (step->txn || newest.records->sort_time > cutoff_for(step->prune, kind));
+        *has_some = newest.count && (step->txn || newest.records->sort_time >
+                                                      cutoff_for(step->prune->cutoffs, kind));
     }
     return true;
 }
 
-/* Gives the cluster's record if nothing keeps it any longer. */
-static bool find_spent_cluster(struct step *step, const struct record **cluster, struct error *err)
+/* Whether nothing keeps the cluster any longer. Its record is NULL if that has gone already. */
+static bool judge_cluster(struct step *step, const struct record **cluster, bool *goes,
+                          struct error *err)
 {
+    const struct prune *prune = step->prune;
     const char *id = step->at->cluster;
     bool stays = true;
     if (!select_exactly(step->db, &cluster_kind, id, id, cluster, &step->arena, err))
         return false;
-    if (*cluster && (step->prune->cluster || is_old(step->prune, *cluster)) &&
+    if ((prune->cluster || (*cluster && has_expired(prune->cutoffs, *cluster))) &&
         !find_leftovers(step, &stays, err))
         return false;
-    *cluster = stays ? NULL : *cluster;
+    *goes = !stays;
     return true;
 }
 
-/* It is looked at again after its remains have gone, since events may have come meanwhile. */
+static bool remove_cluster(struct step *step, const struct record *cluster, struct error *err)
+{
+    const int64_t heard = cluster ? record_last_heard(cluster) : 0;
+    return (!cluster || remove_record(step, cluster, err)) &&
+           (step->prune->forgets ? watermarks_forget(step->db, step->at->cluster, err)
+                                 : raise_marks(step, (struct watermarks){heard, heard}, err));
+}
+
+/* It is judged again after its remains have gone, since events may have come meanwhile. */
 static bool leave_stage(struct step *step, struct error *err)
 {
     struct prune_progress *at = step->at;
     const struct record *cluster;
-    if (!find_spent_cluster(step, &cluster, err))
+    bool goes;
+    if (!judge_cluster(step, &cluster, &goes, err))
         return false;
-    const bool removes_it = cluster && at->stage == PRUNE_REMAINS;
-    enter(at, cluster && !removes_it ? PRUNE_REMAINS : PRUNE_NEXT_CLUSTER);
-    if (!removes_it)
+    if (goes && at->stage == PRUNE_RECORDS) {
+        enter(at, PRUNE_REMAINS);
         return true;
-    const int64_t heard = record_last_heard(cluster);
-    return remove_record(step, cluster, err) &&
-           (step->prune->forgets ? watermarks_forget(step->db, at->cluster, err)
-                                 : raise_marks(step, (struct watermarks){heard, heard}, err));
+    }
+    if (!step->prune->cluster)
+        enter(at, PRUNE_NEXT_CLUSTER);
+    else
+        enter(at, goes || ++at->walks == MAX_WALKS ? PRUNE_DONE : PRUNE_RECORDS);
+    return !goes || remove_cluster(step, cluster, err);
 }
 
 static bool advance(struct step *step, struct error *err)
@@ -206,15 +214,18 @@ static bool advance(struct step *step, struct error *err)
     bool is_finished = true;
     if (at->stage == PRUNE_NEXT_CLUSTER)
         return next_cluster(step, err);
-    if (at->stage == PRUNE_UNPARSED) {
-        if (step->prune->before && !walk_kind(step, &unparsed_kind, &is_finished, err))
+    if (at->stage == PRUNE_UNPARSED && step->prune->cluster) {
+        snprintf(at->cluster, sizeof at->cluster, "%s", step->prune->cluster);
+        enter(at, PRUNE_RECORDS);
+    } else if (at->stage == PRUNE_UNPARSED) {
+        if (step->prune->cutoffs.records && !walk_kind(step, &unparsed_kind, &is_finished, err))
             return false;
         enter(at, is_finished ? PRUNE_NEXT_CLUSTER : PRUNE_UNPARSED);
         return true;
     }
     if (at->kind == kind_count)
         return leave_stage(step, err);
-    const struct kind *kind = all_kinds[at->kind];
+    const struct kind *kind = all_kinds[kind_count - 1 - at->kind];
     if (is_walked(step, kind) && !walk_kind(step, kind, &is_finished, err))
         return false;
     at->kind += is_finished;
@@ -224,6 +235,7 @@ static bool advance(struct step *step, struct error *err)
 static bool take_step(struct prune *prune, struct db *db, struct txn *txn, struct error *err)
 {
     SCOPED(step) step = {prune, &prune->progress, db, txn, ROWS_PER_STEP};
+    step.expiry = (struct expiry){db, prune->cutoffs, &step.arena};
     while (step.budget > 0 && step.arena.size < MIB(4) && !prune_is_done(prune))
         if (!advance(&step, err))
             return false;
@@ -236,8 +248,8 @@ bool prune_plan(struct prune *prune, int64_t retain, int64_t retain_tasks, int64
     if (retain && retain_tasks > retain)
         return error_invalid(err, "tasks cannot be retained for longer than their jobs");
     retain_tasks = retain_tasks ? retain_tasks : retain;
-    prune->before = retain ? MAX(now - retain, 1) : 0;
-    prune->tasks_before = retain_tasks ? MAX(now - retain_tasks, 1) : 0;
+    prune->cutoffs.records = retain ? MAX(now - retain, 1) : 0;
+    prune->cutoffs.tasks = retain_tasks ? MAX(now - retain_tasks, 1) : 0;
     return true;
 }
 
@@ -250,7 +262,8 @@ bool prune_write(void *context, struct txn *txn, struct error *err)
     prune->before_step = prune->progress;
     if (!txn_reader(txn, &db, err) || !take_step(prune, db, prune->is_dry_run ? NULL : txn, err))
         return false;
-    db_use_reserve(db);
+    if (txn_is_retry(txn))
+        db_use_reserve(db); /* only now does it have the transaction to itself */
     known_watermarks_release(&txn->watermarks);
     if (!prune_is_done(prune) && !(prune->stop && *prune->stop))
         txn_continue_later(txn);
@@ -275,6 +288,19 @@ bool prune_has_begun(const struct prune *prune, const struct txn *txn)
 bool prune_is_done(const struct prune *prune)
 {
     return prune->progress.stage == PRUNE_DONE;
+}
+
+bool prune_was_outrun(const struct prune *prune)
+{
+    return prune->progress.walks == MAX_WALKS;
+}
+
+bool prune_has_watermarks(struct db *db, const char *cluster, bool *has_some, struct error *err)
+{
+    struct watermarks marks;
+    const bool ok = watermarks_load(db, cluster, &marks, err);
+    *has_some = marks.records || marks.tasks;
+    return ok;
 }
 
 bool prune_shows(const struct kind *kind)

@@ -3,6 +3,7 @@
 
 #include <stdatomic.h>
 
+#include "store/expiry.h"
 #include "store/store.h"
 
 enum { MAX_KINDS = 32 };
@@ -21,12 +22,13 @@ struct prune_progress {
     int64_t after_time;
     char after_id[MAX_ID_SIZE + 1];
     bool keeps_some;
+    bool is_gone; /* the cluster has no record, but a feed has left notes on it since */
+    int walks;    /* of a deletion, that left something */
     int64_t removed[MAX_KINDS]; /* as all_kinds lists them */
 };
 
 struct prune {
-    /* Either: what has ended, and was last heard of before these times; 0 keeps everything. */
-    int64_t before, tasks_before;
+    struct cutoffs cutoffs; /* Either: what has expired by these. */
 
     /* Or: all of this cluster, and with `forgets` its watermarks too. */
     const char *cluster;
@@ -51,6 +53,11 @@ bool prune_count(struct prune *prune, struct store *store, struct error *err);
 /* Whether an earlier transaction has committed a step. */
 bool prune_has_begun(const struct prune *prune, const struct txn *txn);
 bool prune_is_done(const struct prune *prune);
+
+/* Whether a deletion gave up, since new events kept arriving. */
+bool prune_was_outrun(const struct prune *prune);
+
+bool prune_has_watermarks(struct db *db, const char *cluster, bool *has_some, struct error *err);
 
 /* Of the kinds that users see. */
 bool prune_shows(const struct kind *kind);

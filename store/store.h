@@ -33,8 +33,8 @@ bool store_is_shared(const struct store *store);
  * until it stops or loses the database. While that is out of reach, `is_ours` is left as it was. */
 void store_claim(struct store *store, const char *work, bool *is_ours);
 
-/* Runs on the writer's thread. It may refuse (ERROR_INVALID, ERROR_NOT_FOUND, ERROR_CONFLICT), but
- * only before it has reported anything. Any other error undoes all that is committed with it.
+/* Runs on the writer's thread. It may refuse (ERROR_INVALID, ERROR_NOT_FOUND, ERROR_CONFLICT),
+ * which undoes nothing that it has reported. Any other error undoes all that is committed with it.
  * After some such errors it is run again, so it must leave its input as it found it. */
 typedef bool write_function(void *context, struct txn *txn, struct error *err);
 

@@ -164,7 +164,7 @@ static bool open_alone(struct db **db, const char *location, struct error *err)
                 return false;
             break;
         }
-        if (db_arrived_alone(*db))
+        if (db_take_arrival(*db) == ARRIVED_ALONE)
             return true;
         db_close(*db);
         *db = NULL;

@@ -8,7 +8,8 @@ int64_t *watermark_for(struct watermarks *marks, const struct kind *kind)
     return kind_shown_as(kind) == &task_kind ? &marks->tasks : &marks->records;
 }
 
-static bool load(struct db *db, const char *cluster, struct watermarks *marks, struct error *err)
+bool watermarks_load(struct db *db, const char *cluster, struct watermarks *marks,
+                     struct error *err)
 {
     SCOPED(stmt) row =
         stmt_start(db, "SELECT pruned_until, tasks_pruned_until FROM cluster_keys WHERE id = ?1",
@@ -30,7 +31,7 @@ bool watermarks_raise(struct db *db, const char *cluster, struct watermarks mark
                       struct error *err)
 {
     struct watermarks old;
-    return load(db, cluster, &old, err) &&
+    return watermarks_load(db, cluster, &old, err) &&
            save(db, cluster,
                 (struct watermarks){MAX(old.records, marks.records), MAX(old.tasks, marks.tasks)},
                 err);
@@ -64,7 +65,7 @@ bool watermarks_judge(struct known_watermarks *known, struct workset *set,
         map_entry(&known->by_cluster, &known->arena, cluster.text, cluster.size);
     if (!marks->value) {
         marks->value = ARENA_NEW(&known->arena, struct watermarks, 1);
-        if (!load(set->db, cluster.text, marks->value, err))
+        if (!watermarks_load(set->db, cluster.text, marks->value, err))
             return false;
     }
     if (time > *watermark_for(marks->value, kind))

@@ -11,6 +11,8 @@ struct watermarks {
 
 int64_t *watermark_for(struct watermarks *marks, const struct kind *kind);
 
+bool watermarks_load(struct db *db, const char *cluster, struct watermarks *marks,
+                     struct error *err);
 bool watermarks_raise(struct db *db, const char *cluster, struct watermarks marks,
                       struct error *err);
 bool watermarks_forget(struct db *db, const char *cluster, struct error *err);

@@ -54,11 +54,11 @@ static bool begin(struct writer *writer, struct txn *txn, struct error *err)
     if (!txn_begin(txn, writer->db, writer->times, err))
         return false;
     txn->times.now = writer->clock(); /* only now, since another server may have had its turn */
-    writer->owes_restart |= db_arrived_alone(writer->db);
-    if (!writer->owes_restart)
-        return true;
-    txn->times.listening_since = txn->times.now;
-    return reviews_restart(writer->db, &txn->times, err);
+    const enum arrival arrival = db_take_arrival(writer->db);
+    if (arrival != STAYED)
+        writer->times.listening_since = txn->times.listening_since = txn->times.now;
+    writer->owes_restart |= arrival == ARRIVED_ALONE;
+    return !writer->owes_restart || reviews_restart(writer->db, &txn->times, err);
 }
 
 static bool commit_group(struct writer *writer, struct write *group, struct error *err)

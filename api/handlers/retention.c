@@ -36,6 +36,11 @@ bool run_prune(struct call *call, struct txn *txn, struct error *err)
 {
     if (!prune_write(call->parsed, txn, err))
         return false;
+    if (prune_was_outrun(call->parsed))
+        return error_set(err, ERROR_CONFLICT,
+                         "events keep arriving for cluster '%.300s', so only its older records "
+                         "were deleted: stop the sender, and delete it again",
+                         call->id);
     if (prune_is_done(call->parsed))
         render_prune(call_json(call), call->parsed);
     return true;
@@ -69,8 +74,13 @@ static bool check_deletable(struct call *call, struct txn *txn, struct error *er
         !select_exactly(db, &cluster_kind, call->id, call->id, &cluster, &call->arena, err) ||
         !select_page(db, &(struct query){&feed_kind, call->id}, &feeds, &call->arena, err))
         return false;
+    bool has_watermarks = false;
+    if (!cluster && ((struct prune *)call->parsed)->forgets &&
+        !prune_has_watermarks(db, call->id, &has_watermarks, err))
+        return false;
     if (!cluster)
-        return error_set(err, ERROR_NOT_FOUND,
+        return has_watermarks ||
+               error_set(err, ERROR_NOT_FOUND,
                          "no cluster with the id '%.300s'; deleting takes no name", call->id);
     const bool has_ended = value_equal(cluster->values[FIELD_STATUS], value_text("ENDED"));
     for (size_t i = 0; i < feeds.count && !has_ended; i++)

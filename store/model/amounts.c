@@ -1,9 +1,13 @@
 #include "store/model/amounts.h"
 
-#include <math.h>
 #include <stdlib.h>
 
 #include "store/base/buffer.h"
+
+/* No real amount is beyond these. Within them, no sum or product leaves the range of a double,
+ * which PostgreSQL takes for an error. */
+#define SMALLEST 1e-9
+#define LARGEST 1e18
 
 static double *amount_of(struct amounts *amounts, const char *name, size_t size,
                          struct arena *arena)
@@ -23,10 +27,8 @@ void amounts_add(struct amounts *amounts, struct value json, double factor, stru
             end += *end == '\\' && end[1] ? 2 : 1;
         end += *end != '\0';
         const double number = *end == ':' ? strtod(end + 1, NULL) : 0;
-        if (number > 0) {
-            double *amount = amount_of(amounts, name, (size_t)(end - name), arena);
-            *amount = isfinite(*amount + number * factor) ? *amount + number * factor : *amount;
-        }
+        if (number >= SMALLEST)
+            *amount_of(amounts, name, (size_t)(end - name), arena) += MIN(number, LARGEST) * factor;
         name = end;
     }
 }

@@ -12,13 +12,14 @@
 struct postgres {
     struct db db;
     PGconn *handle;
-    bool has_schema, is_in_transaction;
+    bool has_schema, is_in_transaction, keeps_others_out;
     int queued;       /* statements since the last sync */
     int unread_syncs; /* sent, with replies still to come */
 
     /* The first since the transaction began. It fails every statement after it. */
     struct error failure;
-    bool may_retry, must_reconnect;
+    enum { OTHER_CAUSE, DEADLOCK, LOCK_TIMEOUT } cause;
+    bool must_reconnect;
 
     struct map statements; /* prepared ones, by their SQL */
     bool has_stale_statements;

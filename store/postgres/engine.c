@@ -16,8 +16,10 @@ extern const struct embedded_folder postgres_migrations;
 #define TURN_TO_WRITE LOCK("'write'")
 #define PRESENCE LOCK("'presence'")
 
+#define LONG_TRANSACTION "'runledger migrate'"
+
 /* Every query has an index made for it, and a plan that was made for an empty table must still suit
- * a full one. A server that hangs or vanishes loses its locks within a minute. */
+ * a full one. A machine that vanishes loses its locks within a minute. */
 static const char session_settings[] = "SET standard_conforming_strings = on;"
                                        "SET statement_timeout = 0;"
                                        "SET jit = off;"
@@ -29,7 +31,7 @@ static const char session_settings[] = "SET standard_conforming_strings = on;"
 static const char writer_settings[] = "SET plan_cache_mode = force_generic_plan;"
                                       "SET enable_hashjoin = off;"
                                       "SET enable_mergejoin = off;"
-                                      "SET idle_in_transaction_session_timeout = '60s';"
+                                      "SET lock_timeout = '20s';"
                                       "SELECT set_config('synchronous_commit', 'on', false)"
                                       " WHERE current_setting('synchronous_commit') = 'off';";
 
@@ -45,8 +47,9 @@ static bool join_writers(struct db *db, struct error *err)
     if (!db_get_int(db, "SELECT pg_try_advisory_lock(" PRESENCE ")", NO_ARGS, &is_alone, err) ||
         !db_run(db, "SELECT pg_advisory_lock_shared(" PRESENCE ")", NO_ARGS, err))
         return false;
-    db->arrived_alone = is_alone;
-    return !is_alone || db_run(db, "SELECT pg_advisory_unlock(" PRESENCE ")", NO_ARGS, err);
+    db->arrival = is_alone ? ARRIVED_ALONE : JOINED_OTHERS;
+    postgres_of(db)->keeps_others_out = is_alone;
+    return true;
 }
 
 static bool start_session(struct postgres *self, struct error *err)
@@ -142,7 +145,7 @@ static bool begin(struct db *db, struct error *err)
 {
     struct postgres *self = postgres_of(db);
     int64_t version;
-    self->may_retry = false;
+    self->cause = OTHER_CAUSE;
     if (!ensure_session(self, err))
         return false;
     self->is_in_transaction = true;
@@ -162,8 +165,11 @@ static bool begin(struct db *db, struct error *err)
 static bool commit(struct db *db, struct error *err)
 {
     struct postgres *self = postgres_of(db);
-    if (db_run(db, "COMMIT", NO_ARGS, err))
+    const bool lets_others_in = self->keeps_others_out && db->arrival == STAYED;
+    if (db_run(db, "COMMIT", NO_ARGS, err) &&
+        (!lets_others_in || db_run(db, "SELECT pg_advisory_unlock(" PRESENCE ")", NO_ARGS, err)))
         PQclear(postgres_exchange(self));
+    self->keeps_others_out &= !lets_others_in || self->failure.kind;
     self->is_in_transaction = self->failure.kind;
     return postgres_is_well(self, err);
 }
@@ -186,13 +192,31 @@ static void rollback(struct db *db)
 
 static bool stay_open(struct db *db, struct error *err)
 {
-    return postgres_script(postgres_of(db), "SET LOCAL idle_in_transaction_session_timeout = 0",
-                           err);
+    return postgres_script(postgres_of(db), "SET LOCAL application_name = " LONG_TRANSACTION, err);
+}
+
+/* A frozen server would keep its locks for ever, since its kernel still answers, and PostgreSQL's
+ * own timeout does not run in the middle of a pipeline. */
+static bool evict_frozen_writer(struct db *db)
+{
+    static const char sql[] =
+        "SELECT count(pg_terminate_backend(pid)) FROM pg_locks JOIN pg_stat_activity USING (pid)"
+        " WHERE datname = current_database() AND locktype = 'advisory' AND granted"
+        " AND mode = 'ExclusiveLock' AND (CAST(classid AS BIGINT) << 32 | CAST(objid AS BIGINT))"
+        " IN (" TURN_TO_WRITE ", " PRESENCE ") AND wait_event_type = 'Client'"
+        " AND state_change < now() - INTERVAL '15s' AND application_name <> " LONG_TRANSACTION;
+    int64_t evicted = 0;
+    struct error ignored;
+    if (db_get_int(db, sql, NO_ARGS, &evicted, &ignored) && evicted)
+        log_warning("ended the connection of a server that had stopped in mid-write");
+    return evicted;
 }
 
 static bool recover(struct db *db, const struct error *failure)
 {
-    return postgres_of(db)->may_retry || failure->kind == ERROR_FULL;
+    const struct postgres *self = postgres_of(db);
+    return self->cause == DEADLOCK || failure->kind == ERROR_FULL ||
+           (self->cause == LOCK_TIMEOUT && evict_frozen_writer(db));
 }
 
 static bool migrate_to(struct db *db, int64_t version, const char *script, struct error *err)

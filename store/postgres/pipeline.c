@@ -17,18 +17,21 @@ void postgres_fail(struct postgres *self, const PGresult *result)
     struct error *err = &self->failure;
     if (err->kind)
         return;
-    self->may_retry = state && (text_equal(state, "40P01") || text_equal(state, "40001"));
+    if (state && (text_equal(state, "40P01") || text_equal(state, "40001")))
+        self->cause = DEADLOCK;
+    else
+        self->cause = state && text_equal(state, "55P03") ? LOCK_TIMEOUT : OTHER_CAUSE;
     if (!state)
         note_unreachable(self,
                          result ? PQresultErrorMessage(result) : PQerrorMessage(self->handle));
     else if (text_starts_with(state, "08") || text_starts_with(state, "57P") ||
-             text_starts_with(state, "25P03") || (self->db.writes && text_equal(state, "25006")))
+             (self->db.writes && text_equal(state, "25006")))
         note_unreachable(self, cause); /* it is gone, is going, or has become a standby */
     else if (text_equal(state, "57014") && self->db.time_limit)
         engine_timed_out(err);
     else if (text_equal(state, "53100"))
         error_format(err, ERROR_FULL, "PostgreSQL's disk is full: %s", cause);
-    else if (self->may_retry || text_equal(state, "55P03") || text_equal(state, "57014"))
+    else if (self->cause != OTHER_CAUSE || text_equal(state, "57014"))
         error_format(err, ERROR_BUSY, "PostgreSQL: %s", cause);
     else
         error_format(err, ERROR_SYSTEM, "database error: %s", cause);

@@ -146,7 +146,7 @@ static bool set_up_writer(struct sqlite *self, struct error *err)
         return false;
     sqlite3_wal_hook(self->handle, sqlite_checkpoint, self);
     sqlite_take_reserve(self);
-    db->arrived_alone = true;
+    db->arrival = ARRIVED_ALONE;
     return true;
 }
 

@@ -1,5 +1,6 @@
 """One server on PostgreSQL: connecting, losing the connection, and giving SQLite's answers."""
 
+import contextlib
 import subprocess
 from concurrent.futures import ThreadPoolExecutor
 
@@ -10,6 +11,10 @@ from tests.postgres import case
 from tests.postgres.instance import PASSWORD, free_port, program, psql
 
 EVENTS = f"/api/v1/events?cluster={CLUSTER}"
+TAKE_THE_TURN = (
+    "SELECT pg_advisory_xact_lock(hashtextextended("
+    "'runledger ' || current_schema() || ' write', 0))"
+)
 
 
 class Connecting(case.TestCase):
@@ -27,10 +32,14 @@ class Connecting(case.TestCase):
             f"postgres://u:x/{PASSWORD}@{nowhere}/d": "percent-encoded",
             f"postgres://u:{PASSWORD}@{nowhere}/d?colour=red": "libpq's options",
             f"mysql://u:{PASSWORD}@{nowhere}/d": "expected a file, or a postgres:// URL",
+            f"host=127.0.0.1 password={PASSWORD}": "expected a file, or a postgres:// URL",
+            f"jdbc:postgresql://{nowhere}/d?password={PASSWORD}": "expected a file",
+            f"postgres:/u:{PASSWORD}@{nowhere}/d": "expected a file",
         }
         for url, why in refusals.items():
             with self.subTest(url):
                 self.assertIn(why, self.refusal(url))
+                self.assertIn("takes only options", self.cli("check", url, status=2).stderr)
 
     def test_another_program_s_tables_are_left_alone(self):
         url = self.new_ledger()
@@ -121,11 +130,46 @@ class Trouble(case.TestCase):
         session.stdin.write("".join(f"{statement};\n" for statement in statements))
         session.stdin.flush()
 
+    def test_a_writer_that_has_frozen_loses_its_turn(self):
+        url = self.new_ledger()
+        server = self.serve("--db", url)
+        frozen = self.session(url, TAKE_THE_TURN)
+        holding = "SELECT count(*) FROM pg_stat_activity WHERE application_name = current_schema()"
+        self.tell(frozen, "SELECT set_config('application_name', current_schema(), false)")
+        wait_until(lambda: psql(url, holding) == "1", "it to have the turn")
+
+        with contextlib.closing(server.connect()) as connection:
+            connection.timeout = 3 * harness.DEADLINE_S
+            connection.request("POST", EVENTS, events.lines([events.actor(1)]))
+            self.assertEqual(connection.getresponse().status, 200)
+        self.assertIn("stopped in mid-write", server.log)
+
+    def test_an_outage_of_the_database_expires_no_lease(self):
+        instance = self.own_instance()
+        url = instance.new_database()
+        servers = [self.serve("--db", url, "--grace", "0") for _ in range(3)]
+        servers[0].post("/api/v1/runs", {"id": "r", "name": "r", "lease_s": 3600}, 201)
+        instance.stop()
+        for server in servers:
+            wait_until(lambda s=server: s.request("GET", "/readyz").status == 503, "unreadiness")
+        instance.start()
+        for server in servers:
+            wait_until(lambda s=server: s.request("GET", "/readyz").status == 200, "readiness")
+
+        # Whichever server reviews the lease, it counts from when that one came back.
+        back = int(
+            psql(url, "SELECT CAST(1e9 * extract(epoch FROM pg_postmaster_start_time()) AS BIGINT)")
+        )
+        for number, server in enumerate(servers):
+            server.patch("/api/v1/runs/r", {"labels": {"reviewer": str(number)}})
+            self.assertGreater(
+                int(psql(url, "SELECT due FROM reviews WHERE id = 'r'")), back + 3600 * 10**9
+            )
+
     def test_a_deadlock_is_retried(self):
         instance = self.own_instance()
         url = instance.new_database()
         server = self.serve("--db", url)
-        turn = "SELECT pg_advisory_xact_lock(hashtextextended('runledger public write', 0))"
 
         def await_locks(condition, count):
             query = f"SELECT count(*) FROM pg_locks WHERE {condition}"
@@ -139,7 +183,7 @@ class Trouble(case.TestCase):
             run = {"name": "n", "run_status": "RUNNING", "workers": [{"world_rank": 0}]}
             reply = pool.submit(server.post, "/api/v1/runs", run, 201)
             await_locks("NOT granted", 1)
-            self.tell(rival, turn, "COMMIT")
+            self.tell(rival, TAKE_THE_TURN, "COMMIT")
             await_locks("NOT granted", 2)
             self.tell(gate, "COMMIT")
 
@@ -191,6 +235,14 @@ class SameAnswers(case.TestCase):
         for path in paths:
             self.assertEqual(pages(servers[1], path), pages(servers[0], path), path)
         self.assertEqual(len(servers[1].records("runs", q="i")), 2)
+
+    def test_no_amount_of_a_resource_breaks_a_sort(self):
+        server = self.serve("--db", self.new_ledger())
+        for name, amount in (("vast", 1e305), ("tiny", 1e-320)):
+            run = {"name": name, "run_status": "RUNNING", "start_time_ms": 1000}
+            server.post("/api/v1/runs", run | {"resources": [{"GPU": amount}]}, 201)
+        runs = server.records("runs", sort="-gpu_hours")
+        self.assertEqual([run["name"] for run in runs], ["vast", "tiny"])
 
     def test_the_recordings_export_alike(self):
         exports = []

@@ -148,6 +148,125 @@ static void a_forgotten_cluster_can_be_imported_again(void **state)
     assert_same_state(world, untouched);
 }
 
+static void a_cluster_can_be_forgotten_after_it_has_gone(void **state)
+{
+    struct world *world = *state;
+    const char *events = dead_actors(world, 20);
+    given(world, events);
+    assert_status(delete_cluster(world, "c1"), 200);
+
+    assert_field(delete_cluster(world, "c1?forget=true"), "total", "0");
+
+    assert_status(delete_cluster(world, "c1?forget=true"), 404);
+    assert_field(post_events(world, events), "expired", "0");
+}
+
+static void a_deleted_record_from_the_future_blocks_no_live_event(void **state)
+{
+    struct world *world = *state;
+    given_actor(world, .id = "a1", .state = "ALIVE", .at = NOW + 100000);
+    assert_status(delete_cluster(world, "c1"), 200);
+    given_actor(world, .id = "a2", .state = "ALIVE", .at = NOW + 1);
+    assert_ids(get(world, "/api/v1/actors"), "a2");
+}
+
+static void evidence_stays_until_its_conclusion_is_drawn(void **state)
+{
+    struct world *world = *state;
+    given_run(world, .id = "r", .state = "RUNNING", .at = 1, .start = 1, .actor = "a1");
+    given_actor(world, .id = "a1", .state = "DEAD", .at = 5);
+    given_node(world, .id = "b1", .state = "DEAD", .at = 9, .more = "'is_head_node': true");
+
+    assert_field(prune(world, "retain=30m"), "total", "0");
+
+    pass_seconds(world, GRACE);
+    assert_field(get(world, "/api/v1/runs/r"), "inferred.reason", "controller_died");
+    assert_field(prune(world, "retain=30m"), "by_kind", "{'actors':1,'runs':1}");
+    pass_seconds(world, LOST_AFTER);
+    assert_field(prune(world, "retain=30m"), "by_kind", "{'clusters':1,'nodes':1}");
+}
+
+static void a_kept_attempt_keeps_the_node_that_failed_it(void **state)
+{
+    struct world *world = *state;
+    given_node(world, .id = "b1", .state = "DEAD", .at = 9);
+    given_node(world, .id = "b2", .state = "DEAD", .at = 9);
+    given_run(world, .id = "r", .state = "RUNNING", .at = 1, .start = 1);
+    given_attempt(world, .id = "a", .run = "r", .state = "ERRORED", .at = 10, .end = 10,
+                  .more = "'workers': [{'world_rank': 0, 'node_id': 'sQ=='}]");
+
+    assert_field(prune(world, "retain=30m"), "by_kind", "{'nodes':1}");
+    assert_ids(get(world, "/api/v1/nodes"), "b1");
+
+    given_run(world, .id = "r", .state = "ERRORED", .at = 11, .end = 11);
+    const char *rest = "{'nodes':1,'runs':1,'attempts':1,'workers':1}";
+    assert_field(prune(world, "retain=30m&dry_run=true"), "by_kind", rest);
+    assert_field(prune(world, "retain=30m"), "by_kind", rest);
+}
+
+static void what_a_feed_notes_of_a_deleted_cluster_goes_in_time(void **state)
+{
+    struct world *world = *state;
+    given(world,
+          double_quoted(
+              world,
+              text_of(world,
+                      "{'source_type': 'RUNLEDGER_FEED', 'timestamp': %d,"
+                      " 'event_data': {'id': 'follow x', 'status': 'ACTIVE', 'type': 'FOLLOW'}}",
+                      EPOCH + 10)));
+    assert_ids(get(world, "/api/v1/clusters"), "");
+
+    assert_status(prune(world, "retain=2h"), 200);
+    assert_ids(get(world, "/api/v1/feeds"), "follow x");
+    assert_status(prune(world, "retain=30m"), 200);
+    assert_ids(get(world, "/api/v1/feeds"), "");
+}
+
+struct busy_deletion {
+    struct prune prune;
+    struct arena *arena;
+    int arrivals, arrived;
+};
+
+/* Each arrival is behind the walk, and more than it takes in a step. */
+static bool delete_while_events_arrive(void *context, struct txn *txn, struct error *err)
+{
+    struct busy_deletion *busy = context;
+    if (!prune_write(&busy->prune, txn, err))
+        return false;
+    const struct kind *walked = all_kinds[kind_count - 1 - busy->prune.progress.kind];
+    if (prune_is_done(&busy->prune) || walked != &actor_kind || busy->arrived++ >= busy->arrivals)
+        return true;
+    for (int i = 0; i < 500; i++) {
+        const char *id = arena_printf(busy->arena, "%04x%04x", busy->arrived, i);
+        const struct report behind =
+            report_new(&actor_kind, "c1", id, time_at(-busy->arrived), busy->arena);
+        if (!txn_report(txn, &behind, err))
+            return false;
+    }
+    return true;
+}
+
+static void a_deletion_goes_back_for_late_arrivals_but_not_for_ever(void **state)
+{
+    struct world *world = *state;
+    struct error err;
+    struct busy_deletion endless = {{.cluster = "c1"}, &world->arena, 100};
+    struct busy_deletion brief = {{.cluster = "c1"}, &world->arena, 1};
+    given(world, dead_actors(world, 500));
+
+    assert_ok(store_write(world->api.store, delete_while_events_arrive, &endless, &err), err);
+    assert_true(prune_was_outrun(&endless.prune));
+    assert_ids(get(world, "/api/v1/clusters"), "c1");
+
+    assert_status(delete_cluster(world, "c1?forget=true"), 200);
+    given(world, dead_actors(world, 500));
+    assert_ok(store_write(world->api.store, delete_while_events_arrive, &brief, &err), err);
+    assert_int_equal(brief.prune.progress.walks, 1);
+    assert_ids(get(world, "/api/v1/clusters"), "");
+    assert_counters_are_exact(world);
+}
+
 struct unlucky_prune {
     struct prune prune;
     int runs;
@@ -163,7 +282,7 @@ static bool fail_every_third_run(void *context, struct txn *txn, struct error *e
 static void a_step_that_is_rolled_back_is_taken_again(void **state)
 {
     struct world *world = *state;
-    struct unlucky_prune unlucky = {{.before = time_at(100)}};
+    struct unlucky_prune unlucky = {{.cutoffs.records = time_at(100)}};
     struct error err;
     given(world, dead_actors(world, 1500));
 
@@ -186,6 +305,12 @@ int main(void)
         WORLD_TEST(a_cluster_goes_once_it_is_over_and_empty),
         WORLD_TEST(deleting_takes_all_of_one_cluster_and_nothing_else),
         WORLD_TEST(a_forgotten_cluster_can_be_imported_again),
+        WORLD_TEST(a_cluster_can_be_forgotten_after_it_has_gone),
+        WORLD_TEST(a_deleted_record_from_the_future_blocks_no_live_event),
+        WORLD_TEST(evidence_stays_until_its_conclusion_is_drawn),
+        WORLD_TEST(a_kept_attempt_keeps_the_node_that_failed_it),
+        WORLD_TEST(what_a_feed_notes_of_a_deleted_cluster_goes_in_time),
+        WORLD_TEST(a_deletion_goes_back_for_late_arrivals_but_not_for_ever),
         WORLD_TEST(a_step_that_is_rolled_back_is_taken_again),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
