@@ -399,6 +399,8 @@ class Prometheus(TestCase):
         for panel in panels:
             self.assertEqual(panel["datasource"]["uid"], "${datasource}")
             for target in panel["targets"]:
+                if harness.POSTGRES and re.match("runledger_(database_size|disk)", target["expr"]):
+                    continue  # they measure SQLite's file and its disk
                 found = answer(re.sub(r"\$(\w+)", lambda match: values[match[1]], target["expr"]))
                 for label in re.findall(r"{{(\w+)}}", target["legendFormat"]):
                     self.assertTrue(any(label in labels for labels in found), target)
