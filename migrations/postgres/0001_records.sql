@@ -1,5 +1,7 @@
 -- The tables of the SQLite migration with this name, which explains them. All text is compared and
 -- sorted by its bytes, as it is there, whatever the database's locale.
+--
+-- An index with NULLS FIRST is for reading backwards, largest first: nulls must then come last.
 
 CREATE TABLE runledger_schema (version BIGINT NOT NULL);
 INSERT INTO runledger_schema VALUES (0);
@@ -104,7 +106,8 @@ CREATE INDEX jobs_by_status ON jobs (status, sort_time, id DESC);
 CREATE INDEX jobs_that_are_open ON jobs (sort_time) WHERE phase = 0;
 CREATE INDEX jobs_by_span ON jobs ((end_time - sort_time));
 CREATE INDEX jobs_by_duration ON jobs
-    ((CASE WHEN end_time < start_time THEN 0 ELSE end_time - start_time END / CAST(1e9 AS FLOAT)));
+    ((CASE WHEN end_time < start_time THEN 0 ELSE end_time - start_time END / CAST(1e9 AS FLOAT))
+     NULLS FIRST);
 
 CREATE TABLE actors (
     serial BIGINT PRIMARY KEY, phase BIGINT NOT NULL, sort_time BIGINT NOT NULL,
@@ -193,7 +196,7 @@ CREATE UNIQUE INDEX runs_by_id ON runs (id, cluster);
 CREATE INDEX runs_by_time ON runs (sort_time, id DESC);
 CREATE INDEX runs_by_cluster ON runs (cluster, sort_time);
 CREATE INDEX runs_by_status ON runs (status, sort_time);
-CREATE INDEX runs_by_end ON runs (end_time);
+CREATE INDEX runs_by_end ON runs (end_time NULLS FIRST);
 CREATE INDEX runs_by_name ON runs (name, sort_time);
 CREATE INDEX runs_in_name_order ON runs (name, id);
 CREATE INDEX runs_by_job_id ON runs (job_id, cluster, sort_time);
@@ -201,8 +204,9 @@ CREATE INDEX runs_by_controller_actor_id ON runs (controller_actor_id);
 CREATE INDEX runs_that_are_open ON runs (sort_time) WHERE phase = 0;
 CREATE INDEX runs_by_span ON runs ((end_time - sort_time));
 CREATE INDEX runs_by_duration ON runs
-    ((CASE WHEN end_time < start_time THEN 0 ELSE end_time - start_time END / CAST(1e9 AS FLOAT)));
-CREATE INDEX runs_by_gpu_hours ON runs (gpu_hours);
+    ((CASE WHEN end_time < start_time THEN 0 ELSE end_time - start_time END / CAST(1e9 AS FLOAT))
+     NULLS FIRST);
+CREATE INDEX runs_by_gpu_hours ON runs (gpu_hours NULLS FIRST);
 
 CREATE TABLE attempts (
     serial BIGINT PRIMARY KEY, phase BIGINT NOT NULL, sort_time BIGINT NOT NULL,
