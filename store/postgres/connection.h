@@ -26,6 +26,9 @@ struct postgres {
     uint64_t statement_count;
     struct arena arena;
 
+    struct map inserts; /* the rows that are held back, by their SQL */
+    struct arena inserts_arena;
+
     struct arena arguments; /* of the statement being queued */
     struct buffer scratch;
 };
@@ -40,6 +43,15 @@ const char *postgres_name(const char *url, struct arena *arena);
 
 /* Fails only for a URL that cannot be used. Whether the server answered is in the handle. */
 bool postgres_dial(PGconn **handle, const char *url, struct error *err);
+
+/* inserts.c */
+
+/* Says whether it has taken the statement, to send later. */
+bool postgres_hold_insert(struct postgres *self, const char *sql, struct args args);
+
+/* Queues the held rows that `sql` could see; with NULL, all of them. */
+void postgres_send_inserts(struct postgres *self, const char *sql);
+void postgres_drop_inserts(struct postgres *self);
 
 /* pipeline.c */
 
@@ -64,6 +76,7 @@ bool postgres_script(struct postgres *self, const char *script, struct error *er
 
 /* statements.c */
 void postgres_forget_statements(struct postgres *self);
+void postgres_queue(struct postgres *self, const char *sql, struct args args);
 bool postgres_run(struct db *db, const char *sql, struct args args, struct error *err);
 struct stmt postgres_start(struct db *db, const char *sql, struct args args);
 bool postgres_next(struct stmt *stmt);

@@ -128,6 +128,7 @@ static void close_connection(struct db *db)
 {
     struct postgres *self = postgres_of(db);
     PQfinish(self->handle);
+    postgres_drop_inserts(self);
     postgres_forget_statements(self);
     arena_release(&self->arguments);
     buffer_release(&self->scratch);
@@ -166,6 +167,8 @@ static bool commit(struct db *db, struct error *err)
 {
     struct postgres *self = postgres_of(db);
     const bool lets_others_in = self->keeps_others_out && db->arrival == STAYED;
+    postgres_send_inserts(self, NULL);
+    postgres_drop_inserts(self);
     if (db_run(db, "COMMIT", NO_ARGS, err) &&
         (!lets_others_in || db_run(db, "SELECT pg_advisory_unlock(" PRESENCE ")", NO_ARGS, err)))
         PQclear(postgres_exchange(self));
@@ -178,6 +181,7 @@ static bool commit(struct db *db, struct error *err)
 static void rollback(struct db *db)
 {
     struct postgres *self = postgres_of(db);
+    postgres_drop_inserts(self);
     if (!self->is_in_transaction)
         return;
     if (self->queued)

@@ -99,6 +99,7 @@ void postgres_command(struct postgres *self, const char *sql)
 /* A pipeline takes only one statement at a time. */
 bool postgres_script(struct postgres *self, const char *script, struct error *err)
 {
+    postgres_send_inserts(self, NULL);
     PQclear(postgres_exchange(self));
     if (!self->failure.kind) {
         PQexitPipelineMode(self->handle);

@@ -111,7 +111,7 @@ static bool fits(const struct prepared *prepared, const Oid *types, size_t count
     return true;
 }
 
-static void queue(struct postgres *self, const char *sql, struct args args)
+void postgres_queue(struct postgres *self, const char *sql, struct args args)
 {
     if (self->failure.kind)
         return;
@@ -131,7 +131,10 @@ static void queue(struct postgres *self, const char *sql, struct args args)
 bool postgres_run(struct db *db, const char *sql, struct args args, struct error *err)
 {
     struct postgres *self = postgres_of(db);
-    queue(self, sql, args);
+    if (!postgres_hold_insert(self, sql, args)) {
+        postgres_send_inserts(self, sql);
+        postgres_queue(self, sql, args);
+    }
     if (self->queued >= MAX_QUEUED || !self->is_in_transaction)
         PQclear(postgres_exchange(self));
     return postgres_is_well(self, err);
@@ -139,7 +142,8 @@ bool postgres_run(struct db *db, const char *sql, struct args args, struct error
 
 struct stmt postgres_start(struct db *db, const char *sql, struct args args)
 {
-    queue(postgres_of(db), sql, args);
+    postgres_send_inserts(postgres_of(db), sql);
+    postgres_queue(postgres_of(db), sql, args);
     return (struct stmt){db, postgres_exchange(postgres_of(db)), .row = -1};
 }
 
