@@ -55,7 +55,7 @@ const char *sqlite_plain_path(const char *path, struct arena *arena);
 
 /* Grows the file to hold this transaction's pages, and `spare` bytes more. */
 bool sqlite_secure_space(struct sqlite *self, int64_t spare, struct error *err);
-int sqlite_checkpoint(void *self, sqlite3 *handle, const char *schema, int pages);
+int sqlite_checkpoint(void *context, sqlite3 *handle, const char *schema, int pages);
 bool sqlite_take_reserve(struct sqlite *self);
 void sqlite_give_up_reserve(struct sqlite *self);
 bool sqlite_recover(struct db *db, const struct error *failure);
