@@ -93,7 +93,7 @@ embed(api web_files api/web *.html *.css *.js *.svg)
 target_link_libraries(api PUBLIC store messages PkgConfig::jansson PkgConfig::zlib)
 
 add_layer(server server server/feeds)
-target_link_libraries(server PUBLIC api PRIVATE PkgConfig::libmicrohttpd PkgConfig::libcurl)
+target_link_libraries(server PUBLIC api PRIVATE PkgConfig::libmicrohttpd PkgConfig::libcurl m)
 
 add_executable(runledger server/main.c)
 target_link_libraries(runledger PRIVATE server)

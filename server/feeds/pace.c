@@ -1,25 +1,29 @@
 #include "server/feeds/pace.h"
 
+#include <float.h>
+#include <math.h>
 #include <stdbool.h>
 
 #define SHARE_OF_TIME 0.1
 
 int64_t pace_interval(const int64_t *costs, size_t count, size_t which, int64_t usual)
 {
-    /* Raises the most that one list may spend in an interval, until the budget is used up. */
-    const double budget = SHARE_OF_TIME * (double)usual;
-    double allowance = 0;
-    for (bool rose = true; rose;) {
-        double spent = 0, dear_lists = 0;
+    /* An interval is `scale` times the root of its cost. Lists that this brings down to the usual
+     * interval leave more time for the others, so the scale falls until no more do. */
+    double scale = FLT_MAX;
+    for (bool fell = true; fell;) {
+        double share_left = SHARE_OF_TIME, roots = 0;
         for (size_t i = 0; i < count; i++) {
-            const bool is_dear = (double)costs[i] > allowance;
-            spent += is_dear ? 0 : (double)costs[i];
-            dear_lists += is_dear;
+            const double root = sqrt((double)costs[i]);
+            if (scale * root > (double)usual)
+                roots += root;
+            else
+                share_left -= (double)costs[i] / (double)usual;
         }
-        const double share = dear_lists > 0 ? (budget - spent) / dear_lists : allowance;
-        rose = share > allowance;
-        allowance = rose ? share : allowance;
+        const double lower = roots > 0 ? roots / share_left : 0;
+        fell = lower < scale;
+        scale = fell ? lower : scale;
     }
-    const double cost = (double)costs[which];
-    return cost > allowance ? (int64_t)((double)usual * cost / allowance) : usual;
+    const double interval = scale * sqrt((double)costs[which]);
+    return interval > (double)usual ? llround(interval) : usual;
 }

@@ -13,16 +13,24 @@ static void cheap_lists_keep_the_usual_interval(void **state)
 
 static void a_dear_list_gets_what_the_cheap_ones_leave(void **state)
 {
-    const int64_t costs[] = {250 * MILLISECOND, 3 * SECOND, 250 * MILLISECOND};
+    const int64_t costs[] = {100 * MILLISECOND, 4 * SECOND, 100 * MILLISECOND};
     assert_int_equal(pace_interval(SLICE(costs), 0, 10 * SECOND), 10 * SECOND);
-    assert_int_equal(pace_interval(SLICE(costs), 1, 10 * SECOND), 60 * SECOND);
+    assert_int_equal(pace_interval(SLICE(costs), 1, 10 * SECOND), 50 * SECOND);
 }
 
-static void dear_lists_share_equally(void **state)
+static void four_times_the_cost_is_twice_the_interval(void **state)
 {
-    const int64_t costs[] = {2 * SECOND, 0, 5 * SECOND};
-    assert_int_equal(pace_interval(SLICE(costs), 0, 10 * SECOND), 40 * SECOND);
-    assert_int_equal(pace_interval(SLICE(costs), 2, 10 * SECOND), 100 * SECOND);
+    const int64_t costs[] = {SECOND, 0, 4 * SECOND};
+    assert_int_equal(pace_interval(SLICE(costs), 0, 10 * SECOND), 30 * SECOND);
+    assert_int_equal(pace_interval(SLICE(costs), 2, 10 * SECOND), 60 * SECOND);
+}
+
+static void one_slow_answer_does_not_hide_a_list_for_minutes(void **state)
+{
+    int64_t costs[12] = {4 * SECOND};
+    for (size_t i = 1; i < COUNT(costs); i++)
+        costs[i] = 40 * MILLISECOND;
+    assert_int_equal(pace_interval(SLICE(costs), 0, 3 * SECOND), 84 * SECOND);
 }
 
 /* From `least` to about 2^doublings times that, with every order of magnitude as likely. */
@@ -63,7 +71,8 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(cheap_lists_keep_the_usual_interval),
         cmocka_unit_test(a_dear_list_gets_what_the_cheap_ones_leave),
-        cmocka_unit_test(dear_lists_share_equally),
+        cmocka_unit_test(four_times_the_cost_is_twice_the_interval),
+        cmocka_unit_test(one_slow_answer_does_not_hide_a_list_for_minutes),
         cmocka_unit_test(polling_takes_a_tenth_at_most_and_is_no_slower_than_that_needs),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
