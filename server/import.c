@@ -169,7 +169,7 @@ static bool open_sink(struct import *import, struct error *err)
         return sink_to_server(&import->sink, import->options, NULL, err);
     if (!command_open_store(import->options, &import->store, err))
         return false;
-    import->sink = sink_to_store(import->store);
+    import->sink = sink_to_store(import->store, !store_is_shared(import->store));
     return true;
 }
 

@@ -1,5 +1,5 @@
 /* Where events go: into our own store, or to another runledger. Either way they go in batches, in
- * order, and a batch is not sent before the one ahead of it is durable. */
+ * order, and none becomes durable before the one ahead of it. */
 #pragma once
 
 #include <stdatomic.h>
@@ -32,7 +32,8 @@ struct sink {
     struct arena arena;
 };
 
-struct sink *sink_to_store(struct store *store);
+/* `is_bulk` is as for a loader. */
+struct sink *sink_to_store(struct store *store, bool is_bulk);
 
 struct options;
 

@@ -1,8 +1,8 @@
-/* Decodes the next batch while the writer commits the last. */
-#include <semaphore.h>
+/* Decodes events into batches, for our own store. */
 #include <stdlib.h>
 
 #include "api/call.h"
+#include "server/loader.h"
 #include "server/sink.h"
 #include "store/model/inference.h"
 
@@ -11,53 +11,19 @@ enum { BATCH_BYTES = 8 << 20 };
 struct store_sink {
     struct sink sink;
     struct store *store;
+    struct loader *loader;
     struct decoder decoder;
-    struct batch filling, committing;
-    struct write write;
-    sem_t committed;
-    bool is_committing;
+    struct batch filling;
 };
 
-static bool apply_batch(void *context, struct txn *txn, struct error *err)
+static bool hand_over(struct store_sink *self, struct error *err)
 {
-    return txn_report_batch(txn, &((struct store_sink *)context)->committing, err);
-}
-
-static void note_commit(void *context)
-{
-    sem_post(&((struct store_sink *)context)->committed);
-}
-
-static bool await_commit(struct store_sink *self, struct error *err)
-{
-    if (!self->is_committing)
-        return true;
-    while (sem_wait(&self->committed) != 0)
-        continue; /* a signal */
-    self->is_committing = false;
-    self->sink.expired += self->committing.expired;
-    batch_release(&self->committing);
-    *err = self->write.error;
-    return err->kind == ERROR_NONE;
-}
-
-static bool start_commit(struct store_sink *self, struct error *err)
-{
-    const bool ok = await_commit(self, err);
     for (const struct map_entry *cluster = self->decoder.clusters.first; cluster;
          cluster = cluster->next)
         if (cluster->value)
             sink_note_cluster(&self->sink, cluster->key);
-    if (ok && self->filling.count) {
-        self->committing = self->filling;
-        self->filling = (struct batch){0};
-        self->is_committing = true;
-        self->write = (struct write){apply_batch, note_commit, self};
-        store_submit(self->store, &self->write);
-    }
-    batch_release(&self->filling);
     decoder_use_batch(&self->decoder, &self->filling);
-    return ok;
+    return loader_add(self->loader, &self->filling, err);
 }
 
 static bool add(struct sink *sink, const struct frame *frame, struct error *err)
@@ -73,13 +39,13 @@ static bool add(struct sink *sink, const struct frame *frame, struct error *err)
         sink_note_rejection(sink, sink->source, frame->line, err->message);
     sink->accepted += outcome != EVENT_REJECTED;
     sink->unparsed += outcome == EVENT_UNKNOWN;
-    return self->filling.arena.size < BATCH_BYTES || start_commit(self, err);
+    return self->filling.arena.size < BATCH_BYTES || hand_over(self, err);
 }
 
 static bool flush(struct sink *sink, struct error *err)
 {
     struct store_sink *self = (struct store_sink *)sink;
-    return start_commit(self, err) && await_commit(self, err);
+    return hand_over(self, err) && loader_flush(self->loader, &sink->expired, err);
 }
 
 static bool apply_end(void *cluster, struct txn *txn, struct error *err)
@@ -118,22 +84,20 @@ static bool get(struct sink *sink, const char *path, const struct pair *paramete
 static void close_sink(struct sink *sink)
 {
     struct store_sink *self = (struct store_sink *)sink;
-    struct error ignored;
-    await_commit(self, &ignored);
+    loader_free(self->loader);
     batch_release(&self->filling);
     decoder_release(&self->decoder);
-    sem_destroy(&self->committed);
     free(self);
 }
 
-struct sink *sink_to_store(struct store *store)
+struct sink *sink_to_store(struct store *store, bool is_bulk)
 {
     static const struct sink_type type = {add, flush, end_cluster, get, close_sink};
     struct store_sink *self = heap_alloc(sizeof *self);
     self->sink.type = &type;
     self->sink.lost_after = store_lost_after(store);
     self->store = store;
-    sem_init(&self->committed, 0, 0);
+    self->loader = loader_new(store, is_bulk);
     decoder_use_batch(&self->decoder, &self->filling);
     return &self->sink;
 }

@@ -42,7 +42,8 @@ struct write {
     write_function *apply;
     void (*done)(void *context); /* on the writer's thread, once it is durable or has failed */
     void *context;
-    struct error error; /* ERROR_NONE if it is durable */
+    struct error error;   /* ERROR_NONE if it is durable */
+    bool is_unrepeatable; /* uses up its input, so a failure of its group is final */
 
     /* The writer's own. */
     struct write *next;

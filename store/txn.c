@@ -242,6 +242,21 @@ static bool settle(struct txn *txn, struct error *err)
     return flush(txn, err);
 }
 
+static bool trim_logs(struct txn *txn, struct error *err)
+{
+    struct db *db = txn->set.db;
+    return rows_trim_moves(db, err) && (!txn->news.kinds || changes_trim(db, err)) &&
+           (!txn->added_unparsed || rows_trim_unparsed(db, err));
+}
+
+bool txn_let_go(struct txn *txn, struct error *err)
+{
+    if (!settle(txn, err) || !trim_logs(txn, err))
+        return false;
+    workset_clear(&txn->set);
+    return true;
+}
+
 bool txn_reader(struct txn *txn, struct db **db, struct error *err)
 {
     *db = txn->set.db;
@@ -297,10 +312,8 @@ bool txn_begin(struct txn *txn, struct db *db, struct review_times times, struct
 bool txn_commit(struct txn *txn, int64_t *next_review, struct error *err)
 {
     struct db *db = txn->set.db;
-    return settle(txn, err) && rows_trim_moves(db, err) &&
-           (!txn->news.kinds || changes_trim(db, err)) &&
-           (!txn->added_unparsed || rows_trim_unparsed(db, err)) &&
-           reviews_next_due(db, next_review, err) && db_commit(db, err);
+    return settle(txn, err) && trim_logs(txn, err) && reviews_next_due(db, next_review, err) &&
+           db_commit(db, err);
 }
 
 void txn_release(struct txn *txn)

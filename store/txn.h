@@ -18,11 +18,14 @@ void txn_continue_later(struct txn *txn);
 /* Whether this write's last run was rolled back, and is now being repeated. */
 bool txn_is_retry(const struct txn *txn);
 
-/* What a report borrows must last until the transaction ends. */
+/* What a report borrows must last until the transaction ends, or lets go of it. */
 bool txn_report(struct txn *txn, const struct report *report, struct error *err);
 
 /* Leaves out what would bring back pruned records, and counts those events in `batch->expired`. */
 bool txn_report_batch(struct txn *txn, struct batch *batch, struct error *err);
+
+/* Writes what was reported so far, and borrows nothing of it any longer. */
+bool txn_let_go(struct txn *txn, struct error *err);
 
 /* Writes what was reported so far, with what follows from it, and gives the connection, so that
  * queries can see it. */

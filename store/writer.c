@@ -119,12 +119,19 @@ static void answer(struct writer *writer, struct write *group, const struct erro
     }
 }
 
+static bool is_repeatable(const struct write *group)
+{
+    while (group && !group->is_unrepeatable)
+        group = group->next;
+    return !group;
+}
+
 static void serve_group(struct writer *writer, struct write *group)
 {
     struct error failure = {0};
     if (commit_group(writer, group, &failure))
         failure.kind = ERROR_NONE;
-    if (!failure.kind || !db_recover(writer->db, &failure)) {
+    if (!failure.kind || !db_recover(writer->db, &failure) || !is_repeatable(group)) {
         answer(writer, group, &failure);
         return;
     }

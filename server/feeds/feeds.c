@@ -99,7 +99,7 @@ static bool start(struct feeds *feeds, struct feed *feed, struct store *store, s
 {
     const struct texts *kept = &feeds->options->keep_env;
     if (store)
-        feed->sink = sink_to_store(store);
+        feed->sink = sink_to_store(store, false);
     else if (!sink_to_server(&feed->sink, feeds->options, &feeds->must_stop, err))
         return false;
     feed->sink->sender = (struct sender){NULL, feed->name, {kept->items, kept->count}};

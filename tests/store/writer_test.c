@@ -9,6 +9,8 @@
 struct trial_write {
     const char *actor;
     enum error_kind failure;
+    bool is_unrepeatable;
+    int runs;
     struct write write;
     struct arena arena;
     sem_t done;
@@ -17,6 +19,7 @@ struct trial_write {
 static bool apply(void *context, struct txn *txn, struct error *err)
 {
     struct trial_write *trial = context;
+    trial->runs++;
     if (trial->actor) {
         const struct report report =
             report_new(&actor_kind, "c1", trial->actor, time_at(1), &trial->arena);
@@ -57,7 +60,8 @@ static void commit_together(struct world *world, struct trial_write *trials, siz
     sem_wait(&gate.reached);
     for (struct trial_write *trial = trials; trial < trials + count; trial++) {
         sem_init(&trial->done, 0, 0);
-        trial->write = (struct write){apply, note_done, trial};
+        trial->write =
+            (struct write){apply, note_done, trial, .is_unrepeatable = trial->is_unrepeatable};
         store_submit(world->api.store, &trial->write);
     }
     const struct reply *meanwhile = get(world, "/api/v1/actors");
@@ -125,6 +129,16 @@ static void closing_commits_what_was_submitted(void **state)
     assert_ids(get(world, "/api/v1/actors"), "a1");
 }
 
+static void a_full_disk_has_a_write_run_again_only_if_it_can_be(void **state)
+{
+    struct trial_write plain = {"a1", ERROR_FULL}, once = {"a1", ERROR_FULL, true};
+    commit_together(*state, &plain, 1);
+    commit_together(*state, &once, 1);
+    assert_int_equal(plain.runs, 2);
+    assert_int_equal(once.runs, 1);
+    assert_int_equal(once.write.error.kind, ERROR_FULL);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -132,6 +146,7 @@ int main(void)
         WORLD_TEST(a_failure_undoes_its_whole_group_until_a_write_succeeds),
         WORLD_TEST(on_a_full_disk_each_write_is_tried_alone),
         WORLD_TEST(closing_commits_what_was_submitted),
+        WORLD_TEST(a_full_disk_has_a_write_run_again_only_if_it_can_be),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
