@@ -29,7 +29,7 @@ static bool is_unknown(struct call *call, const char *name, struct error *err)
         const struct field *field = &kind->fields[i];
         if (text_equal(field->name, "labels"))
             buffer_put_listed(&names, LABEL_PREFIX "KEY");
-        else if (field->type != TYPE_JSON && !(field->flags & IS_HIDDEN))
+        else if (field_is_comparable(field) && !(field->flags & IS_HIDDEN))
             buffer_put_listed(&names, field->name);
     }
     return error_invalid(err, "unknown parameter '%.100s'; this route takes %s, and the filters %s",
@@ -52,7 +52,7 @@ static bool parse_name(struct call *call, const char *given, struct filter *filt
     else if (filter->comparison == IS_ANY_OF && take_suffix(name, ".lte"))
         filter->comparison = IS_AT_MOST;
     return (kind_field(kind, name, &filter->field) &&
-            kind->fields[filter->field].type != TYPE_JSON) ||
+            field_is_comparable(&kind->fields[filter->field])) ||
            is_unknown(call, given, err);
 }
 

@@ -58,7 +58,7 @@ static bool find_scalar_field(struct call *call, const char *parameter, const ch
 {
     if (!find_field(call, parameter, name, field, err))
         return false;
-    return call->route->kind->fields[*field].type != TYPE_JSON ||
+    return field_is_comparable(&call->route->kind->fields[*field]) ||
            error_invalid(err, "%s: '%s' is an object or a list, so it has no order", parameter,
                          name);
 }

@@ -16,9 +16,10 @@ static void add_name(struct sql *sql, const char *before, const struct kind *kin
     sql_add(sql, kind->fields[field].name);
 }
 
-void row_add_columns(struct sql *sql, const struct kind *kind, bool with_history)
+void row_add_columns(struct sql *sql, const struct kind *kind, bool with_cluster, bool with_history)
 {
-    sql_add(sql, "t.phase, t.sort_time, t.id, " SQL_CLUSTER_ID);
+    sql_add(sql, "t.phase, t.sort_time, t.id");
+    sql_add(sql, with_cluster ? ", " SQL_CLUSTER_ID : "");
     for (field_id i = FIELD_STATUS; i < kind->field_count; i++)
         if (is_column(i))
             add_name(sql, ", t.", kind, i);
@@ -32,15 +33,16 @@ static bool is_damaged(const struct record *record, const char *part, struct err
                      record->kind->singular, record_id(record));
 }
 
-bool row_read(struct stmt *row, int column, bool with_history, struct record *record,
-              struct arena *arena, struct error *err)
+bool row_read(struct stmt *row, int column, struct value cluster, bool with_history,
+              struct record *record, struct arena *arena, struct error *err)
 {
     const struct kind *kind = record->kind;
     record->phase = (enum phase)stmt_value(row, column++).integer;
     record->sort_time = stmt_value(row, column++).integer;
     record->values = ARENA_NEW(arena, struct value, kind->field_count);
+    record->values[FIELD_CLUSTER] = cluster;
     for (field_id i = 0; i < kind->field_count; i++) {
-        if (!is_column(i))
+        if (!is_column(i) || (i == FIELD_CLUSTER && value_is_set(cluster)))
             continue;
         record->values[i] = stmt_value(row, column++);
         if (!(kind->fields[i].flags & IS_COMPRESSED))
@@ -68,7 +70,7 @@ bool row_load(struct db *db, struct sql *sql, struct row_key *key, struct record
 {
     sql_reset(sql);
     sql_add(sql, "SELECT t.serial, ");
-    row_add_columns(sql, record->kind, true);
+    row_add_columns(sql, record->kind, !key->cluster, true);
     sql_add(sql, " FROM ");
     sql_add(sql, record->kind->name);
     sql_bind(sql, " t WHERE t.id = ", record->values[FIELD_ID]);
@@ -77,7 +79,7 @@ bool row_load(struct db *db, struct sql *sql, struct row_key *key, struct record
     SCOPED(stmt) row = stmt_start(db, sql_text(sql), sql_args(sql));
     if (stmt_next(&row)) {
         key->serial = stmt_value(&row, 0).integer;
-        if (!row_read(&row, 1, true, record, arena, err))
+        if (!row_read(&row, 1, record->values[FIELD_CLUSTER], true, record, arena, err))
             return false;
     }
     return stmt_finish(&row, err);
@@ -100,7 +102,7 @@ bool rows_load(struct db *db, struct sql *sql, const struct wanted_row *wanted, 
         sql_add(sql, ")");
     }
     sql_add(sql, ") SELECT w.place, t.serial, ");
-    row_add_columns(sql, wanted->record->kind, true);
+    row_add_columns(sql, wanted->record->kind, true, true);
     /* Given `cluster =`, a planner with stale statistics would search the cluster's every row. */
     sql_format(sql,
                " FROM wanted w JOIN %s t ON t.id = w.id"
@@ -111,7 +113,7 @@ bool rows_load(struct db *db, struct sql *sql, const struct wanted_row *wanted, 
     while (stmt_next(&row)) {
         const struct wanted_row *found = &wanted[stmt_value(&row, 0).integer];
         found->key->serial = stmt_value(&row, 1).integer;
-        if (!row_read(&row, 2, true, found->record, arena, err))
+        if (!row_read(&row, 2, value_null(), true, found->record, arena, err))
             return false;
     }
     return stmt_finish(&row, err);

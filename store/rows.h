@@ -10,11 +10,12 @@ struct row_key {
 };
 
 /* Adds the columns that row_read() takes, from the table `t`. */
-void row_add_columns(struct sql *sql, const struct kind *kind, bool with_history);
+void row_add_columns(struct sql *sql, const struct kind *kind, bool with_cluster,
+                     bool with_history);
 
-/* Reads those columns, from `column` on. */
-bool row_read(struct stmt *row, int column, bool with_history, struct record *record,
-              struct arena *arena, struct error *err);
+/* Reads those columns, from `column` on. `cluster` is borrowed, and null if it is among them. */
+bool row_read(struct stmt *row, int column, struct value cluster, bool with_history,
+              struct record *record, struct arena *arena, struct error *err);
 
 /* Each of these builds its statement in `sql`, which is scratch space. */
 

@@ -138,12 +138,18 @@ static void add_matches(const struct selection *selection)
         add_after(selection, selection->query->after);
 }
 
+/* A record's children are few, and the database takes longer to sort rows than to find them. */
+static bool is_sorted_afterwards(const struct query *query)
+{
+    return query->cluster && !query->limit && !query->byte_limit && !query->order.descending;
+}
+
 static void add_order(const struct selection *selection)
 {
     struct sql *sql = selection->sql;
     const struct query *query = selection->query;
     const char *ties = ties_descend(query) ? " DESC" : "";
-    if (!query->in_any_order) {
+    if (!query->in_any_order && !is_sorted_afterwards(query)) {
         add_place(selection, " ORDER BY ");
         sql_format(sql, "%s%s, t.id%s", query->order.descending ? " DESC" : "",
                    may_be_null(query) ? " NULLS LAST" : "", ties);
@@ -172,7 +178,7 @@ static void build(const struct selection *selection)
     const struct query *query = selection->query;
     add_place(selection, "SELECT ");
     sql_add(sql, ", ");
-    row_add_columns(sql, query->kind, query->with_history);
+    row_add_columns(sql, query->kind, !query->cluster, query->with_history);
     if (final_value(query))
         add_shortlist(sql, query);
     else
@@ -192,6 +198,7 @@ static bool read_part(struct db *db, const struct query *query, enum part part, 
     build(&(struct selection){&sql, query, part});
     const size_t byte_limit =
         query->byte_limit && part == ALL_RECORDS ? arena->size + query->byte_limit : SIZE_MAX;
+    const struct value cluster = value_copy(arena, value_text(query->cluster));
 
     SCOPED(stmt) row = stmt_start(db, sql_text(&sql), sql_args(&sql));
     while (stmt_next(&row)) {
@@ -199,7 +206,7 @@ static bool read_part(struct db *db, const struct query *query, enum part part, 
         if (found->cut_short)
             break;
         struct placed item = {value_copy(arena, stmt_value(&row, 0)), {.kind = query->kind}};
-        if (!row_read(&row, 1, query->with_history, &item.record, arena, err))
+        if (!row_read(&row, 1, cluster, query->with_history, &item.record, arena, err))
             return false;
         ARENA_PUSH(arena, found->items, found->count) = item;
     }
@@ -223,6 +230,13 @@ static int newest_first(const void *left, const void *right)
 static int oldest_first(const void *left, const void *right)
 {
     return -newest_first(left, right);
+}
+
+static int least_first(const void *left, const void *right)
+{
+    const struct placed *a = left, *b = right;
+    const int by_place = value_compare(a->place, b->place);
+    return by_place ? by_place : strcmp(record_id(&a->record), record_id(&b->record));
 }
 
 static bool read_around_moves(struct db *db, const struct query *query, struct found *found,
@@ -263,6 +277,9 @@ bool select_page(struct db *db, const struct query *query, struct page *page, st
     *page = (struct page){.count = query->limit ? MIN(found.count, query->limit) : found.count};
     if (!found.items)
         return true;
+    if (is_sorted_afterwards(query))
+        qsort(found.items, found.count, sizeof *found.items,
+              is_by_time(query) ? oldest_first : least_first);
     page->records = ARENA_NEW(arena, struct record, page->count);
     for (size_t i = 0; i < page->count; i++)
         page->records[i] = found.items[i].record;

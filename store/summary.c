@@ -64,13 +64,7 @@ static int largest_first(const void *left, const void *right)
     const struct group *a = left, *b = right;
     if (a->tally.total != b->tally.total)
         return a->tally.total > b->tally.total ? -1 : 1;
-    if (a->key.type != b->key.type)
-        return a->key.type > b->key.type ? -1 : 1;
-    if (a->key.type == VALUE_TEXT)
-        return strcmp(a->key.text, b->key.text);
-    return a->key.type == VALUE_REAL
-               ? (a->key.real > b->key.real) - (a->key.real < b->key.real)
-               : (a->key.integer > b->key.integer) - (a->key.integer < b->key.integer);
+    return value_compare(a->key, b->key);
 }
 
 bool select_summary(struct db *db, const struct query *query, field_id group_by,

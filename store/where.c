@@ -96,8 +96,18 @@ static bool leads_with_a_job_id(const struct where *where)
     return where->best_selectivity == BY_JOB;
 }
 
+/* As Ray lists them: one cluster's actors of a class, by id. */
+static bool walks_a_class(const struct where *where)
+{
+    const struct query *query = where->query;
+    return query->kind == &actor_kind && query->cluster && query->order.field == FIELD_ID &&
+           where->best_selectivity == BY_GROUP;
+}
+
 static const char *index_hint(const struct where *where, enum selectivity selectivity)
 {
+    if (walks_a_class(where) && (selectivity == BY_GROUP || selectivity == BY_CLUSTER))
+        return "";
     const bool shares_the_index = selectivity == BY_CLUSTER && leads_with_a_job_id(where);
     const bool walks_the_id_index = where->query->order.field == FIELD_ID && where->query->limit &&
                                     !where->query->has_few_matches && selectivity < BY_JOB;
@@ -247,7 +257,8 @@ static void add_abridged_match(const struct where *where, const struct filter *f
             start = value_text_copy(&sql->arena, start.text, INDEXED_SIZE);
         sql_bind(sql, i ? ", " : " IN (", start);
     }
-    sql_format(sql, ") AND %st.%s", SQL_UNINDEXED, name);
+    /* The second is for an index that leaves out the nulls. */
+    sql_format(sql, ") AND t.%s IS NOT NULL AND %st.%s", name, SQL_UNINDEXED, name);
     add_list(sql, "", filter);
 }
 

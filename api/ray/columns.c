@@ -51,6 +51,32 @@ void write_floats(struct jw *out, const json_t *json)
     }
 }
 
+static size_t token_size(const char *json)
+{
+    if (*json != '"')
+        return MAX(strcspn(json, ",:{}[]"), 1);
+    size_t size = 1;
+    while (json[size] && json[size] != '"')
+        size += json[size] == '\\' && json[size + 1] ? 2 : 1;
+    return size + (json[size] == '"');
+}
+
+const char *copy_with_floats(struct jw *out, const char *json)
+{
+    struct buffer *copy = jw_raw(out);
+    for (int depth = 0; *json;) {
+        const size_t size = token_size(json);
+        depth += (*json == '{' || *json == '[') - (*json == '}' || *json == ']');
+        buffer_append(copy, json, size);
+        if (strspn(json, "-0123456789") == size)
+            buffer_puts(copy, ".0");
+        json += size;
+        if (!depth)
+            break;
+    }
+    return json;
+}
+
 /* Each part after the first goes through Python's str.title(). */
 struct jw *write_camel_case_key(struct jw *out, const char *key, size_t size)
 {

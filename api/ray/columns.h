@@ -47,6 +47,9 @@ void write_spelt(struct jw *out, const struct record *record, field_id field,
 void write_float(struct jw *out, double number);
 void write_floats(struct jw *out, const json_t *json);
 
+/* The same for the first value in compact JSON, without a tree. Gives what follows that value. */
+const char *copy_with_floats(struct jw *out, const char *json);
+
 /* "object_store_memory" as "objectStoreMemory". */
 struct jw *write_camel_case_key(struct jw *out, const char *key, size_t size);
 

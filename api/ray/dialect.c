@@ -71,15 +71,18 @@ static bool visit_page(struct ray ray, struct query *query, struct arena *cursor
                        int64_t *limit, record_visitor *visit, struct error *err)
 {
     SCOPED(arena) arena = {0};
+    SCOPED(arena) scratch = {0};
     struct page page;
-    ray.arena = &arena;
+    ray.arena = &scratch;
     query->limit = *limit < 0 ? RECORDS_PER_PAGE : (size_t)MIN(*limit, RECORDS_PER_PAGE);
     query->byte_limit = BYTES_PER_PAGE;
     if (!select_page(ray.db, query, &page, &arena, err))
         return false;
-    for (size_t i = 0; i < page.count; i++)
+    for (size_t i = 0; i < page.count; i++) {
+        arena_reset(&scratch);
         if (!visit(&ray, &page.records[i], err))
             return false;
+    }
     *limit -= *limit < 0 ? 0 : (int64_t)page.count;
     arena_reset(cursor_arena);
     query->after = cursor_copy(page.next, cursor_arena);

@@ -53,7 +53,8 @@ bool count_matches(struct ray *ray, const struct query *query, int64_t *count, s
 /* Tells a query by id how to find its `matches` best. */
 bool choose_plan(struct ray *ray, struct query *query, int64_t matches, struct error *err);
 
-/* Calls `visit` for each match, a page at a time. A record lasts only for its call. */
+/* Calls `visit` for each match, a page at a time. The record, and what is put in the arena, last
+ * only for the call. */
 typedef bool record_visitor(struct ray *ray, const struct record *record, struct error *err);
 bool visit_all(struct ray *ray, struct query query, record_visitor *visit, struct error *err);
 

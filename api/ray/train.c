@@ -7,31 +7,30 @@ static bool is_v1(const struct ray *ray)
     return ray->subject;
 }
 
-/* V2 wraps each map of resources in an object of its own. */
-static void write_resources(const struct ray *ray, const json_t *resources)
+/* V2 wraps each map of resources in an object of its own. Gives the JSON after the map. */
+static const char *write_resources(const struct ray *ray, const char *json)
 {
-    if (is_v1(ray)) {
-        write_floats(ray->out, resources);
-        return;
-    }
+    if (is_v1(ray))
+        return copy_with_floats(ray->out, json);
     jw_begin_object(ray->out);
-    write_floats(jw_key(ray->out, "resources"), resources);
+    json = copy_with_floats(jw_key(ray->out, "resources"), json);
     jw_end_object(ray->out);
+    return json;
 }
 
 static bool write_worker_resources(struct ray *ray, const struct record *worker, struct error *err)
 {
-    json_auto_t *resources = parse_json_field(worker, WORKER_RESOURCES);
-    write_resources(ray, resources);
+    const char *resources = record_text(worker, WORKER_RESOURCES);
+    write_resources(ray, resources ? resources : "{}");
     return true;
 }
 
 static bool write_bundles(struct ray *ray, const struct record *attempt, struct error *err)
 {
-    json_auto_t *bundles = attempt ? parse_json_field(attempt, ATTEMPT_RESOURCES) : NULL;
+    const char *rest = attempt ? record_text(attempt, ATTEMPT_RESOURCES) : NULL;
     jw_begin_array(ray->out);
-    for (size_t i = 0; i < json_array_size(bundles); i++)
-        write_resources(ray, json_array_get(bundles, i));
+    while (rest && (*rest == '[' || *rest == ',') && rest[1] != ']')
+        rest = write_resources(ray, rest + 1);
     jw_end_array(ray->out);
     return true;
 }

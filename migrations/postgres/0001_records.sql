@@ -128,7 +128,7 @@ CREATE TABLE actors (
     required_resources BYTEA,
     labels TEXT COLLATE "C",
     label_selector TEXT COLLATE "C",
-    serialized_runtime_env TEXT COLLATE "C",
+    serialized_runtime_env BYTEA,
     death_cause BYTEA,
     worker_id TEXT COLLATE "C",
     ip_address TEXT COLLATE "C",
@@ -141,6 +141,7 @@ CREATE INDEX actors_by_time ON actors (sort_time, id DESC);
 CREATE INDEX actors_by_cluster ON actors (cluster, sort_time);
 CREATE INDEX actors_by_status ON actors (status, sort_time);
 CREATE INDEX actors_by_class_name ON actors (class_name, sort_time);
+CREATE INDEX actors_of_class_by_id ON actors (class_name, cluster, id);
 CREATE INDEX actors_by_job_id ON actors (job_id, cluster, sort_time);
 CREATE INDEX actors_by_node_id ON actors (substr(node_id, 1, 8), sort_time);
 
@@ -260,7 +261,7 @@ CREATE UNIQUE INDEX workers_by_id ON workers (id, cluster);
 CREATE INDEX workers_by_time ON workers (sort_time);
 CREATE INDEX workers_by_cluster ON workers (cluster, sort_time);
 CREATE INDEX workers_by_run_id ON workers (run_id);
-CREATE INDEX workers_by_actor_id ON workers (actor_id);
+CREATE INDEX workers_by_actor_id ON workers (substr(actor_id, 1, 8));
 CREATE INDEX workers_by_node_id ON workers (substr(node_id, 1, 8), sort_time);
 
 CREATE TABLE profiles (
@@ -318,7 +319,8 @@ CREATE INDEX tasks_by_cluster ON tasks (cluster, sort_time);
 CREATE INDEX tasks_by_status ON tasks (status, sort_time);
 CREATE INDEX tasks_by_function ON tasks (func_or_class_name, sort_time);
 CREATE INDEX tasks_by_job_id ON tasks (job_id, cluster, sort_time);
-CREATE INDEX tasks_by_actor_id ON tasks (actor_id, sort_time) WHERE actor_id IS NOT NULL;
+CREATE INDEX tasks_by_actor_id ON tasks (substr(actor_id, 1, 8), sort_time)
+    WHERE actor_id IS NOT NULL;
 CREATE INDEX tasks_by_node_id ON tasks (substr(node_id, 1, 8), sort_time);
 
 CREATE TABLE trials (

@@ -60,7 +60,7 @@ struct jw *jw_key(struct jw *jw, const char *key)
 
 static bool is_plain(char c)
 {
-    return (uint8_t)c >= 0x20 && (uint8_t)c < 0x7F && c != '"' && c != '\\';
+    return ((uint8_t)(c - 0x20) < 0x7F - 0x20) & (c != '"') & (c != '\\');
 }
 
 /* Writes one character that is not plain, and returns how many bytes it took. */
@@ -87,15 +87,31 @@ static size_t put_special(struct buffer *out, const char *text, size_t size)
     return length;
 }
 
+static size_t count_plain(const char *text, size_t size)
+{
+    enum { BLOCK = 16 };
+    size_t count = 0;
+    /* The compiler tests a whole block at once. */
+    for (; size - count >= BLOCK; count += BLOCK) {
+        uint8_t specials = 0;
+        for (size_t i = 0; i < BLOCK; i++)
+            specials |= !is_plain(text[count + i]);
+        if (specials)
+            break;
+    }
+    while (count < size && is_plain(text[count]))
+        count++;
+    return count;
+}
+
 void jw_text(struct jw *jw, const char *text, size_t size)
 {
     struct buffer *out = jw_raw(jw);
     buffer_put(out, '"');
     for (size_t at = 0; at < size;) {
-        const size_t start = at;
-        while (at < size && is_plain(text[at]))
-            at++;
-        buffer_append(out, text + start, at - start);
+        const size_t plain = count_plain(text + at, size - at);
+        buffer_append(out, text + at, plain);
+        at += plain;
         if (at < size)
             at += put_special(out, text + at, size - at);
     }

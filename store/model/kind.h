@@ -66,6 +66,12 @@ struct field {
     field_id rate; /* of a live field: what it gains in a second */
 };
 
+/* Whether a query can filter, sort and group by it. */
+static inline bool field_is_comparable(const struct field *field)
+{
+    return field->type != TYPE_JSON && !(field->flags & IS_COMPRESSED);
+}
+
 /* The most bytes that its text may have. */
 static inline size_t field_size_limit(const struct field *field)
 {

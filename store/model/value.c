@@ -18,6 +18,16 @@ bool value_equal(struct value a, struct value b)
     return a.type == VALUE_REAL ? a.real == b.real : a.integer == b.integer;
 }
 
+int value_compare(struct value a, struct value b)
+{
+    if (a.type != b.type)
+        return a.type > b.type ? -1 : 1;
+    if (a.type == VALUE_TEXT)
+        return strcmp(a.text, b.text);
+    return a.type == VALUE_REAL ? (a.real > b.real) - (a.real < b.real)
+                                : (a.integer > b.integer) - (a.integer < b.integer);
+}
+
 bool values_equal(const struct value *a, const struct value *b, size_t count)
 {
     for (size_t i = 0; i < count; i++)

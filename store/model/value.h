@@ -62,6 +62,9 @@ static inline struct value value_or(struct value value, struct value fallback)
 }
 
 bool value_equal(struct value a, struct value b);
+
+/* Of two that have the same type, or are null. Text goes by its bytes, and nulls last. */
+int value_compare(struct value a, struct value b);
 bool values_equal(const struct value *a, const struct value *b, size_t count);
 struct value value_copy(struct arena *arena, struct value value);
 

@@ -220,7 +220,7 @@ static void every_scalar_field_of_every_list_filters_and_sorts(void **state)
     for (const struct route *route = routes; route < routes + route_count; route++) {
         for (field_id i = 0; route->takes_filters && i < route->kind->field_count; i++) {
             const struct field *field = &route->kind->fields[i];
-            if (field->type == TYPE_JSON || field->flags & IS_HIDDEN)
+            if (!field_is_comparable(field) || field->flags & IS_HIDDEN)
                 continue;
             const char *value =
                 i == FIELD_STATUS ? route->kind->states[0].name : samples[field->type];

@@ -108,6 +108,28 @@ static void open_and_ended_runs_are_sorted_together(void **state)
     }
 }
 
+static void a_whole_list_has_the_order_of_its_pages(void **state)
+{
+    struct world *world = *state;
+    given_runs_of_all_shapes(world, &(struct dice){3});
+    for (field_id i = 0; i < run_kind.field_count; i++) {
+        const struct query query = {&run_kind, "c1", .now = time_at(LATEST), .order.field = i};
+        if (!field_is_comparable(&run_kind.fields[i]))
+            continue;
+        const struct page paged = select_all(world, query);
+        SCOPED(snapshot) snapshot = {0};
+        struct page whole;
+        struct error err;
+        assert_ok(snapshot_take(&snapshot, world->api.store, &err) &&
+                      select_page(snapshot.db, &query, &whole, &world->arena, &err),
+                  err);
+        assert_in_range(whole.count, 10, RUNS);
+        assert_int_equal(whole.count, paged.count);
+        for (size_t k = 0; k < whole.count; k++)
+            assert_string_equal(record_id(&whole.records[k]), record_id(&paged.records[k]));
+    }
+}
+
 static void nodes_whose_ids_start_alike_are_told_apart(void **state)
 {
     struct world *world = *state;
@@ -136,6 +158,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         WORLD_TEST(bounds_leave_out_no_match),
         WORLD_TEST(open_and_ended_runs_are_sorted_together),
+        WORLD_TEST(a_whole_list_has_the_order_of_its_pages),
         WORLD_TEST(nodes_whose_ids_start_alike_are_told_apart),
         WORLD_TEST(rays_filter_finds_every_spelling_of_a_class),
     };

@@ -70,9 +70,10 @@ static void any_bytes_become_the_strict_json_of_their_clean_text(void **state)
 
     struct dice dice = {1};
     for (int round = 0; round < 5000; round++) {
-        char bytes[12];
+        char bytes[50];
+        const size_t rarity = 1 + dice_roll(&dice, 20);
         for (size_t i = 0; i < sizeof bytes; i++)
-            bytes[i] = (char)(1 + dice_roll(&dice, 255));
+            bytes[i] = (char)(dice_roll(&dice, rarity) ? 'a' : 1 + dice_roll(&dice, 255));
         SCOPED(buffer) text = {0};
         SCOPED(buffer) clean = {0};
         jw_text(&(struct jw){&text}, bytes, sizeof bytes);

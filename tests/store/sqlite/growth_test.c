@@ -81,6 +81,10 @@ static const char *const reads[] = {
     "/api/v1/summary/tasks?cluster=c5",
     "/api/v1/summary/tasks?cluster=c5&job_id=01000000",
     "/api/v1/summary/runs?since=" SINCE_C0,
+    "/clusters/c5/api/v0/actors/summarize",
+    "/clusters/c5/api/v0/actors?limit=5&filter_keys=class_name&filter_predicates=%3D"
+    "&filter_values=NAME-1",
+    "/clusters/c5/api/train/v2/runs/v1",
     "/api/v1/insights/failures?since=" SINCE_C0,
     "/api/v1/insights/failures?group_by=node&cluster=c5",
     "/api/v1/insights/usage?start_time.gte=" SINCE_C0,
