@@ -23,7 +23,10 @@ static struct job *take_job(struct pool *pool)
     struct job *job = pool->first;
     if (job)
         pool->first = job->next;
+    const bool has_more = pool->first;
     pthread_mutex_unlock(&pool->mutex);
+    if (has_more)
+        pthread_cond_signal(&pool->has_work);
     return job;
 }
 
@@ -54,10 +57,13 @@ void pool_submit(struct pool *pool, struct job *job)
 {
     job->next = NULL;
     pthread_mutex_lock(&pool->mutex);
-    *(pool->first ? &pool->last->next : &pool->first) = job;
+    const bool was_empty = !pool->first;
+    *(was_empty ? &pool->first : &pool->last->next) = job;
     pool->last = job;
     pthread_mutex_unlock(&pool->mutex);
-    pthread_cond_signal(&pool->has_work);
+    /* Otherwise whoever takes the job ahead passes the word on, which spares this thread. */
+    if (was_empty)
+        pthread_cond_signal(&pool->has_work);
 }
 
 void pool_stop(struct pool *pool)

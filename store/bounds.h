@@ -5,5 +5,8 @@
 #include "store/query.h"
 #include "store/sql.h"
 
-/* `spans_clusters`: the index that leads holds the records of every cluster, in order of time. */
-void bounds_add(struct sql *sql, const struct query *query, bool spans_clusters);
+/* Adds " AND ..." for each. */
+void bounds_add(struct sql *sql, const struct query *query);
+
+/* Adds the value of each on one side, with `before` before it. */
+void bounds_list(struct sql *sql, const char *before, const struct query *query, bool is_upper);

@@ -3,6 +3,7 @@
 
 #include <stdlib.h>
 
+#include "store/bounds.h"
 #include "store/model/kinds.h"
 #include "store/rows.h"
 #include "store/where.h"
@@ -172,6 +173,27 @@ static void add_shortlist(struct sql *sql, const struct query *query)
     sql_add(sql, ") AS ended)");
 }
 
+/* A page from several stretches of an index needs a sort, but of no more than a page of each: it
+ * reaches no further than the stretch that would fill it soonest. */
+static void add_reach(const struct selection *selection, const struct filter *stretches)
+{
+    struct sql *sql = selection->sql;
+    struct query of_one = *selection->query;
+    const bool descending = of_one.order.descending;
+    of_one.one_stretch_of = stretches;
+    sql_format(sql, " AND t.sort_time %s COALESCE((SELECT %s((SELECT t.sort_time",
+               descending ? ">=" : "<=", descending ? "max" : "min");
+    add_matches(&(struct selection){sql, &of_one, selection->part});
+    sql_format(sql, " ORDER BY t.sort_time%s LIMIT 1", descending ? " DESC" : "");
+    sql_bind(sql, " OFFSET ", value_int((int64_t)of_one.limit));
+    sql_add(sql, ")) FROM ");
+    where_add_stretches(sql, stretches);
+    sql_add(sql, ")");
+    bounds_list(sql, ", ", &of_one, !descending);
+    sql_bind(sql, ", ", value_int(descending ? 0 : INT64_MAX));
+    sql_add(sql, ")");
+}
+
 static void build(const struct selection *selection)
 {
     struct sql *sql = selection->sql;
@@ -183,6 +205,9 @@ static void build(const struct selection *selection)
         add_shortlist(sql, query);
     else
         add_matches(selection);
+    const struct filter *stretches = where_stretches(query);
+    if (stretches && selection->part != MOVED_RECORDS)
+        add_reach(selection, stretches);
     add_order(selection);
 }
 

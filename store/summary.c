@@ -38,18 +38,20 @@ void select_summary_sql(struct sql *sql, const struct query *query, field_id gro
     enum counter_level level;
     const enum source_table table =
         counters_suffice(query, group_by, &level) ? FROM_COUNTERS : FROM_RECORDS;
+    /* They are stored in that order, and so are quicker to add up here than to sort. */
+    const bool is_in_order = table == FROM_COUNTERS && group_by == FIELD_CLUSTER;
     sql_add(sql, "SELECT ");
     where_add_field(sql, query, group_by, table);
     if (table == FROM_COUNTERS) {
-        sql_bind(sql, ", t.status, sum(t.total) FROM counters t WHERE t.kind = ",
-                 value_text(query->kind->name));
+        sql_add(sql, is_in_order ? ", t.status, t.total" : ", t.status, sum(t.total)");
+        sql_bind(sql, " FROM counters t WHERE t.kind = ", value_text(query->kind->name));
         sql_format(sql, " AND t.level = %d%s", level,
                    level == COUNT_IN_JOB ? "" : " AND t.job = ''");
     } else {
         sql_format(sql, ", t.status, count(*) FROM %s t WHERE TRUE", query->kind->name);
     }
     where_add(sql, query, table);
-    sql_add(sql, " GROUP BY 1, 2 ORDER BY 1 NULLS FIRST");
+    sql_add(sql, is_in_order ? " ORDER BY t.cluster" : " GROUP BY 1, 2 ORDER BY 1 NULLS FIRST");
 }
 
 static void count(struct tally *tally, const struct kind *kind, struct value status, int64_t amount)

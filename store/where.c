@@ -83,6 +83,26 @@ bool where_is_narrow(const struct query *query)
     return best_selectivity(query) == BY_ID;
 }
 
+bool where_spans_clusters(const struct query *query)
+{
+    return best_selectivity(query) > BY_CLUSTER;
+}
+
+const struct filter *where_stretches(const struct query *query)
+{
+    if (!query->limit || query->order.field != FIELD_START_TIME || query->one_stretch_of)
+        return NULL;
+    const enum selectivity best = best_selectivity(query);
+    if (best == BY_CLUSTER)
+        return where_named_clusters(query);
+    for (size_t i = 0; i < query->filter_count && query->kind->has_status_index; i++) {
+        const struct filter *filter = &query->filters[i];
+        if (best == BY_STATUS && selectivity_of(query->kind, filter) == BY_STATUS)
+            return filter->count > 1 && filter->count <= MAX_STATES ? filter : NULL;
+    }
+    return NULL;
+}
+
 /* Job ids repeat in every cluster, so their indexes have the cluster next. */
 static bool leads_with_a_job_id(const struct where *where)
 {
@@ -178,6 +198,20 @@ void where_add_cluster_keys(struct sql *sql, const struct filter *filter)
     add_list(sql, "(SELECT key FROM cluster_keys WHERE id", filter);
     add_list(sql, " UNION SELECT cluster FROM clusters WHERE name", filter);
     sql_add(sql, ")");
+}
+
+void where_add_stretches(struct sql *sql, const struct filter *filter)
+{
+    if (filter->field == FIELD_CLUSTER) {
+        sql_add(sql, "cluster_keys stretch WHERE stretch.key IN ");
+        where_add_cluster_keys(sql, filter);
+        return;
+    }
+    for (size_t i = 0; i < filter->count; i++) {
+        sql_bind(sql, i ? " UNION SELECT " : "(SELECT ", filter->values[i]);
+        sql_add(sql, " AS key");
+    }
+    sql_add(sql, ") AS stretch");
 }
 
 static void add_cluster_match(const struct where *where, const struct filter *filter)
@@ -352,7 +386,9 @@ static void add_any_of(const struct where *where, const struct filter *filter)
 static void add_filter(const struct where *where, const struct filter *filter)
 {
     struct sql *sql = where->sql;
-    if (filter->comparison == IS_ANY_OF || filter->comparison == IS_NONE_OF) {
+    if (filter == where->query->one_stretch_of) {
+        sql_format(sql, " AND t.%s = stretch.key", where->query->kind->fields[filter->field].name);
+    } else if (filter->comparison == IS_ANY_OF || filter->comparison == IS_NONE_OF) {
         sql_add(sql, " AND (");
         add_any_of(where, filter);
         sql_add(sql, filter->comparison == IS_ANY_OF ? ")" : ") IS NOT TRUE");
@@ -405,7 +441,7 @@ void where_add(struct sql *sql, const struct query *query, enum source_table tab
         sql_add(sql, ")");
     }
     if (table == FROM_RECORDS && where.best_selectivity < BY_JOB)
-        bounds_add(sql, query, where.best_selectivity > BY_CLUSTER);
+        bounds_add(sql, query);
     if (value_is_set(query->until))
         sql_bind(sql, " AND t.sort_time <= ", query->until);
     if (query->search)

@@ -130,7 +130,8 @@ struct kind {
     bool is_bookkeeping;    /* about our feeds, not about Ray: no sign of life, and not exported */
     bool groups_by_cluster; /* by default, although it has a group_field */
     bool has_span_indexes;  /* on the open records, and on how long the others lasted */
-    bool uncounted;         /* has no summary, so no counters are kept */
+    bool has_status_index;
+    bool uncounted;             /* has no summary, so no counters are kept */
     const struct kind *part_of; /* is only ever shown inside records of this kind */
     const struct kind *owner;   /* is kept for as long as the record of this kind that ... */
     field_id owner_field;       /* ... this names, or else its own id up to the last dot */

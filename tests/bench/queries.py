@@ -13,6 +13,7 @@ from tests.bench.table import Row, ms, per_second, say
 from tests.e2e import harness
 
 V1 = "/api/v1"
+OPEN = "status=initializing,scheduling,running,restarting,resizing"
 ROUNDS = 41
 SLOW_ROUNDS = 5
 PATIENCE_S = 1
@@ -49,13 +50,16 @@ def requests(client, clusters):
             f"runs?since={day}&status=ERRORED",
             "runs?q=bert",
             "jobs?status=FAILED",
+            "actors?cluster={cluster}",
             "actors?status=ALIVE",
             "actors?class_name=RayTrainWorker",
             "actors?cluster={cluster}&status=DEAD",
             "actors?cluster={cluster}&class_name=RayTrainWorker",
             "actors?cluster={cluster}&job_id={job}",
             "actors?node_id={node}",
+            "tasks?cluster={cluster}",
             "tasks?status=FAILED",
+            "tasks?status=FINISHED,FAILED",
             "tasks?func_or_class_name=RayTrainWorker.execute",
             "tasks?cluster={cluster}&status=FAILED",
             "tasks?cluster={cluster}&job_id={job}",
@@ -73,7 +77,7 @@ def requests(client, clusters):
         ],
         "A run in full": ["runs/{run}"],
         "Summary": [
-            "summary/runs?group_by=status",
+            "summary/runs",
             "summary/actors",
             "summary/tasks",
             "summary/runs?cluster={cluster}",
@@ -83,9 +87,9 @@ def requests(client, clusters):
             "summary/tasks?cluster={cluster}&job_id={job}",
         ],
         "The dashboard's overview": [
-            "runs?status=initializing,scheduling,running,restarting,resizing&limit=8",
+            f"runs?{OPEN}&limit=8",
             f"runs?status=errored,aborted&since={week}&sort=-end_time&limit=6",
-            "summary/runs",
+            f"summary/runs?{OPEN}&group_by=status",
             f"insights/usage?group_by=day&start_time.gte={week}",
             f"insights/failures?group_by=cause&since={week}",
             "clusters?limit=8",

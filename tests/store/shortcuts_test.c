@@ -82,6 +82,33 @@ static void bounds_leave_out_no_match(void **state)
     }
 }
 
+static void pages_of_several_statuses_or_clusters_leave_out_no_match(void **state)
+{
+    struct world *world = *state;
+    const struct value statuses[] = {value_text("ERRORED"), value_text("FINISHED")};
+    const struct value clusters[] = {value_text("c0"), value_text("c2")};
+    const struct filter filters[] = {{FIELD_STATUS, NULL, IS_ANY_OF, SLICE(statuses)},
+                                     {FIELD_CLUSTER, NULL, IS_ANY_OF, SLICE(clusters)}};
+    given_runs_of_all_shapes(world, &(struct dice){4});
+    for (size_t i = 0; i < 2 * COUNT(filters); i++) {
+        struct filter filter = filters[i / 2];
+        const struct order order = {FIELD_START_TIME, .descending = i % 2};
+        const struct page all = select_all(world, (struct query){&run_kind, .order = order});
+        const struct page some =
+            select_all(world, (struct query){&run_kind, NULL, &filter, 1, .order = order});
+        size_t found = 0;
+        for (const struct record *run = all.records; run < all.records + all.count; run++) {
+            const struct value value = run->values[filter.field];
+            if (!value_equal(value, filter.values[0]) && !value_equal(value, filter.values[1]))
+                continue;
+            assert_true(found < some.count);
+            assert_string_equal(record_id(&some.records[found++]), record_id(run));
+        }
+        assert_in_range(found, 20, RUNS);
+        assert_int_equal(some.count, found);
+    }
+}
+
 static void assert_sorted_by(struct world *world, struct order order)
 {
     const int64_t now = time_at(LATEST);
@@ -157,6 +184,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         WORLD_TEST(bounds_leave_out_no_match),
+        WORLD_TEST(pages_of_several_statuses_or_clusters_leave_out_no_match),
         WORLD_TEST(open_and_ended_runs_are_sorted_together),
         WORLD_TEST(a_whole_list_has_the_order_of_its_pages),
         WORLD_TEST(nodes_whose_ids_start_alike_are_told_apart),

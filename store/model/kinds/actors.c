@@ -49,6 +49,7 @@ const struct kind actor_kind = {
     .states = SLICE(states),
     .rules = SLICE(rules),
     .timed_by_reports = true,
+    .has_status_index = true,
     .job_field = ACTOR_JOB_ID,
     .group_field = ACTOR_CLASS_NAME,
     .detail_field = ACTOR_EXIT_DETAIL,

@@ -37,6 +37,7 @@ const struct kind attempt_kind = {
     .fields = SLICE(fields),
     .states = SLICE(states),
     .rules = SLICE(rules),
+    .has_status_index = true,
     .groups_by_cluster = true,
     .owner = &run_kind,
     .owner_field = ATTEMPT_RUN_ID,

@@ -57,6 +57,7 @@ const struct kind job_kind = {
     .states = SLICE(states),
     .rules = SLICE(rules),
     .has_span_indexes = true,
+    .has_status_index = true,
     .detail_field = JOB_MESSAGE,
     .derive = derive,
 };

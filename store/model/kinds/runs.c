@@ -68,6 +68,7 @@ const struct kind run_kind = {
     .states = SLICE(states),
     .rules = SLICE(rules),
     .has_span_indexes = true,
+    .has_status_index = true,
     .job_field = RUN_JOB_ID,
     .detail_field = RUN_STATUS_DETAIL,
     .counted_until_field = RUN_COUNTED_UNTIL,

@@ -73,6 +73,7 @@ const struct kind task_kind = {
     .states = SLICE(states),
     .rules = SLICE(rules),
     .ordered_by_rank = true,
+    .has_status_index = true,
     .stem_field = TASK_TASK_ID,
     .job_field = TASK_JOB_ID,
     .group_field = TASK_FUNC_OR_CLASS_NAME,

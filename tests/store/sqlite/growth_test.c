@@ -20,10 +20,10 @@ static int watch(sqlite3 *connection, char **message, const void *api)
     return sqlite3_trace_v2(connection, SQLITE_TRACE_PROFILE, count_steps, NULL);
 }
 
-/* Cluster c0 is the newest. Each job has a run, an actor and a task, and every fifth fails. */
-static void add_cluster(struct world *world, int age)
+/* Each has a run, an actor and a task, and every fifth fails. */
+static void add_jobs(struct world *world, const char *cluster, int age)
 {
-    const char *cluster = text_of(world, "c%d", age), *node = text_of(world, "%02xaabbccdd", age);
+    const char *node = text_of(world, "%02xaabbccdd", age);
     SCOPED(buffer) lines = {0};
     for (int i = 1; i <= RECORDS; i++) {
         const char *id = text_of(world, "%02x%02x", i, age), *job = text_of(world, "%02x000000", i);
@@ -47,6 +47,12 @@ static void add_cluster(struct world *world, int age)
     given(world, buffer_text(&lines));
 }
 
+/* Cluster c0 is the newest. */
+static void add_cluster(struct world *world, int age)
+{
+    add_jobs(world, text_of(world, "c%d", age), age);
+}
+
 #define PAGE(path) "/api/v1/" path "&limit=5"
 #define SINCE_C0 "2027-01-15T08:00:00Z"
 
@@ -58,6 +64,10 @@ static const char *const reads[] = {
     PAGE("runs?sort=-duration_s"),
     PAGE("runs?sort=duration_s"),
     PAGE("runs?status=ERRORED"),
+    PAGE("runs?status=FINISHED,ERRORED"),
+    PAGE("tasks?status=FINISHED,FAILED&sort=start_time"),
+    PAGE("runs?cluster=c5&status=FINISHED,ERRORED&until=2026-01-01"),
+    PAGE("runs?cluster=c5&status=FINISHED,ERRORED&q=absent"),
     PAGE("runs?name=name-1"),
     PAGE("runs?cluster=c5&status=ERRORED"),
     PAGE("runs?since=2028-01-01"),
@@ -120,6 +130,27 @@ static void a_read_takes_no_more_steps_in_a_longer_history(void **state)
         assert_flat(reads[i], small[i], steps_to_read(world, reads[i]));
 }
 
+static void a_page_of_a_cluster_takes_no_more_steps_in_a_larger_cluster(void **state)
+{
+    static const char *const pages[] = {
+        PAGE("actors?cluster=c0"),
+        PAGE("tasks?cluster=c0&sort=start_time"),
+        PAGE("runs?cluster=c0,c1"),
+        PAGE("runs?cluster=c0&status=FINISHED,ERRORED"),
+    };
+    struct world *world = *state;
+    long small[COUNT(pages)];
+    add_jobs(world, "c0", 0);
+    restart_store(world);
+    for (size_t i = 0; i < COUNT(pages); i++)
+        small[i] = steps_to_read(world, pages[i]);
+    for (int age = 1; age < 10; age++)
+        add_jobs(world, "c0", age);
+    restart_store(world);
+    for (size_t i = 0; i < COUNT(pages); i++)
+        assert_flat(pages[i], small[i], steps_to_read(world, pages[i]));
+}
+
 static void a_write_takes_no_more_steps_in_a_longer_history(void **state)
 {
     struct world *world = *state;
@@ -137,6 +168,7 @@ int main(void)
     sqlite3_auto_extension((void (*)(void))watch);
     const struct CMUnitTest tests[] = {
         WORLD_TEST(a_read_takes_no_more_steps_in_a_longer_history),
+        WORLD_TEST(a_page_of_a_cluster_takes_no_more_steps_in_a_larger_cluster),
         WORLD_TEST(a_write_takes_no_more_steps_in_a_longer_history),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
