@@ -38,7 +38,7 @@ void bounds_list(struct sql *sql, const char *before, const struct query *query,
         add_earliest_alive(sql, query);
     }
     const struct filter *clusters = where_named_clusters(query);
-    if (clusters && where_spans_clusters(query)) {
+    if (clusters && (where_spans_clusters(query) || where_stretches(query))) {
         sql_add(sql, before);
         add_edge_of_clusters(sql, query, clusters, is_upper);
     }

@@ -151,7 +151,8 @@ static void add_order(const struct selection *selection)
     const struct query *query = selection->query;
     const char *ties = ties_descend(query) ? " DESC" : "";
     if (!query->in_any_order && !is_sorted_afterwards(query)) {
-        add_place(selection, " ORDER BY ");
+        /* Walking the index on time would spare a small sort, and pass all other records. */
+        add_place(selection, where_stretches(query) ? " ORDER BY " SQL_UNINDEXED : " ORDER BY ");
         sql_format(sql, "%s%s, t.id%s", query->order.descending ? " DESC" : "",
                    may_be_null(query) ? " NULLS LAST" : "", ties);
         if (!query->cluster)
@@ -189,7 +190,7 @@ static void add_reach(const struct selection *selection, const struct filter *st
     sql_add(sql, ")) FROM ");
     where_add_stretches(sql, stretches);
     sql_add(sql, ")");
-    bounds_list(sql, ", ", &of_one, !descending);
+    bounds_list(sql, ", ", selection->query, !descending);
     sql_bind(sql, ", ", value_int(descending ? 0 : INT64_MAX));
     sql_add(sql, ")");
 }

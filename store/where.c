@@ -216,9 +216,10 @@ void where_add_stretches(struct sql *sql, const struct filter *filter)
 
 static void add_cluster_match(const struct where *where, const struct filter *filter)
 {
-    sql_add(where->sql, index_hint(where, BY_CLUSTER));
-    sql_add(where->sql, "t.cluster IN ");
+    const char *hint = index_hint(where, BY_CLUSTER);
+    sql_format(where->sql, "(%st.cluster IN ", hint);
     where_add_cluster_keys(where->sql, filter);
+    sql_add(where->sql, *hint ? ") IS TRUE" : ")"); /* a look-up for each row, and not a join */
 }
 
 /* Ray counts jobs in four bytes, lowest first. The zeroes tell them from dates like 20260131. */

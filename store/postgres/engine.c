@@ -19,18 +19,20 @@ extern const struct embedded_folder postgres_migrations;
 #define LONG_TRANSACTION "'runledger migrate'"
 
 /* Every query has an index made for it, and a plan that was made for an empty table must still suit
- * a full one. A machine that vanishes loses its locks within a minute. */
+ * a full one. Compiling a plan, or starting workers for it, takes longer than our queries do. A
+ * machine that vanishes loses its locks within a minute. */
 static const char session_settings[] = "SET standard_conforming_strings = on;"
                                        "SET statement_timeout = 0;"
                                        "SET jit = off;"
+                                       "SET max_parallel_workers_per_gather = 0;"
                                        "SET enable_seqscan = off;"
+                                       "SET enable_hashjoin = off;"
+                                       "SET enable_mergejoin = off;"
                                        "SET tcp_keepalives_idle = 10;"
                                        "SET tcp_keepalives_interval = 5;"
                                        "SET tcp_user_timeout = 30000;";
 
 static const char writer_settings[] = "SET plan_cache_mode = force_generic_plan;"
-                                      "SET enable_hashjoin = off;"
-                                      "SET enable_mergejoin = off;"
                                       "SET lock_timeout = '20s';"
                                       "SELECT set_config('synchronous_commit', 'on', false)"
                                       " WHERE current_setting('synchronous_commit') = 'off';";
