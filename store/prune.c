@@ -1,6 +1,6 @@
 /* The walk: unparsed events first; then, for each cluster, each kind oldest first, dependents
- * before what they depend on; then, if that
- * leaves the cluster over and empty, what remains of it. */
+ * before what they depend on; then, if that leaves the cluster over and empty, what remains of it.
+ */
 #include "store/prune.h"
 
 #include <stdio.h>
