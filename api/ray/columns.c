@@ -4,6 +4,7 @@
 #include <inttypes.h>
 
 #include "api/field_json.h"
+#include "store/base/text.h"
 #include "store/base/timestamp.h"
 
 json_t *parse_json_field(const struct record *record, field_id field)
@@ -51,21 +52,11 @@ void write_floats(struct jw *out, const json_t *json)
     }
 }
 
-static size_t token_size(const char *json)
-{
-    if (*json != '"')
-        return MAX(strcspn(json, ",:{}[]"), 1);
-    size_t size = 1;
-    while (json[size] && json[size] != '"')
-        size += json[size] == '\\' && json[size + 1] ? 2 : 1;
-    return size + (json[size] == '"');
-}
-
 const char *copy_with_floats(struct jw *out, const char *json)
 {
     struct buffer *copy = jw_raw(out);
     for (int depth = 0; *json;) {
-        const size_t size = token_size(json);
+        const size_t size = *json == '"' ? text_quoted_size(json) : MAX(strcspn(json, ",:{}[]"), 1);
         depth += (*json == '{' || *json == '[') - (*json == '}' || *json == ']');
         buffer_append(copy, json, size);
         if (strspn(json, "-0123456789") == size)

@@ -101,6 +101,14 @@ void text_put_uncoloured(struct buffer *out, const char *text)
     }
 }
 
+size_t text_quoted_size(const char *text)
+{
+    size_t size = 1;
+    while (text[size] && text[size] != '"')
+        size += text[size] == '\\' && text[size + 1] ? 2 : 1;
+    return size + (text[size] == '"');
+}
+
 bool text_to_int(const char *text, int64_t *number)
 {
     const char first_digit = text[text[0] == '-'];

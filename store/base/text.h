@@ -24,6 +24,9 @@ void text_put_printable(struct buffer *out, const char *text, size_t size);
 /* Appends the text without the escapes that colour it in a terminal. */
 void text_put_uncoloured(struct buffer *out, const char *text);
 
+/* The size of the JSON string that `text` starts with, quotes included. A NUL cuts it short. */
+size_t text_quoted_size(const char *text);
+
 static inline bool text_equal(const char *a, const char *b)
 {
     return strcmp(a, b) == 0;

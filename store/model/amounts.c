@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "store/base/buffer.h"
+#include "store/base/text.h"
 
 /* No real amount is beyond these. Within them, no sum or product leaves the range of a double,
  * which PostgreSQL takes for an error. */
@@ -22,10 +23,7 @@ static double *amount_of(struct amounts *amounts, const char *name, size_t size,
 void amounts_add(struct amounts *amounts, struct value json, double factor, struct arena *arena)
 {
     for (const char *name = json.size ? json.text : ""; (name = strchr(name, '"'));) {
-        const char *end = name + 1;
-        while (*end && *end != '"')
-            end += *end == '\\' && end[1] ? 2 : 1;
-        end += *end != '\0';
+        const char *end = name + text_quoted_size(name);
         const double number = *end == ':' ? strtod(end + 1, NULL) : 0;
         if (number >= SMALLEST)
             *amount_of(amounts, name, (size_t)(end - name), arena) += MIN(number, LARGEST) * factor;
