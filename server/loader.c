@@ -36,10 +36,9 @@ static void drop_first(struct loader *loader)
 /* Moves on to the next batch, unless it is time to commit. */
 static bool await_next(struct loader *loader, int64_t deadline)
 {
-    const struct timespec until = {deadline / SECOND, deadline % SECOND};
     pthread_mutex_lock(&loader->mutex);
     while (loader->count == 1 && !loader->is_flushing && time_monotonic() < deadline)
-        pthread_cond_clockwait(&loader->changed, &loader->mutex, CLOCK_MONOTONIC, &until);
+        time_wait_until(&loader->changed, &loader->mutex, deadline);
     const bool goes_on = loader->count > 1 && time_monotonic() < deadline;
     if (goes_on)
         drop_first(loader);

@@ -93,8 +93,7 @@ static void *watch(void *context)
         const int64_t now = time_monotonic(), next = now + ROUND;
         dismiss_overdue(peers, ADMITTED, now);
         dismiss_overdue(peers, SURPLUS, now);
-        pthread_cond_clockwait(&peers->stopped, &peers->mutex, CLOCK_MONOTONIC,
-                               &(struct timespec){next / SECOND, next % SECOND});
+        time_wait_until(&peers->stopped, &peers->mutex, next);
     }
     pthread_mutex_unlock(&peers->mutex);
     return NULL;

@@ -51,8 +51,7 @@ static void *run(void *context)
     struct waiting_room *room = context;
     pthread_mutex_lock(&room->mutex);
     for (int64_t next = wake(room); !room->is_closed; next = wake(room)) {
-        pthread_cond_clockwait(&room->changed, &room->mutex, CLOCK_MONOTONIC,
-                               &(struct timespec){next / SECOND, next % SECOND});
+        time_wait_until(&room->changed, &room->mutex, next);
         pthread_mutex_unlock(&room->mutex);
         nanosleep(&(struct timespec){0, PAUSE}, NULL);
         pthread_mutex_lock(&room->mutex);

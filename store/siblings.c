@@ -41,8 +41,7 @@ static void *run(void *context)
     while (!siblings->is_stopping) {
         look(siblings);
         const int64_t until = time_monotonic() + LOOK_EVERY;
-        pthread_cond_clockwait(&siblings->stopped, &siblings->mutex, CLOCK_MONOTONIC,
-                               &(struct timespec){until / SECOND, until % SECOND});
+        time_wait_until(&siblings->stopped, &siblings->mutex, until);
     }
     pthread_mutex_unlock(&siblings->mutex);
     return NULL;

@@ -158,8 +158,7 @@ static bool await_group(struct writer *writer, struct write **group)
     for (int64_t wait; !writer->first && !writer->stopping &&
                        (wait = writer->next_review - writer->clock()) > 0;) {
         const int64_t until = time_monotonic() + MIN(wait, MINUTE);
-        pthread_cond_clockwait(&writer->has_work, &writer->mutex, CLOCK_MONOTONIC,
-                               &(struct timespec){until / SECOND, until % SECOND});
+        time_wait_until(&writer->has_work, &writer->mutex, until);
     }
     *group = writer->first;
     writer->first = NULL;

@@ -6,10 +6,8 @@
 static void sleep_unless(struct feeds *feeds, const atomic_bool *flag, int64_t duration)
 {
     const int64_t until = time_monotonic() + MAX(duration, 0);
-    const struct timespec deadline = {until / SECOND, until % SECOND};
     pthread_mutex_lock(&feeds->mutex);
-    while (!*flag &&
-           pthread_cond_clockwait(&feeds->changed, &feeds->mutex, CLOCK_MONOTONIC, &deadline) == 0)
+    while (!*flag && time_wait_until(&feeds->changed, &feeds->mutex, until))
         continue;
     pthread_mutex_unlock(&feeds->mutex);
 }

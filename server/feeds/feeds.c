@@ -127,13 +127,11 @@ bool feeds_start(struct feeds *feeds, struct store *store, struct error *err)
 bool feeds_stop(struct feeds *feeds, int64_t drain_time)
 {
     const int64_t until = time_monotonic() + drain_time;
-    const struct timespec deadline = {until / SECOND, until % SECOND};
     pthread_mutex_lock(&feeds->mutex);
     feeds->must_stop = !drain_time;
     feeds->is_stopping = true;
     pthread_cond_broadcast(&feeds->changed);
-    while (feeds->running &&
-           pthread_cond_clockwait(&feeds->changed, &feeds->mutex, CLOCK_MONOTONIC, &deadline) == 0)
+    while (feeds->running && time_wait_until(&feeds->changed, &feeds->mutex, until))
         continue;
     feeds->must_stop = true;
     pthread_cond_broadcast(&feeds->changed);

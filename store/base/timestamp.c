@@ -22,6 +22,12 @@ int64_t time_monotonic(void)
     return read_clock(CLOCK_MONOTONIC);
 }
 
+bool time_wait_until(pthread_cond_t *condition, pthread_mutex_t *mutex, int64_t deadline)
+{
+    const struct timespec until = {deadline / SECOND, deadline % SECOND};
+    return pthread_cond_clockwait(condition, mutex, CLOCK_MONOTONIC, &until) == 0;
+}
+
 static void put_digits(struct buffer *out, int64_t number, size_t width, char then)
 {
     char *digits = buffer_reserve(out, width + 1);

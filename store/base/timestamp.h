@@ -1,6 +1,7 @@
 /* Times and durations. Both are int64_t nanoseconds; a time counts from 1970, in UTC. */
 #pragma once
 
+#include <pthread.h>
 #include <stdbool.h>
 #include <stdint.h>
 
@@ -20,6 +21,9 @@ int64_t time_now(void);
 
 /* For measuring: it never steps back, and its zero means nothing. */
 int64_t time_monotonic(void);
+
+/* As pthread_cond_wait(), but false once time_monotonic() has reached the deadline. */
+bool time_wait_until(pthread_cond_t *condition, pthread_mutex_t *mutex, int64_t deadline);
 
 /* RFC 3339, always with nine fraction digits, so that times sort as text. */
 void time_put(struct buffer *out, int64_t time);
