@@ -16,6 +16,20 @@ ALL_KINDS = ("runs", "attempts", "workers", "jobs", "actors", "nodes", "tasks")
 MILLISECOND = 10**6
 SECOND = 10**9
 
+# How many records both sides have, so that agreeing on nothing does not pass.
+COUNTS = {
+    "core": {"jobs": 6, "actors": 17, "nodes": 3, "tasks": 43},
+    "core-2.39": {"jobs": 5, "actors": 17, "nodes": 1, "tasks": 75},
+    "core-push": {"jobs": 6, "actors": 17, "nodes": 3, "tasks": 43},
+    "edge": {"jobs": 2, "actors": 3, "nodes": 1, "tasks": 6},
+    "train-v1": {"runs": 3, "attempts": 3, "workers": 5}
+    | {"jobs": 4, "actors": 14, "nodes": 1, "tasks": 107},
+    "train-v2": {"runs": 7, "attempts": 8, "workers": 12}
+    | {"jobs": 7, "actors": 38, "nodes": 1, "tasks": 274},
+    "train-v2-push": {"runs": 3, "attempts": 3, "workers": 2}
+    | {"jobs": 3, "actors": 12, "nodes": 1, "tasks": 57},
+}
+
 
 def pick(row, *names):
     return {name: row[name] for name in names if name in row}

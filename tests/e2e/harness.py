@@ -66,6 +66,16 @@ def recording(name):
     return session
 
 
+def push_archive(name):
+    return FIXTURES / "pushed" / f"{name}.jsonl.gz"
+
+
+def pushes(*names):
+    """The bodies that the recorded clusters' aggregators posted."""
+    archives = (gzip.decompress(push_archive(name).read_bytes()) for name in names)
+    return [body for archive in archives for body in archive.splitlines()]
+
+
 def live_answers(name):
     """What the recorded cluster's dashboard answered, by URL: `status`, `content_type`, `body`."""
     return json.loads(gzip.decompress((FIXTURES / "live" / f"{name}.json.gz").read_bytes()))

@@ -1,24 +1,9 @@
 """What the tests of --poll share."""
 
-import gzip
-
 from tests.e2e import agreement, harness
 from tests.e2e.agreement import SECOND, redacted
 from tests.e2e.mock_dashboard import ROUTES, Dashboard, wait_until
 
-# How many records both sides have, so that agreeing on nothing does not pass.
-COUNTS = {
-    "core": {"jobs": 6, "actors": 17, "nodes": 3, "tasks": 43},
-    "core-2.39": {"jobs": 5, "actors": 17, "nodes": 1, "tasks": 75},
-    "core-push": {"jobs": 6, "actors": 17, "nodes": 3, "tasks": 43},
-    "edge": {"jobs": 2, "actors": 3, "nodes": 1, "tasks": 6},
-    "train-v1": {"runs": 3, "attempts": 3, "workers": 5}
-    | {"jobs": 4, "actors": 14, "nodes": 1, "tasks": 107},
-    "train-v2": {"runs": 7, "attempts": 8, "workers": 12}
-    | {"jobs": 7, "actors": 38, "nodes": 1, "tasks": 274},
-    "train-v2-push": {"runs": 3, "attempts": 3, "workers": 2}
-    | {"jobs": 3, "actors": 12, "nodes": 1, "tasks": 57},
-}
 POLLED_KINDS = ("placement_groups", "processes", "objects")
 BULKY = ("tasks", "workers", "objects")
 BUT_TASKS = ROUTES - {"/api/v0/tasks"}
@@ -52,11 +37,6 @@ PUSH_RULES = (
     pushes_know_nodes_that_ray_does_not_list,
     pushes_have_only_the_text_of_an_environment,
 )
-
-
-def pushes(name):
-    path = harness.FIXTURES / "pushed" / f"{name}.jsonl.gz"
-    return gzip.decompress(path.read_bytes()).splitlines()
 
 
 def state(server):
@@ -108,5 +88,5 @@ class PollCase(harness.TestCase):
         rules += (polled_environments_are_redacted,)
         comparison = agreement.compare(server, name, more_rules=rules)
         self.assertEqual(comparison.unexplained, [])
-        self.assertEqual(dict(+comparison.compared), COUNTS[name])
+        self.assertEqual(dict(+comparison.compared), agreement.COUNTS[name])
         self.assertEqual(server.records("unparsed", status="UNREADABLE"), [])

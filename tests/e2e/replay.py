@@ -1,13 +1,12 @@
 """Asks a server each URL that a recorded cluster was asked, and lists how the replies differ."""
 
-import gzip
 import json
 import urllib.parse
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from functools import cached_property
 
-from tests.e2e.harness import FIXTURES, live_answers, recording
+from tests.e2e.harness import live_answers, pushes, recording
 from tests.e2e.mock_dashboard import Dashboard
 
 # Ray's rows, by keys that only they have. Those from "shown_actor" on are the front end's.
@@ -50,8 +49,7 @@ def feed_by_poll(case, *names):
 
 
 def pushed_events(name):
-    bodies = gzip.decompress((FIXTURES / "pushed" / f"{name}.jsonl.gz").read_bytes())
-    return [event for body in bodies.splitlines() for event in json.loads(body)]
+    return [event for body in pushes(name) for event in json.loads(body)]
 
 
 def feed_by_events(case, *names):

@@ -6,18 +6,16 @@ import sqlite3
 import time
 
 from tests.e2e import agreement, events, harness
-from tests.e2e.agreement import SECOND
-from tests.e2e.harness import nanoseconds, recording
+from tests.e2e.agreement import COUNTS, SECOND
+from tests.e2e.harness import nanoseconds, pushes, recording
 from tests.e2e.mock_dashboard import V1_RUNS, V2_RUNS
 from tests.e2e.polling import (
     BULKY,
-    COUNTS,
     PUSH_RULES,
     SERVING_GROUP,
     PollCase,
     contents,
     find,
-    pushes,
     state,
     statuses,
 )
@@ -61,7 +59,7 @@ class Recordings(PollCase):
                 other = ("--db", f"{name}-2.db")
                 self.cli("import", *other, recording(name))
                 if name.endswith("-push"):
-                    self.cli("import", *other, harness.FIXTURES / "pushed" / f"{name}.jsonl.gz")
+                    self.cli("import", *other, harness.push_archive(name))
                 polled_last = self.poll(ray, *other)
 
                 rules = PUSH_RULES if name.endswith("-push") else ()

@@ -5,7 +5,7 @@ import time
 
 from tests.e2e import agreement
 from tests.e2e.agreement import SECOND
-from tests.e2e.harness import nanoseconds, recording
+from tests.e2e.harness import nanoseconds, pushes, recording
 from tests.e2e.mock_dashboard import V1_RUNS, V2_RUNS, wait_until
 from tests.e2e.polling import (
     BULKY,
@@ -14,7 +14,6 @@ from tests.e2e.polling import (
     contents,
     find,
     polled_environments_are_redacted,
-    pushes,
     statuses,
 )
 

@@ -7,31 +7,15 @@ import re
 
 from tests.e2e import agreement, events, harness
 from tests.e2e.agreement import MILLISECOND
-from tests.e2e.harness import FIXTURES, recording
+from tests.e2e.harness import push_archive, pushes, recording
 
 EVENTS = "/api/v1/events"
 ALL = ("core-push", "train-v2-push", "push-retry")
-
-# How many records both sides have, so that agreeing on nothing does not pass.
-WITH_LIVE_ANSWERS = {
-    "core-push": {"jobs": 6, "actors": 17, "nodes": 3, "tasks": 43},
-    "train-v2-push": {"runs": 3, "attempts": 3, "workers": 2}
-    | {"jobs": 3, "actors": 12, "nodes": 1, "tasks": 57},
-}
-
-
-def archive(name):
-    return FIXTURES / "pushed" / f"{name}.jsonl.gz"
-
-
-def bodies(*names):
-    return [
-        line for name in names for line in gzip.decompress(archive(name).read_bytes()).splitlines()
-    ]
+WITH_LIVE_ANSWERS = {name: agreement.COUNTS[name] for name in ("core-push", "train-v2-push")}
 
 
 def pushed(*names):
-    return [event for body in bodies(*names) for event in json.loads(body)]
+    return [event for body in pushes(*names) for event in json.loads(body)]
 
 
 def in_snake_case(value):
@@ -93,14 +77,14 @@ class Push(harness.TestCase):
         return server
 
     def receive_with_files(self):
-        server = self.receive(bodies(*ALL))
+        server = self.receive(pushes(*ALL))
         for session in map(recording, WITH_LIVE_ANSWERS):
             for file in session.glob("event_*"):
                 server.send_events(file.read_bytes(), session.name)
         return server
 
     def as_ray_sent_them(self):
-        return self.receive(bodies(*ALL), "expected.db").state()
+        return self.receive(pushes(*ALL), "expected.db").state()
 
     def test_pushes_and_their_files_agree_with_the_live_cluster(self):
         server, used = self.receive_with_files(), set()
@@ -172,7 +156,7 @@ class Push(harness.TestCase):
             "lines": lines,
             "array.gz": gzip.compress(array),
             "lines.gz": gzip.compress(lines),
-            "bodies.gz": b"".join(archive(name).read_bytes() for name in ALL),
+            "bodies.gz": b"".join(push_archive(name).read_bytes() for name in ALL),
             "snake_case": events.lines(in_snake_case(pushed(*ALL))),
         }
         for name, data in forms.items():
@@ -186,8 +170,8 @@ class Push(harness.TestCase):
     @harness.sqlite_only
     def test_no_secret_reaches_the_disk_or_the_log(self):
         secret = b"not-a-real-secret"
-        self.assertIn(secret, b"".join(bodies("core-push")))
-        server = self.receive([*bodies("core-push"), in_snake_case(pushed("core-push"))])
+        self.assertIn(secret, b"".join(pushes("core-push")))
+        server = self.receive([*pushes("core-push"), in_snake_case(pushed("core-push"))])
         server.post(EVENTS, [event | {"timestamp": "never"} for event in pushed("core-push")])
         self.assertTrue(server.records("unparsed", status="UNREADABLE"))
         stored = b"".join(file.read_bytes() for file in self.folder.iterdir())
@@ -196,7 +180,7 @@ class Push(harness.TestCase):
 
     def test_an_archive_that_is_imported_to_a_server_is_no_live_feed(self):
         server = self.serve()
-        self.cli("import", "--server", server.url, archive("core-push"))
+        self.cli("import", "--server", server.url, push_archive("core-push"))
         self.assertEqual(len(server.records("nodes")), 3)
         self.assertEqual(server.records("feeds"), [])
 

@@ -3,15 +3,8 @@
 from tests.e2e import agreement, harness
 from tests.e2e.harness import recording
 
-# How many records both sides have, so that agreeing on nothing does not pass.
 FILE_FED = {
-    "core": {"jobs": 6, "actors": 17, "nodes": 3, "tasks": 43},
-    "core-2.39": {"jobs": 5, "actors": 17, "nodes": 1, "tasks": 75},
-    "edge": {"jobs": 2, "actors": 3, "nodes": 1, "tasks": 6},
-    "train-v1": {"runs": 3, "attempts": 3, "workers": 5}
-    | {"jobs": 4, "actors": 14, "nodes": 1, "tasks": 107},
-    "train-v2": {"runs": 7, "attempts": 8, "workers": 12}
-    | {"jobs": 7, "actors": 38, "nodes": 1, "tasks": 274},
+    name: agreement.COUNTS[name] for name in ("core", "core-2.39", "edge", "train-v1", "train-v2")
 }
 PARTLY_PUSHED = {
     "core-push": {"jobs": 5},

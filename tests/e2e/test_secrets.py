@@ -6,7 +6,7 @@ import json
 
 from tests.e2e import events, harness, mock_dashboard
 from tests.e2e.events import CLUSTER
-from tests.e2e.harness import FIXTURES, KINDS, quote, recording, wait_until
+from tests.e2e.harness import KINDS, quote, recording, wait_until
 
 MARKER = "hunter2-hunter2"
 WITNESS = "MARKED_TOKEN"  # the variable's name, which is kept
@@ -114,7 +114,7 @@ class Secrets(harness.TestCase):
 
     def test_pushed_events(self):
         server = self.serve()
-        bodies = gzip.decompress((FIXTURES / "pushed" / "core-push.jsonl.gz").read_bytes())
+        bodies = gzip.decompress(harness.push_archive("core-push").read_bytes())
         reply = server.post("/api/v1/events", marked_lines(bodies))
         self.assertEqual(reply["errors"], [])
         self.await_witnesses(server, "jobs", "actors", "tasks")
