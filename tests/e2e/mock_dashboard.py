@@ -72,6 +72,7 @@ class Dashboard(http.server.ThreadingHTTPServer):
         self.url = f"http://127.0.0.1:{self.server_port}"
         self.lock = threading.RLock()
         self.requests = []
+        self.poller = None  # the server that was last started on it
         self.row_limit = 10_000
         self.token = None
         self.is_down = False  # closes each connection without an answer

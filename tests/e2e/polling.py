@@ -69,7 +69,10 @@ class PollCase(harness.TestCase):
 
     def start_polling(self, ray, *options, env=None):
         quickly = ("--poll-interval", "10ms", "--grace", "0")
-        return self.serve("--poll", ray.url, *quickly, *options, env=env)
+        # The dashboard cannot tell whose requests it counts, so a wait would end too soon.
+        self.assertFalse(ray.poller and ray.poller.process.poll() is None, "stop the other poller")
+        ray.poller = self.serve("--poll", ray.url, *quickly, *options, env=env)
+        return ray.poller
 
     def poll(self, ray, *options, routes=ROUTES, env=None):
         """A server that has stored every list."""

@@ -111,7 +111,9 @@ class Failures(PollCase):
 
     def test_an_actor_whose_worker_has_not_yet_reported_it_is_still_timed(self):
         ray = self.dashboard("train-v2-push", without=BULKY)
-        expected = self.poll(ray, "--db", "expected.db").state(["actors"])
+        first = self.poll(ray, "--db", "expected.db")
+        expected = first.state(["actors"])
+        first.stop()
         for actor in ray.bodies["/logical/actors"]["data"]["actors"].values():
             actor.update(actorId="f" * 32, jobId="f" * 8)
         server = self.poll(ray)
