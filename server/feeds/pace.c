@@ -4,7 +4,11 @@
 #include <math.h>
 #include <stdbool.h>
 
+#include "store/base/macros.h"
+#include "store/base/timestamp.h"
+
 #define SHARE_OF_TIME 0.1
+#define FIRST_LONG_PAUSE MINUTE
 
 int64_t pace_interval(const int64_t *costs, size_t count, size_t which, int64_t usual)
 {
@@ -26,4 +30,18 @@ int64_t pace_interval(const int64_t *costs, size_t count, size_t which, int64_t 
     }
     const double interval = scale * sqrt((double)costs[which]);
     return interval > (double)usual ? llround(interval) : usual;
+}
+
+int64_t pace_due(struct pace *pace, int64_t asked, int64_t answered, int64_t interval,
+                 int64_t usual)
+{
+    if (asked >= pace->paid_until)
+        *pace = (struct pace){MAX(FIRST_LONG_PAUSE, usual), asked};
+    if (interval > usual)
+        pace->paid_until += interval;
+    const int64_t latest = answered + pace->longest_pause;
+    if (asked + interval <= latest)
+        return asked + interval;
+    pace->longest_pause *= 2;
+    return latest;
 }

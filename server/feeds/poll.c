@@ -16,6 +16,7 @@ enum { REQUEST_TIMEOUT_S = 60, MAX_UNDELIVERED = 256 << 20, GREETING = RAY_LIST_
 
 struct list_state {
     struct seen_rows seen;
+    struct pace pace;
     int64_t due;
     int failures;
     char missing[sizeof((struct fetch){0}).missing];
@@ -314,13 +315,15 @@ static void poll_list(struct poller *poller, size_t which)
     const int64_t started = time_monotonic(), time = snapshot_time(poller);
     const bool is_needed = !text_equal(list->name, "tasks") || !events_bring_tasks(poller);
     const bool ok = !is_needed || list->fetch(&fetch, list, &err);
+    const int64_t ended = time_monotonic();
 
     /* Rows that have changed cost a greeting too. */
     poller->costs[which] = is_needed ? fetch.cost + poller->costs[GREETING] : 0;
     state->failures = ok ? 0 : state->failures + 1;
-    state->due = started + interval_of(poller, which, state->failures);
+    state->due = pace_due(&state->pace, started, ended, interval_of(poller, which, state->failures),
+                          poller->feed->feeds->options->poll_interval);
     log_debug("%s: %s took %.3f s; due again in %.1f s", poller->feed->id, list->name,
-              (double)fetch.cost / SECOND, (double)(state->due - started) / SECOND);
+              (double)fetch.cost / SECOND, (double)(state->due - ended) / SECOND);
     if (!ok)
         snprintf(fetch.missing, sizeof fetch.missing, "%s: %.250s", list->name, err.message);
     /* If Ray has gone altogether, the greeting says so, and no list is missing in particular. */

@@ -273,6 +273,14 @@ class Gentleness(PollCase):
         wait_until(has_asked_thrice, "three lists of nodes")
         self.assertEqual(asked.count("/api/v0/objects"), 1)
 
+    def test_one_stall_puts_a_list_off_for_a_minute_at_most(self):
+        ray = self.dashboard(without=BULKY)
+        ray.before_answering = lambda request: time.sleep(8 * (request.route == V2_RUNS))
+        server = self.start_polling(ray, "--log-level", "debug")
+        line = server.wait_for_log(r": runs took (\S+) s; due again in (\S+) s")
+        self.assertGreaterEqual(float(line[1]), 8)
+        self.assertLessEqual(float(line[2]), 60)
+
 
 class Collector(PollCase):
     def collect(self, ray, server):

@@ -2,6 +2,7 @@
 
 import http.client
 import http.server
+import re
 import socket
 import sys
 import threading
@@ -38,7 +39,7 @@ class Ledger:
     def __init__(self, test, ray, *feeds, env=None):
         self.test, self.feeds, self.env = test, set(feeds), env
         self.name = "+".join(feeds)
-        self.options = ["--db", f"{self.name}.db", "--grace", "1s"]
+        self.options = ["--db", f"{self.name}.db", "--grace", "1s", "--log-level", "debug"]
         if "follow" in feeds:
             self.options += ["--follow", ray.temp_dir]
         if "poll" in feeds:
@@ -51,6 +52,12 @@ class Ledger:
     @property
     def sees_train(self):
         return self.feeds != {"push"}
+
+    def last_words(self):
+        """Its log, with only the latest cost and pause of each polled list."""
+        lines = self.server.log.splitlines()
+        paces = {match[1]: line for line in lines if (match := re.search(r"(\w+) took ", line))}
+        return "\n".join([*(line for line in lines if " debug " not in line), *paces.values()])
 
     def values(self, kind, *fields, **filters):
         """Those fields of each record, oldest first."""
@@ -150,7 +157,7 @@ class Feeds(harness.TestCase):
         deadline = time.monotonic() + cluster.DEADLINE_S
         while (actual := read(ledger)) != expected and time.monotonic() < deadline:
             time.sleep(0.2)
-        context = f"{ledger.name}\n{ledger.server.log}\n{self.ray.log[-3000:]}"
+        context = f"{ledger.name}\n{ledger.last_words()}\n{self.ray.log[-1500:]}"
         self.assertEqual(actual, expected, context)
 
     def expect_story(self, ledgers, name, *story):

@@ -25,7 +25,7 @@ static void four_times_the_cost_is_twice_the_interval(void **state)
     assert_int_equal(pace_interval(SLICE(costs), 2, 10 * SECOND), 60 * SECOND);
 }
 
-static void one_slow_answer_does_not_hide_a_list_for_minutes(void **state)
+static void a_dear_list_is_not_starved_by_many_cheap_ones(void **state)
 {
     int64_t costs[12] = {4 * SECOND};
     for (size_t i = 1; i < COUNT(costs); i++)
@@ -66,14 +66,91 @@ static void polling_takes_a_tenth_at_most_and_is_no_slower_than_that_needs(void 
     assert_in_range(stretched_cases, 1000, 19000);
 }
 
+/* A poller of one list, which asks the moment that it is due. */
+struct asker {
+    int64_t usual, now;
+    struct pace pace;
+};
+
+/* Gives the pause after an answer that took `cost`. */
+static int64_t ask(struct asker *asker, int64_t cost)
+{
+    const int64_t asked = asker->now, interval = pace_interval(&cost, 1, 0, asker->usual);
+    asker->now = pace_due(&asker->pace, asked, asked + cost, interval, asker->usual);
+    return asker->now - asked - cost;
+}
+
+static void one_stall_hides_a_list_for_a_minute_at_most(void **state)
+{
+    struct asker asker = {10 * SECOND};
+    assert_int_equal(ask(&asker, 0), 10 * SECOND);
+    assert_int_equal(ask(&asker, 4 * SECOND), 36 * SECOND);
+    assert_int_equal(ask(&asker, 49 * SECOND), MINUTE);
+    assert_int_equal(ask(&asker, 0), 10 * SECOND);
+}
+
+static void a_list_that_stays_slow_doubles_its_pause_up_to_its_pace(void **state)
+{
+    struct asker asker = {10 * SECOND};
+    const int64_t pauses_s[] = {60, 120, 240, 441, 441, 441};
+    for (size_t i = 0; i < COUNT(pauses_s); i++)
+        assert_int_equal(ask(&asker, 49 * SECOND), pauses_s[i] * SECOND);
+}
+
+static void a_stall_is_forgotten_once_it_is_paid_for(void **state)
+{
+    for (int64_t next_stall_s = 480; next_stall_s <= 490; next_stall_s += 10) {
+        struct asker asker = {SECOND};
+        ask(&asker, 49 * SECOND);
+        while (asker.now < next_stall_s * SECOND)
+            ask(&asker, 0);
+        assert_int_equal(ask(&asker, 49 * SECOND), next_stall_s < 490 ? 2 * MINUTE : MINUTE);
+    }
+}
+
+static void a_long_usual_interval_is_never_cut(void **state)
+{
+    struct asker asker = {5 * MINUTE};
+    assert_int_equal(ask(&asker, 0), 5 * MINUTE);
+    assert_int_equal(ask(&asker, 49 * SECOND), 5 * MINUTE);
+}
+
+static void however_slow_answers_come_they_borrow_a_bounded_time(void **state)
+{
+    /* Five cuts reach the longest pause that a cost below 2^7 s can call for. */
+    const int64_t most_borrowed = 5 * (128 * SECOND);
+    struct dice dice = {2};
+    int cases_that_borrowed = 0;
+    for (int round = 0; round < 500; round++) {
+        struct asker asker = {roll_duration(&dice, 10 * MILLISECOND, 14)};
+        const size_t rarity = 1 + dice_roll(&dice, 100);
+        int64_t taken = 0;
+        bool has_borrowed = false;
+        for (int i = 0; i < 2000; i++) {
+            const int64_t cost = dice_roll(&dice, rarity) ? 0 : roll_duration(&dice, SECOND, 7);
+            ask(&asker, cost);
+            taken += cost;
+            assert_true(taken - asker.now / 10 < most_borrowed);
+            has_borrowed |= taken - asker.now / 10 > SECOND;
+        }
+        cases_that_borrowed += has_borrowed;
+    }
+    assert_in_range(cases_that_borrowed, 100, 500);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(cheap_lists_keep_the_usual_interval),
         cmocka_unit_test(a_dear_list_gets_what_the_cheap_ones_leave),
         cmocka_unit_test(four_times_the_cost_is_twice_the_interval),
-        cmocka_unit_test(one_slow_answer_does_not_hide_a_list_for_minutes),
+        cmocka_unit_test(a_dear_list_is_not_starved_by_many_cheap_ones),
         cmocka_unit_test(polling_takes_a_tenth_at_most_and_is_no_slower_than_that_needs),
+        cmocka_unit_test(one_stall_hides_a_list_for_a_minute_at_most),
+        cmocka_unit_test(a_list_that_stays_slow_doubles_its_pause_up_to_its_pace),
+        cmocka_unit_test(a_stall_is_forgotten_once_it_is_paid_for),
+        cmocka_unit_test(a_long_usual_interval_is_never_cut),
+        cmocka_unit_test(however_slow_answers_come_they_borrow_a_bounded_time),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
