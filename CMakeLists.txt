@@ -36,11 +36,10 @@ foreach(library jansson libcurl libmicrohttpd libprotobuf-c libzstd sqlite3 zlib
   pkg_check_modules(${library} REQUIRED IMPORTED_TARGET ${library})
 endforeach()
 
-# One target for each layer, made of every C file in its folders.
-function(add_layer name)
-  list(TRANSFORM ARGN APPEND /*.c OUTPUT_VARIABLE patterns)
-  file(GLOB sources CONFIGURE_DEPENDS ${patterns})
-  list(FILTER sources EXCLUDE REGEX "/server/main\\.c$")
+# One target for each layer, made of the C files under its folder that do not match `except`.
+function(add_layer name folder except)
+  file(GLOB_RECURSE sources CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR} ${folder}/*.c)
+  list(FILTER sources EXCLUDE REGEX "^${folder}/(${except})")
   add_library(${name} STATIC ${sources})
 endfunction()
 
@@ -66,12 +65,12 @@ target_include_directories(messages SYSTEM PUBLIC ${PROJECT_BINARY_DIR}/generate
 target_compile_options(messages PRIVATE -w) # not our code
 target_link_libraries(messages PUBLIC PkgConfig::libprotobuf-c)
 
-add_layer(base store/base)
+add_layer(base store/base "$")
 
-add_layer(model store/model store/model/kinds)
+add_layer(model store/model "$")
 target_link_libraries(model PUBLIC base)
 
-add_layer(store store store/sqlite)
+add_layer(store store "base/|model/|postgres/")
 embed(store sqlite_migrations migrations/sqlite *.sql)
 target_link_libraries(store PUBLIC model Threads::Threads PRIVATE PkgConfig::libzstd PkgConfig::sqlite3)
 
@@ -86,13 +85,12 @@ if(RUNLEDGER_POSTGRES AND libpq_FOUND)
   target_link_libraries(store PRIVATE PkgConfig::libpq)
 endif()
 
-add_layer(api api api/events api/events/sources api/handlers api/metrics api/proto api/ray
-  api/render api/train)
+add_layer(api api "$")
 embed(api openapi_files docs openapi.json)
 embed(api web_files api/web *.html *.css *.js *.svg)
 target_link_libraries(api PUBLIC store messages PkgConfig::jansson PkgConfig::zlib)
 
-add_layer(server server server/feeds)
+add_layer(server server "main.c")
 target_link_libraries(server PUBLIC api PRIVATE PkgConfig::libmicrohttpd PkgConfig::libcurl m)
 
 add_executable(runledger server/main.c)
