@@ -1,5 +1,6 @@
 /* Every route. docs/openapi.json describes the same ones, and a test holds the two together. */
 #include "api/handlers/handlers.h"
+#include "api/router.h"
 #include "store/model/kinds.h"
 
 #define V1 "/api/v1"

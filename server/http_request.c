@@ -2,6 +2,7 @@
 #include <stdlib.h>
 #include <strings.h>
 
+#include "api/router.h"
 #include "server/exchange.h"
 #include "store/base/timestamp.h"
 

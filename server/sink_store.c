@@ -2,6 +2,7 @@
 #include <stdlib.h>
 
 #include "api/call.h"
+#include "api/router.h"
 #include "server/loader.h"
 #include "server/sink.h"
 #include "store/model/inference.h"

@@ -1,4 +1,5 @@
 #include "api/access.h"
+#include "api/router.h"
 
 #include "store/base/text.h"
 #include "tests/support/requests.h"

@@ -1,4 +1,5 @@
 /* The parameters of a list. */
+#include "api/router.h"
 #include "tests/support/events.h"
 #include "tests/support/state.h"
 

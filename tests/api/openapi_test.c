@@ -1,4 +1,5 @@
 /* Holds docs/openapi.json, as it is served, against the route table. */
+#include "api/router.h"
 #include "tests/support/requests.h"
 
 #include "api/field_json.h"

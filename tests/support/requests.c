@@ -1,5 +1,6 @@
 #include "tests/support/requests.h"
 
+#include "api/router.h"
 #include "store/base/text.h"
 
 #include <semaphore.h>

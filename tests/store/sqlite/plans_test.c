@@ -1,4 +1,5 @@
 /* The plans of the common queries, for every kind. */
+#include "api/router.h"
 #include "tests/support/events.h"
 
 #include "api/parameters.h"
