@@ -1,7 +1,6 @@
 #include "store/rows.h"
 
 #include "store/compression.h"
-#include "store/where.h"
 
 enum { MAX_MOVES = 250000, MAX_UNPARSED_EVENTS = 10000, MAX_UNPARSED_BYTES = 64 << 20 };
 

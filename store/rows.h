@@ -4,6 +4,9 @@
 #include "store/model/record.h"
 #include "store/sql.h"
 
+/* The id of the row's cluster. */
+#define SQL_CLUSTER_ID "(SELECT k.id FROM cluster_keys k WHERE k.key = t.cluster)"
+
 struct row_key {
     int64_t serial; /* 0 until it is stored */
     int64_t cluster;

@@ -1,21 +1,10 @@
 /* An open database: one thread that writes, and a connection for each reader. */
 #pragma once
 
-#include "store/base/histogram.h"
 #include "store/disk_use.h"
-#include "store/news.h"
-#include "store/txn.h"
+#include "store/writer.h"
 
 struct store;
-
-struct store_options {
-    const char *location;
-    bool read_only;         /* takes no lock, so it works beside a running server */
-    int64_t grace;          /* between learning of evidence and drawing a conclusion from it */
-    int64_t lost_after;     /* of silence, before a cluster is ENDED or LOST; 0: never */
-    int64_t (*clock)(void); /* NULL: the real one */
-    int64_t query_timeout;  /* for each snapshot; 0: none */
-};
 
 bool store_open(struct store **store, const struct store_options *options, struct error *err);
 
@@ -33,23 +22,6 @@ bool store_is_shared(const struct store *store);
  * until it stops or loses the database. While that is out of reach, `is_ours` is left as it was. */
 void store_claim(struct store *store, const char *work, bool *is_ours);
 
-/* Runs on the writer's thread. It may refuse (ERROR_INVALID, ERROR_NOT_FOUND, ERROR_CONFLICT),
- * which undoes nothing that it has reported. Any other error undoes all that is committed with it.
- * After some such errors it is run again, so it must leave its input as it found it. */
-typedef bool write_function(void *context, struct txn *txn, struct error *err);
-
-struct write {
-    write_function *apply;
-    void (*done)(void *context); /* on the writer's thread, once it is durable or has failed */
-    void *context;
-    struct error error;   /* ERROR_NONE if it is durable */
-    bool is_unrepeatable; /* uses up its input, so a failure of its group is final */
-
-    /* The writer's own. */
-    struct write *next;
-    bool was_applied, has_more;
-};
-
 /* Returns at once. Writes that wait together are committed together, in order. */
 void store_submit(struct store *store, struct write *write);
 
@@ -65,14 +37,6 @@ bool store_check_health(struct store *store, struct error *err);
 /* Calls `tell`, on any thread, after any server's commit that changed a status. NULL stops that. */
 void store_watch(struct store *store, void (*tell)(void *context, const struct news *news),
                  void *context);
-
-/* Since the store was opened. */
-struct write_figures {
-    int64_t accepted, rejected, expired; /* events */
-    int64_t failed_commits;
-    int64_t waiting; /* writes, now */
-    struct histogram commit_times;
-};
 
 struct store_figures {
     struct write_figures writes;

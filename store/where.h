@@ -2,10 +2,7 @@
 #pragma once
 
 #include "store/query.h"
-#include "store/sql.h"
-
-/* The id of the row's cluster. */
-#define SQL_CLUSTER_ID "(SELECT k.id FROM cluster_keys k WHERE k.key = t.cluster)"
+#include "store/rows.h"
 
 enum source_table { FROM_RECORDS, FROM_COUNTERS };
 
