@@ -1,7 +1,7 @@
 #include <signal.h>
 #include <stdlib.h>
 
-#include "server/commands.h"
+#include "server/commands/command.h"
 #include "store/base/log.h"
 #include "store/base/text.h"
 

@@ -1,7 +1,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-#include "server/credentials.h"
+#include "server/config/credentials.h"
 #include "server/feeds/feed.h"
 #include "store/base/log.h"
 #include "store/base/text.h"

@@ -4,8 +4,8 @@
 
 #include <pthread.h>
 
-#include "server/options.h"
-#include "server/sink.h"
+#include "server/config/options.h"
+#include "server/ingest/sink.h"
 
 struct feed;
 

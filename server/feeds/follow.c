@@ -9,7 +9,7 @@
 
 #include "server/feeds/feed.h"
 #include "server/feeds/tail.h"
-#include "server/files.h"
+#include "server/ingest/files.h"
 #include "store/base/log.h"
 #include "store/base/text.h"
 #include "store/base/timestamp.h"

@@ -1,10 +1,10 @@
 /* --poll: asks one Ray dashboard for its lists, each at its own pace. */
 #include <stdlib.h>
 
-#include "server/feeds/changes.h"
 #include "server/feeds/feed.h"
 #include "server/feeds/pace.h"
 #include "server/feeds/ray_lists.h"
+#include "server/feeds/row_diff.h"
 #include "store/base/log.h"
 #include "store/base/text.h"
 #include "store/base/timestamp.h"

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "api/json.h"
-#include "server/client.h"
+#include "server/client/client.h"
 
 /* What the lists of one cluster tell each other, as sets of strings. */
 struct ray_ids {

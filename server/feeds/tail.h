@@ -3,7 +3,7 @@
  */
 #pragma once
 
-#include "server/sink.h"
+#include "server/ingest/sink.h"
 
 /* The bookmarks of one cluster. All zeroes is none. */
 struct bookmarks {

@@ -1,5 +1,5 @@
 """The stream of changes and the waits, over sockets. tests/store/changes_test.c has what is
-logged, and tests/server/waiting_room_test.c who is woken."""
+logged, and tests/server/http/long_poll_test.c who is woken."""
 
 import contextlib
 import http.client

@@ -1,0 +1,37 @@
+#include <inttypes.h>
+#include <stdlib.h>
+
+#include "server/commands/command.h"
+#include "store/base/log.h"
+#include "store/base/text.h"
+#include "store/check.h"
+
+static void print_fault(void *faults, const char *fault)
+{
+    SCOPED(buffer) line = {0};
+    text_put_printable(&line, fault, strlen(fault));
+    puts(buffer_text(&line));
+    ++*(int64_t *)faults;
+}
+
+static int check(const struct options *options)
+{
+    struct error err;
+    int64_t faults = 0, records = 0;
+    if (!check_database(options->db, print_fault, &faults, &records, &err))
+        return command_fail(&err);
+    if (faults) {
+        log_error("the database is damaged: %" PRId64 " fault%s", faults, faults == 1 ? "" : "s");
+        return EXIT_FAILURE;
+    }
+    printf("ok: %" PRId64 " rows read, and the counters agree\n", records);
+    return EXIT_SUCCESS;
+}
+
+const struct command check_command = {
+    .name = "check",
+    .summary = "Verify the database, and its counters against a recount",
+    .options = "db log-level ",
+    .examples = "  runledger check --db monday.db\n",
+    .run = check,
+};

@@ -1,0 +1,48 @@
+#include <stdlib.h>
+
+#include "server/commands/command.h"
+#include "server/feeds/feeds.h"
+#include "store/base/log.h"
+#include "store/base/timestamp.h"
+
+/* Kubernetes kills a container 30 seconds after it has asked it to stop. */
+#define DRAIN_TIME (20 * SECOND)
+
+static bool check_options(const struct options *options, struct error *err)
+{
+    if (!options->server)
+        return error_invalid(err, "collect needs --server URL");
+    return options->follow.count || options->poll.count ||
+           error_invalid(err, "collect needs --follow DIR or --poll URL");
+}
+
+static int collect(const struct options *options)
+{
+    command_hold_signals();
+    struct error err;
+    SCOPED(feeds) feeds = {0};
+    if (!check_options(options, &err) || !feeds_configure(&feeds, options, &err))
+        return err.kind == ERROR_INVALID ? command_misused("collect", &err) : command_fail(&err);
+    if (!feeds_start(&feeds, NULL, &err)) {
+        feeds_stop(&feeds, 0);
+        return command_fail(&err);
+    }
+    command_await_signal();
+    if (!feeds_stop(&feeds, DRAIN_TIME)) {
+        log_error("stopped before the server had everything; the files still hold what is missing");
+        return EXIT_FAILURE;
+    }
+    log_info("stopped");
+    return EXIT_SUCCESS;
+}
+
+const struct command collect_command = {
+    .name = "collect",
+    .summary = "Follow and poll a cluster from beside it, and upload to a server",
+    .options =
+        "server follow poll poll-interval poll-token-file write-token-file tls-ca log-level ",
+    .examples = "  runledger collect --server http://runledger:8270 --follow prod=/tmp/ray \\\n"
+                "      --poll prod=http://localhost:8265\n",
+    .run = collect,
+    .is_service = true,
+};

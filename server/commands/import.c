@@ -1,0 +1,259 @@
+#include <errno.h>
+#include <fcntl.h>
+#include <inttypes.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "api/tune.h"
+#include "server/commands/command.h"
+#include "server/commands/progress.h"
+#include "server/ingest/files.h"
+#include "server/ingest/sink.h"
+#include "store/base/log.h"
+#include "store/base/text.h"
+#include "store/base/timestamp.h"
+
+struct import {
+    const struct options *options;
+    struct file_list list;
+    struct store *store; /* NULL with --server */
+    struct sink *sink;
+    struct progress progress;
+    uint64_t bytes_done;
+};
+
+static void import_release(struct import *import)
+{
+    progress_release(&import->progress);
+    sink_close(import->sink);
+    store_close(import->store);
+    file_list_release(&import->list);
+}
+
+/* A fault in a file costs the rest of that file only. */
+static void give_up_file(struct import *import, const struct error *err)
+{
+    log_error("%s: %s", import->sink->source, err->message);
+    import->list.failures++;
+}
+
+static bool read_events(struct import *import, struct input *input, struct error *err)
+{
+    struct sink *sink = import->sink;
+    struct framer framer = framer_start(input->plain);
+    for (struct frame frame; framer_next(&framer, &frame);) {
+        if (!sink_add(sink, &frame, err))
+            return false;
+        progress_update(&import->progress, import->bytes_done + input->file_bytes_read,
+                        sink->accepted);
+    }
+    if (input->plain->error.kind)
+        give_up_file(import, &input->plain->error);
+    return true;
+}
+
+static void reject_trial(void *context, const struct error *why)
+{
+    struct sink *sink = context;
+    log_warning("%s: %s", sink->source, why->message);
+    sink->rejected++;
+}
+
+static bool read_trials(struct import *import, const struct file *file, struct input *input,
+                        struct arena *arena, struct error *err)
+{
+    const char *name = file_name_of(file->real_path);
+    const char *folder = arena_copy(arena, file->real_path,
+                                    (size_t)(MAX(name - 1, file->real_path) - file->real_path));
+    const struct tune_snapshot snapshot = {
+        file_name_of(file->path),      file_name_of(folder), input->plain,
+        import->sink->sender.kept_env, reject_trial,         import->sink};
+    SCOPED(buffer) events = {0};
+    if (!tune_convert(&snapshot, &events, err)) {
+        give_up_file(import, err);
+        return true;
+    }
+    SCOPED(input) converted = {0};
+    input_open_memory(&converted, events.data, events.size, UINT64_MAX);
+    return read_events(import, &converted, err);
+}
+
+/* Read as events, an archive would give some of them, in the wrong cluster, among many errors. */
+static bool check_not_packed(struct stream *stream, struct error *err)
+{
+#define MARK(bytes) bytes, sizeof(bytes) - 1
+    static const struct {
+        const char *format;
+        size_t offset;
+        const char *mark;
+        size_t size;
+    } formats[] = {
+        {"tar", 256, MARK("\0ustar")},         {"zip", 0, MARK("PK\3\4")},
+        {"zstd", 0, MARK("\x28\xB5\x2F\xFD")}, {"xz", 0, MARK("\3757zXZ\0")},
+        {"bzip2", 4, MARK("1AY&SY")},
+    };
+#undef MARK
+    for (size_t i = 0; i < COUNT(formats); i++)
+        if (stream_fill(stream, formats[i].offset + formats[i].size) &&
+            memcmp(stream->next + formats[i].offset, formats[i].mark, formats[i].size) == 0)
+            return error_invalid(err, "it is a %s file: unpack it first", formats[i].format);
+    return true;
+}
+
+static bool read_file(struct import *import, const struct file *file, int descriptor,
+                      struct arena *arena, struct error *err)
+{
+    struct sink *sink = import->sink;
+    SCOPED(input) input = {0};
+    input_open_file(&input, descriptor);
+    if (!check_not_packed(input.plain, err)) {
+        give_up_file(import, err);
+        return true;
+    }
+    const bool ok = tune_is_snapshot(file_name_of(file->path))
+                        ? read_trials(import, file, &input, arena, err)
+                        : read_events(import, &input, err);
+    /* A server says that events lack a cluster only when they reach it. */
+    if (ok && (sink->sender.cluster || import->store || sink_flush(sink, err)))
+        return true;
+    if (err->kind == ERROR_INVALID)
+        give_up_file(import, err);
+    return err->kind == ERROR_INVALID;
+}
+
+static bool import_file(struct import *import, const struct file *file, struct error *err)
+{
+    const struct options *options = import->options;
+    const bool is_stdin = text_equal(file->path, "-");
+    SCOPED(arena) arena = {0};
+    const char *cluster =
+        options->cluster ? options->cluster : session_in_path(file->real_path, &arena);
+    import->sink->sender = (struct sender){cluster,
+                                           options->name,
+                                           { options->keep_env.items,
+                                             options->keep_env.count }};
+    import->sink->source = is_stdin ? "stdin" : file->path;
+    if (cluster && !cluster_id_check("its session_* folder's name", cluster, err)) {
+        give_up_file(import, err);
+        return true;
+    }
+    const int descriptor = is_stdin ? dup(STDIN_FILENO) : open(file->path, O_RDONLY | O_CLOEXEC);
+    if (descriptor < 0) {
+        error_format(err, ERROR_SYSTEM, "%s", strerror(errno));
+        give_up_file(import, err);
+        return true;
+    }
+    const bool ok = read_file(import, file, descriptor, &arena, err);
+    close(descriptor);
+    import->bytes_done += file->size;
+    return ok;
+}
+
+static bool conclude(struct import *import, struct error *err)
+{
+    struct sink *sink = import->sink;
+    if (!sink_flush(sink, err))
+        return false;
+    if (import->options->ended && import->options->cluster && !sink->clusters.count)
+        sink_note_cluster(sink, import->options->cluster);
+    for (const struct map_entry *cluster = sink->clusters.first; cluster; cluster = cluster->next)
+        if ((import->options->ended && !sink_end_cluster(sink, cluster->key, err)) ||
+            (import->store && !store_conclude_now(import->store, cluster->key, err)))
+            return false;
+    return true;
+}
+
+static bool open_sink(struct import *import, struct error *err)
+{
+    if (import->options->server)
+        return sink_to_server(&import->sink, import->options, NULL, err);
+    if (!command_open_store(import->options, &import->store, err))
+        return false;
+    import->sink = sink_to_store(import->store, !store_is_shared(import->store));
+    return true;
+}
+
+static bool import_all(struct import *import, struct error *err)
+{
+    const struct file_list *list = &import->list;
+    uint64_t total_bytes = 0;
+    for (size_t i = 0; i < list->count; i++)
+        total_bytes += list->files[i].size;
+    if (!open_sink(import, err))
+        return false;
+    import->progress = progress_start(total_bytes, "events");
+    for (size_t i = 0; i < list->count; i++)
+        if (!import_file(import, &list->files[i], err))
+            return false;
+    return conclude(import, err);
+}
+
+static const char *plural(int64_t count)
+{
+    return count == 1 ? "" : "s";
+}
+
+static void report_counts(const struct import *import, int64_t elapsed)
+{
+    const struct sink *sink = import->sink;
+    const int64_t files = (int64_t)import->list.count, clusters = (int64_t)sink->clusters.count;
+    SCOPED(buffer) line = {0};
+    buffer_printf(&line,
+                  "imported %" PRId64 " event%s from %" PRId64 " file%s into %" PRId64
+                  " cluster%s in %.1f s; %" PRId64 " rejected",
+                  sink->accepted, plural(sink->accepted), files, plural(files), clusters,
+                  plural(clusters), (double)elapsed / (double)SECOND, sink->rejected);
+    if (sink->unparsed)
+        buffer_printf(&line, "; %" PRId64 " of other types kept as unparsed", sink->unparsed);
+    if (sink->expired)
+        buffer_printf(&line, "; %" PRId64 " expired, as older than what was pruned", sink->expired);
+    if (import->list.skipped)
+        buffer_printf(&line, "; %zu other file%s skipped", import->list.skipped,
+                      plural((int64_t)import->list.skipped));
+    log_info("%s", buffer_text(&line));
+}
+
+static bool check_options(const struct options *options, struct error *err)
+{
+    if (!options->paths.count)
+        return error_invalid(err, "import needs a file, a folder, or - for stdin");
+    return (!options->cluster || cluster_id_check("--cluster", options->cluster, err)) &&
+           (!options->name || cluster_id_check("--name", options->name, err));
+}
+
+static int run(const struct options *options)
+{
+    struct error err;
+    if (!check_options(options, &err))
+        return command_misused("import", &err);
+
+    const int64_t started = time_monotonic();
+    SCOPED(import) import = {options};
+    for (size_t i = 0; i < options->paths.count; i++)
+        file_list_add(&import.list, options->paths.items[i]);
+    file_list_sort(&import.list);
+    if (!import.list.count) {
+        if (!import.list.failures)
+            log_error("found no files of events; Ray writes them to <session>/logs/export_events "
+                      "when RAY_enable_export_api_write=1");
+        return EXIT_FAILURE;
+    }
+    const bool ok = import_all(&import, &err);
+    progress_release(&import.progress);
+    if (!ok)
+        return command_fail(&err);
+    report_counts(&import, time_monotonic() - started);
+    return import.sink->rejected || import.list.failures ? EXIT_FAILURE : EXIT_SUCCESS;
+}
+
+const struct command import_command = {
+    .name = "import",
+    .summary = "Store the events in files, folders or stdin",
+    .operands = "PATH...",
+    .options =
+        "db server cluster name ended grace lost-after keep-env write-token-file tls-ca log-level ",
+    .examples = "  runledger import --name prod /tmp/ray/session_latest\n"
+                "  runledger import --server http://localhost:8270 --ended archive/\n"
+                "  zcat events.jsonl.gz | runledger import --cluster session_2026-01-31_7 -\n",
+    .run = run,
+};

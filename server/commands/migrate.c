@@ -1,0 +1,51 @@
+#include <inttypes.h>
+#include <stdlib.h>
+
+#include "server/commands/command.h"
+#include "server/commands/progress.h"
+#include "store/base/log.h"
+#include "store/base/text.h"
+#include "store/transfer.h"
+
+struct display {
+    struct progress bar;
+    int64_t tenths_logged;
+};
+
+/* A bar for a terminal, and otherwise a line for each tenth. */
+static void show_progress(void *context, int64_t done, int64_t total)
+{
+    struct display *display = context;
+    display->bar.total = (uint64_t)total;
+    progress_update(&display->bar, (uint64_t)done, done);
+    const int64_t tenths = done * 10 / MAX(total, 1);
+    if (!display->bar.is_shown && tenths > display->tenths_logged)
+        log_info("%" PRId64 "%% of %" PRId64 " rows", tenths * 10, total);
+    display->tenths_logged = tenths;
+}
+
+static int run(const struct options *options)
+{
+    struct error err;
+    if (!options->from || !options->to || text_equal(options->from, options->to)) {
+        error_format(&err, ERROR_INVALID, "migrate needs two databases, --from and --to");
+        return command_misused("migrate", &err);
+    }
+    struct display display = {progress_start(0, "rows")};
+    struct transfer transfer = {options->from, options->to, show_progress, &display};
+    const bool ok = transfer_run(&transfer, &err);
+    progress_release(&display.bar);
+    if (!ok)
+        return command_fail(&err);
+    log_info("%s %" PRId64 " rows; each table's count and contents match",
+             transfer.was_there ? "the target already had all" : "copied", transfer.rows);
+    return EXIT_SUCCESS;
+}
+
+const struct command migrate_command = {
+    .name = "migrate",
+    .summary = "Copy everything from SQLite to PostgreSQL, or back",
+    .options = "from to log-level ",
+    .examples = "  runledger migrate --from runledger.db --to postgres://runledger@db/runledger\n",
+    .run = run,
+};

@@ -1,0 +1,192 @@
+#include <limits.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "api/metrics/request_times.h"
+#include "server/background/retention.h"
+#include "server/commands/command.h"
+#include "server/config/credentials.h"
+#include "server/feeds/feeds.h"
+#include "server/http/listener.h"
+#include "server/http/server.h"
+#include "store/base/log.h"
+#include "store/base/timestamp.h"
+#include "store/db.h"
+
+static bool find_ray_ui(const char *folder, char resolved[PATH_MAX], struct error *err)
+{
+    SCOPED(arena) arena = {0};
+    return (realpath(folder, resolved) &&
+            access(arena_printf(&arena, "%s/index.html", resolved), R_OK) == 0) ||
+           error_invalid(err,
+                         "--ray-ui: %s has no index.html; give the folder dashboard/client/build "
+                         "of a Ray installation",
+                         folder);
+}
+
+/* What the options come to, checked before the database is touched. */
+struct service {
+    struct api api;
+    struct backlog backlog;
+    struct http_options http;
+    struct listener listener;
+    struct retention retention;
+    struct arena arena;
+};
+
+static void service_release(struct service *service)
+{
+    arena_release(&service->arena);
+}
+
+static bool set_base_path(struct service *service, const char *given, struct error *err)
+{
+    SCOPED(buffer) path = {0};
+    for (char *rest = arena_string(&service->arena, given); rest;) {
+        const char *segment = strsep(&rest, "/");
+        if (!*segment)
+            continue;
+        buffer_put(&path, '/');
+        url_encode(&path, segment);
+        if (strchr(buffer_text(&path), '%') || !segment[strspn(segment, ".")])
+            return error_invalid(err,
+                                 "--base-path: expected a path of letters, digits and -._~, such "
+                                 "as /tools/runledger, not '%s'",
+                                 given);
+    }
+    service->api.base_path = path.size ? arena_copy(&service->arena, path.data, path.size) : NULL;
+    return true;
+}
+
+static bool set_access(struct service *service, const struct options *options, struct error *err)
+{
+    struct access *access = &service->api.access;
+    *access = (struct access){options->read_token,
+                              options->write_token,
+                              {options->cors_origin.items, options->cors_origin.count}};
+    for (size_t i = 0; i < options->allow_host.count; i++)
+        ARENA_PUSH(&service->arena, access->hosts.items, access->hosts.count) =
+            options->allow_host.items[i];
+    char *own_name = arena_alloc(&service->arena, HOST_NAME_MAX + 1);
+    if (gethostname(own_name, HOST_NAME_MAX) == 0)
+        ARENA_PUSH(&service->arena, access->hosts.items, access->hosts.count) = own_name;
+    return access_validate(access, err);
+}
+
+static bool set_tls(struct service *service, const struct options *options, struct error *err)
+{
+    if (!options->tls_cert || !options->tls_key)
+        return options->tls_cert == options->tls_key ||
+               error_invalid(err, "give both --tls-cert and --tls-key");
+    if (!credentials_read(options->tls_cert, &service->http.certificate, &service->arena, err))
+        return error_wrap(err, "--tls-cert %s: ", options->tls_cert);
+    return credentials_read(options->tls_key, &service->http.key, &service->arena, err) ||
+           error_wrap(err, "--tls-key %s: ", options->tls_key);
+}
+
+static bool set_limits(struct service *service, const struct options *options, struct error *err)
+{
+    service->api.max_body = (size_t)options->max_body;
+    service->api.backlog = &service->backlog;
+    service->backlog.limit = (size_t)options->max_queue;
+    service->http.max_connections = (size_t)options->max_connections;
+    service->http.client_timeout = options->client_timeout;
+    return (options->client_timeout >= SECOND && options->client_timeout <= DAY) ||
+           error_invalid(err, "--client-timeout: expected from 1s to 1d");
+}
+
+static bool check_exposure(const struct service *service, const struct options *options,
+                           struct error *err)
+{
+    if (service->listener.is_loopback || access_has_tokens(&service->api.access))
+        return true;
+    if (!options->no_auth)
+        return error_invalid(err,
+                             "anyone who can reach %s could read and write: set "
+                             "RUNLEDGER_WRITE_TOKEN, or accept that with --no-auth",
+                             options->listen);
+    log_warning("there is no token: anyone who can reach this address can read and write");
+    return true;
+}
+
+static bool service_open(struct service *service, const struct options *options, struct error *err)
+{
+    service->api = (struct api){.kept_env = {options->keep_env.items, options->keep_env.count},
+                                .metrics_window = options->metrics_window};
+    return (!options->base_path || set_base_path(service, options->base_path, err)) &&
+           set_limits(service, options, err) && set_access(service, options, err) &&
+           set_tls(service, options, err) &&
+           retention_configure(&service->retention, options, err) &&
+           listener_open(&service->listener, options->listen, err) &&
+           check_exposure(service, options, err);
+}
+
+static bool serve_until_signal(const struct options *options, struct service *service,
+                               struct feeds *feeds, struct store *store, struct error *err)
+{
+    char ray_ui[PATH_MAX];
+    if (options->ray_ui && !find_ray_ui(options->ray_ui, ray_ui, err))
+        return false;
+    struct request_times timings = {PTHREAD_MUTEX_INITIALIZER};
+    struct api api = service->api;
+    api.store = store;
+    api.ray_ui = options->ray_ui ? ray_ui : NULL;
+    api.timings = &timings;
+    api.feed_ids = feeds->ids;
+    api.feed_count = feeds->count;
+    struct http_server *server;
+    if (!http_server_start(&server, service->listener.socket, &api, &service->http, err))
+        return false;
+    const bool ok =
+        feeds_start(feeds, store, err) && retention_start(&service->retention, store, err);
+    if (ok) {
+        log_info("listening on %s://%s%s", service->http.key ? "https" : "http",
+                 service->listener.address, api.base_path ? api.base_path : "");
+        command_await_signal();
+    }
+    /* What is left in the files is read from its bookmark next time. */
+    feeds_stop(feeds, 0);
+    retention_stop(&service->retention);
+    http_server_stop(server);
+    return ok;
+}
+
+static int serve(const struct options *options)
+{
+    command_hold_signals();
+    struct error err;
+    SCOPED(service) service = {0};
+    SCOPED(feeds) feeds = {0};
+    if (!feeds_configure(&feeds, options, &err) || !service_open(&service, options, &err))
+        return err.kind == ERROR_INVALID ? command_misused("serve", &err) : command_fail(&err);
+
+    const struct store_options settings = {options->db, .grace = options->grace,
+                                           .lost_after = options->lost_after,
+                                           .query_timeout = options->query_timeout};
+    struct store *store;
+    if (!store_open(&store, &settings, &err))
+        return command_fail(&err);
+    log_info("runledger %s, database %s", RUNLEDGER_VERSION, db_name(options->db, &service.arena));
+    const bool ok = serve_until_signal(options, &service, &feeds, store, &err);
+    store_close(store);
+    if (!ok)
+        return command_fail(&err);
+    log_info("stopped");
+    return EXIT_SUCCESS;
+}
+
+const struct command serve_command = {
+    .name = "serve",
+    .summary = "Serve the API, and record live clusters",
+    .options = "db listen follow poll poll-interval poll-token-file ray-ui metrics-window grace "
+               "lost-after max-body max-queue max-connections client-timeout query-timeout "
+               "retain retain-tasks "
+               "base-path read-token-file write-token-file no-auth allow-host cors-origin tls-cert "
+               "tls-key "
+               "keep-env log-level ",
+    .examples = "  runledger serve --poll prod=http://ray-head:8265\n"
+                "  runledger serve --follow /tmp/ray\n"
+                "  runledger serve --db /var/lib/runledger/runledger.db --listen 127.0.0.1:9000\n",
+    .run = serve,
+    .is_service = true,
+};

@@ -1,0 +1,193 @@
+#include <poll.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/resource.h>
+#include <unistd.h>
+
+#include "server/http/exchange.h"
+#include "store/base/log.h"
+#include "store/base/timestamp.h"
+
+enum {
+    SPARE_DESCRIPTORS = 128,
+    CONNECTION_MEMORY = 64 << 10, /* holds the URL and the headers */
+    DRAIN_TIME_S = 5,
+};
+
+/* Paths are split before they are decoded, so that an id may hold a slash. */
+static size_t leave_escaped(void *unused, struct MHD_Connection *connection, char *text)
+{
+    return strlen(text);
+}
+
+/* libmicrohttpd gives no reply at all to a URL with more parameters than it has room for. This runs
+ * before it parses them, and leaves just enough for the request to be refused. */
+static void *cut_parameters(void *unused, const char *url, struct MHD_Connection *connection)
+{
+    char *rest = strchr(url, '?');
+    for (int i = 0; rest && i <= MAX_PARAMETERS; i++)
+        rest = strchr(rest + 1, '&');
+    if (rest)
+        *rest = '\0';
+    return NULL;
+}
+
+static void log_message(void *unused, const char *format, va_list arguments)
+{
+    char message[512];
+    vsnprintf(message, sizeof message, format, arguments);
+    log_debug("http: %.*s", (int)strcspn(message, "\n"), message);
+}
+
+static int socket_of(struct MHD_Connection *connection)
+{
+    return MHD_get_connection_info(connection, MHD_CONNECTION_INFO_CONNECTION_FD)->connect_fd;
+}
+
+static void note_connection(void *context, struct MHD_Connection *connection, void **peer,
+                            enum MHD_ConnectionNotificationCode event)
+{
+    const struct http_server *server = context;
+    if (event == MHD_CONNECTION_NOTIFY_STARTED)
+        *peer = peers_join(server->peers, socket_of(connection));
+    else
+        peer_leave(*peer);
+}
+
+/* Raises the limit on open files as far as is needed and allowed. */
+static size_t connections_possible(size_t wanted)
+{
+    const size_t spare = SPARE_DESCRIPTORS + SURPLUS_CONNECTIONS;
+    struct rlimit files = {0};
+    getrlimit(RLIMIT_NOFILE, &files);
+    files.rlim_cur = MAX(files.rlim_cur, MIN(files.rlim_max, wanted + spare));
+    setrlimit(RLIMIT_NOFILE, &files);
+    const size_t possible = files.rlim_cur - MIN(files.rlim_cur * 3 / 4, spare);
+    if (possible < wanted)
+        log_info("the limit on open files allows %zu connections, not %zu", possible, wanted);
+    return MIN(possible, wanted);
+}
+
+static void release(struct http_server *server)
+{
+    store_watch(server->api->store, NULL, NULL);
+    waiting_room_stop(server->waiting_room);
+    pool_stop(server->readers);
+    pool_stop(server->parsers);
+    peers_stop(server->peers);
+    free(server);
+}
+
+bool http_server_start(struct http_server **started, int socket, const struct api *api,
+                       const struct http_options *options, struct error *err)
+{
+    struct http_server *server = heap_alloc(sizeof *server);
+    *server = (struct http_server){api, *options, .mutex = PTHREAD_MUTEX_INITIALIZER,
+                                   .changed = PTHREAD_COND_INITIALIZER};
+    const size_t cap = server->options.max_connections =
+        connections_possible(options->max_connections);
+    /* More readers than cores, so that a few slow queries leave room for quick ones. */
+    const size_t cores = (size_t)MIN(MAX(sysconf(_SC_NPROCESSORS_ONLN), 2), 8);
+    if (!pool_start(&server->readers, MAX(2 * cores, 8), err) ||
+        !pool_start(&server->parsers, cores, err) ||
+        !peers_start(&server->peers, cap, options->client_timeout, err) ||
+        !waiting_room_start(&server->waiting_room, server->readers, err)) {
+        release(server);
+        return false;
+    }
+    store_watch(api->store, waiting_room_tell, server->waiting_room);
+    struct MHD_OptionItem tls[] = {
+        {options->key ? MHD_OPTION_HTTPS_MEM_KEY : MHD_OPTION_END, 0, (void *)options->key},
+        {MHD_OPTION_HTTPS_MEM_CERT, 0, (void *)options->certificate},
+        {MHD_OPTION_HTTPS_PRIORITIES, 0, "NORMAL:-VERS-TLS1.0:-VERS-TLS1.1"},
+        {MHD_OPTION_END},
+    };
+    // clang-format off
+    server->daemon = MHD_start_daemon(
+        MHD_USE_EPOLL_INTERNAL_THREAD | MHD_ALLOW_SUSPEND_RESUME | MHD_USE_ERROR_LOG |
+            (options->key ? MHD_USE_TLS : 0),
+        0, NULL, NULL, exchange_advance, server,
+        MHD_OPTION_EXTERNAL_LOGGER, log_message, NULL,
+        MHD_OPTION_LISTEN_SOCKET, socket,
+        MHD_OPTION_NOTIFY_CONNECTION, note_connection, server,
+        MHD_OPTION_NOTIFY_COMPLETED, exchange_end, server,
+        MHD_OPTION_URI_LOG_CALLBACK, cut_parameters, NULL,
+        MHD_OPTION_UNESCAPE_CALLBACK, leave_escaped, NULL,
+        MHD_OPTION_CONNECTION_TIMEOUT, (unsigned)(options->client_timeout / SECOND + 1),
+        MHD_OPTION_CONNECTION_LIMIT, (unsigned)(cap + SURPLUS_CONNECTIONS),
+        MHD_OPTION_CONNECTION_MEMORY_LIMIT, (size_t)CONNECTION_MEMORY,
+        MHD_OPTION_ARRAY, tls,
+        MHD_OPTION_END);
+    // clang-format on
+    if (!server->daemon) {
+        release(server);
+        return error_set(err, ERROR_SYSTEM, "cannot start the HTTP server%s",
+                         options->key ? ": --tls-cert and --tls-key must be a PEM certificate and "
+                                        "its own key, with no passphrase"
+                                      : "");
+    }
+    *started = server;
+    return true;
+}
+
+/* The order matters: stopping the daemon while a connection is suspended aborts the process. */
+void http_server_stop(struct http_server *server)
+{
+    const int socket = MHD_quiesce_daemon(server->daemon);
+    shutdown(socket, SHUT_RDWR); /* or new clients would hang, rather than be refused */
+
+    waiting_room_close(server->waiting_room);
+    const struct timespec deadline = {time_monotonic() / SECOND + DRAIN_TIME_S};
+    pthread_mutex_lock(&server->mutex);
+    server->draining = true;
+    while (server->exchanges && pthread_cond_clockwait(&server->changed, &server->mutex,
+                                                       CLOCK_MONOTONIC, &deadline) == 0)
+        continue;
+    server->closing = true;
+    while (server->suspended)
+        pthread_cond_wait(&server->changed, &server->mutex);
+    pthread_mutex_unlock(&server->mutex);
+
+    MHD_stop_daemon(server->daemon);
+    close(socket);
+    release(server);
+}
+
+bool exchange_hand_over(struct exchange *exchange, struct pool *pool, void (*run)(void *))
+{
+    struct http_server *server = exchange->server;
+    pthread_mutex_lock(&server->mutex);
+    const bool allowed = !server->closing;
+    server->suspended += allowed;
+    pthread_mutex_unlock(&server->mutex);
+    if (allowed) {
+        peer_excuse(exchange->peer);
+        MHD_suspend_connection(exchange->connection);
+        exchange->job = (struct job){run, exchange};
+        pool_submit(pool, &exchange->job);
+    }
+    return allowed;
+}
+
+void exchange_resume(struct exchange *exchange)
+{
+    struct http_server *server = exchange->server;
+    MHD_resume_connection(exchange->connection); /* the exchange may be gone after this */
+    pthread_mutex_lock(&server->mutex);
+    server->suspended--;
+    pthread_cond_signal(&server->changed);
+    pthread_mutex_unlock(&server->mutex);
+}
+
+/* libmicrohttpd does not watch a suspended connection, so a client that has gone would keep its
+ * place among the connections for as long as it had asked to wait. */
+bool exchange_wait(struct exchange *exchange)
+{
+    struct wait *wait = &exchange->call.wait;
+    if (poll(&(struct pollfd){socket_of(exchange->connection), POLLRDHUP}, 1, 0) > 0)
+        return false;
+    wait->until = MIN(wait->until, time_monotonic() + exchange->server->options.client_timeout);
+    exchange->waiter.job = &exchange->job;
+    exchange->waiter.wait = wait;
+    return waiting_room_enter(exchange->server->waiting_room, &exchange->waiter);
+}
