@@ -1,6 +1,6 @@
 #include "api/router.h"
 
-#include "api/cors.h"
+#include "api/http/cors.h"
 #include "api/ray/routes.h"
 #include "store/base/text.h"
 

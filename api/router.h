@@ -1,7 +1,7 @@
 /* From a request to its route. */
 #pragma once
 
-#include "api/call.h"
+#include "api/http/call.h"
 
 extern const struct route routes[];
 extern const size_t route_count;

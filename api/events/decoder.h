@@ -3,8 +3,8 @@
 #pragma once
 
 #include "api/events/framer.h"
+#include "api/json/secrets.h"
 #include "api/proto/mapping.h"
-#include "api/secrets.h"
 #include "store/base/map.h"
 #include "store/model/report.h"
 

@@ -3,7 +3,7 @@
 #include <inttypes.h>
 
 #include "api/events/envelope.h"
-#include "api/field_json.h"
+#include "api/json/field_json.h"
 #include "store/base/hash.h"
 #include "store/base/timestamp.h"
 #include "store/model/kinds.h"

@@ -1,6 +1,6 @@
 /* What our exports add to Ray's events, so that importing them loses nothing. */
 #include "api/events/source.h"
-#include "api/field_json.h"
+#include "api/json/field_json.h"
 #include "store/base/timestamp.h"
 
 static bool is_exported(const struct field *field)

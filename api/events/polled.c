@@ -1,7 +1,7 @@
 #include "api/events/polled.h"
 
 #include "api/events/polled_row.h"
-#include "api/field_json.h"
+#include "api/json/field_json.h"
 #include "store/base/text.h"
 #include "store/base/timestamp.h"
 

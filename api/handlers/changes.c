@@ -4,7 +4,7 @@
 #include <inttypes.h>
 
 #include "api/handlers/handlers.h"
-#include "api/parameters.h"
+#include "api/query/parameters.h"
 #include "store/base/text.h"
 #include "store/base/timestamp.h"
 

@@ -1,6 +1,6 @@
-#include "api/export.h"
+#include "api/export/export.h"
 #include "api/handlers/handlers.h"
-#include "api/parameters.h"
+#include "api/query/parameters.h"
 #include "store/model/kinds.h"
 
 static bool produce(void *export, struct buffer *out, bool *finished, struct error *err)

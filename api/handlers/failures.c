@@ -2,7 +2,7 @@
 #include <stdlib.h>
 
 #include "api/handlers/handlers.h"
-#include "api/parameters.h"
+#include "api/query/parameters.h"
 #include "store/base/map.h"
 #include "store/base/text.h"
 #include "store/insights.h"

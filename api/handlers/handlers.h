@@ -1,7 +1,7 @@
 /* The handlers that routes.c names. Each parses, asks the store, and renders. */
 #pragma once
 
-#include "api/call.h"
+#include "api/http/call.h"
 #include "store/model/record.h"
 
 /* records.c */

@@ -1,7 +1,7 @@
 /* List, get and summary, for every kind. */
-#include "api/export.h"
+#include "api/export/export.h"
 #include "api/handlers/handlers.h"
-#include "api/page_token.h"
+#include "api/query/page_token.h"
 #include "api/render/detail.h"
 #include "api/render/grid.h"
 #include "api/render/record.h"

@@ -1,6 +1,6 @@
 /* Removing history: POST /api/v1/prune, and DELETE /api/v1/clusters/{id}. */
 #include "api/handlers/handlers.h"
-#include "api/parameters.h"
+#include "api/query/parameters.h"
 #include "api/render/prune.h"
 #include "store/base/text.h"
 #include "store/base/timestamp.h"

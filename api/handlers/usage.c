@@ -2,8 +2,8 @@
 #include <stdlib.h>
 
 #include "api/handlers/handlers.h"
-#include "api/json.h"
-#include "api/parameters.h"
+#include "api/json/json.h"
+#include "api/query/parameters.h"
 #include "api/render/record.h"
 #include "store/base/text.h"
 #include "store/base/timestamp.h"

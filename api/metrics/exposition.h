@@ -1,7 +1,7 @@
 /* Prometheus's text format. */
 #pragma once
 
-#include "api/http.h"
+#include "api/http/http.h"
 #include "store/base/histogram.h"
 
 /* Each family is begun once, and its samples follow it. */

@@ -1,7 +1,7 @@
 /* What /metrics shows, in three parts. */
 #pragma once
 
-#include "api/call.h"
+#include "api/http/call.h"
 
 /* Series for single runs: the open ones, and those that ended within the window. */
 bool write_run_metrics(struct call *call, struct buffer *out, struct error *err);

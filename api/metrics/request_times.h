@@ -3,7 +3,7 @@
 
 #include <pthread.h>
 
-#include "api/call.h"
+#include "api/http/call.h"
 #include "store/base/histogram.h"
 
 enum { MAX_TIMED_ROUTES = 128 };

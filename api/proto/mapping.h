@@ -1,7 +1,7 @@
 /* Protobuf's JSON mapping, which protobuf-c lacks, for any message of our schema. */
 #pragma once
 
-#include "api/json.h"
+#include "api/json/json.h"
 #include "api/proto/message.h"
 
 enum { FIRST_OWN_FIELD_NUMBER = 1000 };

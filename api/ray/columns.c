@@ -3,7 +3,7 @@
 #include <ctype.h>
 #include <inttypes.h>
 
-#include "api/field_json.h"
+#include "api/json/field_json.h"
 #include "store/base/text.h"
 #include "store/base/timestamp.h"
 

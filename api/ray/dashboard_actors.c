@@ -1,5 +1,5 @@
 /* Actors and their processes as Ray's web front end reads them, with keys in camelCase. */
-#include "api/parameters.h"
+#include "api/query/parameters.h"
 #include "api/ray/dashboard.h"
 #include "api/ray/tables.h"
 #include "store/base/text.h"

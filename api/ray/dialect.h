@@ -1,8 +1,8 @@
 /* What the handlers of Ray's routes share. */
 #pragma once
 
-#include "api/call.h"
-#include "api/json.h"
+#include "api/http/call.h"
+#include "api/json/json.h"
 #include "store/model/kinds.h"
 #include "store/query.h"
 

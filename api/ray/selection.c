@@ -1,8 +1,8 @@
 /* Ray's filter_keys, filter_predicates and filter_values, as a query. */
 #include <strings.h>
 
-#include "api/field_json.h"
-#include "api/parameters.h"
+#include "api/json/field_json.h"
+#include "api/query/parameters.h"
 #include "api/ray/tables.h"
 #include "store/base/encoding.h"
 #include "store/base/text.h"

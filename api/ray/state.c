@@ -1,5 +1,5 @@
 /* The lists of Ray's state API. Unlike Ray, they filter and count over everything. */
-#include "api/parameters.h"
+#include "api/query/parameters.h"
 #include "api/ray/tables.h"
 #include "store/base/text.h"
 

@@ -1,6 +1,6 @@
 #include "api/render/grid.h"
 
-#include "api/field_json.h"
+#include "api/json/field_json.h"
 #include "api/render/cells.h"
 #include "api/render/record.h"
 #include "store/base/timestamp.h"

@@ -1,7 +1,7 @@
 /* Rows of cells, written as a table for a terminal or as CSV for a spreadsheet. */
 #pragma once
 
-#include "api/parameters.h"
+#include "api/query/parameters.h"
 
 /* Each sets the response's type and body. */
 void render_page_grid(struct call *call, enum reply_format format, const struct page *page,

@@ -1,6 +1,6 @@
 #include "api/render/record.h"
 
-#include "api/field_json.h"
+#include "api/json/field_json.h"
 #include "store/model/live.h"
 
 static void render_member(struct jw *out, const char *key, const struct record *record,

@@ -1,7 +1,7 @@
 /* Records and summaries as JSON. */
 #pragma once
 
-#include "api/parameters.h"
+#include "api/query/parameters.h"
 
 /* The members of a record's object; the caller begins and ends it. NULL columns: all of them. */
 void render_fields(struct jw *out, const struct record *record, const struct columns *columns,

@@ -4,7 +4,7 @@
 #include <strings.h>
 
 #include "api/events/stream.h"
-#include "api/field_json.h"
+#include "api/json/field_json.h"
 #include "api/train/settings.h"
 #include "store/base/text.h"
 #include "store/base/timestamp.h"

@@ -1,7 +1,7 @@
 /* The bodies of the write API, as reports that still lack their time and perhaps their identity. */
 #pragma once
 
-#include "api/secrets.h"
+#include "api/json/secrets.h"
 #include "store/base/error.h"
 #include "store/model/report.h"
 

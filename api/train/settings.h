@@ -1,7 +1,7 @@
 /* A run's `run_settings`. They are stored as they were given; only `data_config` is interpreted. */
 #pragma once
 
-#include "api/shape.h"
+#include "api/json/shape.h"
 #include "store/model/record.h"
 
 shape is_run_settings;

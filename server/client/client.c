@@ -5,8 +5,8 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-#include "api/json.h"
-#include "api/secrets.h"
+#include "api/json/json.h"
+#include "api/json/secrets.h"
 #include "store/base/log.h"
 #include "store/base/timestamp.h"
 

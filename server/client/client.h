@@ -4,7 +4,7 @@
 #include <stdatomic.h>
 #include <stdio.h>
 
-#include "api/http.h"
+#include "api/http/http.h"
 #include "server/config/options.h"
 
 struct client {

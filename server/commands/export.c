@@ -1,4 +1,4 @@
-#include "api/export.h"
+#include "api/export/export.h"
 
 #include <errno.h>
 #include <stdlib.h>

@@ -4,7 +4,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-#include "api/tune.h"
+#include "api/events/tune.h"
 #include "server/commands/command.h"
 #include "server/commands/progress.h"
 #include "server/ingest/files.h"

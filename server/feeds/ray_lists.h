@@ -1,7 +1,7 @@
 /* Asking a Ray dashboard for its lists. */
 #pragma once
 
-#include "api/json.h"
+#include "api/json/json.h"
 #include "server/client/client.h"
 
 /* What the lists of one cluster tell each other, as sets of strings. */

@@ -1,7 +1,7 @@
 /* Turns one poll of a list into events, for the rows that differ from the poll before. */
 #pragma once
 
-#include "api/json.h"
+#include "api/json/json.h"
 #include "store/base/map.h"
 
 /* All zeroes is a list that was never polled. */

@@ -5,7 +5,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-#include "api/json.h"
+#include "api/json/json.h"
 #include "server/feeds/feed.h"
 #include "store/base/hash.h"
 #include "store/base/timestamp.h"

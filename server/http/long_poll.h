@@ -1,7 +1,7 @@
 /* Where jobs wait, with no thread of their own, for news from the store or for their time. */
 #pragma once
 
-#include "api/call.h"
+#include "api/http/call.h"
 #include "server/http/pool.h"
 
 struct waiter {

@@ -2,7 +2,7 @@
  * pool while the connection is suspended. */
 #pragma once
 
-#include "api/call.h"
+#include "api/http/call.h"
 
 struct http_server;
 

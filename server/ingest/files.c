@@ -9,7 +9,7 @@
 #include <unistd.h>
 
 #include "api/events/framer.h"
-#include "api/tune.h"
+#include "api/events/tune.h"
 #include "store/base/log.h"
 #include "store/base/text.h"
 

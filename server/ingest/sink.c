@@ -2,7 +2,7 @@
 
 #include <inttypes.h>
 
-#include "api/json.h"
+#include "api/json/json.h"
 #include "store/base/log.h"
 
 void sink_close(struct sink *sink)

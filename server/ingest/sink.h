@@ -5,7 +5,7 @@
 #include <stdatomic.h>
 
 #include "api/events/decoder.h"
-#include "api/http.h"
+#include "api/http/http.h"
 #include "store/store.h"
 
 struct sink;

@@ -1,7 +1,7 @@
 /* Forwards events as they are, since the server may understand more of them than we do. */
 #include <stdlib.h>
 
-#include "api/json.h"
+#include "api/json/json.h"
 #include "server/client/client.h"
 #include "server/ingest/sink.h"
 #include "store/base/encoding.h"

@@ -1,7 +1,7 @@
 /* Decodes events into batches, for our own store. */
 #include <stdlib.h>
 
-#include "api/call.h"
+#include "api/http/call.h"
 #include "api/router.h"
 #include "server/ingest/loader.h"
 #include "server/ingest/sink.h"

@@ -2,7 +2,7 @@
 #include "api/router.h"
 #include "tests/support/requests.h"
 
-#include "api/field_json.h"
+#include "api/json/field_json.h"
 #include "store/base/text.h"
 
 #include <strings.h>

@@ -4,7 +4,7 @@
  * All that these helpers return lives until the world ends. */
 #pragma once
 
-#include "api/call.h"
+#include "api/http/call.h"
 #include "store/base/arena.h"
 #include "store/base/timestamp.h"
 #include "store/store.h"

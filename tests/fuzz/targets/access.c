@@ -2,7 +2,7 @@
  * token of the server's. */
 #include "tests/fuzz/fuzz.h"
 
-#include "api/access.h"
+#include "api/http/access.h"
 
 #define READ_TOKEN "r-0123456789abcd"
 #define WRITE_TOKEN "w-0123456789abcd"

@@ -1,7 +1,7 @@
 /* Repair leaves valid JSON as it is, and what we write reads back the same. */
 #include "tests/fuzz/fuzz.h"
 
-#include "api/json.h"
+#include "api/json/json.h"
 
 /* jansson tells 1 from 1.0, which we write alike. */
 static json_t *read_strictly(const char *text, size_t size)

@@ -2,7 +2,7 @@
  * that holds anything at all. */
 #include "tests/fuzz/fuzz.h"
 
-#include "api/page_token.h"
+#include "api/query/page_token.h"
 #include "store/base/encoding.h"
 #include "store/model/kinds.h"
 #include "tests/fuzz/worlds.h"

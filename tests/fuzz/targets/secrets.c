@@ -1,8 +1,8 @@
 /* A secret in `env_vars` is removed, whatever surrounds it. The input's first $ marks its place. */
 #include "tests/fuzz/fuzz.h"
 
-#include "api/json.h"
-#include "api/secrets.h"
+#include "api/json/json.h"
+#include "api/json/secrets.h"
 
 #define SECRET "hunter2"
 

@@ -1,7 +1,7 @@
 /* Times, durations, numbers and encodings: what is read is in range, and survives a round trip. */
 #include "tests/fuzz/fuzz.h"
 
-#include "api/parameters.h"
+#include "api/query/parameters.h"
 #include "store/base/encoding.h"
 #include "store/base/text.h"
 

@@ -2,7 +2,7 @@
 #include "tests/fuzz/fuzz.h"
 
 #include "api/events/decoder.h"
-#include "api/tune.h"
+#include "api/events/tune.h"
 
 static void check_reason(void *context, const struct error *why)
 {

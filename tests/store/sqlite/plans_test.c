@@ -2,7 +2,7 @@
 #include "api/router.h"
 #include "tests/support/events.h"
 
-#include "api/parameters.h"
+#include "api/query/parameters.h"
 #include "store/model/kinds.h"
 #include "store/select.h"
 

@@ -1,7 +1,0 @@
-/* Sending less: nothing to a client that has the reply already, and gzip to one that takes it. */
-#pragma once
-
-#include "api/call.h"
-
-/* Tags and compresses a finished response, as far as the request allows. */
-void delivery_prepare(struct call *call);

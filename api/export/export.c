@@ -1,0 +1,187 @@
+#include "api/export/export.h"
+
+#include "api/events/envelope.h"
+#include "api/events/export_event.h"
+#include "api/export/items.h"
+#include "api/query/parameters.h"
+#include "store/model/kinds.h"
+
+enum { RECORDS_PER_PAGE = 500, BYTES_PER_PAGE = 1 << 20 };
+
+static uint32_t kind_bit(const struct kind *kind)
+{
+    return UINT32_C(1) << kind_index(kind);
+}
+
+static bool is_offered(const struct kind *kind)
+{
+    return !kind->part_of && !kind->is_bookkeeping;
+}
+
+static bool add_kind(struct export_options *options, const char *name, struct error *err)
+{
+    const struct kind *kind = kind_named(name);
+    if (kind && is_offered(kind)) {
+        options->kinds |= kind_bit(kind == &worker_kind ? &attempt_kind : kind);
+        return true;
+    }
+    SCOPED(buffer) names = {0};
+    for (size_t i = 0; i < kind_count; i++)
+        if (is_offered(all_kinds[i]))
+            buffer_put_listed(&names, all_kinds[i]->name);
+    return error_invalid(err, "kind: expected one of %s, not '%.100s'", buffer_text(&names), name);
+}
+
+bool export_narrow(struct export_options *options, const struct export_request *request,
+                   struct db *db, int64_t now, struct arena *arena, struct error *err)
+{
+    struct value *names;
+    size_t count = request->kinds ? split_list(request->kinds, &names, arena) : 0;
+    for (size_t i = 0; i < count; i++)
+        if (!add_kind(options, names[i].text, err))
+            return false;
+
+    count = request->clusters ? split_list(request->clusters, &names, arena) : 0;
+    for (size_t i = 0; i < count; i++) {
+        struct record cluster;
+        if (!select_one(db, &cluster_kind, NULL, names[i].text, &cluster, arena, err))
+            return false;
+    }
+    if (count)
+        options->clusters = (struct filter){FIELD_CLUSTER, .values = names, .count = count};
+    return parse_moment("since", request->since, now, &options->since, err);
+}
+
+static bool is_wanted(const struct export_options *options, const struct kind *kind)
+{
+    if (options->run)
+        return kind == &run_kind || kind == &attempt_kind;
+    if (!source_of_kind(kind) || kind->is_bookkeeping ||
+        (kind == &profile_kind && !options->history))
+        return false;
+    if (options->kinds)
+        return options->kinds & kind_bit(kind_shown_as(kind));
+    return kind != &unparsed_kind || options->history;
+}
+
+/* By id, which never changes, so each record comes once while writes go on. */
+static struct query page_query(const struct export *export, struct arena *arena)
+{
+    const struct export_options *options = &export->options;
+    const struct kind *kind = all_kinds[export->kind];
+    struct query query = {.kind = kind};
+    if (options->run)
+        query = query_children(options->run, kind, kind == &run_kind ? FIELD_ID : ATTEMPT_RUN_ID,
+                               arena);
+    if (options->clusters.count)
+        query_add(&query, options->clusters, arena);
+    query.since = options->since;
+    query.after = export->after;
+    query.limit = kind == &attempt_kind ? RECORDS_PER_PAGE / 25 : RECORDS_PER_PAGE;
+    query.byte_limit = BYTES_PER_PAGE;
+    query.with_history = true;
+    return query;
+}
+
+static bool find_workers(struct db *db, const struct record *record, struct page *workers,
+                         struct arena *arena, struct error *err)
+{
+    *workers = (struct page){0};
+    if (record->kind != &attempt_kind)
+        return true;
+    struct query query = query_workers(record, arena);
+    query.with_history = true;
+    return select_page(db, &query, workers, arena, err);
+}
+
+/* Ray often sends the same payload twice. The second is no transition. */
+static bool repeats(const Runledger__ExportEvent *event, struct buffer *previous)
+{
+    Runledger__ExportEvent content = *event;
+    content.event_id = "";
+    content.timestamp = content.timestamp_ns = 0;
+    struct buffer packed = {0};
+    message_pack(&packed, &content.base);
+    const bool same = previous->data && packed.size == previous->size &&
+                      memcmp(packed.data, previous->data, packed.size) == 0;
+    buffer_release(previous);
+    *previous = packed;
+    return same;
+}
+
+static bool write_record(const struct export *export, struct db *db, const struct record *record,
+                         struct mapping *mapping, struct buffer *out, struct error *err)
+{
+    struct page workers;
+    if (!find_workers(db, record, &workers, mapping->arena, err))
+        return false;
+    struct account *accounts;
+    const size_t count = (export->options.history ? accounts_of_history : accounts_of_present)(
+        record, &workers, &accounts, mapping->arena);
+
+    SCOPED(buffer) previous = {0};
+    for (size_t i = 0; i < count; i++) {
+        const Runledger__ExportEvent *event = export_event_write(&accounts[i], i, mapping);
+        if (count == 1 || !repeats(event, &previous))
+            envelope_write(mapping, export->options.format, event, out);
+    }
+    return true;
+}
+
+bool export_step(struct export *export, struct buffer *out, struct error *err)
+{
+    while (!export_is_done(export) && !is_wanted(&export->options, all_kinds[export->kind]))
+        export->kind++;
+    if (export_is_done(export))
+        return true;
+
+    SCOPED(arena) arena = {0};
+    SCOPED(snapshot) snapshot = {0};
+    const struct query query = page_query(export, &arena);
+    struct page page;
+    if (!snapshot_take(&snapshot, export->store, err) ||
+        !select_page(snapshot.db, &query, &page, &arena, err))
+        return false;
+
+    SCOPED(arena) scratch = {0};
+    SCOPED(mapping) mapping = {&scratch};
+    for (size_t i = 0; i < page.count; i++) {
+        arena_reset(&scratch);
+        mapping_reset(&mapping);
+        if (!write_record(export, snapshot.db, &page.records[i], &mapping, out, err))
+            return false;
+    }
+    arena_reset(&export->cursor_arena);
+    export->after = cursor_copy(page.next, &export->cursor_arena);
+    export->kind += !page.next;
+    return true;
+}
+
+bool export_is_done(const struct export *export)
+{
+    return export->kind == kind_count;
+}
+
+void export_mark_failure(const struct export *export, struct buffer *out)
+{
+    buffer_puts(out, export->options.format == FORMAT_JSON ? "{\"the export failed here" : "\x7f");
+}
+
+void export_release(struct export *export)
+{
+    arena_release(&export->cursor_arena);
+}
+
+bool export_bare_message(struct db *db, const struct record *record, struct buffer *out,
+                         struct error *err)
+{
+    SCOPED(arena) arena = {0};
+    SCOPED(mapping) mapping = {&arena};
+    struct page workers;
+    struct account *account;
+    if (!find_workers(db, record, &workers, &arena, err))
+        return false;
+    accounts_of_present(record, &workers, &account, &arena);
+    message_pack(out, export_event_payload(export_event_write(account, 0, &mapping)));
+    return true;
+}

@@ -1,0 +1,81 @@
+/* One request on its way through the API: routed, handled, and perhaps committed. */
+#pragma once
+
+#include "api/http/access.h"
+#include "api/http/http.h"
+#include "api/http/route.h"
+#include "api/http/write_budget.h"
+#include "api/json/secrets.h"
+#include "store/base/json_writer.h"
+#include "store/model/report.h"
+#include "store/store.h"
+
+struct request_times;
+
+struct api {
+    struct store *store;
+    struct kept_env kept_env;
+    size_t max_body;
+    const char *ray_ui;            /* the resolved folder of Ray's web front end; may be NULL */
+    int64_t metrics_window;        /* how long an ended run stays in the metrics */
+    struct request_times *timings; /* may be NULL */
+    struct access access;
+    const char *base_path;       /* such as "/a/b", before every route; may be NULL */
+    struct backlog *backlog;     /* may be NULL */
+    const char *const *feed_ids; /* of the feeds that this server runs */
+    size_t feed_count;
+};
+
+/* A handler or a stream that has nothing to say yet sets this. It is run again, with no thread held
+ * meanwhile, once there is such news or the time has come. */
+struct wait {
+    int64_t until; /* by the monotonic clock; 0: it is not waiting */
+    struct news interest;
+};
+
+struct call {
+    /* Filled by the caller. */
+    const struct api *api;
+    struct request request;
+    void (*finished)(struct call *call); /* on any thread, once `response` or `wait` is set */
+
+    struct response response;
+    struct wait wait;
+    struct arena arena;
+
+    const struct route *route;
+    const char *id;          /* from the path */
+    struct pair *parameters; /* decoded; as many as the request has */
+    struct db *db;           /* a snapshot, while a LANE_READ handler runs */
+    struct batch batch;      /* these two pass from `handler` to `write` */
+    void *parsed;
+    struct write write;
+    size_t backlog_share;
+};
+
+/* Runs a routed call, on a thread that suits its lane. */
+void call_run(struct call *call);
+
+void call_fail(struct call *call, const struct error *err);
+void call_release(struct call *call);
+
+/* For handlers. */
+
+/* NULL if it was not given. */
+const char *call_parameter(const struct call *call, const char *name);
+
+/* Claims room in the backlog for the body, and for the batch as it has grown. If there is none, the
+ * write must be given up. */
+bool call_claim_room(struct call *call, struct error *err);
+
+/* Such as "/a/b", or "". */
+const char *call_base_path(const struct call *call);
+
+/* A Location that starts with a slash is put under the base path. */
+void call_add_header(struct call *call, const char *name, const char *value);
+
+/* To the request's path with a slash at its end, which a page's relative URLs need. */
+void call_redirect_to_folder(struct call *call);
+
+/* Starts a JSON body. */
+struct jw call_json(struct call *call);
