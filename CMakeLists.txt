@@ -81,7 +81,7 @@ if(RUNLEDGER_POSTGRES AND libpq_FOUND)
   file(GLOB postgres_sources CONFIGURE_DEPENDS store/postgres/*.c)
   target_sources(store PRIVATE ${postgres_sources})
   embed(store postgres_migrations migrations/postgres *.sql)
-  set_source_files_properties(store/db.c PROPERTIES COMPILE_DEFINITIONS RUNLEDGER_POSTGRES)
+  set_source_files_properties(store/db/db.c PROPERTIES COMPILE_DEFINITIONS RUNLEDGER_POSTGRES)
   target_link_libraries(store PRIVATE PkgConfig::libpq)
 endif()
 

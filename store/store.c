@@ -4,8 +4,8 @@
 #include <stdlib.h>
 
 #include "store/base/timestamp.h"
-#include "store/db.h"
-#include "store/siblings.h"
+#include "store/db/db.h"
+#include "store/write/other_servers.h"
 
 enum { MAX_IDLE_READERS = 16 };
 

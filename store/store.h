@@ -1,8 +1,8 @@
 /* An open database: one thread that writes, and a connection for each reader. */
 #pragma once
 
-#include "store/disk_use.h"
-#include "store/writer.h"
+#include "store/db/disk_use.h"
+#include "store/write/writer.h"
 
 struct store;
 

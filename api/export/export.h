@@ -3,7 +3,7 @@
 #pragma once
 
 #include "api/events/framer.h"
-#include "store/query.h"
+#include "store/query/query.h"
 #include "store/store.h"
 
 struct export_options {

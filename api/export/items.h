@@ -3,7 +3,7 @@
 #pragma once
 
 #include "api/events/source.h"
-#include "store/query.h"
+#include "store/query/query.h"
 
 /* One; or none for a job that only restates its driver. */
 size_t accounts_of_present(const struct record *record, const struct page *workers,

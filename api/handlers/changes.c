@@ -1,5 +1,5 @@
 /* Changes as they happen: a stream of them, and waiting for one record to end. */
-#include "store/changes.h"
+#include "store/query/change_log.h"
 
 #include <inttypes.h>
 

@@ -1,7 +1,7 @@
 #include "api/handlers/handlers.h"
 #include "store/model/inference.h"
 #include "store/model/kinds.h"
-#include "store/query.h"
+#include "store/query/query.h"
 
 bool end_cluster(struct call *call, struct txn *txn, struct error *err)
 {

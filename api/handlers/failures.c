@@ -5,7 +5,7 @@
 #include "api/query/parameters.h"
 #include "store/base/map.h"
 #include "store/base/text.h"
-#include "store/insights.h"
+#include "store/query/insights.h"
 
 enum { MAX_RUNS_LISTED = 20 };
 

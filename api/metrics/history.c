@@ -2,7 +2,7 @@
 #include "api/metrics/families.h"
 #include "store/base/timestamp.h"
 #include "store/model/kinds.h"
-#include "store/query.h"
+#include "store/query/query.h"
 
 #define FEED_AGE "runledger_feed_age_seconds"
 

@@ -2,7 +2,7 @@
 #include "api/metrics/families.h"
 #include "store/model/kinds.h"
 #include "store/model/live.h"
-#include "store/query.h"
+#include "store/query/query.h"
 
 #define CONTROLLER_STATE "runledger_train_controller_state"
 

@@ -1,7 +1,7 @@
 /* The `next` of a page, which comes back as `after`. Opaque to clients. */
 #pragma once
 
-#include "store/query.h"
+#include "store/query/query.h"
 
 const char *page_token_write(const struct query *query, const struct cursor *next,
                              struct arena *arena);

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "api/http/call.h"
-#include "store/query.h"
+#include "store/query/query.h"
 
 enum { DEFAULT_LIMIT = 100, MAX_LIMIT = 1000 };
 

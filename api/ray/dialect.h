@@ -4,7 +4,7 @@
 #include "api/http/call.h"
 #include "api/json/json.h"
 #include "store/model/kinds.h"
-#include "store/query.h"
+#include "store/query/query.h"
 
 /* Where a reply is being written, and what it may ask while it is. */
 struct ray {

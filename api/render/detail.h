@@ -2,7 +2,7 @@
 #pragma once
 
 #include "store/base/json_writer.h"
-#include "store/query.h"
+#include "store/query/query.h"
 
 struct detail {
     struct db *db;

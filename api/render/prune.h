@@ -1,7 +1,7 @@
 #pragma once
 
 #include "store/base/json_writer.h"
-#include "store/prune.h"
+#include "store/retention/prune.h"
 
 /* What a prune removed, by kind. */
 void render_prune(struct jw out, const struct prune *prune);

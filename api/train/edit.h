@@ -2,8 +2,8 @@
 #pragma once
 
 #include "api/train/body.h"
-#include "store/query.h"
-#include "store/txn.h"
+#include "store/query/query.h"
+#include "store/write/txn.h"
 
 struct edit {
     struct txn *txn;

@@ -5,7 +5,7 @@
 #include <semaphore.h>
 
 #include "server/config/options.h"
-#include "store/prune.h"
+#include "store/retention/prune.h"
 
 /* All zeroes is one that is not running. */
 struct retention {

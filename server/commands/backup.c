@@ -3,7 +3,7 @@
 #include "server/commands/command.h"
 #include "store/base/log.h"
 #include "store/base/text.h"
-#include "store/db.h"
+#include "store/db/db.h"
 
 static int backup(const struct options *options)
 {

@@ -2,9 +2,9 @@
 #include <stdlib.h>
 
 #include "server/commands/command.h"
+#include "store/admin/check.h"
 #include "store/base/log.h"
 #include "store/base/text.h"
-#include "store/check.h"
 
 static void print_fault(void *faults, const char *fault)
 {

@@ -6,7 +6,7 @@
 
 #include "store/base/log.h"
 #include "store/base/timestamp.h"
-#include "store/db.h"
+#include "store/db/db.h"
 
 static sigset_t stop_signals(void)
 {

@@ -3,9 +3,9 @@
 
 #include "server/commands/command.h"
 #include "server/commands/progress.h"
+#include "store/admin/copy.h"
 #include "store/base/log.h"
 #include "store/base/text.h"
-#include "store/transfer.h"
 
 struct display {
     struct progress bar;

@@ -11,7 +11,7 @@
 #include "server/http/server.h"
 #include "store/base/log.h"
 #include "store/base/timestamp.h"
-#include "store/db.h"
+#include "store/db/db.h"
 
 static bool find_ray_ui(const char *folder, char resolved[PATH_MAX], struct error *err)
 {

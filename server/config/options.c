@@ -7,7 +7,7 @@
 #include "server/config/credentials.h"
 #include "store/base/text.h"
 #include "store/base/timestamp.h"
-#include "store/db.h"
+#include "store/db/db.h"
 
 enum option_type {
     OPTION_TEXT,

@@ -7,7 +7,7 @@
 #include <libpq-fe.h>
 
 #include "store/base/buffer.h"
-#include "store/engine.h"
+#include "store/db/engine.h"
 
 struct postgres {
     struct db db;

@@ -3,7 +3,7 @@
 
 #include <sqlite3.h>
 
-#include "store/engine.h"
+#include "store/db/engine.h"
 
 #define DISK_IS_FULL "the database's disk is full: free some space, or prune"
 

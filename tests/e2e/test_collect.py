@@ -1,4 +1,4 @@
-"""`runledger collect --follow`. tests/store/silence_test.c has the exact rules of silence."""
+"""`runledger collect --follow`. tests/store/write/silence_test.c has the exact rules of silence."""
 
 import signal
 import socket

@@ -2,9 +2,9 @@
 #include "tests/support/world.h"
 
 #include "api/events/source.h"
+#include "store/admin/copy.h"
 #include "store/model/inference.h"
 #include "store/model/kinds.h"
-#include "store/transfer.h"
 
 /* As "(name TYPE)", in SQLite's words. Text that PostgreSQL would sort by its locale has no type.
  */

@@ -4,7 +4,7 @@
 #include "store/base/text.h"
 #include "store/model/kinds.h"
 #include "store/model/live.h"
-#include "store/query.h"
+#include "store/query/query.h"
 
 enum { RUNS = 60, LATEST = 200 };
 

@@ -1,7 +1,7 @@
 #include "tests/support/world.h"
 
 #include "store/base/encoding.h"
-#include "store/db.h"
+#include "store/db/db.h"
 
 #include <ctype.h>
 #include <ftw.h>

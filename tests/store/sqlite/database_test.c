@@ -2,8 +2,8 @@
 #include "tests/support/events.h"
 
 #include "store/base/embedded.h"
-#include "store/engine.h"
-#include "store/migrate.h"
+#include "store/db/engine.h"
+#include "store/db/migrate.h"
 
 #include <sqlite3.h>
 #include <stdio.h>

@@ -4,7 +4,7 @@
 
 #include "api/query/parameters.h"
 #include "store/model/kinds.h"
-#include "store/select.h"
+#include "store/query/select.h"
 
 /* The query that a GET of this route makes with at most one parameter, as SQLite would run it. */
 static const char *plan_of(struct world *world, const char *path, const char *name,

@@ -1,0 +1,60 @@
+#include "store/admin/check.h"
+
+#include "store/model/kinds.h"
+#include "store/query/query.h"
+#include "store/rows/counters.h"
+
+struct recount {
+    struct db *db;
+    struct map keys; /* of clusters, by id */
+    struct counters counters;
+    int64_t records;
+    struct arena arena;
+};
+
+static void recount_release(struct recount *recount)
+{
+    db_close(recount->db);
+    counters_release(&recount->counters);
+    arena_release(&recount->arena);
+}
+
+static int64_t *key_of(struct recount *recount, struct value cluster)
+{
+    struct map_entry *entry = map_entry(&recount->keys, &recount->arena,
+                                        value_or(cluster, value_text("")).text, cluster.size);
+    if (!entry->value)
+        entry->value = ARENA_NEW(&recount->arena, int64_t, 1);
+    return entry->value;
+}
+
+static bool read_keys(struct recount *recount, struct error *err)
+{
+    SCOPED(stmt) row = stmt_start(recount->db, "SELECT id, key FROM cluster_keys", NO_ARGS);
+    while (stmt_next(&row))
+        *key_of(recount, stmt_value(&row, 0)) = stmt_value(&row, 1).integer;
+    return stmt_finish(&row, err);
+}
+
+static void count(void *context, const struct record *record, struct arena *scratch)
+{
+    struct recount *recount = context;
+    counters_replace(&recount->counters, *key_of(recount, record->values[FIELD_CLUSTER]), NULL,
+                     record);
+    recount->records++;
+}
+
+bool check_database(const char *location, fault_function *tell, void *context, int64_t *records,
+                    struct error *err)
+{
+    SCOPED(recount) recount = {0};
+    if (!db_open_reader(&recount.db, location, 0, err) || !db_begin(recount.db, err) ||
+        !db_check(recount.db, tell, context, err) || !read_keys(&recount, err))
+        return false;
+    for (size_t k = 0; k < kind_count; k++)
+        if (!select_each(recount.db, (struct query){all_kinds[k], .with_history = true}, count,
+                         &recount, err))
+            return false;
+    *records = recount.records;
+    return counters_compare(&recount.counters, recount.db, tell, context, err);
+}

@@ -1,0 +1,230 @@
+#include "store/admin/copy.h"
+
+#include <inttypes.h>
+#include <time.h>
+
+#include "store/base/hash.h"
+#include "store/base/timestamp.h"
+#include "store/db/migrate.h"
+#include "store/db/sql.h"
+#include "store/model/kinds.h"
+
+enum { ROWS_PER_PAGE = 500, PATIENCE = 15 };
+
+size_t transfer_tables(struct table **tables, struct arena *arena)
+{
+    static const struct table others[] = {
+        {"cluster_keys", "key"}, {"counters", "kind, level, job, cluster, grouped, status"},
+        {"moves", "serial"},     {"reviews", "kind, cluster, id"},
+        {"changes", "serial"},
+    };
+    size_t count = 0;
+    *tables = NULL;
+    for (size_t i = 0; i < COUNT(others); i++)
+        ARENA_PUSH(arena, *tables, count) = others[i];
+    for (size_t k = 0; k < kind_count; k++)
+        ARENA_PUSH(arena, *tables, count) = (struct table){all_kinds[k]->name, "serial"};
+    return count;
+}
+
+/* How many rows a table has, and a hash of all that is in them. */
+struct digest {
+    int64_t rows;
+    uint64_t hash;
+};
+
+/* One pass over a table, a page at a time in the order of its key. */
+struct pass {
+    struct db *from, *to; /* without `to`, it only reads */
+    const struct table *table;
+    int key_count;
+    struct value *last_key;
+    struct digest digest;
+    struct sql select, insert;
+    struct buffer packed;
+    struct arena arena;
+};
+
+static void pass_release(struct pass *pass)
+{
+    sql_release(&pass->select);
+    sql_release(&pass->insert);
+    buffer_release(&pass->packed);
+    arena_release(&pass->arena);
+}
+
+static void build_select(struct pass *pass)
+{
+    struct sql *sql = &pass->select;
+    const struct table *table = pass->table;
+    sql_reset(sql);
+    sql_format(sql, "SELECT %s, t.* FROM %s t", table->key, table->name);
+    if (pass->last_key) {
+        sql_format(sql, " WHERE (%s) > (", table->key);
+        for (int i = 0; i < pass->key_count; i++)
+            sql_bind(sql, i ? ", " : "", value_copy(&sql->arena, pass->last_key[i]));
+        sql_add(sql, ")");
+    }
+    sql_add(sql, " ORDER BY ");
+    for (int i = 0; i < pass->key_count; i++)
+        sql_format(sql, "%s%d", i ? ", " : "", i + 1);
+    sql_format(sql, " LIMIT %d", ROWS_PER_PAGE);
+}
+
+static bool take_row(struct pass *pass, struct stmt *row, struct error *err)
+{
+    struct sql *sql = &pass->insert;
+    const int first = pass->key_count;
+    int end = first;
+    sql_reset(sql);
+    sql_format(sql, "INSERT INTO %s (", pass->table->name);
+    for (const char *name; (name = stmt_column_name(row, end)); end++) {
+        sql_add(sql, end > first ? ", " : "");
+        sql_add(sql, name);
+    }
+    pass->packed.size = 0;
+    for (int i = first; i < end; i++) {
+        const struct value cell = stmt_value(row, i);
+        sql_bind(sql, i > first ? ", " : ") VALUES (", cell);
+        value_pack(&pass->packed, cell);
+    }
+    sql_add(sql, ")");
+    pass->digest.rows++;
+    pass->digest.hash = hash_bytes(pass->digest.hash, pass->packed.data, pass->packed.size);
+    return !pass->to || db_run(pass->to, sql_text(sql), sql_args(sql), err);
+}
+
+static bool take_page(struct pass *pass, int64_t *rows, struct error *err)
+{
+    build_select(pass);
+    arena_reset(&pass->arena);
+    pass->last_key = ARENA_NEW(&pass->arena, struct value, (size_t)pass->key_count);
+    SCOPED(stmt) row = stmt_start(pass->from, sql_text(&pass->select), sql_args(&pass->select));
+    for (*rows = 0; stmt_next(&row); ++*rows) {
+        for (int i = 0; i < pass->key_count; i++)
+            pass->last_key[i] = value_copy(&pass->arena, stmt_value(&row, i));
+        if (!take_row(pass, &row, err))
+            return false;
+    }
+    return stmt_finish(&row, err);
+}
+
+struct move {
+    struct transfer *transfer;
+    struct db *source, *target;
+    struct table *tables;
+    size_t table_count;
+    int64_t done, total;
+    struct arena arena;
+};
+
+static void move_release(struct move *move)
+{
+    db_close(move->target);
+    db_close(move->source);
+    arena_release(&move->arena);
+}
+
+static bool read_table(struct move *move, const struct table *table, struct db *from, struct db *to,
+                       struct digest *digest, struct error *err)
+{
+    SCOPED(pass) pass = {from, to, table, 1};
+    for (const char *c = table->key; *c; c++)
+        pass.key_count += *c == ',';
+    for (int64_t rows = ROWS_PER_PAGE; rows == ROWS_PER_PAGE;) {
+        if (!take_page(&pass, &rows, err))
+            return error_wrap(err, "%s: ", table->name);
+        move->done += rows;
+        move->transfer->progress(move->transfer->context, move->done / 2, move->total);
+    }
+    *digest = pass.digest;
+    return true;
+}
+
+static bool count_rows(const struct move *move, struct db *db, int64_t *total, struct error *err)
+{
+    *total = 0;
+    for (size_t i = 0; i < move->table_count; i++) {
+        SCOPED(sql) sql = {0};
+        int64_t rows = 0;
+        sql_format(&sql, "SELECT count(*) FROM %s", move->tables[i].name);
+        if (!db_get_int(db, sql_text(&sql), NO_ARGS, &rows, err))
+            return false;
+        *total += rows;
+    }
+    return true;
+}
+
+/* PostgreSQL takes a moment to notice that a server, or an earlier transfer, has gone. */
+static bool open_alone(struct db **db, const char *location, struct error *err)
+{
+    for (int tries = 0; tries < PATIENCE; tries++) {
+        if (!db_open_writer(db, location, err)) {
+            if (err->kind != ERROR_BUSY || db_is_shared(location))
+                return false;
+            break;
+        }
+        if (db_take_arrival(*db) == ARRIVED_ALONE)
+            return true;
+        db_close(*db);
+        *db = NULL;
+        nanosleep(&(struct timespec){.tv_nsec = 200 * MILLISECOND}, NULL);
+    }
+    SCOPED(arena) arena = {0};
+    return error_set(err, ERROR_BUSY, "database %s: a server is using it; stop that first",
+                     db_name(location, &arena));
+}
+
+/* The transaction keeps out any server that starts meanwhile. */
+static bool take_over(struct db **db, const char *location, struct error *err)
+{
+    return open_alone(db, location, err) && migrate(*db, db_migrations(*db), err) &&
+           db_begin(*db, err) && db_stay_open(*db, err);
+}
+
+static bool move_table(struct move *move, const struct table *table, struct error *err)
+{
+    const bool was_there = move->transfer->was_there;
+    struct digest original, copy;
+    if (!read_table(move, table, move->source, was_there ? NULL : move->target, &original, err) ||
+        !read_table(move, table, move->target, NULL, &copy, err))
+        return false;
+    if (copy.rows == original.rows && copy.hash == original.hash)
+        return true;
+    if (was_there)
+        return error_set(
+            err, ERROR_CONFLICT,
+            "database %s: it holds other data, so nothing was changed; give an empty one",
+            db_name(move->transfer->to, &move->arena));
+    return error_set(err, ERROR_SYSTEM,
+                     "%s: the copy (%" PRId64 " rows) differs from the original (%" PRId64
+                     "), so nothing was kept",
+                     table->name, copy.rows, original.rows);
+}
+
+/* A writer would create a source that is not there. */
+static bool check_exists(const char *location, struct error *err)
+{
+    struct db *db;
+    const bool ok = db_open_reader(&db, location, 0, err);
+    db_close(db);
+    return ok;
+}
+
+bool transfer_run(struct transfer *transfer, struct error *err)
+{
+    SCOPED(move) move = {transfer};
+    int64_t present;
+    move.table_count = transfer_tables(&move.tables, &move.arena);
+    if (!check_exists(transfer->from, err) || !take_over(&move.source, transfer->from, err) ||
+        !take_over(&move.target, transfer->to, err) ||
+        !count_rows(&move, move.source, &move.total, err) ||
+        !count_rows(&move, move.target, &present, err))
+        return false;
+    transfer->rows = move.total;
+    transfer->was_there = present > 0;
+    for (size_t i = 0; i < move.table_count; i++)
+        if (!move_table(&move, &move.tables[i], err))
+            return false;
+    return db_commit(move.target, err);
+}

@@ -1,0 +1,25 @@
+/* Copies a whole database into an empty one, of either engine. */
+#pragma once
+
+#include "store/db/db.h"
+
+struct transfer {
+    const char *from, *to;
+    void (*progress)(void *context, int64_t done, int64_t total); /* in rows */
+    void *context;
+
+    int64_t rows;
+    bool was_there; /* the target already held the copy */
+};
+
+/* It is one transaction, so an interruption leaves the target empty. No server may be using either.
+ */
+bool transfer_run(struct transfer *transfer, struct error *err);
+
+/* Every table, by the columns of its primary key. */
+struct table {
+    const char *name;
+    const char *key;
+};
+
+size_t transfer_tables(struct table **tables, struct arena *arena);

@@ -1,9 +1,0 @@
-/* Verifies a database, and changes nothing in it. */
-#pragma once
-
-#include "store/db.h"
-
-/* Tells of each fault in the engine's structures, in a record's history, or in the counters. Fails
- * if it cannot read on. */
-bool check_database(const char *location, fault_function *tell, void *context, int64_t *records,
-                    struct error *err);

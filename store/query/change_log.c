@@ -1,0 +1,109 @@
+#include "store/query/change_log.h"
+
+#include <inttypes.h>
+
+#include "store/query/where.h"
+
+enum { CHANGES_PER_PAGE = 1000 };
+
+bool changes_cover(const struct kind *kind)
+{
+    return !kind->uncounted && kind != &object_kind;
+}
+
+bool changes_latest(struct db *db, int64_t *serial, struct error *err)
+{
+    *serial = 0;
+    return db_get_int(db, "SELECT max(serial) FROM changes", NO_ARGS, serial, err);
+}
+
+static bool check_cursor(struct db *db, int64_t after, int64_t latest, struct error *err)
+{
+    int64_t oldest = 1;
+    if (!db_get_int(db, "SELECT min(serial) FROM changes", NO_ARGS, &oldest, err))
+        return false;
+    return (after >= oldest - 1 && after <= latest) ||
+           error_set(err, ERROR_EXPIRED,
+                     "change %" PRId64
+                     " %s; read the records afresh, and listen without Last-Event-ID",
+                     after,
+                     after > latest ? "is not from this database"
+                                    : "is too old, and some after it have been pruned");
+}
+
+bool changes_check_cursor(struct db *db, int64_t after, struct error *err)
+{
+    int64_t latest;
+    return changes_latest(db, &latest, err) && check_cursor(db, after, latest, err);
+}
+
+static const char *text_at(struct stmt *row, int column, struct arena *arena)
+{
+    const struct value value = value_copy(arena, stmt_value(row, column));
+    return value_is_set(value) ? value.text : NULL;
+}
+
+bool changes_select(struct db *db, const struct change_query *query, struct change_page *page,
+                    struct arena *arena, struct error *err)
+{
+    int64_t latest;
+    if (!changes_latest(db, &latest, err) || !check_cursor(db, query->after, latest, err))
+        return false;
+    *page = (struct change_page){.read_to = MIN(latest, query->after + CHANGES_PER_PAGE)};
+    page->is_latest = page->read_to == latest;
+
+    struct query of_clusters = {&cluster_kind};
+    if (query->clusters.count)
+        query_add(&of_clusters, query->clusters, arena);
+    SCOPED(sql) sql = {0};
+    sql_bind(&sql,
+             "SELECT t.serial, t.kind, " SQL_CLUSTER_ID ", t.id, t.status, t.previous_status,"
+             " t.inferred, t.time FROM changes t WHERE t.serial > ",
+             value_int(query->after));
+    sql_bind(&sql, " AND t.serial <= ", value_int(page->read_to));
+    where_add(&sql, &of_clusters, FROM_RECORDS);
+    sql_add(&sql, " ORDER BY t.serial");
+
+    SCOPED(stmt) row = stmt_start(db, sql_text(&sql), sql_args(&sql));
+    while (stmt_next(&row)) {
+        const struct kind *kind = kind_named(stmt_value(&row, 1).text);
+        if (kind && query->kinds & UINT32_C(1) << kind_index(kind))
+            ARENA_PUSH(arena, page->changes, page->count) =
+                (struct change){stmt_value(&row, 0).integer, kind,
+                                text_at(&row, 2, arena),     text_at(&row, 3, arena),
+                                text_at(&row, 4, arena),     text_at(&row, 5, arena),
+                                stmt_value(&row, 6).integer, stmt_value(&row, 7).integer};
+    }
+    return stmt_finish(&row, err);
+}
+
+bool changes_read_news(struct db *db, int64_t *serial, struct news *news, struct error *err)
+{
+    const int64_t after = *serial;
+    int64_t latest;
+    if (!changes_latest(db, &latest, err))
+        return false;
+    *serial = latest;
+    if (latest == after)
+        return true;
+    if (latest < after || latest - after > CHANGES_PER_PAGE) {
+        news_add_everything(news);
+        return true;
+    }
+    SCOPED(stmt) row =
+        stmt_start(db, "SELECT kind, id FROM changes WHERE serial > ?1", ARGS(value_int(after)));
+    while (stmt_next(&row)) {
+        const struct kind *kind = kind_named(stmt_value(&row, 0).text);
+        /* A job may be waited for by its driver's id. */
+        if (!kind || kind == &job_kind)
+            news_add_everything(news);
+        else if (kind == &task_kind)
+            news_add_kind(news, kind);
+        else
+            news_add_id(news, kind, stmt_value(&row, 1).text);
+    }
+    if (stmt_finish(&row, err))
+        return true;
+    *serial = after;
+    return false;
+}

@@ -1,0 +1,40 @@
+/* The log of changes of status, written in the transactions that make them. */
+#pragma once
+
+#include "store/model/change_mask.h"
+#include "store/query/query.h"
+
+/* Whether its records' changes are logged. */
+bool changes_cover(const struct kind *kind);
+
+struct change {
+    int64_t serial;
+    const struct kind *kind;
+    const char *cluster, *id, *status, *previous_status;
+    bool is_inferred;
+    int64_t time; /* of the commit */
+};
+
+struct change_query {
+    int64_t after;
+    uint32_t kinds;         /* as in news */
+    struct filter clusters; /* no values: all of them */
+};
+
+struct change_page {
+    struct change *changes;
+    size_t count;
+    int64_t read_to; /* the next query's `after` */
+    bool is_latest;
+};
+
+bool changes_latest(struct db *db, int64_t *serial, struct error *err);
+
+/* Both are ERROR_EXPIRED if some of those after `after` are no longer there, or it is from another
+ * database. */
+bool changes_check_cursor(struct db *db, int64_t after, struct error *err);
+bool changes_select(struct db *db, const struct change_query *query, struct change_page *page,
+                    struct arena *arena, struct error *err);
+
+/* Adds what changed after `serial` to the news, and moves `serial` on. */
+bool changes_read_news(struct db *db, int64_t *serial, struct news *news, struct error *err);

@@ -1,0 +1,156 @@
+#include "store/query/query.h"
+
+#include <ctype.h>
+
+#include "store/base/buffer.h"
+#include "store/base/encoding.h"
+#include "store/model/kinds.h"
+
+enum { MAX_CLUSTERS_LISTED = 12, MAX_PROFILE_PARTS = 1000 };
+
+void query_add(struct query *query, struct filter filter, struct arena *arena)
+{
+    ARENA_PUSH(arena, query->filters, query->filter_count) = filter;
+}
+
+void query_where(struct query *query, field_id field, struct value value, struct arena *arena)
+{
+    struct value *values = ARENA_NEW(arena, struct value, 1);
+    *values = value;
+    query_add(query, (struct filter){field, .values = values, .count = 1}, arena);
+}
+
+struct query query_children(const struct record *parent, const struct kind *kind, field_id link,
+                            struct arena *arena)
+{
+    struct query query = {.kind = kind, .cluster = record_cluster(parent)};
+    query_where(&query, link, parent->values[FIELD_ID], arena);
+    return query;
+}
+
+struct query query_workers(const struct record *attempt, struct arena *arena)
+{
+    struct query query = query_children(attempt, &worker_kind, WORKER_ATTEMPT_ID, arena);
+    query.order.field = WORKER_WORLD_RANK;
+    return query;
+}
+
+struct query query_profiles(const struct record *task, struct arena *arena)
+{
+    struct query query = {&profile_kind, record_cluster(task), .order.field = FIELD_START_TIME,
+                          .limit = MAX_PROFILE_PARTS};
+    query_where(&query, PROFILE_TASK_ID, task->values[TASK_TASK_ID], arena);
+    query_where(&query, PROFILE_ATTEMPT_NUMBER, task->values[TASK_ATTEMPT_NUMBER], arena);
+    return query;
+}
+
+const struct cursor *cursor_copy(const struct cursor *cursor, struct arena *arena)
+{
+    if (!cursor)
+        return NULL;
+    struct cursor *copy = ARENA_NEW(arena, struct cursor, 1);
+    *copy = (struct cursor){value_copy(arena, cursor->place), arena_string(arena, cursor->id),
+                            arena_string(arena, cursor->cluster), cursor->last_move};
+    return copy;
+}
+
+bool select_each(struct db *db, struct query query,
+                 void (*visit)(void *context, const struct record *record, struct arena *scratch),
+                 void *context, struct error *err)
+{
+    enum { RECORDS_PER_PAGE = 1000 };
+    SCOPED(arena) cursor_arena = {0};
+    query.limit = RECORDS_PER_PAGE;
+    do {
+        SCOPED(arena) arena = {0};
+        struct page page;
+        if (!select_page(db, &query, &page, &arena, err))
+            return false;
+        for (size_t i = 0; i < page.count; i++)
+            visit(context, &page.records[i], &arena);
+        arena_reset(&cursor_arena);
+        query.after = cursor_copy(page.next, &cursor_arena);
+    } while (query.after);
+    return true;
+}
+
+static bool select_matches(struct db *db, const struct kind *kind, const char *cluster,
+                           field_id field, const char *id, struct page *page, struct arena *arena,
+                           struct error *err)
+{
+    struct query query = {.kind = kind, .limit = 2, .with_history = true, .in_any_order = true};
+    query_where(&query, field, value_text(id), arena);
+    if (cluster)
+        query_where(&query, FIELD_CLUSTER, value_text(cluster), arena);
+    if (!select_page(db, &query, page, arena, err))
+        return false;
+    /* Sorting would take longer than finding the usual single match. */
+    query.in_any_order = false;
+    query.order = NEWEST_FIRST;
+    query.limit = MAX_CLUSTERS_LISTED;
+    return page->count < 2 || select_page(db, &query, page, arena, err);
+}
+
+static bool is_ambiguous(const struct page *page, const char *id, struct error *err)
+{
+    SCOPED(buffer) clusters = {0};
+    for (size_t i = 0; i < page->count; i++)
+        buffer_put_listed(&clusters, record_cluster(&page->records[i]));
+    return error_set(err, ERROR_CONFLICT,
+                     "%s '%s' is in several clusters; pick one with ?cluster=: %s%s",
+                     page->records[0].kind->singular, id, buffer_text(&clusters),
+                     page->next ? ", and more" : "");
+}
+
+static const char *in_lower_case(const char *id, struct arena *arena)
+{
+    char *lower = arena_string(arena, id);
+    for (char *c = lower; *c; c++)
+        *c = (char)tolower((unsigned char)*c);
+    return lower;
+}
+
+/* Ray's binary ids are found in either case. A task's starts with one. */
+static bool has_hex_ids(const struct kind *kind)
+{
+    return kind->fields[kind->stem_field ? kind->stem_field : FIELD_ID].type == TYPE_HEX;
+}
+
+bool select_one(struct db *db, const struct kind *kind, const char *cluster, const char *id,
+                struct record *record, struct arena *arena, struct error *err)
+{
+    struct page page = {0};
+    const bool may_be_a_driver = kind == &job_kind && hex_is_valid(id, strlen(id));
+    id = has_hex_ids(kind) ? in_lower_case(id, arena) : id;
+    if (may_be_a_driver &&
+        !select_matches(db, kind, cluster, JOB_JOB_ID, in_lower_case(id, arena), &page, arena, err))
+        return false;
+    if (!page.count && !select_matches(db, kind, cluster, FIELD_ID, id, &page, arena, err))
+        return false;
+    if (!page.count && kind == &cluster_kind) {
+        if (!select_matches(db, kind, cluster, CLUSTER_NAME, id, &page, arena, err))
+            return false;
+        page.count = MIN(page.count, 1);
+    }
+    if (page.count > 1)
+        return is_ambiguous(&page, id, err);
+    if (!page.count && cluster)
+        return error_set(err, ERROR_NOT_FOUND, "no %s '%s' in cluster '%s'", kind->singular, id,
+                         cluster);
+    if (!page.count)
+        return error_set(err, ERROR_NOT_FOUND, "no %s '%s'", kind->singular, id);
+    *record = page.records[0];
+    return true;
+}
+
+bool select_exactly(struct db *db, const struct kind *kind, const char *cluster, const char *id,
+                    const struct record **record, struct arena *arena, struct error *err)
+{
+    struct query query = {kind, cluster, .with_history = true, .in_any_order = true};
+    struct page page;
+    query_where(&query, FIELD_ID, value_text(id), arena);
+    if (!select_page(db, &query, &page, arena, err))
+        return false;
+    *record = page.count ? page.records : NULL;
+    return true;
+}

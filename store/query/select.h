@@ -1,0 +1,8 @@
+#pragma once
+
+#include "store/db/sql.h"
+#include "store/query/query.h"
+
+/* The statements behind select_page() and select_summary(), so that tests can check their plans. */
+void select_page_sql(struct sql *sql, const struct query *query);
+void select_summary_sql(struct sql *sql, const struct query *query, field_id group_by);

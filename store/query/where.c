@@ -1,0 +1,450 @@
+#include "store/query/where.h"
+
+#include "store/base/encoding.h"
+#include "store/model/kinds.h"
+#include "store/query/bounds.h"
+#include "store/rows/counters.h"
+
+struct where {
+    struct sql *sql;
+    const struct query *query;
+    enum source_table table;
+    int best_selectivity;
+};
+
+/* Without statistics a planner takes any index for as good as another. These say which leads. */
+enum selectivity { BY_NOTHING, BY_CLUSTER, BY_STATUS, BY_GROUP, BY_JOB, BY_LINK, BY_ID };
+
+static bool has_null(const struct filter *filter)
+{
+    for (size_t i = 0; i < filter->count; i++)
+        if (!value_is_set(filter->values[i]))
+            return true;
+    return false;
+}
+
+/* Whether it names the very values that the field must have, so that an index can find them. */
+static bool filter_is_exact(const struct filter *filter)
+{
+    return filter->comparison == IS_ANY_OF && !filter->member && !has_null(filter) &&
+           !filter->ignores_case && !filter->fallback;
+}
+
+const struct filter *where_named_clusters(const struct query *query)
+{
+    for (size_t i = 0; i < query->filter_count; i++) {
+        const struct filter *filter = &query->filters[i];
+        if (filter->field == FIELD_CLUSTER && filter_is_exact(filter))
+            return filter;
+    }
+    return NULL;
+}
+
+static bool finds_a_job_by_driver(const struct kind *kind, field_id field)
+{
+    return kind == &job_kind && field == JOB_JOB_ID;
+}
+
+static bool names_groups_loosely(const struct kind *kind, const struct filter *filter)
+{
+    return filter->ignores_case && filter->field && filter->field == kind->group_field &&
+           filter->comparison == IS_ANY_OF && !filter->fallback && !has_null(filter);
+}
+
+static enum selectivity selectivity_of(const struct kind *kind, const struct filter *filter)
+{
+    const field_id field = filter->field;
+    if (names_groups_loosely(kind, filter))
+        return BY_GROUP;
+    if (!filter_is_exact(filter))
+        return BY_NOTHING;
+    if (field == FIELD_ID || field == kind->stem_field || finds_a_job_by_driver(kind, field))
+        return BY_ID;
+    if (field == kind->job_field)
+        return BY_JOB;
+    if (kind->fields[field].flags & IS_LINK)
+        return BY_LINK;
+    if (field == FIELD_STATUS || field == FIELD_CLUSTER)
+        return field == FIELD_STATUS ? BY_STATUS : BY_CLUSTER;
+    return field == kind->group_field || (kind == &run_kind && field == RUN_NAME) ? BY_GROUP
+                                                                                  : BY_NOTHING;
+}
+
+static enum selectivity best_selectivity(const struct query *query)
+{
+    enum selectivity best = BY_NOTHING;
+    for (size_t i = 0; i < query->filter_count; i++)
+        best = MAX(best, selectivity_of(query->kind, &query->filters[i]));
+    return best;
+}
+
+bool where_is_narrow(const struct query *query)
+{
+    return best_selectivity(query) == BY_ID;
+}
+
+bool where_spans_clusters(const struct query *query)
+{
+    return best_selectivity(query) > BY_CLUSTER;
+}
+
+const struct filter *where_stretches(const struct query *query)
+{
+    if (!query->limit || query->order.field != FIELD_START_TIME || query->one_stretch_of)
+        return NULL;
+    const enum selectivity best = best_selectivity(query);
+    if (best == BY_CLUSTER)
+        return where_named_clusters(query);
+    for (size_t i = 0; i < query->filter_count && query->kind->has_status_index; i++) {
+        const struct filter *filter = &query->filters[i];
+        if (best == BY_STATUS && selectivity_of(query->kind, filter) == BY_STATUS)
+            return filter->count > 1 && filter->count <= MAX_STATES ? filter : NULL;
+    }
+    return NULL;
+}
+
+/* Job ids repeat in every cluster, so their indexes have the cluster next. */
+static bool leads_with_a_job_id(const struct where *where)
+{
+    const struct query *query = where->query;
+    const bool is_of_jobs = kind_shown_as(query->kind) == &job_kind;
+    for (size_t i = 0; is_of_jobs && i < query->filter_count; i++)
+        if (filter_is_exact(&query->filters[i]) &&
+            (query->filters[i].field == FIELD_ID ||
+             (query->kind == &driver_kind && query->filters[i].field == DRIVER_JOB)))
+            return true;
+    return where->best_selectivity == BY_JOB;
+}
+
+/* As Ray lists them: one cluster's actors of a class, by id. */
+static bool walks_a_class(const struct where *where)
+{
+    const struct query *query = where->query;
+    return query->kind == &actor_kind && query->cluster && query->order.field == FIELD_ID &&
+           where->best_selectivity == BY_GROUP;
+}
+
+static const char *index_hint(const struct where *where, enum selectivity selectivity)
+{
+    if (walks_a_class(where) && (selectivity == BY_GROUP || selectivity == BY_CLUSTER))
+        return "";
+    const bool shares_the_index = selectivity == BY_CLUSTER && leads_with_a_job_id(where);
+    const bool walks_the_id_index = where->query->order.field == FIELD_ID && where->query->limit &&
+                                    !where->query->has_few_matches && selectivity < BY_JOB;
+    const bool leads = (int)selectivity >= where->best_selectivity && !walks_the_id_index;
+    return leads || shares_the_index || where->table == FROM_COUNTERS ? "" : SQL_UNINDEXED;
+}
+
+/* As record_value() in live.h. */
+static void live_add_sql(struct sql *sql, const struct query *query, field_id field)
+{
+    const struct field *fields = query->kind->fields;
+    if (!fields[field].rate) {
+        sql_add(
+            sql,
+            "(SELECT CASE WHEN part > whole THEN 1 ELSE part / NULLIF(whole, 0) END FROM (SELECT ");
+        where_add_field(sql, query, RUN_RUNNING, FROM_RECORDS);
+        sql_add(sql, " AS part, ");
+        where_add_field(sql, query, FIELD_DURATION, FROM_RECORDS);
+        sql_add(sql, " AS whole) AS share)");
+        return;
+    }
+    const char *until = fields[query->kind->counted_until_field].name;
+    sql_format(sql, "(t.%s + COALESCE(t.%s * (CASE WHEN t.%s < ", fields[field].name,
+               fields[fields[field].rate].name, until);
+    sql_bind(sql, "", value_int(query->now));
+    sql_bind(sql, " THEN ", value_int(query->now));
+    sql_format(sql, " - t.%s END / CAST(1e9 AS FLOAT)), 0))", until);
+}
+
+void where_add_field(struct sql *sql, const struct query *query, field_id field,
+                     enum source_table table)
+{
+    const struct kind *kind = query->kind;
+    if (field == FIELD_CLUSTER) {
+        sql_add(sql, SQL_CLUSTER_ID);
+    } else if (field == FIELD_DURATION) {
+        sql_bind(sql,
+                 "(SELECT CASE WHEN ns < 0 THEN 0 ELSE ns END / CAST(1e9 AS FLOAT) FROM (SELECT "
+                 "CASE WHEN "
+                 "t.phase = 0 THEN ",
+                 value_int(query->now));
+        sql_add(sql, " ELSE t.end_time END - t.start_time AS ns) AS duration)");
+    } else if (kind->fields[field].flags & IS_LIVE) {
+        live_add_sql(sql, query, field);
+    } else if (table == FROM_COUNTERS && field != FIELD_STATUS) {
+        sql_add(sql, field == kind->job_field ? "t.job" : "t.grouped");
+    } else {
+        sql_format(sql, "t.%s", kind->fields[field].name);
+    }
+}
+
+static void add_field(const struct where *where, const struct filter *filter)
+{
+    sql_add(where->sql, index_hint(where, selectivity_of(where->query->kind, filter)));
+    where_add_field(where->sql, where->query, filter->field, where->table);
+}
+
+static void add_list(struct sql *sql, const char *before, const struct filter *filter)
+{
+    sql_add(sql, before);
+    for (size_t i = 0; i < filter->count; i++)
+        sql_bind(sql, i ? ", " : " IN (", filter->values[i]);
+    sql_add(sql, ")");
+}
+
+void where_add_cluster_keys(struct sql *sql, const struct filter *filter)
+{
+    add_list(sql, "(SELECT key FROM cluster_keys WHERE id", filter);
+    add_list(sql, " UNION SELECT cluster FROM clusters WHERE name", filter);
+    sql_add(sql, ")");
+}
+
+void where_add_stretches(struct sql *sql, const struct filter *filter)
+{
+    if (filter->field == FIELD_CLUSTER) {
+        sql_add(sql, "cluster_keys stretch WHERE stretch.key IN ");
+        where_add_cluster_keys(sql, filter);
+        return;
+    }
+    for (size_t i = 0; i < filter->count; i++) {
+        sql_bind(sql, i ? " UNION SELECT " : "(SELECT ", filter->values[i]);
+        sql_add(sql, " AS key");
+    }
+    sql_add(sql, ") AS stretch");
+}
+
+static void add_cluster_match(const struct where *where, const struct filter *filter)
+{
+    const char *hint = index_hint(where, BY_CLUSTER);
+    sql_format(where->sql, "(%st.cluster IN ", hint);
+    where_add_cluster_keys(where->sql, filter);
+    sql_add(where->sql, *hint ? ") IS TRUE" : ")"); /* a look-up for each row, and not a join */
+}
+
+/* Ray counts jobs in four bytes, lowest first. The zeroes tell them from dates like 20260131. */
+static bool are_job_ids(const struct filter *filter)
+{
+    for (size_t i = 0; i < filter->count; i++)
+        if (filter->values[i].size != 8 || !hex_is_valid(filter->values[i].text, 8) ||
+            strcmp(filter->values[i].text + 6, "00") != 0)
+            return false;
+    return true;
+}
+
+/* Records name a job by its driver's id, and users often by its submission id. */
+static void add_job_match(const struct where *where, const struct filter *filter)
+{
+    struct sql *sql = where->sql;
+    add_field(where, filter);
+    add_list(sql, "", filter);
+    if (are_job_ids(filter))
+        return;
+    sql_add(sql, " OR (");
+    add_field(where, filter);
+    add_list(sql, ", t.cluster) IN (SELECT id, cluster FROM drivers WHERE job", filter);
+    sql_add(sql, ")");
+}
+
+static void add_id_in_named_clusters(const struct where *where, const struct filter *ids)
+{
+    const struct filter *clusters = where_named_clusters(where->query);
+    add_list(where->sql, "t.id", ids);
+    if (clusters) {
+        sql_add(where->sql, " AND t.cluster IN ");
+        where_add_cluster_keys(where->sql, clusters);
+    }
+}
+
+static void add_driver_match(const struct where *where, const struct filter *filter)
+{
+    sql_add(where->sql, "(t.id, t.cluster) IN (SELECT t.job, t.cluster FROM drivers t WHERE ");
+    add_id_in_named_clusters(where, filter);
+    sql_add(where->sql, ") OR ");
+    add_id_in_named_clusters(where, filter);
+}
+
+static void add_stem_match(const struct where *where, const struct filter *filter)
+{
+    struct sql *sql = where->sql;
+    for (size_t i = 0; i < filter->count; i++) {
+        const char *stem = value_or(filter->values[i], value_text("")).text;
+        sql_add(sql, i ? " OR " : "");
+        sql_bind(sql, "t.id > ", value_text(arena_printf(&sql->arena, "%s.", stem)));
+        sql_bind(sql, " AND t.id < ", value_text(arena_printf(&sql->arena, "%s/", stem)));
+        sql_add(sql, " AND ");
+        where_add_field(sql, where->query, filter->field, where->table);
+        sql_bind(sql, " = ", filter->values[i]);
+    }
+}
+
+static void add_abridged_match(const struct where *where, const struct filter *filter)
+{
+    enum { INDEXED_SIZE = 8 };
+    struct sql *sql = where->sql;
+    const struct kind *kind = where->query->kind;
+    const char *name = kind->fields[filter->field].name;
+    sql_format(sql, "%ssubstr(t.%s, 1, %d)", index_hint(where, selectivity_of(kind, filter)), name,
+               INDEXED_SIZE);
+    for (size_t i = 0; i < filter->count; i++) {
+        struct value start = filter->values[i];
+        if (start.size > INDEXED_SIZE)
+            start = value_text_copy(&sql->arena, start.text, INDEXED_SIZE);
+        sql_bind(sql, i ? ", " : " IN (", start);
+    }
+    /* The second is for an index that leaves out the nulls. */
+    sql_format(sql, ") AND t.%s IS NOT NULL AND %st.%s", name, SQL_UNINDEXED, name);
+    add_list(sql, "", filter);
+}
+
+static void add_member_match(const struct where *where, const struct filter *filter)
+{
+    struct sql *sql = where->sql;
+    sql_format(sql, "COALESCE((SELECT m.value FROM json_each(t.%s) m",
+               where->query->kind->fields[filter->field].name);
+    sql_bind(sql, " WHERE m.key = ", value_text(filter->member));
+    for (size_t i = 0; i < filter->count; i++)
+        sql_bind(sql, i ? ", " : "), '') IN (", value_or(filter->values[i], value_text("")));
+    sql_add(sql, ")");
+}
+
+/* Of ASCII letters only, as lower() is for our columns. */
+static struct value in_lower_case(struct value value, struct arena *arena)
+{
+    if (value.type != VALUE_TEXT)
+        return value;
+    char *text = arena_copy(arena, value.text, value.size);
+    for (char *c = text; *c; c++)
+        *c = (char)(*c >= 'A' && *c <= 'Z' ? *c | 0x20 : *c);
+    return value_text(text);
+}
+
+static void add_loose_match(const struct where *where, const struct filter *filter)
+{
+    struct sql *sql = where->sql;
+    sql_add(sql, filter->ignores_case ? "lower(COALESCE(" : "(COALESCE(");
+    where_add_field(sql, where->query, filter->field, where->table);
+    sql_add(sql, ", ");
+    where_add_field(sql, where->query, filter->fallback ? filter->fallback : filter->field,
+                    where->table);
+    for (size_t i = 0; i < filter->count; i++)
+        sql_bind(sql, i ? ", " : ")) IN (",
+                 filter->ignores_case ? in_lower_case(filter->values[i], &sql->arena)
+                                      : filter->values[i]);
+    sql_add(sql, ")");
+}
+
+/* The counters know every spelling of a group, and the group's index can then find those. */
+static void add_spellings_match(const struct where *where, const struct filter *filter)
+{
+    struct sql *sql = where->sql;
+    add_field(where, filter);
+    sql_bind(sql, " IN (SELECT t.grouped FROM counters t WHERE t.kind = ",
+             value_text(where->query->kind->name));
+    sql_format(sql, " AND t.level = %d AND ", COUNT_EVERYWHERE);
+    add_loose_match(&(struct where){sql, where->query, FROM_COUNTERS}, filter);
+    sql_add(sql, ")");
+}
+
+static void add_null_match(const struct where *where, const struct filter *filter)
+{
+    const enum field_type type = where->query->kind->fields[filter->field].type;
+    const bool is_text = type == TYPE_TEXT || type == TYPE_HEX || type == TYPE_WORD;
+    sql_add(where->sql, is_text ? " OR NULLIF(" : " OR (");
+    where_add_field(where->sql, where->query, filter->field, where->table);
+    sql_add(where->sql, is_text ? ", '') IS NULL" : ") IS NULL");
+}
+
+static void add_any_of(const struct where *where, const struct filter *filter)
+{
+    const struct kind *kind = where->query->kind;
+    if (filter->member) {
+        add_member_match(where, filter);
+        return;
+    }
+    if (where->table == FROM_RECORDS && names_groups_loosely(kind, filter)) {
+        add_spellings_match(where, filter);
+    } else if (filter->ignores_case || filter->fallback) {
+        add_loose_match(where, filter);
+    } else if (filter->field == FIELD_CLUSTER) {
+        add_cluster_match(where, filter);
+    } else if (finds_a_job_by_driver(kind, filter->field)) {
+        add_driver_match(where, filter);
+    } else if (filter->field && filter->field == kind->job_field) {
+        add_job_match(where, filter);
+    } else if (filter->field && filter->field == kind->stem_field) {
+        add_stem_match(where, filter);
+    } else if (kind->fields[filter->field].flags & IS_ABRIDGED) {
+        add_abridged_match(where, filter);
+    } else {
+        add_field(where, filter);
+        add_list(where->sql, "", filter);
+    }
+    if (has_null(filter))
+        add_null_match(where, filter);
+}
+
+static void add_filter(const struct where *where, const struct filter *filter)
+{
+    struct sql *sql = where->sql;
+    if (filter == where->query->one_stretch_of) {
+        sql_format(sql, " AND t.%s = stretch.key", where->query->kind->fields[filter->field].name);
+    } else if (filter->comparison == IS_ANY_OF || filter->comparison == IS_NONE_OF) {
+        sql_add(sql, " AND (");
+        add_any_of(where, filter);
+        sql_add(sql, filter->comparison == IS_ANY_OF ? ")" : ") IS NOT TRUE");
+    } else {
+        sql_add(sql, " AND ");
+        where_add_field(sql, where->query, filter->field, where->table);
+        sql_bind(sql, filter->comparison == IS_AT_LEAST ? " >= " : " <= ", filter->values[0]);
+    }
+}
+
+static struct value containing(const char *text, struct arena *arena)
+{
+    SCOPED(buffer) pattern = {0};
+    buffer_put(&pattern, '%');
+    for (; *text; text++) {
+        if (strchr("%_\\", *text))
+            buffer_put(&pattern, '\\');
+        buffer_put(&pattern, *text);
+    }
+    buffer_put(&pattern, '%');
+    return in_lower_case(value_text(buffer_text(&pattern)), arena);
+}
+
+static void add_search(struct sql *sql, const struct query *query)
+{
+    const struct value pattern = containing(query->search, &sql->arena);
+    sql_add(sql, " AND (FALSE");
+    for (field_id i = 0; i < query->kind->field_count; i++) {
+        if (query->kind->fields[i].flags & IS_SEARCHED) {
+            sql_format(sql, " OR lower(t.%s)", query->kind->fields[i].name);
+            sql_bind(sql, " LIKE ", pattern);
+            sql_add(sql, " ESCAPE '\\'");
+        }
+    }
+    sql_add(sql, ")");
+}
+
+void where_add(struct sql *sql, const struct query *query, enum source_table table)
+{
+    const struct where where = {sql, query, table, (int)best_selectivity(query)};
+    if (query->cluster) {
+        sql_format(sql, " AND %st.cluster", index_hint(&where, BY_CLUSTER));
+        sql_bind(sql, " = (SELECT key FROM cluster_keys WHERE id = ", value_text(query->cluster));
+        sql_add(sql, ")");
+    }
+    for (size_t i = 0; i < query->filter_count; i++)
+        add_filter(&where, &query->filters[i]);
+    if (value_is_set(query->since)) {
+        sql_bind(sql, " AND (t.phase = 0 OR COALESCE(t.end_time, t.sort_time) >= ", query->since);
+        sql_add(sql, ")");
+    }
+    if (table == FROM_RECORDS && where.best_selectivity < BY_JOB)
+        bounds_add(sql, query);
+    if (value_is_set(query->until))
+        sql_bind(sql, " AND t.sort_time <= ", query->until);
+    if (query->search)
+        add_search(sql, query);
+}

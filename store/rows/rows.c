@@ -1,0 +1,224 @@
+#include "store/rows/rows.h"
+
+#include "store/rows/compression.h"
+
+enum { MAX_MOVES = 250000, MAX_UNPARSED_EVENTS = 10000, MAX_UNPARSED_BYTES = 64 << 20 };
+
+static bool is_column(field_id field)
+{
+    return field != FIELD_DURATION;
+}
+
+static void add_name(struct sql *sql, const char *before, const struct kind *kind, field_id field)
+{
+    sql_add(sql, before);
+    sql_add(sql, kind->fields[field].name);
+}
+
+void row_add_columns(struct sql *sql, const struct kind *kind, bool with_cluster, bool with_history)
+{
+    sql_add(sql, "t.phase, t.sort_time, t.id");
+    sql_add(sql, with_cluster ? ", " SQL_CLUSTER_ID : "");
+    for (field_id i = FIELD_STATUS; i < kind->field_count; i++)
+        if (is_column(i))
+            add_name(sql, ", t.", kind, i);
+    if (with_history)
+        sql_add(sql, ", t.history");
+}
+
+static bool is_damaged(const struct record *record, const char *part, struct error *err)
+{
+    return error_set(err, ERROR_SYSTEM, "the stored %s of %s '%s' is damaged", part,
+                     record->kind->singular, record_id(record));
+}
+
+bool row_read(struct stmt *row, int column, struct value cluster, bool with_history,
+              struct record *record, struct arena *arena, struct error *err)
+{
+    const struct kind *kind = record->kind;
+    record->phase = (enum phase)stmt_value(row, column++).integer;
+    record->sort_time = stmt_value(row, column++).integer;
+    record->values = ARENA_NEW(arena, struct value, kind->field_count);
+    record->values[FIELD_CLUSTER] = cluster;
+    for (field_id i = 0; i < kind->field_count; i++) {
+        if (!is_column(i) || (i == FIELD_CLUSTER && value_is_set(cluster)))
+            continue;
+        record->values[i] = stmt_value(row, column++);
+        if (!(kind->fields[i].flags & IS_COMPRESSED))
+            record->values[i] = value_copy(arena, record->values[i]);
+        else if (!value_decompress(&record->values[i], arena))
+            return is_damaged(record, kind->fields[i].name, err);
+    }
+    if (!with_history)
+        return true;
+    if (!history_unpack(&record->history, stmt_value(row, column), kind, record->values, arena))
+        return is_damaged(record, "history", err);
+    record_trace(record, arena);
+    return true;
+}
+
+static void start(struct sql *sql, const char *verb, const struct kind *kind)
+{
+    sql_reset(sql);
+    sql_add(sql, verb);
+    sql_add(sql, kind->name);
+}
+
+bool row_load(struct db *db, struct sql *sql, struct row_key *key, struct record *record,
+              struct arena *arena, struct error *err)
+{
+    sql_reset(sql);
+    sql_add(sql, "SELECT t.serial, ");
+    row_add_columns(sql, record->kind, !key->cluster, true);
+    sql_add(sql, " FROM ");
+    sql_add(sql, record->kind->name);
+    sql_bind(sql, " t WHERE t.id = ", record->values[FIELD_ID]);
+    sql_bind(sql, " AND t.cluster = ", value_int(key->cluster));
+
+    SCOPED(stmt) row = stmt_start(db, sql_text(sql), sql_args(sql));
+    if (stmt_next(&row)) {
+        key->serial = stmt_value(&row, 0).integer;
+        if (!row_read(&row, 1, record->values[FIELD_CLUSTER], true, record, arena, err))
+            return false;
+    }
+    return stmt_finish(&row, err);
+}
+
+bool rows_load(struct db *db, struct sql *sql, const struct wanted_row *wanted, size_t count,
+               struct arena *arena, struct error *err)
+{
+    /* Nulls, which match nothing, fill the list up to one of a few sizes that stay prepared. */
+    size_t size = ROWS_PER_FETCH;
+    while (size / 4 >= count && size > 2)
+        size /= 4;
+    sql_reset(sql);
+    sql_add(sql, "WITH wanted (place, id, cluster) AS (VALUES ");
+    for (size_t i = 0; i < size; i++) {
+        sql_add(sql, i ? ", (" : "(");
+        buffer_put_int(&sql->text, (int64_t)i);
+        sql_bind(sql, ", ", i < count ? wanted[i].record->values[FIELD_ID] : value_null());
+        sql_bind(sql, ", ", value_int(i < count ? wanted[i].key->cluster : 0));
+        sql_add(sql, ")");
+    }
+    sql_add(sql, ") SELECT w.place, t.serial, ");
+    row_add_columns(sql, wanted->record->kind, true, true);
+    /* Given `cluster =`, a planner with stale statistics would search the cluster's every row. */
+    sql_format(sql,
+               " FROM wanted w JOIN %s t ON t.id = w.id"
+               " AND (t.id, t.cluster) BETWEEN (w.id, w.cluster) AND (w.id, w.cluster)",
+               wanted->record->kind->name);
+
+    SCOPED(stmt) row = stmt_start(db, sql_text(sql), sql_args(sql));
+    while (stmt_next(&row)) {
+        const struct wanted_row *found = &wanted[stmt_value(&row, 0).integer];
+        found->key->serial = stmt_value(&row, 1).integer;
+        if (!row_read(&row, 2, value_null(), true, found->record, arena, err))
+            return false;
+    }
+    return stmt_finish(&row, err);
+}
+
+static void bind_field(struct sql *sql, const char *before, const struct row_key *key,
+                       const struct record *record, field_id field)
+{
+    struct value value = field == FIELD_CLUSTER ? value_int(key->cluster) : record->values[field];
+    if (record->kind->fields[field].flags & IS_COMPRESSED)
+        value = value_compress(value, &sql->arena);
+    sql_bind(sql, before, value);
+}
+
+static bool insert(struct db *db, struct sql *sql, struct row_key *key, const struct record *record,
+                   struct value history, struct error *err)
+{
+    const struct kind *kind = record->kind;
+    if (!db_next_serial(db, kind->name, &key->serial, err))
+        return false;
+    start(sql, "INSERT INTO ", kind);
+    sql_add(sql, " (serial, phase, sort_time, history");
+    for (field_id i = 0; i < kind->field_count; i++)
+        if (is_column(i))
+            add_name(sql, ", ", kind, i);
+    sql_bind(sql, ") VALUES (", value_int(key->serial));
+    sql_bind(sql, ", ", value_int(record->phase));
+    sql_bind(sql, ", ", value_int(record->sort_time));
+    sql_bind(sql, ", ", history);
+    for (field_id i = 0; i < kind->field_count; i++)
+        if (is_column(i))
+            bind_field(sql, ", ", key, record, i);
+    sql_add(sql, ")");
+    return db_run(db, sql_text(sql), sql_args(sql), err);
+}
+
+static bool note_move(struct db *db, const struct row_key *key, const struct record *stored,
+                      struct error *err)
+{
+    int64_t serial;
+    return db_next_serial(db, "moves", &serial, err) &&
+           db_run(db, "INSERT INTO moves (serial, kind, record, sort_time) VALUES (?1, ?2, ?3, ?4)",
+                  ARGS(value_int(serial), value_text(stored->kind->name), value_int(key->serial),
+                       value_int(stored->sort_time)),
+                  err);
+}
+
+/* A column that is set has its indexes rewritten, even if it gets the value it had. */
+static bool update(struct db *db, struct sql *sql, const struct row_key *key,
+                   const struct record *stored, const struct record *record, struct value history,
+                   struct error *err)
+{
+    const struct kind *kind = record->kind;
+    const bool moved = record->sort_time != stored->sort_time;
+    start(sql, "UPDATE ", kind);
+    sql_bind(sql, " SET history = ", history);
+    if (record->phase != stored->phase)
+        sql_bind(sql, ", phase = ", value_int(record->phase));
+    if (moved)
+        sql_bind(sql, ", sort_time = ", value_int(record->sort_time));
+    for (field_id i = FIELD_STATUS; i < kind->field_count; i++) {
+        if (!value_equal(stored->values[i], record->values[i])) {
+            add_name(sql, ", ", kind, i);
+            bind_field(sql, " = ", key, record, i);
+        }
+    }
+    sql_bind(sql, " WHERE serial = ", value_int(key->serial));
+    return db_run(db, sql_text(sql), sql_args(sql), err) &&
+           (!moved || note_move(db, key, stored, err));
+}
+
+static bool delete_row(struct db *db, struct sql *sql, struct row_key *key, const struct kind *kind,
+                       struct error *err)
+{
+    start(sql, "DELETE FROM ", kind);
+    sql_bind(sql, " WHERE serial = ", value_int(key->serial));
+    key->serial = 0;
+    return db_run(db, sql_text(sql), sql_args(sql), err);
+}
+
+bool row_save(struct db *db, struct sql *sql, struct row_key *key, const struct record *stored,
+              const struct record *record, struct error *err)
+{
+    if (history_is_empty(&record->history))
+        return !key->serial || delete_row(db, sql, key, record->kind, err);
+
+    SCOPED(buffer) packed = {0};
+    history_pack(&packed, &record->history, record->values);
+    const struct value history = value_bytes(packed.data, packed.size);
+    return key->serial ? update(db, sql, key, stored, record, history, err)
+                       : insert(db, sql, key, record, history, err);
+}
+
+bool rows_trim_moves(struct db *db, struct error *err)
+{
+    return db_run(db, "DELETE FROM moves WHERE serial <= (SELECT max(serial) FROM moves) - ?1",
+                  ARGS(value_int(MAX_MOVES)), err);
+}
+
+bool rows_trim_unparsed(struct db *db, struct error *err)
+{
+    static const char sql[] =
+        "DELETE FROM unparsed WHERE serial <= (SELECT max(serial) FROM ("
+        "  SELECT serial, count(*) OVER newer AS events, sum(size) OVER newer AS bytes"
+        "  FROM unparsed WINDOW newer AS (ORDER BY serial DESC)"
+        ") AS kept WHERE events > ?1 OR bytes > ?2)";
+    return db_run(db, sql, ARGS(value_int(MAX_UNPARSED_EVENTS), value_int(MAX_UNPARSED_BYTES)),
+                  err);
+}

@@ -1,8 +1,0 @@
-#pragma once
-
-#include "store/query.h"
-#include "store/sql.h"
-
-/* The statements behind select_page() and select_summary(), so that tests can check their plans. */
-void select_page_sql(struct sql *sql, const struct query *query);
-void select_summary_sql(struct sql *sql, const struct query *query, field_id group_by);

@@ -1,0 +1,191 @@
+#include "store/write/analysis.h"
+
+#include "store/model/failure.h"
+#include "store/model/goodput.h"
+#include "store/model/kinds.h"
+#include "store/query/query.h"
+
+static void enlist(struct map *list, struct workset *set, struct entry *entry)
+{
+    const uintptr_t address = (uintptr_t)entry;
+    map_entry(list, &set->arena, &address, sizeof address)->value = entry;
+}
+
+static bool enlist_linked(struct map *list, struct workset *set, const struct kind *kind,
+                          const struct record *record, field_id link, struct error *err)
+{
+    const char *id = record_text(record, link);
+    struct entry *entry;
+    if (!id)
+        return true;
+    if (!workset_get(set, kind, record_cluster(record), id, &entry, err))
+        return false;
+    enlist(list, set, entry);
+    return true;
+}
+
+static bool enlist_hosted(struct analysis *analysis, struct workset *set, const struct record *host,
+                          field_id link, struct error *err)
+{
+    SCOPED(arena) arena = {0};
+    const struct query query = query_children(host, &worker_kind, link, &arena);
+    struct page workers;
+    if (!select_page(set->db, &query, &workers, &arena, err))
+        return false;
+    for (size_t i = 0; i < workers.count; i++)
+        if (!enlist_linked(&analysis->attempts, set, &attempt_kind, &workers.records[i],
+                           WORKER_ATTEMPT_ID, err))
+            return false;
+    return true;
+}
+
+static bool death_changed(const struct record *before, const struct record *after, field_id cause)
+{
+    return before->phase != after->phase ||
+           !value_equal(before->values[cause], after->values[cause]) ||
+           !value_equal(before->values[FIELD_END_TIME], after->values[FIELD_END_TIME]);
+}
+
+bool analysis_note_change(struct analysis *analysis, struct workset *set, struct entry *entry,
+                          const struct record *before, struct error *err)
+{
+    const struct record *record = &entry->record;
+    const struct kind *kind = record->kind;
+    /* The run that an attempt has left loses its hours. */
+    if (kind == &attempt_kind &&
+        !enlist_linked(&analysis->runs, set, &run_kind, before, ATTEMPT_RUN_ID, err))
+        return false;
+    if (kind == &run_kind || kind == &attempt_kind)
+        enlist(kind == &run_kind ? &analysis->runs : &analysis->attempts, set, entry);
+    else if (kind == &worker_kind)
+        return enlist_linked(&analysis->attempts, set, &attempt_kind, record, WORKER_ATTEMPT_ID,
+                             err);
+    else if (kind == &actor_kind && death_changed(before, record, ACTOR_DEATH_CAUSE) &&
+             (actor_died_badly(before) || actor_died_badly(record)))
+        return enlist_hosted(analysis, set, record, WORKER_ACTOR_ID, err);
+    else if (kind == &node_kind && (before->phase == PHASE_ENDED || record->phase == PHASE_ENDED) &&
+             death_changed(before, record, NODE_STATE_MESSAGE))
+        return enlist_hosted(analysis, set, record, WORKER_NODE_ID, err);
+    return true;
+}
+
+static bool record_analysis(struct workset *set, struct entry *entry, const struct report *report,
+                            struct error *err)
+{
+    if (!history_add(&entry->record.history, report, &set->arena))
+        return true;
+    entry->unfolded = true;
+    return workset_save(set, entry, err);
+}
+
+static struct report new_analysis(const struct record *record, struct arena *arena)
+{
+    struct report report =
+        report_new(record->kind, record_cluster(record), record_id(record), 0, arena);
+    report.origin = ORIGIN_ANALYSIS;
+    return report;
+}
+
+static bool find_linked(struct workset *set, const struct kind *kind, const struct record *worker,
+                        field_id link, const struct record **found, struct error *err)
+{
+    const char *id = record_text(worker, link);
+    struct entry *entry = NULL;
+    if (id && !workset_get(set, kind, record_cluster(worker), id, &entry, err))
+        return false;
+    *found = entry ? workset_record(set, entry) : NULL;
+    return true;
+}
+
+static bool find_suspects(struct workset *set, const struct record *attempt,
+                          struct suspect **suspects, size_t *count, struct error *err)
+{
+    const struct query query = query_workers(attempt, &set->arena);
+    struct page workers;
+    if (!select_page(set->db, &query, &workers, &set->arena, err))
+        return false;
+    *suspects = ARENA_NEW(&set->arena, struct suspect, workers.count);
+    *count = workers.count;
+    for (size_t i = 0; i < workers.count; i++) {
+        struct suspect *suspect = &(*suspects)[i];
+        suspect->worker = &workers.records[i];
+        if (!find_linked(set, &actor_kind, suspect->worker, WORKER_ACTOR_ID, &suspect->actor,
+                         err) ||
+            !find_linked(set, &node_kind, suspect->worker, WORKER_NODE_ID, &suspect->node, err))
+            return false;
+    }
+    return true;
+}
+
+static bool analyse_attempt(struct analysis *analysis, struct workset *set, struct entry *entry,
+                            struct error *err)
+{
+    const struct record *attempt = workset_record(set, entry);
+    if (!attempt)
+        return true;
+    struct report report = new_analysis(attempt, &set->arena);
+    report.values[ATTEMPT_RESTART_CAUSE] = attempt->values[ATTEMPT_RESTART_CAUSE];
+    if (has_failed(attempt)) {
+        struct suspect *suspects;
+        size_t count;
+        if (!find_suspects(set, attempt, &suspects, &count, err))
+            return false;
+        failure_of_attempt(attempt, suspects, count, report.values, &set->arena);
+        report.values[ATTEMPT_FAILED_GPU_HOURS] = attempt_gpu_hours(attempt, &set->arena);
+    }
+    const bool is_needed = has_failed(attempt) || attempt->history.analysis;
+    return (!is_needed || record_analysis(set, entry, &report, err)) &&
+           enlist_linked(&analysis->runs, set, &run_kind, attempt, ATTEMPT_RUN_ID, err);
+}
+
+static bool set_restart_cause(struct workset *set, const struct record *attempt, struct value cause,
+                              struct error *err)
+{
+    struct entry *entry;
+    if (value_equal(attempt->values[ATTEMPT_RESTART_CAUSE], cause))
+        return true;
+    if (!workset_get(set, &attempt_kind, record_cluster(attempt), record_id(attempt), &entry, err))
+        return false;
+    struct report report = new_analysis(&entry->record, &set->arena);
+    const struct report *known = entry->record.history.analysis;
+    if (known)
+        memcpy(report.values, known->values, attempt_kind.field_count * sizeof *report.values);
+    report.values[ATTEMPT_RESTART_CAUSE] = cause;
+    return record_analysis(set, entry, &report, err);
+}
+
+static bool analyse_run(struct workset *set, struct entry *entry, struct error *err)
+{
+    struct query query = query_children(&entry->record, &attempt_kind, ATTEMPT_RUN_ID, &set->arena);
+    query.order.field = FIELD_START_TIME;
+    query.with_history = true;
+    struct page attempts;
+    if (!select_page(set->db, &query, &attempts, &set->arena, err))
+        return false;
+    for (size_t i = 0; i < attempts.count; i++) {
+        const struct value cause = i ? restart_cause(&attempts.records[i - 1]) : value_null();
+        if (!set_restart_cause(set, &attempts.records[i], cause, err))
+            return false;
+    }
+
+    const struct record *run = workset_record(set, entry);
+    if (!run)
+        return true;
+    struct report report = new_analysis(run, &set->arena);
+    goodput_of_run(run, attempts.records, attempts.count, report.values, &set->arena);
+    failure_of_run(run, attempts.count ? &attempts.records[attempts.count - 1] : NULL,
+                   &report.values[RUN_FAILURE], &set->arena);
+    return record_analysis(set, entry, &report, err);
+}
+
+bool analysis_run(struct analysis *analysis, struct workset *set, struct error *err)
+{
+    for (const struct map_entry *listed = analysis->attempts.first; listed; listed = listed->next)
+        if (!analyse_attempt(analysis, set, listed->value, err))
+            return false;
+    for (const struct map_entry *listed = analysis->runs.first; listed; listed = listed->next)
+        if (!analyse_run(set, listed->value, err))
+            return false;
+    *analysis = (struct analysis){0};
+    return true;
+}

@@ -1,0 +1,10 @@
+/* Appends to the change log, in the transaction that makes each change. For the store's own use. */
+#pragma once
+
+#include "store/model/change_mask.h"
+#include "store/write/workset.h"
+
+/* Call before the entry is saved. */
+bool changes_note(struct workset *set, struct entry *entry, int64_t now, struct news *news,
+                  struct error *err);
+bool changes_trim(struct db *db, struct error *err);

@@ -1,0 +1,325 @@
+#include "store/model/inference.h"
+#include "store/model/kinds.h"
+#include "store/query/query.h"
+#include "store/write/txn_private.h"
+
+/* These bound a transaction's memory, and how long inference can hold up the writes behind it. */
+enum { MAX_WORKSET_BYTES = 16 << 20, MAX_REVIEWS_PER_COMMIT = 10000 };
+
+enum { REPORTS_PER_FETCH = 1024 };
+
+struct span {
+    int64_t first, last;
+};
+
+int64_t txn_now(const struct txn *txn)
+{
+    return txn->times.now;
+}
+
+void txn_continue_later(struct txn *txn)
+{
+    txn->has_more = true;
+}
+
+bool txn_is_retry(const struct txn *txn)
+{
+    return txn->is_retry;
+}
+
+static bool add_to_history(struct txn *txn, const struct report *report, struct error *err)
+{
+    const struct value cluster = report->values[FIELD_CLUSTER];
+    struct entry *entry;
+    if (!workset_get(&txn->set, report->kind, value_is_set(cluster) ? cluster.text : NULL,
+                     report->values[FIELD_ID].text, &entry, err))
+        return false;
+    /* An unchanged row costs no write. Ranked states carry their own times, so they are repeats. */
+    if (report->origin == ORIGIN_SNAPSHOT && !report->kind->ordered_by_rank) {
+        const struct record *known = workset_record(&txn->set, entry);
+        if (known && !record_would_change(known, report))
+            return true;
+    }
+    if (history_add(&entry->record.history, report, &txn->set.arena)) {
+        workset_touch(&txn->set, entry);
+        entry->needs_drivers |= report->kind == &job_kind;
+        txn->added_unparsed |= report->kind == &unparsed_kind;
+    }
+    return true;
+}
+
+static void note_activity(struct txn *txn, const struct report *report)
+{
+    const struct value cluster = report->values[FIELD_CLUSTER];
+    struct map_entry *entry =
+        map_entry(&txn->activity, &txn->set.arena, cluster.text, cluster.size);
+    if (!entry->value)
+        entry->value = ARENA_NEW(&txn->set.arena, struct span, 1);
+    struct span *span = entry->value;
+    span->first = span->first ? MIN(span->first, report->time) : report->time;
+    span->last = MAX(span->last, report->time);
+}
+
+static bool flush(struct txn *txn, struct error *err);
+
+static bool remove_all(struct txn *txn, const struct report *removal, struct error *err)
+{
+    SCOPED(arena) arena = {0};
+    const struct query query = {removal->kind, removal->values[FIELD_CLUSTER].text};
+    struct page page;
+    if (!flush(txn, err) || !select_page(txn->set.db, &query, &page, &arena, err))
+        return false;
+    struct report one = report_like(removal, &arena);
+    one.origin = ORIGIN_REMOVAL;
+    for (size_t i = 0; i < page.count; i++) {
+        one.values[FIELD_ID] = page.records[i].values[FIELD_ID];
+        if (!add_to_history(txn, &one, err))
+            return false;
+    }
+    return true;
+}
+
+bool txn_report(struct txn *txn, const struct report *report, struct error *err)
+{
+    if (report->origin == ORIGIN_REMOVAL && !report->values[FIELD_ID].size)
+        return remove_all(txn, report, err);
+    if (report_shows_activity(report) && report->kind != &cluster_kind)
+        note_activity(txn, report);
+    return add_to_history(txn, report, err);
+}
+
+static bool report_activity(struct txn *txn, struct error *err)
+{
+    for (struct map_entry *entry = txn->activity.first; entry; entry = entry->next) {
+        const struct span *span = entry->value;
+        const struct report report =
+            cluster_activity(entry->key, span->first, span->last, &txn->set.arena);
+        if (!add_to_history(txn, &report, err))
+            return false;
+    }
+    txn->activity = (struct map){0};
+    return true;
+}
+
+static bool adopt_drivers(struct workset *set, struct entry *job, struct error *err)
+{
+    struct query query = query_children(&job->record, &driver_kind, DRIVER_JOB, &set->arena);
+    query.with_history = true;
+    struct page drivers;
+    if (!select_page(set->db, &query, &drivers, &set->arena, err))
+        return false;
+    job_adopt_drivers(&job->record, drivers.records, drivers.count, &set->arena);
+    job->needs_drivers = false;
+    job->unfolded = true;
+    return true;
+}
+
+static bool tell_its_job(struct workset *set, const struct record *driver, struct error *err)
+{
+    const char *id = record_text(driver, DRIVER_JOB);
+    struct entry *job;
+    if (!id)
+        return true;
+    if (!workset_get(set, &job_kind, record_cluster(driver), id, &job, err))
+        return false;
+    job->needs_drivers = true;
+    workset_touch(set, job);
+    return true;
+}
+
+/* A poller that starts removes every object and lists them afresh, most of them as they were. */
+static bool is_same_object(struct workset *set, struct entry *entry)
+{
+    if (entry->record.kind != &object_kind || !entry->key.serial)
+        return false;
+    const struct record *object = workset_record(set, entry);
+    return object && values_equal(object->values, entry->stored.values, object_kind.field_count);
+}
+
+static bool save(struct txn *txn, struct entry *entry, struct error *err)
+{
+    struct workset *set = &txn->set;
+    const struct record before = entry->stored;
+    if (is_same_object(set, entry))
+        return true;
+    if ((entry->needs_drivers && !adopt_drivers(set, entry, err)) ||
+        !changes_note(set, entry, txn->times.now, &txn->news, err) ||
+        !workset_save(set, entry, err) ||
+        !analysis_note_change(&txn->analysis, set, entry, &before, err))
+        return false;
+    /* A driver changes jobs when a later report names its submission. */
+    if (entry->record.kind == &driver_kind &&
+        (!tell_its_job(set, &before, err) || !tell_its_job(set, &entry->record, err)))
+        return false;
+    return reviews_note_change(set, &txn->times, entry, &before, err);
+}
+
+static bool flush(struct txn *txn, struct error *err)
+{
+    if (!report_activity(txn, err))
+        return false;
+    for (struct entry *entry; (entry = workset_take_unsaved(&txn->set));)
+        if (!save(txn, entry, err))
+            return false;
+    if (!analysis_run(&txn->analysis, &txn->set, err))
+        return false;
+    if (txn->set.arena.size > MAX_WORKSET_BYTES)
+        workset_clear(&txn->set);
+    return counters_write(&txn->set.counters, txn->set.db, err);
+}
+
+/* The records that the reports are about, and those that inference will look at for them. */
+static bool fetch_for(struct txn *txn, const struct report *reports, size_t count,
+                      struct error *err)
+{
+    SCOPED(arena) arena = {0};
+    struct record_name *names = NULL;
+    size_t name_count = 0;
+    if (!db_is_remote(txn->set.db))
+        return true;
+    for (const struct report *report = reports; report < reports + count; report++) {
+        const char *cluster = report->values[FIELD_CLUSTER].text;
+        ARENA_PUSH(&arena, names, name_count) =
+            (struct record_name){report->kind, cluster, report->values[FIELD_ID].text};
+        for (size_t i = 0; i < report->kind->rule_count; i++) {
+            const struct rule *rule = &report->kind->rules[i];
+            if (report->values[rule->link].size)
+                ARENA_PUSH(&arena, names, name_count) =
+                    (struct record_name){rule->evidence, cluster, report->values[rule->link].text};
+        }
+    }
+    return workset_fetch(&txn->set, names, name_count, err);
+}
+
+static bool report_unless_expired(struct txn *txn, const struct report *report, int64_t *expired,
+                                  struct error *err)
+{
+    bool is_expired;
+    if (!watermarks_judge(&txn->watermarks, &txn->set, report, &is_expired, err))
+        return false;
+    *expired += is_expired && report->leads_event;
+    return is_expired || txn_report(txn, report, err);
+}
+
+bool txn_report_batch(struct txn *txn, struct batch *batch, struct error *err)
+{
+    batch->expired = 0;
+    for (size_t i = 0; i < batch->count; i++) {
+        const struct report *report = &batch->reports[i];
+        if ((i % REPORTS_PER_FETCH == 0 &&
+             !fetch_for(txn, report, MIN(batch->count - i, REPORTS_PER_FETCH), err)) ||
+            !report_unless_expired(txn, report, &batch->expired, err) ||
+            (txn->set.arena.size > MAX_WORKSET_BYTES && !flush(txn, err)))
+            return false;
+    }
+    txn->accepted += batch->accepted;
+    txn->rejected += batch->rejected;
+    txn->expired += batch->expired;
+    return true;
+}
+
+bool txn_remove(struct txn *txn, const struct record *record, struct error *err)
+{
+    struct entry *entry;
+    if (!workset_get(&txn->set, record->kind, record_cluster(record), record_id(record), &entry,
+                     err))
+        return false;
+    if (record->phase == PHASE_OPEN)
+        news_add_record(&txn->news, record); /* someone may be waiting for its end */
+    entry->record.history = (struct history){0};
+    entry->unfolded = true;
+    return workset_save(&txn->set, entry, err);
+}
+
+static bool settle(struct txn *txn, struct error *err)
+{
+    size_t total = 0, held = 0;
+    do {
+        if (!flush(txn, err) || !reviews_hold(&txn->set, &txn->times, &held, err))
+            return false;
+        total += held;
+    } while (held && total < MAX_REVIEWS_PER_COMMIT);
+    return flush(txn, err);
+}
+
+static bool trim_logs(struct txn *txn, struct error *err)
+{
+    struct db *db = txn->set.db;
+    return rows_trim_moves(db, err) && (!txn->news.kinds || changes_trim(db, err)) &&
+           (!txn->added_unparsed || rows_trim_unparsed(db, err));
+}
+
+bool txn_let_go(struct txn *txn, struct error *err)
+{
+    if (!settle(txn, err) || !trim_logs(txn, err))
+        return false;
+    workset_clear(&txn->set);
+    return true;
+}
+
+bool txn_reader(struct txn *txn, struct db **db, struct error *err)
+{
+    *db = txn->set.db;
+    return (!txn->set.first_unsaved && !txn->activity.count) || settle(txn, err);
+}
+
+static bool find_cluster(struct txn *txn, const char *id, const struct record **cluster,
+                         struct error *err)
+{
+    struct entry *entry;
+    if (!flush(txn, err) || !workset_get(&txn->set, &cluster_kind, id, id, &entry, err))
+        return false;
+    *cluster = workset_record(&txn->set, entry);
+    return true;
+}
+
+bool txn_end_cluster(struct txn *txn, const char *id, const char *status, const char *reason,
+                     struct error *err)
+{
+    const struct record *cluster;
+    if (!find_cluster(txn, id, &cluster, err))
+        return false;
+    if (!cluster || value_equal(cluster->values[FIELD_STATUS], value_text("ENDED")))
+        return true;
+    const struct report end = conclude_from_silence(cluster, status, reason, &txn->set.arena);
+    return txn_report(txn, &end, err);
+}
+
+bool txn_keep_cluster_ended(struct txn *txn, const char *id, int64_t time, struct error *err)
+{
+    const struct record *cluster;
+    if (!find_cluster(txn, id, &cluster, err))
+        return false;
+    if (!cluster || cluster->phase != PHASE_CONCLUDED)
+        return true;
+    struct report end = *cluster->history.conclusion;
+    end.time = MAX(end.time, time);
+    return txn_report(txn, &end, err);
+}
+
+bool txn_stop_waiting(struct txn *txn, const char *cluster, struct error *err)
+{
+    txn->times.grace = 0;
+    return flush(txn, err) && reviews_make_due(txn->set.db, cluster, err);
+}
+
+bool txn_begin(struct txn *txn, struct db *db, struct review_times times, struct error *err)
+{
+    *txn = (struct txn){.set.db = db, .times = times};
+    return db_begin(db, err);
+}
+
+bool txn_commit(struct txn *txn, int64_t *next_review, struct error *err)
+{
+    struct db *db = txn->set.db;
+    return settle(txn, err) && trim_logs(txn, err) && reviews_next_due(db, next_review, err) &&
+           db_commit(db, err);
+}
+
+void txn_release(struct txn *txn)
+{
+    if (txn->set.db)
+        db_rollback(txn->set.db);
+    workset_release(&txn->set);
+    known_watermarks_release(&txn->watermarks);
+}

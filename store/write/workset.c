@@ -1,0 +1,178 @@
+#include "store/write/workset.h"
+
+#include "store/model/kinds.h"
+
+static bool add_cluster_key(struct db *db, struct value id, int64_t *key, struct error *err)
+{
+    return db_get_int(db, "SELECT max(key) FROM cluster_keys", NO_ARGS, key, err) &&
+           db_run(db, "INSERT INTO cluster_keys (key, id) VALUES (?1, ?2)",
+                  ARGS(value_int(++*key), id), err);
+}
+
+static bool find_cluster_key(struct workset *set, const char **cluster, int64_t *key,
+                             struct error *err)
+{
+    struct map_entry *known =
+        map_entry(&set->cluster_keys, &set->arena, *cluster, strlen(*cluster));
+    *cluster = known->key;
+    if (known->value) {
+        *key = *(int64_t *)known->value;
+        return true;
+    }
+    const struct value id = value_text(*cluster);
+    if (!db_get_int(set->db, "SELECT key FROM cluster_keys WHERE id = ?1", ARGS(id), key, err) ||
+        (!*key && !add_cluster_key(set->db, id, key, err)))
+        return false;
+    known->value = memcpy(ARENA_NEW(&set->arena, int64_t, 1), key, sizeof *key);
+    return true;
+}
+
+static int64_t change_time(const struct record *record)
+{
+    const struct report *last = record_last_transition(record);
+    return last ? last->time : 0;
+}
+
+/* Says whether the entry is new, and so still has to be loaded. */
+static bool find_entry(struct workset *set, const struct kind *kind, const char *cluster,
+                       const char *id, struct entry **entry, bool *is_new, struct error *err)
+{
+    struct row_key key = {0};
+    if (cluster && !find_cluster_key(set, &cluster, &key.cluster, err))
+        return false;
+
+    const int64_t prefix[] = {(int64_t)(intptr_t)kind, key.cluster};
+    set->scratch.size = 0;
+    buffer_append(&set->scratch, prefix, sizeof prefix);
+    buffer_puts(&set->scratch, id);
+    struct map_entry *slot =
+        map_entry(&set->entries, &set->arena, set->scratch.data, set->scratch.size);
+    *is_new = !slot->value;
+    if (*is_new) {
+        struct entry *added = slot->value = ARENA_NEW(&set->arena, struct entry, 1);
+        added->key = key;
+        added->record = record_new(kind, cluster, slot->key + sizeof prefix, &set->arena);
+    }
+    *entry = slot->value;
+    return true;
+}
+
+static void note_stored(struct entry *entry)
+{
+    entry->stored = entry->record;
+    entry->stored_change_time = change_time(&entry->record);
+}
+
+static bool load(struct workset *set, struct entry *entry, struct error *err)
+{
+    const struct wanted_row row = {&entry->key, &entry->record};
+    return db_is_remote(set->db)
+               ? rows_load(set->db, &set->sql, &row, 1, &set->arena, err)
+               : row_load(set->db, &set->sql, row.key, row.record, &set->arena, err);
+}
+
+bool workset_get(struct workset *set, const struct kind *kind, const char *cluster, const char *id,
+                 struct entry **entry, struct error *err)
+{
+    bool is_new;
+    if (!find_entry(set, kind, cluster, id, entry, &is_new, err) ||
+        (is_new && !load(set, *entry, err)))
+        return false;
+    if (is_new)
+        note_stored(*entry);
+    return true;
+}
+
+static bool fetch_kind(struct workset *set, const struct kind *kind, struct entry **entries,
+                       size_t count, struct error *err)
+{
+    struct wanted_row wanted[ROWS_PER_FETCH];
+    size_t listed = 0;
+    for (size_t i = 0; i < count; i++) {
+        if (entries[i]->record.kind == kind)
+            wanted[listed++] = (struct wanted_row){&entries[i]->key, &entries[i]->record};
+        if (listed == COUNT(wanted) || (listed && i + 1 == count)) {
+            if (!rows_load(set->db, &set->sql, wanted, listed, &set->arena, err))
+                return false;
+            listed = 0;
+        }
+    }
+    return true;
+}
+
+bool workset_fetch(struct workset *set, const struct record_name *names, size_t count,
+                   struct error *err)
+{
+    struct entry **added = NULL;
+    size_t added_count = 0;
+    if (!db_is_remote(set->db))
+        return true;
+    for (const struct record_name *name = names; name < names + count; name++) {
+        struct entry *entry;
+        bool is_new;
+        if (!find_entry(set, name->kind, name->cluster, name->id, &entry, &is_new, err))
+            return false;
+        if (is_new)
+            ARENA_PUSH(&set->arena, added, added_count) = entry;
+    }
+    for (size_t k = 0; k < kind_count; k++)
+        if (!fetch_kind(set, all_kinds[k], added, added_count, err))
+            return false;
+    for (size_t i = 0; i < added_count; i++)
+        note_stored(added[i]);
+    return true;
+}
+
+void workset_touch(struct workset *set, struct entry *entry)
+{
+    entry->unfolded = true;
+    if (entry->unsaved)
+        return;
+    entry->unsaved = true;
+    entry->next_unsaved = NULL;
+    *(set->first_unsaved ? &set->last_unsaved->next_unsaved : &set->first_unsaved) = entry;
+    set->last_unsaved = entry;
+}
+
+const struct record *workset_record(struct workset *set, struct entry *entry)
+{
+    if (entry->unfolded)
+        record_fold(&entry->record, &set->arena);
+    entry->unfolded = false;
+    return history_is_empty(&entry->record.history) ? NULL : &entry->record;
+}
+
+struct entry *workset_take_unsaved(struct workset *set)
+{
+    struct entry *entry = set->first_unsaved;
+    if (entry) {
+        set->first_unsaved = entry->next_unsaved;
+        entry->unsaved = false;
+    }
+    return entry;
+}
+
+bool workset_save(struct workset *set, struct entry *entry, struct error *err)
+{
+    counters_replace(&set->counters, entry->key.cluster, entry->key.serial ? &entry->stored : NULL,
+                     workset_record(set, entry));
+    if (!row_save(set->db, &set->sql, &entry->key, &entry->stored, &entry->record, err))
+        return false;
+    note_stored(entry);
+    return true;
+}
+
+void workset_clear(struct workset *set)
+{
+    set->entries = set->cluster_keys = (struct map){0};
+    set->first_unsaved = NULL;
+    arena_reset(&set->arena);
+}
+
+void workset_release(struct workset *set)
+{
+    arena_release(&set->arena);
+    counters_release(&set->counters);
+    buffer_release(&set->scratch);
+    sql_release(&set->sql);
+}

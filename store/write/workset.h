@@ -1,0 +1,56 @@
+/* The records that a transaction has in hand. Many reports on one record cost one read and one
+ * write. For the store's own use. */
+#pragma once
+
+#include "store/rows/counters.h"
+#include "store/rows/rows.h"
+
+struct entry {
+    struct row_key key;
+    struct record record;
+    struct record stored; /* as its row has it; its history is not to be read */
+    bool unfolded;        /* the history is ahead of the values */
+    bool unsaved;
+    bool needs_drivers;         /* a job whose drivers, or own reports, have changed */
+    int64_t stored_change_time; /* of the last transition that its row has */
+    struct entry *next_unsaved;
+};
+
+struct workset {
+    struct db *db;
+    struct arena arena;
+    struct map entries, cluster_keys;
+    struct entry *first_unsaved, *last_unsaved;
+    struct counters counters;
+    struct buffer scratch;
+    struct sql sql;
+};
+
+/* Gives an entry even for a record that does not exist: its history is then empty. */
+bool workset_get(struct workset *set, const struct kind *kind, const char *cluster, const char *id,
+                 struct entry **entry, struct error *err);
+
+struct record_name {
+    const struct kind *kind;
+    const char *cluster, *id;
+};
+
+/* Where each statement is a round trip, gets these in a few, ahead of need. */
+bool workset_fetch(struct workset *set, const struct record_name *names, size_t count,
+                   struct error *err);
+
+/* Call after changing the entry's history. */
+void workset_touch(struct workset *set, struct entry *entry);
+
+/* The record, folded if need be; NULL if it does not exist. */
+const struct record *workset_record(struct workset *set, struct entry *entry);
+
+/* The entry that has waited longest to be saved, or NULL. */
+struct entry *workset_take_unsaved(struct workset *set);
+
+/* Writes its row, and notes the change in the counters. */
+bool workset_save(struct workset *set, struct entry *entry, struct error *err);
+
+/* Drops every entry, saved or not. */
+void workset_clear(struct workset *set);
+void workset_release(struct workset *set);
