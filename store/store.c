@@ -11,8 +11,8 @@ enum { MAX_IDLE_READERS = 16 };
 
 struct store {
     struct store_options options;
-    struct writer *writer;     /* NULL if read-only */
-    struct siblings *siblings; /* NULL unless it also is shared */
+    struct writer *writer;               /* NULL if read-only */
+    struct other_servers *other_servers; /* NULL unless it also is shared */
 
     pthread_mutex_t mutex; /* guards the idle readers */
     struct db *idle[MAX_IDLE_READERS];
@@ -23,7 +23,8 @@ static bool start_writing(struct store *store, struct error *err)
 {
     return writer_start(&store->writer, &store->options, err) &&
            (!store_is_shared(store) ||
-            siblings_start(&store->siblings, store->options.location, store->writer, err));
+            other_servers_start(&store->other_servers, store->options.location, store->writer,
+                                err));
 }
 
 bool store_open(struct store **opened, const struct store_options *options, struct error *err)
@@ -50,8 +51,8 @@ void store_close(struct store *store)
     /* The writer goes last: only then can it move the log into the database and delete it. */
     while (store->idle_count)
         db_close(store->idle[--store->idle_count]);
-    if (store->siblings)
-        siblings_stop(store->siblings);
+    if (store->other_servers)
+        other_servers_stop(store->other_servers);
     if (store->writer)
         writer_stop(store->writer);
     free(store);
@@ -79,8 +80,8 @@ bool store_is_shared(const struct store *store)
 
 void store_claim(struct store *store, const char *work, bool *is_ours)
 {
-    if (store->siblings)
-        siblings_claim(store->siblings, work, is_ours);
+    if (store->other_servers)
+        other_servers_claim(store->other_servers, work, is_ours);
     else
         *is_ours = true;
 }
@@ -105,7 +106,8 @@ bool store_check_health(struct store *store, struct error *err)
     return writer_check_health(store->writer, err);
 }
 
-void store_watch(struct store *store, void (*tell)(void *, const struct news *), void *context)
+void store_watch(struct store *store, void (*tell)(void *, const struct change_mask *),
+                 void *context)
 {
     writer_watch(store->writer, tell, context);
 }

@@ -35,8 +35,8 @@ bool store_conclude_now(struct store *store, const char *cluster, struct error *
 bool store_check_health(struct store *store, struct error *err);
 
 /* Calls `tell`, on any thread, after any server's commit that changed a status. NULL stops that. */
-void store_watch(struct store *store, void (*tell)(void *context, const struct news *news),
-                 void *context);
+void store_watch(struct store *store,
+                 void (*tell)(void *context, const struct change_mask *changed), void *context);
 
 struct store_figures {
     struct write_figures writes;

@@ -93,7 +93,7 @@ bool export_event_read(const struct source *source, const json_t *json, const ch
         return error_in_member(err, "extra");
     if (!read_time(event, report, err))
         return false;
-    report->origin = event->polled ? ORIGIN_SNAPSHOT : ORIGIN_EVENT;
+    report->origin = event->polled ? ORIGIN_POLL : ORIGIN_EVENT;
     if (source->kind->keeps == KEEP_HISTORY)
         report->event = event_number(event->event_id, report->state);
     if (source->read && !source->read(&reading, err))
@@ -112,31 +112,31 @@ static void write_envelope(Runledger__ExportEvent *event, const struct report *r
     event->timestamp = report->time / SECOND;
     event->timestamp_ns = report->time % SECOND ? report->time : 0;
     event->cluster = (char *)cluster;
-    event->polled = report->origin == ORIGIN_SNAPSHOT;
+    event->polled = report->origin == ORIGIN_POLL;
 }
 
-Runledger__ExportEvent *export_event_write(const struct account *account, size_t position,
+Runledger__ExportEvent *export_event_write(const struct export_item *item, size_t position,
                                            struct mapping *mapping)
 {
     struct arena *arena = mapping->arena;
-    const struct report *report = &account->report;
+    const struct report *report = &item->report;
     const struct source *source = source_of_kind(report->kind);
     Runledger__ExportEvent *event = message_new(&runledger__export_event__descriptor, arena);
     event->source_type = source->type;
-    event->inferred = inference_write(account, arena);
+    event->inferred = inference_write(item, arena);
     write_envelope(event, report, position, arena);
 
     const struct slot payload = slot_find(&event->base, (field_path){source->payload});
-    struct writing writing = {account, event, slot_add_message(payload, arena),
+    struct writing writing = {item, event, slot_add_message(payload, arena),
                               fields_to_export(report), mapping};
     if (source_is_ours(source)) {
         const field_set identity = FIELD_BIT(FIELD_ID) | FIELD_BIT(FIELD_STATUS);
-        event->record = extra_write(account, writing.left_over | identity, arena);
+        event->record = extra_write(item, writing.left_over | identity, arena);
         return event;
     }
     bindings_write(source->bindings, report, writing.payload, &writing.left_over, mapping);
     if (source->write)
         source->write(&writing);
-    event->extra = extra_write(account, writing.left_over, arena);
+    event->extra = extra_write(item, writing.left_over, arena);
     return event;
 }

@@ -11,7 +11,7 @@ bool export_event_read(const struct source *source, const json_t *event, const c
                        struct mapping *mapping, struct batch *batch, struct error *err);
 
 /* Builds the event in the mapping's arena. `position` tells it from others on the same record. */
-Runledger__ExportEvent *export_event_write(const struct account *account, size_t position,
+Runledger__ExportEvent *export_event_write(const struct export_item *item, size_t position,
                                            struct mapping *mapping);
 
 ProtobufCMessage *export_event_payload(const Runledger__ExportEvent *event);

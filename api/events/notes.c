@@ -45,10 +45,10 @@ static Runledger__Json *embed(const char *text, struct arena *arena)
     return json;
 }
 
-Runledger__Json *extra_write(const struct account *account, field_set fields, struct arena *arena)
+Runledger__Json *extra_write(const struct export_item *item, field_set fields, struct arena *arena)
 {
-    const struct report *report = &account->report;
-    if (account->says_no_status)
+    const struct report *report = &item->report;
+    if (item->says_no_status)
         fields |= FIELD_BIT(FIELD_STATUS);
     if (!fields)
         return NULL;
@@ -61,7 +61,7 @@ Runledger__Json *extra_write(const struct account *account, field_set fields, st
             continue;
         jw_key(&out, field->name);
         if (i == FIELD_STATUS)
-            jw_string(&out, report->state && !account->says_no_status ? report->state->name : NULL);
+            jw_string(&out, report->state && !item->says_no_status ? report->state->name : NULL);
         else
             field_write(&out, field, report->values[i]);
     }
@@ -117,9 +117,9 @@ bool inference_read(struct batch *batch, struct report report, const Runledger__
     return true;
 }
 
-Runledger__Inference *inference_write(const struct account *account, struct arena *arena)
+Runledger__Inference *inference_write(const struct export_item *item, struct arena *arena)
 {
-    const struct record *record = account->record;
+    const struct record *record = item->record;
     if (!record || record->phase != PHASE_CONCLUDED)
         return NULL;
     const struct report *reported = record_last_transition(record);
@@ -130,7 +130,7 @@ Runledger__Inference *inference_write(const struct account *account, struct aren
     inferred->reported_status = (char *)(reported ? reported->state->name : "");
     inferred->evidence = evidence ? embed(evidence, arena) : NULL;
     inferred->as_of_ns = record->ended_by;
-    if (account->restates_reported_status)
+    if (item->restates_reported_status)
         inferred->reported_time_ns = reported ? reported->time : record->sort_time;
     return inferred;
 }

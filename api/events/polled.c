@@ -50,7 +50,7 @@ bool polled_read(const struct polled *polled, const json_t *row, const struct ki
     struct arena *arena = &polled->batch->arena;
     *report = report_new(kind, polled->cluster, NULL, polled->time, arena);
     if (kind->keeps == KEEP_HISTORY) {
-        report->origin = ORIGIN_SNAPSHOT;
+        report->origin = ORIGIN_POLL;
         report->window = polled->window;
     }
     for (size_t i = 0; i < count; i++)

@@ -296,7 +296,7 @@ bool read_placement_group_row(const struct polled *polled, struct error *err)
     /* Ray counts each try at scheduling in these, so only the last are kept. */
     const json_t *stats = json_member(polled->row, "stats");
     struct report figures = report_like(&group, &polled->batch->arena);
-    figures.origin = ORIGIN_STANDING;
+    figures.origin = ORIGIN_MERGED;
     figures.values[GROUP_STATS] = stats ? json_to_text(stats, &polled->batch->arena) : value_null();
     return polled_add(polled, figures, err);
 }

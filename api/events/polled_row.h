@@ -19,7 +19,7 @@ struct column {
     unsigned flags; /* as for a binding */
 };
 
-/* A snapshot from those columns of `row`. Zero, "" and nil ids are read as unknown. */
+/* A polled report from those columns of `row`. Zero, "" and nil ids are read as unknown. */
 bool polled_read(const struct polled *polled, const json_t *row, const struct kind *kind,
                  const struct column *columns, size_t count, struct report *report,
                  struct error *err);

@@ -42,7 +42,7 @@ static bool read_worker(const struct polled *polled, json_t *row, const struct r
         return false;
     worker_join_attempt(&worker, attempt, &polled->batch->arena);
     /* They change with every poll, so only the last are kept. */
-    figures.origin = ORIGIN_STANDING;
+    figures.origin = ORIGIN_MERGED;
     figures.values[FIELD_ID] = worker.values[FIELD_ID];
     const bool has_figures = value_is_set(figures.values[WORKER_PROCESS_STATS]) ||
                              json_array_size(json_member(row, "gpus"));

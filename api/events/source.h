@@ -18,18 +18,18 @@ struct reading {
 };
 
 /* What one event is to say about one record. */
-struct account {
+struct export_item {
     struct report report;
     bool says_no_status;           /* its state is shown for Ray's readers, but was not reported */
-    const struct record *record;   /* set if the account is of its present state */
+    const struct record *record;   /* set if the item is of its present state */
     bool restates_reported_status; /* no earlier event tells what was reported */
-    const struct account *workers;
+    const struct export_item *workers;
     size_t worker_count;
 };
 
-/* An account on its way to becoming an event. */
+/* An item on its way to becoming an event. */
 struct writing {
-    const struct account *account;
+    const struct export_item *item;
     Runledger__ExportEvent *event;
     void *payload;
     field_set left_over; /* the fields that go in `extra` */
@@ -65,7 +65,7 @@ bool extra_read(struct report *report, const json_t *extra, bool *status_given, 
                 struct error *err);
 
 /* NULL if there are no such fields. */
-Runledger__Json *extra_write(const struct account *account, field_set fields, struct arena *arena);
+Runledger__Json *extra_write(const struct export_item *item, field_set fields, struct arena *arena);
 
 /* The report's fields that an export must carry, in one way or another. */
 field_set fields_to_export(const struct report *report);
@@ -74,8 +74,8 @@ field_set fields_to_export(const struct report *report);
 bool inference_read(struct batch *batch, struct report report, const Runledger__Inference *inferred,
                     struct error *err);
 
-/* NULL unless the account is of an inferred end. */
-Runledger__Inference *inference_write(const struct account *account, struct arena *arena);
+/* NULL unless the item is of an inferred end. */
+Runledger__Inference *inference_write(const struct export_item *item, struct arena *arena);
 
 /* Ray's sentence for a node's death, and for an actor's. Null if there is none. */
 struct value describe_node_death(int reason, const char *message, struct arena *arena);

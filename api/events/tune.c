@@ -10,9 +10,9 @@
 
 #define FILE_PREFIX "experiment_state-"
 
-enum { MAX_SNAPSHOT_SIZE = 1 << 30 };
+enum { MAX_STATE_FILE_SIZE = 1 << 30 };
 
-bool tune_is_snapshot(const char *file_name)
+bool tune_is_state_file(const char *file_name)
 {
     return fnmatch(FILE_PREFIX "*.json", file_name, 0) == 0 ||
            fnmatch(FILE_PREFIX "*.json.gz", file_name, 0) == 0;
@@ -95,10 +95,11 @@ static int64_t time_in_name(const char *file_name)
 }
 
 /* Tune writes a new file for each session and rewrites it as it goes, and records no time for that.
- * So snapshots are ordered by the name, then by the last thing they saw, then by Tune's own count.
+ * So state files are ordered by the name, then by the last thing they saw, then by Tune's own
+ * count.
  */
-static void rank_snapshot(struct report *trials, size_t count, const char *file_name,
-                          const json_t *runner, int64_t started)
+static void rank_state_file(struct report *trials, size_t count, const char *file_name,
+                            const json_t *runner, int64_t started)
 {
     int64_t latest = started;
     for (size_t i = 0; i < count; i++)
@@ -107,12 +108,12 @@ static void rank_snapshot(struct report *trials, size_t count, const char *file_
     const int64_t session = time_in_name(file_name) ? time_in_name(file_name) : started;
     const int64_t elapsed = MIN(latest - started, DURATION_MAX);
     for (size_t i = 0; i < count; i++)
-        trials[i].values[TRIAL_SNAPSHOT] = value_int(session + elapsed + iteration);
+        trials[i].values[TRIAL_STATE_VERSION] = value_int(session + elapsed + iteration);
 }
 
-static json_t *parse_snapshot(struct stream *contents, struct error *err)
+static json_t *parse_state_file(struct stream *contents, struct error *err)
 {
-    if (stream_fill(contents, MAX_SNAPSHOT_SIZE))
+    if (stream_fill(contents, MAX_STATE_FILE_SIZE))
         error_format(err, ERROR_TOO_LARGE, "it is larger than the limit of 1 GiB");
     else if (contents->error.kind)
         *err = contents->error;
@@ -126,14 +127,14 @@ static void write_events(const struct batch *trials, struct buffer *events)
     SCOPED(arena) arena = {0};
     SCOPED(mapping) mapping = {&arena};
     for (size_t i = 0; i < trials->count; i++) {
-        const struct account account = {trials->reports[i]};
-        envelope_write(&mapping, FORMAT_JSON, export_event_write(&account, 0, &mapping), events);
+        const struct export_item item = {trials->reports[i]};
+        envelope_write(&mapping, FORMAT_JSON, export_event_write(&item, 0, &mapping), events);
     }
 }
 
-bool tune_convert(const struct tune_snapshot *snapshot, struct buffer *events, struct error *err)
+bool tune_convert(const struct tune_state_file *saved, struct buffer *events, struct error *err)
 {
-    json_auto_t *state = parse_snapshot(snapshot->contents, err);
+    json_auto_t *state = parse_state_file(saved->contents, err);
     const json_t *pairs = json_member(state, "trial_data"),
                  *runner = json_member(state, "runner_data");
     if (!state)
@@ -142,20 +143,19 @@ bool tune_convert(const struct tune_snapshot *snapshot, struct buffer *events, s
         return error_invalid(err, "trial_data: missing, so this is no snapshot of an experiment");
 
     SCOPED(batch) trials = {0};
-    const struct value named = value_int(MAX(time_in_name(snapshot->file_name), SECOND));
+    const struct value named = value_int(MAX(time_in_name(saved->file_name), SECOND));
     const int64_t started = value_or(read_seconds(runner, "_start_time"), named).integer;
     for (size_t i = 0; i < json_array_size(pairs); i++) {
         struct report report = report_new(&trial_kind, NULL, NULL, started, &trials.arena);
-        report.values[TRIAL_EXPERIMENT] = value_text(snapshot->experiment);
-        if (read_trial(&report, json_array_get(pairs, i), &snapshot->kept_env, &trials.arena,
-                       err)) {
+        report.values[TRIAL_EXPERIMENT] = value_text(saved->experiment);
+        if (read_trial(&report, json_array_get(pairs, i), &saved->kept_env, &trials.arena, err)) {
             batch_add(&trials, report);
         } else {
             error_prepend(err, "trial_data[%zu]: ", i);
-            snapshot->reject(snapshot->context, err);
+            saved->reject(saved->context, err);
         }
     }
-    rank_snapshot(trials.reports, trials.count, snapshot->file_name, runner, started);
+    rank_state_file(trials.reports, trials.count, saved->file_name, runner, started);
     write_events(&trials, events);
     return true;
 }

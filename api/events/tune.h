@@ -1,12 +1,12 @@
-/* Tune's snapshot of an experiment, experiment_state-<time>.json, as events on its trials. */
+/* Tune's saved state of an experiment, experiment_state-<time>.json, as events on its trials. */
 #pragma once
 
 #include "api/events/stream.h"
 #include "api/json/secrets.h"
 
-bool tune_is_snapshot(const char *file_name);
+bool tune_is_state_file(const char *file_name);
 
-struct tune_snapshot {
+struct tune_state_file {
     const char *file_name;
     const char *experiment; /* Tune names the folder after it */
     struct stream *contents;
@@ -18,4 +18,4 @@ struct tune_snapshot {
 };
 
 /* Appends one line of JSON for each trial, as an export would. They name no cluster. */
-bool tune_convert(const struct tune_snapshot *snapshot, struct buffer *events, struct error *err);
+bool tune_convert(const struct tune_state_file *saved, struct buffer *events, struct error *err);

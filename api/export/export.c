@@ -115,13 +115,14 @@ static bool write_record(const struct export *export, struct db *db, const struc
     struct page workers;
     if (!find_workers(db, record, &workers, mapping->arena, err))
         return false;
-    struct account *accounts;
-    const size_t count = (export->options.history ? accounts_of_history : accounts_of_present)(
-        record, &workers, &accounts, mapping->arena);
+    struct export_item *items;
+    const size_t count = (export->options.history
+                              ? export_items_of_history
+                              : export_items_of_present)(record, &workers, &items, mapping->arena);
 
     SCOPED(buffer) previous = {0};
     for (size_t i = 0; i < count; i++) {
-        const Runledger__ExportEvent *event = export_event_write(&accounts[i], i, mapping);
+        const Runledger__ExportEvent *event = export_event_write(&items[i], i, mapping);
         if (count == 1 || !repeats(event, &previous))
             envelope_write(mapping, export->options.format, event, out);
     }
@@ -178,10 +179,10 @@ bool export_bare_message(struct db *db, const struct record *record, struct buff
     SCOPED(arena) arena = {0};
     SCOPED(mapping) mapping = {&arena};
     struct page workers;
-    struct account *account;
+    struct export_item *item;
     if (!find_workers(db, record, &workers, &arena, err))
         return false;
-    accounts_of_present(record, &workers, &account, &arena);
-    message_pack(out, export_event_payload(export_event_write(account, 0, &mapping)));
+    export_items_of_present(record, &workers, &item, &arena);
+    message_pack(out, export_event_payload(export_event_write(item, 0, &mapping)));
     return true;
 }

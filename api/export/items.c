@@ -7,41 +7,41 @@ static bool has_events_of_its_own(const struct record *record)
     return record->kind != &job_kind || job_was_submitted(record);
 }
 
-static struct account present(const struct record *record, bool restates)
+static struct export_item present(const struct record *record, bool restates)
 {
     const struct report *last = record_last_transition(record);
     const struct report *any =
-        record->history.count ? record->history.reports : record->history.standing;
+        record->history.count ? record->history.reports : record->history.merged;
     struct report report = {record->kind, .values = record->values};
     report.time = last ? last->time : any ? any->time : record->sort_time;
     report.state = last ? last->state : NULL;
-    if (last && last->origin == ORIGIN_SNAPSHOT) {
-        report.origin = ORIGIN_SNAPSHOT;
+    if (last && last->origin == ORIGIN_POLL) {
+        report.origin = ORIGIN_POLL;
         report.window = last->window;
     }
     if (record->phase == PHASE_CONCLUDED) {
         report.time = MAX(report.time, record->values[FIELD_END_TIME].integer);
         report.state = record->history.conclusion->state;
     }
-    return (struct account){report, .record = record, .restates_reported_status = restates};
+    return (struct export_item){report, .record = record, .restates_reported_status = restates};
 }
 
-static void add_present_workers(struct account *attempt, const struct page *workers,
+static void add_present_workers(struct export_item *attempt, const struct page *workers,
                                 struct arena *arena)
 {
-    struct account *accounts = ARENA_NEW(arena, struct account, workers->count);
+    struct export_item *items = ARENA_NEW(arena, struct export_item, workers->count);
     for (size_t i = 0; i < workers->count; i++)
-        accounts[i] = present(&workers->records[i], attempt->restates_reported_status);
-    attempt->workers = accounts;
+        items[i] = present(&workers->records[i], attempt->restates_reported_status);
+    attempt->workers = items;
     attempt->worker_count = workers->count;
 }
 
-size_t accounts_of_present(const struct record *record, const struct page *workers,
-                           struct account **accounts, struct arena *arena)
+size_t export_items_of_present(const struct record *record, const struct page *workers,
+                               struct export_item **items, struct arena *arena)
 {
-    *accounts = ARENA_NEW(arena, struct account, 1);
-    **accounts = present(record, true);
-    add_present_workers(*accounts, workers, arena);
+    *items = ARENA_NEW(arena, struct export_item, 1);
+    **items = present(record, true);
+    add_present_workers(*items, workers, arena);
     return has_events_of_its_own(record);
 }
 
@@ -60,74 +60,74 @@ static bool is_told_in_full(const struct record *worker, const struct report *la
                             bool end_follows)
 {
     const struct history *history = &worker->history;
-    return last && last == &history->reports[history->count - 1] && !history->standing &&
+    return last && last == &history->reports[history->count - 1] && !history->merged &&
            (worker->phase != PHASE_CONCLUDED || end_follows);
 }
 
 /* Workers have no events of their own, so whatever else is known goes with the attempt's last. */
-static void add_reported_workers(struct account *attempt, const struct page *workers, bool is_last,
-                                 bool end_follows, struct arena *arena)
+static void add_reported_workers(struct export_item *attempt, const struct page *workers,
+                                 bool is_last, bool end_follows, struct arena *arena)
 {
-    struct account *accounts = ARENA_NEW(arena, struct account, workers->count);
-    attempt->workers = accounts;
+    struct export_item *items = ARENA_NEW(arena, struct export_item, workers->count);
+    attempt->workers = items;
     for (size_t i = 0; i < workers->count; i++) {
         const struct record *worker = &workers->records[i];
         const struct report *report = report_that_came_with(worker, &attempt->report);
         if (is_last && !is_told_in_full(worker, report, end_follows))
-            accounts[attempt->worker_count++] = present(worker, true);
+            items[attempt->worker_count++] = present(worker, true);
         else if (report)
-            accounts[attempt->worker_count++] = (struct account){*report};
+            items[attempt->worker_count++] = (struct export_item){*report};
     }
 }
 
-/* Ray's events are whole snapshots, tasks apart, whereas a report may give only what changed. */
-static struct account snapshot_after(struct record *replay, const struct report *report,
-                                     struct arena *arena)
+/* Ray's events give the whole state, tasks apart, whereas a report may give only what changed. */
+static struct export_item state_after(struct record *replay, const struct report *report,
+                                      struct arena *arena)
 {
-    struct account account = {*report};
-    if (report->kind->ordered_by_rank || report->origin == ORIGIN_SNAPSHOT ||
+    struct export_item item = {*report};
+    if (report->kind->ordered_by_rank || report->origin == ORIGIN_POLL ||
         !record_apply(replay, report, arena))
-        return account;
+        return item;
     const size_t size = report->kind->field_count * sizeof *replay->values;
-    account.report.values = memcpy(arena_alloc(arena, size), replay->values, size);
+    item.report.values = memcpy(arena_alloc(arena, size), replay->values, size);
     const struct report *last = record_last_transition(replay);
-    account.report.state = last ? last->state : NULL;
-    account.says_no_status = !report->state;
-    return account;
+    item.report.state = last ? last->state : NULL;
+    item.says_no_status = !report->state;
+    return item;
 }
 
-/* A poll's figures are kept apart from its snapshots, and go with the last of them. */
-static void add_figures(struct report *snapshot, const struct report *figures, struct arena *arena)
+/* A poll's figures are kept apart from its other reports, and go with the last of them. */
+static void add_figures(struct report *polled, const struct report *figures, struct arena *arena)
 {
-    const struct value *own = snapshot->values;
-    snapshot->values = ARENA_NEW(arena, struct value, snapshot->kind->field_count);
-    for (field_id i = 0; i < snapshot->kind->field_count; i++)
-        snapshot->values[i] = value_or(own[i], figures->values[i]);
+    const struct value *own = polled->values;
+    polled->values = ARENA_NEW(arena, struct value, polled->kind->field_count);
+    for (field_id i = 0; i < polled->kind->field_count; i++)
+        polled->values[i] = value_or(own[i], figures->values[i]);
 }
 
-size_t accounts_of_history(const struct record *record, const struct page *workers,
-                           struct account **accounts, struct arena *arena)
+size_t export_items_of_history(const struct record *record, const struct page *workers,
+                               struct export_item **items, struct arena *arena)
 {
     const struct history *history = &record->history;
     if (record->kind->keeps != KEEP_HISTORY || !has_events_of_its_own(record))
-        return accounts_of_present(record, workers, accounts, arena);
+        return export_items_of_present(record, workers, items, arena);
 
     const size_t count = history->count + (record->phase == PHASE_CONCLUDED);
-    *accounts = ARENA_NEW(arena, struct account, count);
+    *items = ARENA_NEW(arena, struct export_item, count);
     struct record replay =
         record_new(record->kind, record_cluster(record), record_id(record), arena);
-    if (history->standing)
-        record_apply(&replay, history->standing, arena);
+    if (history->merged)
+        record_apply(&replay, history->merged, arena);
     for (size_t i = 0; i < history->count; i++) {
         const bool is_last = i + 1 == history->count;
-        (*accounts)[i] = snapshot_after(&replay, &history->reports[i], arena);
-        if (is_last && history->standing && history->reports[i].origin == ORIGIN_SNAPSHOT)
-            add_figures(&(*accounts)[i].report, history->standing, arena);
-        add_reported_workers(&(*accounts)[i], workers, is_last, count > history->count, arena);
+        (*items)[i] = state_after(&replay, &history->reports[i], arena);
+        if (is_last && history->merged && history->reports[i].origin == ORIGIN_POLL)
+            add_figures(&(*items)[i].report, history->merged, arena);
+        add_reported_workers(&(*items)[i], workers, is_last, count > history->count, arena);
     }
     if (count > history->count) {
-        (*accounts)[history->count] = present(record, false);
-        add_present_workers(&(*accounts)[history->count], workers, arena);
+        (*items)[history->count] = present(record, false);
+        add_present_workers(&(*items)[history->count], workers, arena);
     }
     return count;
 }

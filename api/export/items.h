@@ -6,9 +6,9 @@
 #include "store/query/query.h"
 
 /* One; or none for a job that only restates its driver. */
-size_t accounts_of_present(const struct record *record, const struct page *workers,
-                           struct account **accounts, struct arena *arena);
+size_t export_items_of_present(const struct record *record, const struct page *workers,
+                               struct export_item **items, struct arena *arena);
 
 /* One for each report, and one for an inferred end. */
-size_t accounts_of_history(const struct record *record, const struct page *workers,
-                           struct account **accounts, struct arena *arena);
+size_t export_items_of_history(const struct record *record, const struct page *workers,
+                               struct export_item **items, struct arena *arena);

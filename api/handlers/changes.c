@@ -81,10 +81,10 @@ static bool parse_kinds(struct call *call, uint32_t *kinds, struct error *err)
 {
     const char *given = call_parameter(call, "kind");
     SCOPED(buffer) names = {0};
-    struct news all = {0}, chosen = {0};
+    struct change_mask all = {0}, chosen = {0};
     for (size_t i = 0; i < kind_count; i++) {
         if (changes_cover(all_kinds[i])) {
-            news_add_kind(&all, all_kinds[i]);
+            change_mask_add_kind(&all, all_kinds[i]);
             buffer_put_listed(&names, all_kinds[i]->name);
         }
     }
@@ -95,7 +95,7 @@ static bool parse_kinds(struct call *call, uint32_t *kinds, struct error *err)
         if (!kind || !changes_cover(kind))
             return error_invalid(err, "kind: expected one of %s, not '%.100s'", buffer_text(&names),
                                  items[i].text);
-        news_add_kind(&chosen, kind);
+        change_mask_add_kind(&chosen, kind);
     }
     *kinds = given ? chosen.kinds : all.kinds;
     return true;
@@ -140,7 +140,7 @@ bool stream_changes(struct call *call, struct error *err)
     return true;
 }
 
-struct vigil {
+struct pending_wait {
     int64_t until;
     const char *cluster; /* in which the record was first found */
 };
@@ -163,26 +163,27 @@ static bool parse_timeout(struct call *call, int64_t *timeout, struct error *err
 bool await_end(struct call *call, struct error *err)
 {
     const struct kind *kind = call->route->kind;
-    struct vigil *vigil = call->parsed;
+    struct pending_wait *pending = call->parsed;
     struct record record;
-    if (!vigil) {
-        vigil = call->parsed = ARENA_NEW(&call->arena, struct vigil, 1);
-        if (!parse_timeout(call, &vigil->until, err) ||
+    if (!pending) {
+        pending = call->parsed = ARENA_NEW(&call->arena, struct pending_wait, 1);
+        if (!parse_timeout(call, &pending->until, err) ||
             !find_record(call, call->db, kind, &record, err))
             return false;
-        *vigil = (struct vigil){vigil->until + time_monotonic(), record_cluster(&record)};
+        *pending =
+            (struct pending_wait){pending->until + time_monotonic(), record_cluster(&record)};
     }
 
     SCOPED(arena) arena = {0};
-    if (!select_one(call->db, kind, vigil->cluster, call->id, &record, &arena, err))
+    if (!select_one(call->db, kind, pending->cluster, call->id, &record, &arena, err))
         return false;
     if (record.phase != PHASE_OPEN)
         return answer_in_full(call, call->db, &record, err);
-    if (time_monotonic() >= vigil->until)
+    if (time_monotonic() >= pending->until)
         return error_set(err, ERROR_TIMEOUT, "%s '%s' is still %s", kind->singular,
                          record_id(&record),
                          value_or(record.values[FIELD_STATUS], value_text("open")).text);
-    call->wait.until = vigil->until;
-    news_add_record(&call->wait.interest, &record);
+    call->wait.until = pending->until;
+    change_mask_add_record(&call->wait.interest, &record);
     return true;
 }

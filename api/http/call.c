@@ -24,14 +24,14 @@ static void finish(struct call *call, const struct error *err)
 {
     struct response *response = &call->response;
     batch_release(&call->batch);
-    backlog_return(call->api->backlog, &call->backlog_share);
+    write_budget_return(call->api->budget, &call->budget_share);
     if (err->kind != ERROR_NONE)
         call_fail(call, err);
     else if (response->content_type && text_equal(response->content_type, TYPE_APPLICATION_JSON) &&
              response->body.size && response->body.data[response->body.size - 1] != '\n')
         buffer_put(&response->body, '\n');
     if (!call->wait.until)
-        delivery_prepare(call);
+        etag_gzip_prepare(call);
     call->finished(call);
 }
 
@@ -81,14 +81,14 @@ void call_release(struct call *call)
 {
     response_release(&call->response);
     batch_release(&call->batch);
-    backlog_return(call->api->backlog, &call->backlog_share);
+    write_budget_return(call->api->budget, &call->budget_share);
     arena_release(&call->arena);
 }
 
 bool call_claim_room(struct call *call, struct error *err)
 {
     const size_t size = call->request.body_size + call->arena.size + call->batch.arena.size;
-    return backlog_claim(call->api->backlog, &call->backlog_share, size, err);
+    return write_budget_claim(call->api->budget, &call->budget_share, size, err);
 }
 
 const char *call_parameter(const struct call *call, const char *name)

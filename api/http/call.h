@@ -21,16 +21,16 @@ struct api {
     struct request_times *timings; /* may be NULL */
     struct access access;
     const char *base_path;       /* such as "/a/b", before every route; may be NULL */
-    struct backlog *backlog;     /* may be NULL */
+    struct write_budget *budget; /* may be NULL */
     const char *const *feed_ids; /* of the feeds that this server runs */
     size_t feed_count;
 };
 
 /* A handler or a stream that has nothing to say yet sets this. It is run again, with no thread held
- * meanwhile, once there is such news or the time has come. */
+ * meanwhile, once there is such a change or the time has come. */
 struct wait {
     int64_t until; /* by the monotonic clock; 0: it is not waiting */
-    struct news interest;
+    struct change_mask interest;
 };
 
 struct call {
@@ -50,7 +50,7 @@ struct call {
     struct batch batch;      /* these two pass from `handler` to `write` */
     void *parsed;
     struct write write;
-    size_t backlog_share;
+    size_t budget_share;
 };
 
 /* Runs a routed call, on a thread that suits its lane. */
@@ -64,8 +64,8 @@ void call_release(struct call *call);
 /* NULL if it was not given. */
 const char *call_parameter(const struct call *call, const char *name);
 
-/* Claims room in the backlog for the body, and for the batch as it has grown. If there is none, the
- * write must be given up. */
+/* Claims room in the write budget for the body, and for the batch as it has grown. If there is
+ * none, the write must be given up. */
 bool call_claim_room(struct call *call, struct error *err);
 
 /* Such as "/a/b", or "". */

@@ -93,7 +93,7 @@ static bool add_tag(struct call *call)
     return known && (text_equal(known, "*") || strstr(known, tag + strlen("W/")));
 }
 
-void delivery_prepare(struct call *call)
+void etag_gzip_prepare(struct call *call)
 {
     struct response *response = &call->response;
     /* A probe is asked afresh, and a write is answered by the writer, which has no time for this.

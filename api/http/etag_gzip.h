@@ -4,4 +4,4 @@
 #include "api/http/call.h"
 
 /* Tags and compresses a finished response, as far as the request allows. */
-void delivery_prepare(struct call *call);
+void etag_gzip_prepare(struct call *call);

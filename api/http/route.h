@@ -28,7 +28,7 @@ struct route {
     bool is_open;           /* needs no token */
     bool is_probe; /* is also served outside the base path, and beyond the cap on connections */
     bool asks_for_password; /* its 401 makes a browser prompt for the token */
-    bool may_wait;          /* for news, so it can hold a connection for long */
+    bool may_wait;          /* for a change, so it can hold a connection for long */
 };
 
 /* Whether a path fits a route's pattern. One slash at its end is let pass. `id` is the part that

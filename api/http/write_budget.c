@@ -1,39 +1,39 @@
 #include "api/http/write_budget.h"
 
-static bool fits(const struct backlog *backlog, size_t others, size_t size, struct error *err)
+static bool fits(const struct write_budget *budget, size_t others, size_t size, struct error *err)
 {
-    if (size > backlog->limit)
+    if (size > budget->limit)
         return error_set(err, ERROR_TOO_LARGE,
                          "the body and what it decodes to need more than the %zu bytes that all "
                          "writes share (--max-queue): send it in parts",
-                         backlog->limit);
-    return others + size <= backlog->limit ||
+                         budget->limit);
+    return others + size <= budget->limit ||
            error_set(err, ERROR_BUSY,
                      "too many writes are waiting (--max-queue); nothing of this one was stored");
 }
 
-bool backlog_has_room(const struct backlog *backlog, size_t size, struct error *err)
+bool write_budget_has_room(const struct write_budget *budget, size_t size, struct error *err)
 {
-    return !backlog || fits(backlog, backlog->size, size, err);
+    return !budget || fits(budget, budget->size, size, err);
 }
 
-bool backlog_claim(struct backlog *backlog, size_t *share, size_t size, struct error *err)
+bool write_budget_claim(struct write_budget *budget, size_t *share, size_t size, struct error *err)
 {
-    if (!backlog || size <= *share)
+    if (!budget || size <= *share)
         return true;
-    size_t total = backlog->size, others;
+    size_t total = budget->size, others;
     bool ok;
     do {
         others = total - *share;
-        ok = fits(backlog, others, size, err);
-    } while (!atomic_compare_exchange_weak(&backlog->size, &total, others + (ok ? size : 0)));
+        ok = fits(budget, others, size, err);
+    } while (!atomic_compare_exchange_weak(&budget->size, &total, others + (ok ? size : 0)));
     *share = ok ? size : 0;
     return ok;
 }
 
-void backlog_return(struct backlog *backlog, size_t *share)
+void write_budget_return(struct write_budget *budget, size_t *share)
 {
     if (*share)
-        backlog->size -= *share;
+        budget->size -= *share;
     *share = 0;
 }

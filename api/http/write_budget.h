@@ -5,16 +5,16 @@
 
 #include "store/base/error.h"
 
-struct backlog {
+struct write_budget {
     size_t limit;
     atomic_size_t size;
 };
 
 /* Whether a write of this size would fit now. If not, ERROR_BUSY, or ERROR_TOO_LARGE if it never
- * would. A NULL backlog has room for anything. */
-bool backlog_has_room(const struct backlog *backlog, size_t size, struct error *err);
+ * would. A NULL write budget has room for anything. */
+bool write_budget_has_room(const struct write_budget *budget, size_t size, struct error *err);
 
 /* Raises one write's `share` to `size`, or fails as above. One that fails loses its share in the
  * same step, so of several that compete, one always gets through. */
-bool backlog_claim(struct backlog *backlog, size_t *share, size_t size, struct error *err);
-void backlog_return(struct backlog *backlog, size_t *share);
+bool write_budget_claim(struct write_budget *budget, size_t *share, size_t size, struct error *err);
+void write_budget_return(struct write_budget *budget, size_t *share);

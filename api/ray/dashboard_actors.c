@@ -17,7 +17,7 @@ static int64_t start_of(const struct record *actor)
     int64_t polled = 0, reported = 0;
     for (size_t i = actor->history.count; i-- > 0;) {
         const struct report *report = &actor->history.reports[i];
-        if (report->origin == ORIGIN_SNAPSHOT && value_is_set(report->values[FIELD_START_TIME]))
+        if (report->origin == ORIGIN_POLL && value_is_set(report->values[FIELD_START_TIME]))
             polled = report->values[FIELD_START_TIME].integer;
         if (report->origin == ORIGIN_EVENT && report->state && is_state(report, "ALIVE"))
             reported = report->time;

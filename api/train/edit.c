@@ -91,11 +91,11 @@ static bool send(const struct edit *edit, const struct report *report, struct er
 static bool send_heartbeat(const struct edit *edit, const struct report *about, struct error *err)
 {
     const int64_t now = txn_now(edit->txn);
-    struct report pulse = report_like(about, edit->arena);
-    pulse.origin = ORIGIN_STANDING;
-    pulse.time = now;
-    pulse.values[RUN_HEARTBEAT_TIME] = value_int(now);
-    return txn_report(edit->txn, &pulse, err);
+    struct report heartbeat = report_like(about, edit->arena);
+    heartbeat.origin = ORIGIN_MERGED;
+    heartbeat.time = now;
+    heartbeat.values[RUN_HEARTBEAT_TIME] = value_int(now);
+    return txn_report(edit->txn, &heartbeat, err);
 }
 
 /* Any write renews a lease. One that says the run is going also overrules an inferred end. */
@@ -123,9 +123,9 @@ static int64_t rank_in(const struct value *values)
     return values[WORKER_WORLD_RANK].integer;
 }
 
-/* A whole snapshot of one worker: what is known of it, under what was just given. */
-static struct report worker_snapshot(const struct record *known, const struct report *given,
-                                     bool attempt_ended, struct arena *arena)
+/* The whole state of one worker: what is known of it, under what was just given. */
+static struct report whole_worker(const struct record *known, const struct report *given,
+                                  bool attempt_ended, struct arena *arena)
 {
     struct report worker = report_new(&worker_kind, NULL, NULL, 0, arena);
     for (field_id i = COMMON_FIELD_COUNT; i < worker_kind.field_count; i++)
@@ -137,26 +137,26 @@ static struct report worker_snapshot(const struct record *known, const struct re
     return worker;
 }
 
-struct snapshots {
+struct worker_reports {
     struct report *workers;
     size_t count;
-    bool any_news;
+    bool any_changed;
 };
 
 /* Both lists are sorted by rank. */
-static struct snapshots merge_workers(const struct page *known, const struct report *given,
-                                      size_t given_count, const struct report *attempt,
-                                      bool attempt_ended, struct arena *arena)
+static struct worker_reports merge_workers(const struct page *known, const struct report *given,
+                                           size_t given_count, const struct report *attempt,
+                                           bool attempt_ended, struct arena *arena)
 {
-    struct snapshots merged = {0};
+    struct worker_reports merged = {0};
     for (size_t k = 0, g = 0; k < known->count || g < given_count;) {
         const int64_t known_rank = k < known->count ? rank_in(known->records[k].values) : INT64_MAX;
         const int64_t given_rank = g < given_count ? rank_in(given[g].values) : INT64_MAX;
         const struct record *old = known_rank <= given_rank ? &known->records[k++] : NULL;
-        struct report worker = worker_snapshot(old, given_rank <= known_rank ? &given[g++] : NULL,
-                                               attempt_ended, arena);
+        struct report worker =
+            whole_worker(old, given_rank <= known_rank ? &given[g++] : NULL, attempt_ended, arena);
         worker_join_attempt(&worker, attempt, arena);
-        merged.any_news |= !old || record_would_change(old, &worker);
+        merged.any_changed |= !old || record_would_change(old, &worker);
         ARENA_PUSH(arena, merged.workers, merged.count) = worker;
     }
     return merged;
@@ -177,10 +177,10 @@ static bool send_attempt(const struct edit *edit, const struct record *known, st
     }
     const bool ended = state_is_end(report->state) || state_is_end(reported_state(known));
     stamp(edit, known, report);
-    const struct snapshots merged = merge_workers(&workers, edit->body->workers,
-                                                  with_given_workers ? edit->body->worker_count : 0,
-                                                  report, ended, edit->arena);
-    if (known && !merged.any_news && !record_would_change(known, report))
+    const struct worker_reports merged = merge_workers(
+        &workers, edit->body->workers, with_given_workers ? edit->body->worker_count : 0, report,
+        ended, edit->arena);
+    if (known && !merged.any_changed && !record_would_change(known, report))
         return true;
     if (!send(edit, report, err))
         return false;
@@ -208,9 +208,9 @@ static void copy_outcome(struct report *attempt, const struct report *run)
 }
 
 /* In Train V1's shape a run has one attempt, with the run's id, that says what the run says. */
-static bool follow_with_twin(const struct edit *edit, const struct record *run,
-                             const struct record *twin, const struct report *said,
-                             struct error *err)
+static bool follow_with_implicit_attempt(const struct edit *edit, const struct record *run,
+                                         const struct record *implicit, const struct report *said,
+                                         struct error *err)
 {
     struct report report = edit->body->attempt;
     struct value *values = report.values;
@@ -220,18 +220,20 @@ static bool follow_with_twin(const struct edit *edit, const struct record *run,
     values[ATTEMPT_SCHEMA_VERSION] = said->values[RUN_SCHEMA_VERSION];
     values[ATTEMPT_RAY_TRAIN_VERSION] = said->values[RUN_RAY_TRAIN_VERSION];
     copy_outcome(&report, said);
-    if (!twin && !report.state)
+    if (!implicit && !report.state)
         report.state = attempt_state_for(reported_state(run));
-    if (!twin)
+    if (!implicit)
         fill_defaults(edit, NULL, &report);
 
     /* An attempt that has ended by itself keeps its own outcome. */
-    const bool ended_apart = twin && twin->phase == PHASE_ENDED &&
-                             !value_equal(twin->values[FIELD_STATUS], run->values[FIELD_STATUS]);
-    return ended_apart || send_attempt(edit, twin, &report, true, err);
+    const bool ended_apart =
+        implicit && implicit->phase == PHASE_ENDED &&
+        !value_equal(implicit->values[FIELD_STATUS], run->values[FIELD_STATUS]);
+    return ended_apart || send_attempt(edit, implicit, &report, true, err);
 }
 
-static const struct record *find_twin(const struct page *attempts, const struct report *run)
+static const struct record *find_implicit_attempt(const struct page *attempts,
+                                                  const struct report *run)
 {
     for (size_t i = 0; i < attempts->count; i++)
         if (value_equal(attempts->records[i].values[FIELD_ID], run->values[FIELD_ID]))
@@ -243,18 +245,20 @@ static bool follow_with_attempts(const struct edit *edit, const struct record *r
                                  const struct page *attempts, const struct report *said,
                                  struct error *err)
 {
-    const struct record *twin = find_twin(attempts, said);
+    const struct record *implicit = find_implicit_attempt(attempts, said);
     for (size_t i = 0; i < attempts->count; i++) {
         const struct record *attempt = &attempts->records[i];
-        if (attempt != twin && state_is_end(said->state) && attempt->phase != PHASE_ENDED) {
+        if (attempt != implicit && state_is_end(said->state) && attempt->phase != PHASE_ENDED) {
             struct report end = about_record(attempt, edit->arena);
             copy_outcome(&end, said);
             if (!send_attempt(edit, attempt, &end, false, err))
                 return false;
         }
     }
-    const bool needs_twin = edit->body->has_attempt || (!run && edit->body->has_v1_keys);
-    return (!twin && !needs_twin) || follow_with_twin(edit, run, twin, said, err);
+    const bool needs_implicit_attempt =
+        edit->body->has_attempt || (!run && edit->body->has_v1_keys);
+    return (!implicit && !needs_implicit_attempt) ||
+           follow_with_implicit_attempt(edit, run, implicit, said, err);
 }
 
 static bool find_attempts(const struct edit *edit, const struct record *run, struct page *attempts,
@@ -283,7 +287,7 @@ bool edit_run(struct edit *edit, const struct record *run, struct error *err)
     struct report *report = &body->run;
     struct page attempts = {0};
     if (!refuse_reopening(run, report->state, err) || !find_attempts(edit, run, &attempts, err) ||
-        !settle_empties(edit, run, find_twin(&attempts, report), err))
+        !settle_empties(edit, run, find_implicit_attempt(&attempts, report), err))
         return false;
     if (!run && !report->state && value_is_set(report->values[FIELD_END_TIME]))
         return error_invalid(err, "%s: missing; a run that has an end needs to say how it ended",

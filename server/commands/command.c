@@ -32,7 +32,7 @@ void command_await_signal(void)
 }
 
 /* Alone, it infers nothing until it is told to, since no feed can have its say meanwhile. Beside
- * servers it keeps the usual times, for they will hold the reviews that it queues. */
+ * servers it keeps the usual times, for they will hold the rechecks that it queues. */
 bool command_open_store(const struct options *options, struct store **store, struct error *err)
 {
     const bool is_shared = db_is_shared(options->db);

@@ -65,11 +65,11 @@ static bool read_trials(struct import *import, const struct file *file, struct i
     const char *name = file_name_of(file->real_path);
     const char *folder = arena_copy(arena, file->real_path,
                                     (size_t)(MAX(name - 1, file->real_path) - file->real_path));
-    const struct tune_snapshot snapshot = {
+    const struct tune_state_file saved = {
         file_name_of(file->path),      file_name_of(folder), input->plain,
         import->sink->sender.kept_env, reject_trial,         import->sink};
     SCOPED(buffer) events = {0};
-    if (!tune_convert(&snapshot, &events, err)) {
+    if (!tune_convert(&saved, &events, err)) {
         give_up_file(import, err);
         return true;
     }
@@ -110,7 +110,7 @@ static bool read_file(struct import *import, const struct file *file, int descri
         give_up_file(import, err);
         return true;
     }
-    const bool ok = tune_is_snapshot(file_name_of(file->path))
+    const bool ok = tune_is_state_file(file_name_of(file->path))
                         ? read_trials(import, file, &input, arena, err)
                         : read_events(import, &input, err);
     /* A server says that events lack a cluster only when they reach it. */

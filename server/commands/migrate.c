@@ -32,13 +32,13 @@ static int run(const struct options *options)
         return command_misused("migrate", &err);
     }
     struct display display = {progress_start(0, "rows")};
-    struct transfer transfer = {options->from, options->to, show_progress, &display};
-    const bool ok = transfer_run(&transfer, &err);
+    struct copy copy = {options->from, options->to, show_progress, &display};
+    const bool ok = copy_run(&copy, &err);
     progress_release(&display.bar);
     if (!ok)
         return command_fail(&err);
     log_info("%s %" PRId64 " rows; each table's count and contents match",
-             transfer.was_there ? "the target already had all" : "copied", transfer.rows);
+             copy.was_there ? "the target already had all" : "copied", copy.rows);
     return EXIT_SUCCESS;
 }
 

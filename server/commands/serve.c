@@ -27,7 +27,7 @@ static bool find_ray_ui(const char *folder, char resolved[PATH_MAX], struct erro
 /* What the options come to, checked before the database is touched. */
 struct service {
     struct api api;
-    struct backlog backlog;
+    struct write_budget budget;
     struct http_options http;
     struct listener listener;
     struct retention retention;
@@ -87,8 +87,8 @@ static bool set_tls(struct service *service, const struct options *options, stru
 static bool set_limits(struct service *service, const struct options *options, struct error *err)
 {
     service->api.max_body = (size_t)options->max_body;
-    service->api.backlog = &service->backlog;
-    service->backlog.limit = (size_t)options->max_queue;
+    service->api.budget = &service->budget;
+    service->budget.limit = (size_t)options->max_queue;
     service->http.max_connections = (size_t)options->max_connections;
     service->http.client_timeout = options->client_timeout;
     return (options->client_timeout >= SECOND && options->client_timeout <= DAY) ||

@@ -183,8 +183,8 @@ static void recall_session(struct poller *poller)
 
 static void note_bad_greeting(struct poller *poller, long status, const struct error *err)
 {
-    const bool is_news = !poller->failures++ || (status && status != poller->logged_status);
-    if (is_news && !poller->feed->feeds->is_stopping) {
+    const bool is_fresh = !poller->failures++ || (status && status != poller->logged_status);
+    if (is_fresh && !poller->feed->feeds->is_stopping) {
         poller->logged_status = status;
         log_warning("%s: %s%s", poller->feed->id, err->message,
                     status == 401 || status == 403 ? "; give Ray's token with --poll-token-file"
@@ -279,9 +279,9 @@ static void note_missing(struct poller *poller, struct list_state *state, const 
     poller->session.announced = 0;
 }
 
-/* Ray's events are stamped in whole seconds. A snapshot goes before the second in which it was
+/* Ray's events are stamped in whole seconds. A polled row goes before the second in which it was
  * asked for, so that it can never pass for newer than an event that it did not see. */
-static int64_t snapshot_time(const struct poller *poller)
+static int64_t report_time(const struct poller *poller)
 {
     return rays_time(poller) / SECOND * SECOND - MILLISECOND;
 }
@@ -298,7 +298,7 @@ static void take_rows(struct poller *poller, size_t which, const struct fetch *f
     const struct poll_result result = {
         buffer_text(&cluster), fetch->rows, MAX(time, state->seen.time + 1), !fetch->is_partial,
         text_equal(ray_lists[which].name, "objects") ? "released_objects" : NULL};
-    changes_put(&state->seen, &result, &events);
+    row_diff_put(&state->seen, &result, &events);
     if (!events.size || (greet(poller) && text_equal(session->cluster, result.cluster)))
         buffer_append(&poller->undelivered, events.data, events.size);
     else
@@ -312,7 +312,7 @@ static void poll_list(struct poller *poller, size_t which)
     json_auto_t *rows = json_object();
     struct fetch fetch = {&poller->ray, &poller->session.ids, keep_beating, poller, rows};
     struct error err;
-    const int64_t started = time_monotonic(), time = snapshot_time(poller);
+    const int64_t started = time_monotonic(), time = report_time(poller);
     const bool is_needed = !text_equal(list->name, "tasks") || !events_bring_tasks(poller);
     const bool ok = !is_needed || list->fetch(&fetch, list, &err);
     const int64_t ended = time_monotonic();

@@ -47,7 +47,7 @@ static void put_releases(const struct seen_rows *seen, const struct poll_result 
             put_release(result, strchr(entry->key, ' ') + 1, events);
 }
 
-void changes_put(struct seen_rows *seen, const struct poll_result *result, struct buffer *events)
+void row_diff_put(struct seen_rows *seen, const struct poll_result *result, struct buffer *events)
 {
     if (result->release_reader)
         put_releases(seen, result, events);

@@ -21,5 +21,5 @@ struct poll_result {
 };
 
 /* Appends the events, and remembers the rows. */
-void changes_put(struct seen_rows *seen, const struct poll_result *result, struct buffer *events);
+void row_diff_put(struct seen_rows *seen, const struct poll_result *result, struct buffer *events);
 void seen_rows_release(struct seen_rows *seen);

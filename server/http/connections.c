@@ -20,125 +20,126 @@
 /* A connection that has rested for less is probably about to be used. */
 #define MIN_REST SECOND
 
-enum standing { ADMITTED, SURPLUS, DISMISSED, STANDING_COUNT };
+enum activity { ADMITTED, SURPLUS, DISMISSED, ACTIVITY_COUNT };
 
-struct peer {
-    struct peers *peers;
+struct connection {
+    struct connections *connections;
     int socket;
     _Atomic int64_t deadline;      /* by the monotonic clock */
     _Atomic int64_t last_received; /* NEVER unless a body is coming */
     int64_t idle_since;            /* NEVER during a request */
-    _Atomic enum standing standing;
-    TAILQ_ENTRY(peer) link;
+    _Atomic enum activity activity;
+    TAILQ_ENTRY(connection) link;
 };
 
-struct peers {
+struct connections {
     size_t cap;
     int64_t timeout;
     pthread_t thread;
 
-    pthread_mutex_t mutex; /* guards what follows, and each change of a standing */
+    pthread_mutex_t mutex; /* guards what follows, and each change of an activity */
     pthread_cond_t stopped;
-    TAILQ_HEAD(, peer) lists[STANDING_COUNT]; /* oldest first */
-    size_t counts[STANDING_COUNT];
+    TAILQ_HEAD(, connection) lists[ACTIVITY_COUNT]; /* oldest first */
+    size_t counts[ACTIVITY_COUNT];
     bool is_stopping;
 };
 
-static void enlist(struct peer *peer, enum standing standing)
+static void enlist(struct connection *connection, enum activity activity)
 {
-    peer->standing = standing;
-    TAILQ_INSERT_TAIL(&peer->peers->lists[standing], peer, link);
-    peer->peers->counts[standing]++;
+    connection->activity = activity;
+    TAILQ_INSERT_TAIL(&connection->connections->lists[activity], connection, link);
+    connection->connections->counts[activity]++;
 }
 
-static void delist(struct peer *peer)
+static void delist(struct connection *connection)
 {
-    TAILQ_REMOVE(&peer->peers->lists[peer->standing], peer, link);
-    peer->peers->counts[peer->standing]--;
+    TAILQ_REMOVE(&connection->connections->lists[connection->activity], connection, link);
+    connection->connections->counts[connection->activity]--;
 }
 
 /* The HTTP thread then finds the connection ended, and closes it. */
-static void dismiss(struct peer *peer, const char *why)
+static void dismiss(struct connection *connection, const char *why)
 {
     log_debug("http: hanging up on a client: %s", why);
-    shutdown(peer->socket, SHUT_RDWR);
-    delist(peer);
-    enlist(peer, DISMISSED);
+    shutdown(connection->socket, SHUT_RDWR);
+    delist(connection);
+    enlist(connection, DISMISSED);
 }
 
 /* Under epoll, libmicrohttpd misses an end that comes with the last bytes, and would keep the
- * partial body's room in the backlog. */
-static bool has_abandoned_body(const struct peer *peer, int64_t now)
+ * partial body's room in the write budget. */
+static bool has_abandoned_body(const struct connection *connection, int64_t now)
 {
-    return peer->last_received < now - SECOND &&
-           recv(peer->socket, &(char){0}, 1, MSG_PEEK | MSG_DONTWAIT) == 0;
+    return connection->last_received < now - SECOND &&
+           recv(connection->socket, &(char){0}, 1, MSG_PEEK | MSG_DONTWAIT) == 0;
 }
 
-static void dismiss_overdue(struct peers *peers, enum standing standing, int64_t now)
+static void dismiss_overdue(struct connections *connections, enum activity activity, int64_t now)
 {
-    for (struct peer *peer = TAILQ_FIRST(&peers->lists[standing]), *next; peer; peer = next) {
-        next = TAILQ_NEXT(peer, link);
-        if (peer->deadline <= now)
-            dismiss(peer, "it is idle or too slow (--client-timeout)");
-        else if (has_abandoned_body(peer, now))
-            dismiss(peer, "it has abandoned its upload");
+    for (struct connection *connection = TAILQ_FIRST(&connections->lists[activity]), *next;
+         connection; connection = next) {
+        next = TAILQ_NEXT(connection, link);
+        if (connection->deadline <= now)
+            dismiss(connection, "it is idle or too slow (--client-timeout)");
+        else if (has_abandoned_body(connection, now))
+            dismiss(connection, "it has abandoned its upload");
     }
 }
 
 static void *watch(void *context)
 {
-    struct peers *peers = context;
-    pthread_mutex_lock(&peers->mutex);
-    while (!peers->is_stopping) {
+    struct connections *connections = context;
+    pthread_mutex_lock(&connections->mutex);
+    while (!connections->is_stopping) {
         const int64_t now = time_monotonic(), next = now + ROUND;
-        dismiss_overdue(peers, ADMITTED, now);
-        dismiss_overdue(peers, SURPLUS, now);
-        time_wait_until(&peers->stopped, &peers->mutex, next);
+        dismiss_overdue(connections, ADMITTED, now);
+        dismiss_overdue(connections, SURPLUS, now);
+        time_wait_until(&connections->stopped, &connections->mutex, next);
     }
-    pthread_mutex_unlock(&peers->mutex);
+    pthread_mutex_unlock(&connections->mutex);
     return NULL;
 }
 
-bool peers_start(struct peers **started, size_t cap, int64_t timeout, struct error *err)
+bool connections_start(struct connections **started, size_t cap, int64_t timeout, struct error *err)
 {
-    struct peers *peers = heap_alloc(sizeof *peers);
-    *peers = (struct peers){cap, timeout, .mutex = PTHREAD_MUTEX_INITIALIZER,
-                            .stopped = PTHREAD_COND_INITIALIZER};
-    for (size_t i = 0; i < STANDING_COUNT; i++)
-        TAILQ_INIT(&peers->lists[i]);
-    const int failure = pthread_create(&peers->thread, NULL, watch, peers);
+    struct connections *connections = heap_alloc(sizeof *connections);
+    *connections = (struct connections){cap, timeout, .mutex = PTHREAD_MUTEX_INITIALIZER,
+                                        .stopped = PTHREAD_COND_INITIALIZER};
+    for (size_t i = 0; i < ACTIVITY_COUNT; i++)
+        TAILQ_INIT(&connections->lists[i]);
+    const int failure = pthread_create(&connections->thread, NULL, watch, connections);
     if (failure) {
-        free(peers);
+        free(connections);
         return error_set(err, ERROR_SYSTEM, "cannot start a thread: %s", strerror(failure));
     }
-    *started = peers;
+    *started = connections;
     return true;
 }
 
-void peers_stop(struct peers *peers)
+void connections_stop(struct connections *connections)
 {
-    if (!peers)
+    if (!connections)
         return;
-    pthread_mutex_lock(&peers->mutex);
-    peers->is_stopping = true;
-    pthread_cond_signal(&peers->stopped);
-    pthread_mutex_unlock(&peers->mutex);
-    pthread_join(peers->thread, NULL);
-    free(peers);
+    pthread_mutex_lock(&connections->mutex);
+    connections->is_stopping = true;
+    pthread_cond_signal(&connections->stopped);
+    pthread_mutex_unlock(&connections->mutex);
+    pthread_join(connections->thread, NULL);
+    free(connections);
 }
 
 /* At the cap, the connection that has been idle for longest gives up its place. */
-static bool make_room(struct peers *peers)
+static bool make_room(struct connections *connections)
 {
-    if (peers->counts[ADMITTED] < peers->cap)
+    if (connections->counts[ADMITTED] < connections->cap)
         return true;
-    struct peer *idlest = NULL, *peer;
+    struct connection *idlest = NULL, *connection;
     int64_t earliest = time_monotonic() - MIN_REST;
-    TAILQ_FOREACH(peer, &peers->lists[ADMITTED], link)
+    TAILQ_FOREACH(connection, &connections->lists[ADMITTED], link)
     {
-        if (peer->idle_since < earliest) {
-            earliest = peer->idle_since;
-            idlest = peer;
+        if (connection->idle_since < earliest) {
+            earliest = connection->idle_since;
+            idlest = connection;
         }
     }
     if (idlest)
@@ -146,68 +147,70 @@ static bool make_room(struct peers *peers)
     return idlest;
 }
 
-struct peer *peers_join(struct peers *peers, int socket)
+struct connection *connections_join(struct connections *connections, int socket)
 {
-    struct peer *peer = heap_alloc(sizeof *peer);
-    peer->peers = peers;
-    peer->socket = socket;
-    peer_end_request(peer);
-    pthread_mutex_lock(&peers->mutex);
+    struct connection *connection = heap_alloc(sizeof *connection);
+    connection->connections = connections;
+    connection->socket = socket;
+    connection_end_request(connection);
+    pthread_mutex_lock(&connections->mutex);
     /* Half of the surplus is left to those that are dismissed and not yet closed. */
-    if (peers->counts[SURPLUS] >= SURPLUS_CONNECTIONS / 2)
-        dismiss(TAILQ_FIRST(&peers->lists[SURPLUS]), "there are too many (--max-connections)");
-    enlist(peer, peers->counts[ADMITTED] < peers->cap ? ADMITTED : SURPLUS);
-    pthread_mutex_unlock(&peers->mutex);
-    return peer;
+    if (connections->counts[SURPLUS] >= SURPLUS_CONNECTIONS / 2)
+        dismiss(TAILQ_FIRST(&connections->lists[SURPLUS]),
+                "there are too many (--max-connections)");
+    enlist(connection, connections->counts[ADMITTED] < connections->cap ? ADMITTED : SURPLUS);
+    pthread_mutex_unlock(&connections->mutex);
+    return connection;
 }
 
-void peer_leave(struct peer *peer)
+void connection_leave(struct connection *connection)
 {
-    pthread_mutex_lock(&peer->peers->mutex);
-    delist(peer);
-    pthread_mutex_unlock(&peer->peers->mutex);
-    free(peer);
+    pthread_mutex_lock(&connection->connections->mutex);
+    delist(connection);
+    pthread_mutex_unlock(&connection->connections->mutex);
+    free(connection);
 }
 
-bool peer_begin_request(struct peer *peer)
+bool connection_begin_request(struct connection *connection)
 {
-    struct peers *peers = peer->peers;
-    peer->idle_since = NEVER;
-    peer->deadline = time_monotonic() + peers->timeout;
-    if (peer->standing == ADMITTED)
+    struct connections *connections = connection->connections;
+    connection->idle_since = NEVER;
+    connection->deadline = time_monotonic() + connections->timeout;
+    if (connection->activity == ADMITTED)
         return true;
-    pthread_mutex_lock(&peers->mutex);
-    const bool is_admitted = peer->standing == SURPLUS && make_room(peers);
+    pthread_mutex_lock(&connections->mutex);
+    const bool is_admitted = connection->activity == SURPLUS && make_room(connections);
     if (is_admitted) {
-        delist(peer);
-        enlist(peer, ADMITTED);
+        delist(connection);
+        enlist(connection, ADMITTED);
     }
-    pthread_mutex_unlock(&peers->mutex);
+    pthread_mutex_unlock(&connections->mutex);
     return is_admitted;
 }
 
-void peer_end_request(struct peer *peer)
+void connection_end_request(struct connection *connection)
 {
-    peer->last_received = NEVER;
-    peer->idle_since = time_monotonic();
-    peer->deadline = peer->idle_since + peer->peers->timeout;
+    connection->last_received = NEVER;
+    connection->idle_since = time_monotonic();
+    connection->deadline = connection->idle_since + connection->connections->timeout;
 }
 
-void peer_note_received(struct peer *peer, size_t size)
+void connection_note_received(struct connection *connection, size_t size)
 {
-    const int64_t earned = peer->deadline + (int64_t)size * TIME_PER_BYTE;
+    const int64_t earned = connection->deadline + (int64_t)size * TIME_PER_BYTE;
     const int64_t now = time_monotonic();
-    peer->last_received = now;
-    peer->deadline = MIN(earned, now + peer->peers->timeout);
+    connection->last_received = now;
+    connection->deadline = MIN(earned, now + connection->connections->timeout);
 }
 
-void peer_excuse(struct peer *peer)
+void connection_excuse(struct connection *connection)
 {
-    peer->deadline = peer->last_received = NEVER;
+    connection->deadline = connection->last_received = NEVER;
 }
 
-void peer_expect_to_read(struct peer *peer, size_t size)
+void connection_expect_to_read(struct connection *connection, size_t size)
 {
-    peer->last_received = NEVER;
-    peer->deadline = time_monotonic() + peer->peers->timeout + (int64_t)size * TIME_PER_BYTE;
+    connection->last_received = NEVER;
+    connection->deadline =
+        time_monotonic() + connection->connections->timeout + (int64_t)size * TIME_PER_BYTE;
 }

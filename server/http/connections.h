@@ -8,25 +8,26 @@
 /* Connections that are let in beyond the cap, to be told so or to ask for our health. */
 enum { SURPLUS_CONNECTIONS = 256 };
 
-struct peers;
-struct peer;
+struct connections;
+struct connection;
 
-bool peers_start(struct peers **peers, size_t cap, int64_t timeout, struct error *err);
+bool connections_start(struct connections **connections, size_t cap, int64_t timeout,
+                       struct error *err);
 
-/* Every peer must have left. */
-void peers_stop(struct peers *peers);
+/* Every connection must have left. */
+void connections_stop(struct connections *connections);
 
-/* The rest is for the HTTP thread. The socket must stay open until its peer has left. */
-struct peer *peers_join(struct peers *peers, int socket);
-void peer_leave(struct peer *peer);
+/* The rest is for the HTTP thread. The socket must stay open until its connection has left. */
+struct connection *connections_join(struct connections *connections, int socket);
+void connection_leave(struct connection *connection);
 
 /* A request's headers have come. False if the connection is beyond the cap. */
-bool peer_begin_request(struct peer *peer);
-void peer_end_request(struct peer *peer);
+bool connection_begin_request(struct connection *connection);
+void connection_end_request(struct connection *connection);
 
 /* Part of a body has come, which earns time for the next. */
-void peer_note_received(struct peer *peer, size_t size);
+void connection_note_received(struct connection *connection, size_t size);
 
 /* It is our turn, so the client is not late, until it is given something to read. */
-void peer_excuse(struct peer *peer);
-void peer_expect_to_read(struct peer *peer, size_t size);
+void connection_excuse(struct connection *connection);
+void connection_expect_to_read(struct connection *connection, size_t size);

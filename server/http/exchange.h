@@ -13,8 +13,8 @@ struct http_server {
     struct http_options options;
     struct MHD_Daemon *daemon;
     struct pool *readers, *parsers;
-    struct waiting_room *waiting_room;
-    struct peers *peers;
+    struct long_poll *long_poll;
+    struct connections *connections;
     size_t waiting; /* exchanges whose route may wait; only for the HTTP thread */
 
     pthread_mutex_t mutex; /* guards what follows */
@@ -27,8 +27,8 @@ struct http_server {
 struct exchange {
     struct call call; /* first, so that a call leads back to its exchange */
     struct http_server *server;
-    struct MHD_Connection *connection;
-    struct peer *peer;
+    struct MHD_Connection *handle;
+    struct connection *connection;
     bool is_surplus; /* its connection is beyond the cap, and is closed after it */
     bool is_waiting; /* it counts among the server's */
     struct job job;
@@ -53,10 +53,10 @@ void exchange_resume(struct exchange *exchange);
 bool exchange_wait(struct exchange *exchange);
 
 /* libmicrohttpd's callbacks. Their context is the server. */
-enum MHD_Result exchange_advance(void *context, struct MHD_Connection *connection, const char *path,
+enum MHD_Result exchange_advance(void *context, struct MHD_Connection *handle, const char *path,
                                  const char *method, const char *version, const char *upload,
                                  size_t *upload_size, void **state);
-void exchange_end(void *context, struct MHD_Connection *connection, void **state,
+void exchange_end(void *context, struct MHD_Connection *handle, void **state,
                   enum MHD_RequestTerminationCode reason);
 
 /* Queues the call's response. */

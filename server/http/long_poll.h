@@ -1,4 +1,4 @@
-/* Where jobs wait, with no thread of their own, for news from the store or for their time. */
+/* Where jobs wait, with no thread of their own, for a change in the store or for their time. */
 #pragma once
 
 #include "api/http/call.h"
@@ -7,24 +7,24 @@
 struct waiter {
     struct job *job;
     const struct wait *wait;
-    uint64_t seen; /* waiting_room_count(), from before the job last looked */
+    uint64_t seen; /* long_poll_count(), from before the job last looked */
     struct waiter *next;
 };
 
-struct waiting_room;
+struct long_poll;
 
-bool waiting_room_start(struct waiting_room **room, struct pool *pool, struct error *err);
+bool long_poll_start(struct long_poll **polls, struct pool *pool, struct error *err);
 
-/* How much news has come. */
-uint64_t waiting_room_count(struct waiting_room *room);
+/* How many changes it has been told of. */
+uint64_t long_poll_count(struct long_poll *polls);
 
-/* Its job goes to the pool when the wait is over; at once if news came while it was looking. False
- * if the room is closed. */
-bool waiting_room_enter(struct waiting_room *room, struct waiter *waiter);
+/* Its job goes to the pool when the wait is over; at once if a change came while it was looking.
+ * False if it is closed. */
+bool long_poll_enter(struct long_poll *polls, struct waiter *waiter);
 
 /* For store_watch(). */
-void waiting_room_tell(void *room, const struct news *news);
+void long_poll_tell(void *polls, const struct change_mask *changed);
 
 /* Sends everyone to the pool, and lets nobody in again. */
-void waiting_room_close(struct waiting_room *room);
-void waiting_room_stop(struct waiting_room *room);
+void long_poll_close(struct long_poll *polls);
+void long_poll_stop(struct long_poll *polls);

@@ -28,7 +28,7 @@ static void refuse(struct exchange *exchange, const struct error *err)
     call_fail(&exchange->call, err);
     exchange->is_answered = true;
     buffer_release(&exchange->body);
-    backlog_return(exchange->server->api->backlog, &exchange->call.backlog_share);
+    write_budget_return(exchange->server->api->budget, &exchange->call.budget_share);
 }
 
 static bool check_size(const struct exchange *exchange, uint64_t size, struct error *err)
@@ -84,7 +84,7 @@ static bool check_load(struct exchange *exchange, uint64_t size, struct error *e
                          server->waiting);
     exchange->is_waiting = route->may_wait;
     server->waiting += exchange->is_waiting;
-    return route->lane != LANE_WRITE || backlog_has_room(server->api->backlog, size, err);
+    return route->lane != LANE_WRITE || write_budget_has_room(server->api->budget, size, err);
 }
 
 /* Replying now closes the connection, so only a request whose body will not be read is answered. */
@@ -113,14 +113,14 @@ static bool keep(struct exchange *exchange, const char *bytes, size_t size, stru
     if (call->route->lane != LANE_WRITE)
         return true;
     buffer_append(&exchange->body, bytes, size);
-    return backlog_claim(call->api->backlog, &call->backlog_share, exchange->body.size, err);
+    return write_budget_claim(call->api->budget, &call->budget_share, exchange->body.size, err);
 }
 
 static enum MHD_Result receive(struct exchange *exchange, const char *bytes, size_t size)
 {
     struct error err;
     exchange->body_size += size;
-    peer_note_received(exchange->peer, size);
+    connection_note_received(exchange->connection, size);
     if (!exchange->is_answered &&
         !(check_size(exchange, exchange->body_size, &err) && keep(exchange, bytes, size, &err)))
         refuse(exchange, &err);
@@ -147,7 +147,7 @@ static void note_answer(struct call *call)
 static void run_call(void *context)
 {
     struct exchange *exchange = context;
-    exchange->waiter.seen = waiting_room_count(exchange->server->waiting_room);
+    exchange->waiter.seen = long_poll_count(exchange->server->long_poll);
     call_run(&exchange->call);
 }
 
@@ -165,7 +165,7 @@ static enum MHD_Result dispatch(struct exchange *exchange)
     return exchange_hand_over(exchange, pool, run_call) ? MHD_YES : MHD_NO;
 }
 
-enum MHD_Result exchange_advance(void *context, struct MHD_Connection *connection, const char *path,
+enum MHD_Result exchange_advance(void *context, struct MHD_Connection *handle, const char *path,
                                  const char *method, const char *version, const char *upload,
                                  size_t *upload_size, void **state)
 {
@@ -174,13 +174,13 @@ enum MHD_Result exchange_advance(void *context, struct MHD_Connection *connectio
         struct http_server *server = context;
         exchange = *state = heap_alloc(sizeof *exchange);
         exchange->server = server;
-        exchange->connection = connection;
-        exchange->peer =
-            MHD_get_connection_info(connection, MHD_CONNECTION_INFO_SOCKET_CONTEXT)->socket_context;
-        exchange->is_surplus = !peer_begin_request(exchange->peer);
+        exchange->handle = handle;
+        exchange->connection =
+            MHD_get_connection_info(handle, MHD_CONNECTION_INFO_SOCKET_CONTEXT)->socket_context;
+        exchange->is_surplus = !connection_begin_request(exchange->connection);
         exchange->started = time_monotonic();
         exchange->call = (struct call){server->api, {method, path}, note_answer};
-        MHD_get_connection_values(connection, MHD_HEADER_KIND | MHD_GET_ARGUMENT_KIND, collect,
+        MHD_get_connection_values(handle, MHD_HEADER_KIND | MHD_GET_ARGUMENT_KIND, collect,
                                   &exchange->call);
         return begin(exchange);
     }
@@ -192,14 +192,14 @@ enum MHD_Result exchange_advance(void *context, struct MHD_Connection *connectio
     return exchange->is_answered ? exchange_reply(exchange) : dispatch(exchange);
 }
 
-void exchange_end(void *context, struct MHD_Connection *connection, void **state,
+void exchange_end(void *context, struct MHD_Connection *handle, void **state,
                   enum MHD_RequestTerminationCode reason)
 {
     struct http_server *server = context;
     struct exchange *exchange = *state;
     if (!exchange)
         return;
-    peer_end_request(exchange->peer);
+    connection_end_request(exchange->connection);
     server->waiting -= exchange->is_waiting;
     call_release(&exchange->call);
     buffer_release(&exchange->body);

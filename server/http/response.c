@@ -14,7 +14,7 @@ static void produce_part(void *context)
     struct error err;
     response->body.size = exchange->sent = 0;
     exchange->call.wait = (struct wait){0};
-    exchange->waiter.seen = waiting_room_count(exchange->server->waiting_room);
+    exchange->waiter.seen = long_poll_count(exchange->server->long_poll);
     while (!exchange->stream_finished && !exchange->call.wait.until &&
            response->body.size < STREAM_PART_SIZE) {
         if (!response->stream.produce(response->stream.context, &response->body,
@@ -37,7 +37,7 @@ static ssize_t read_stream(void *context, uint64_t position, char *out, size_t r
     const struct buffer *part = &exchange->call.response.body;
     if (exchange->sent < part->size) {
         if (!exchange->sent)
-            peer_expect_to_read(exchange->peer, part->size);
+            connection_expect_to_read(exchange->connection, part->size);
         const size_t size = MIN(room, part->size - exchange->sent);
         memcpy(out, part->data + exchange->sent, size);
         exchange->sent += size;
@@ -72,7 +72,7 @@ enum MHD_Result exchange_reply(struct exchange *exchange)
 {
     const struct call *call = &exchange->call;
     const struct response *response = &call->response;
-    peer_expect_to_read(exchange->peer, response->body.size);
+    connection_expect_to_read(exchange->connection, response->body.size);
     struct MHD_Response *reply = create_response(exchange);
     if (!reply)
         return MHD_NO;
@@ -87,7 +87,7 @@ enum MHD_Result exchange_reply(struct exchange *exchange)
     request_times_add(call->api->timings, call->route, time_monotonic() - exchange->started);
     log_debug("%s %s: %d", call->request.method, call->request.path, response->status);
     const enum MHD_Result result =
-        MHD_queue_response(exchange->connection, (unsigned)response->status, reply);
+        MHD_queue_response(exchange->handle, (unsigned)response->status, reply);
     MHD_destroy_response(reply);
     return result;
 }

@@ -15,14 +15,14 @@ enum {
 };
 
 /* Paths are split before they are decoded, so that an id may hold a slash. */
-static size_t leave_escaped(void *unused, struct MHD_Connection *connection, char *text)
+static size_t leave_escaped(void *unused, struct MHD_Connection *handle, char *text)
 {
     return strlen(text);
 }
 
 /* libmicrohttpd gives no reply at all to a URL with more parameters than it has room for. This runs
  * before it parses them, and leaves just enough for the request to be refused. */
-static void *cut_parameters(void *unused, const char *url, struct MHD_Connection *connection)
+static void *cut_parameters(void *unused, const char *url, struct MHD_Connection *handle)
 {
     char *rest = strchr(url, '?');
     for (int i = 0; rest && i <= MAX_PARAMETERS; i++)
@@ -39,19 +39,19 @@ static void log_message(void *unused, const char *format, va_list arguments)
     log_debug("http: %.*s", (int)strcspn(message, "\n"), message);
 }
 
-static int socket_of(struct MHD_Connection *connection)
+static int socket_of(struct MHD_Connection *handle)
 {
-    return MHD_get_connection_info(connection, MHD_CONNECTION_INFO_CONNECTION_FD)->connect_fd;
+    return MHD_get_connection_info(handle, MHD_CONNECTION_INFO_CONNECTION_FD)->connect_fd;
 }
 
-static void note_connection(void *context, struct MHD_Connection *connection, void **peer,
+static void note_connection(void *context, struct MHD_Connection *handle, void **client,
                             enum MHD_ConnectionNotificationCode event)
 {
     const struct http_server *server = context;
     if (event == MHD_CONNECTION_NOTIFY_STARTED)
-        *peer = peers_join(server->peers, socket_of(connection));
+        *client = connections_join(server->connections, socket_of(handle));
     else
-        peer_leave(*peer);
+        connection_leave(*client);
 }
 
 /* Raises the limit on open files as far as is needed and allowed. */
@@ -71,10 +71,10 @@ static size_t connections_possible(size_t wanted)
 static void release(struct http_server *server)
 {
     store_watch(server->api->store, NULL, NULL);
-    waiting_room_stop(server->waiting_room);
+    long_poll_stop(server->long_poll);
     pool_stop(server->readers);
     pool_stop(server->parsers);
-    peers_stop(server->peers);
+    connections_stop(server->connections);
     free(server);
 }
 
@@ -90,12 +90,12 @@ bool http_server_start(struct http_server **started, int socket, const struct ap
     const size_t cores = (size_t)MIN(MAX(sysconf(_SC_NPROCESSORS_ONLN), 2), 8);
     if (!pool_start(&server->readers, MAX(2 * cores, 8), err) ||
         !pool_start(&server->parsers, cores, err) ||
-        !peers_start(&server->peers, cap, options->client_timeout, err) ||
-        !waiting_room_start(&server->waiting_room, server->readers, err)) {
+        !connections_start(&server->connections, cap, options->client_timeout, err) ||
+        !long_poll_start(&server->long_poll, server->readers, err)) {
         release(server);
         return false;
     }
-    store_watch(api->store, waiting_room_tell, server->waiting_room);
+    store_watch(api->store, long_poll_tell, server->long_poll);
     struct MHD_OptionItem tls[] = {
         {options->key ? MHD_OPTION_HTTPS_MEM_KEY : MHD_OPTION_END, 0, (void *)options->key},
         {MHD_OPTION_HTTPS_MEM_CERT, 0, (void *)options->certificate},
@@ -136,7 +136,7 @@ void http_server_stop(struct http_server *server)
     const int socket = MHD_quiesce_daemon(server->daemon);
     shutdown(socket, SHUT_RDWR); /* or new clients would hang, rather than be refused */
 
-    waiting_room_close(server->waiting_room);
+    long_poll_close(server->long_poll);
     const struct timespec deadline = {time_monotonic() / SECOND + DRAIN_TIME_S};
     pthread_mutex_lock(&server->mutex);
     server->draining = true;
@@ -161,8 +161,8 @@ bool exchange_hand_over(struct exchange *exchange, struct pool *pool, void (*run
     server->suspended += allowed;
     pthread_mutex_unlock(&server->mutex);
     if (allowed) {
-        peer_excuse(exchange->peer);
-        MHD_suspend_connection(exchange->connection);
+        connection_excuse(exchange->connection);
+        MHD_suspend_connection(exchange->handle);
         exchange->job = (struct job){run, exchange};
         pool_submit(pool, &exchange->job);
     }
@@ -172,7 +172,7 @@ bool exchange_hand_over(struct exchange *exchange, struct pool *pool, void (*run
 void exchange_resume(struct exchange *exchange)
 {
     struct http_server *server = exchange->server;
-    MHD_resume_connection(exchange->connection); /* the exchange may be gone after this */
+    MHD_resume_connection(exchange->handle); /* the exchange may be gone after this */
     pthread_mutex_lock(&server->mutex);
     server->suspended--;
     pthread_cond_signal(&server->changed);
@@ -184,10 +184,10 @@ void exchange_resume(struct exchange *exchange)
 bool exchange_wait(struct exchange *exchange)
 {
     struct wait *wait = &exchange->call.wait;
-    if (poll(&(struct pollfd){socket_of(exchange->connection), POLLRDHUP}, 1, 0) > 0)
+    if (poll(&(struct pollfd){socket_of(exchange->handle), POLLRDHUP}, 1, 0) > 0)
         return false;
     wait->until = MIN(wait->until, time_monotonic() + exchange->server->options.client_timeout);
     exchange->waiter.job = &exchange->job;
     exchange->waiter.wait = wait;
-    return waiting_room_enter(exchange->server->waiting_room, &exchange->waiter);
+    return long_poll_enter(exchange->server->long_poll, &exchange->waiter);
 }

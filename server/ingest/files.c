@@ -109,7 +109,7 @@ static void add_entry(struct file_list *list, const char *folder, const char *na
 {
     const char *separator = folder[strlen(folder) - 1] == '/' ? "" : "/";
     const char *path = arena_printf(&list->arena, "%s%s%s", folder, separator, name);
-    const bool is_named = is_export_file(name) || tune_is_snapshot(name);
+    const bool is_named = is_export_file(name) || tune_is_state_file(name);
     struct stat status;
     if (stat(path, &status) != 0) {
         if (errno != ENOENT || is_named) /* Ray leaves dangling links behind */

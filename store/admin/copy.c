@@ -11,7 +11,7 @@
 
 enum { ROWS_PER_PAGE = 500, PATIENCE = 15 };
 
-size_t transfer_tables(struct table **tables, struct arena *arena)
+size_t copy_tables(struct table **tables, struct arena *arena)
 {
     static const struct table others[] = {
         {"cluster_keys", "key"}, {"counters", "kind, level, job, cluster, grouped, status"},
@@ -110,7 +110,7 @@ static bool take_page(struct pass *pass, int64_t *rows, struct error *err)
 }
 
 struct move {
-    struct transfer *transfer;
+    struct copy *copy;
     struct db *source, *target;
     struct table *tables;
     size_t table_count;
@@ -135,7 +135,7 @@ static bool read_table(struct move *move, const struct table *table, struct db *
         if (!take_page(&pass, &rows, err))
             return error_wrap(err, "%s: ", table->name);
         move->done += rows;
-        move->transfer->progress(move->transfer->context, move->done / 2, move->total);
+        move->copy->progress(move->copy->context, move->done / 2, move->total);
     }
     *digest = pass.digest;
     return true;
@@ -155,7 +155,7 @@ static bool count_rows(const struct move *move, struct db *db, int64_t *total, s
     return true;
 }
 
-/* PostgreSQL takes a moment to notice that a server, or an earlier transfer, has gone. */
+/* PostgreSQL takes a moment to notice that a server, or an earlier copy, has gone. */
 static bool open_alone(struct db **db, const char *location, struct error *err)
 {
     for (int tries = 0; tries < PATIENCE; tries++) {
@@ -184,22 +184,22 @@ static bool take_over(struct db **db, const char *location, struct error *err)
 
 static bool move_table(struct move *move, const struct table *table, struct error *err)
 {
-    const bool was_there = move->transfer->was_there;
-    struct digest original, copy;
+    const bool was_there = move->copy->was_there;
+    struct digest original, copied;
     if (!read_table(move, table, move->source, was_there ? NULL : move->target, &original, err) ||
-        !read_table(move, table, move->target, NULL, &copy, err))
+        !read_table(move, table, move->target, NULL, &copied, err))
         return false;
-    if (copy.rows == original.rows && copy.hash == original.hash)
+    if (copied.rows == original.rows && copied.hash == original.hash)
         return true;
     if (was_there)
         return error_set(
             err, ERROR_CONFLICT,
             "database %s: it holds other data, so nothing was changed; give an empty one",
-            db_name(move->transfer->to, &move->arena));
+            db_name(move->copy->to, &move->arena));
     return error_set(err, ERROR_SYSTEM,
                      "%s: the copy (%" PRId64 " rows) differs from the original (%" PRId64
                      "), so nothing was kept",
-                     table->name, copy.rows, original.rows);
+                     table->name, copied.rows, original.rows);
 }
 
 /* A writer would create a source that is not there. */
@@ -211,18 +211,18 @@ static bool check_exists(const char *location, struct error *err)
     return ok;
 }
 
-bool transfer_run(struct transfer *transfer, struct error *err)
+bool copy_run(struct copy *copy, struct error *err)
 {
-    SCOPED(move) move = {transfer};
+    SCOPED(move) move = {copy};
     int64_t present;
-    move.table_count = transfer_tables(&move.tables, &move.arena);
-    if (!check_exists(transfer->from, err) || !take_over(&move.source, transfer->from, err) ||
-        !take_over(&move.target, transfer->to, err) ||
+    move.table_count = copy_tables(&move.tables, &move.arena);
+    if (!check_exists(copy->from, err) || !take_over(&move.source, copy->from, err) ||
+        !take_over(&move.target, copy->to, err) ||
         !count_rows(&move, move.source, &move.total, err) ||
         !count_rows(&move, move.target, &present, err))
         return false;
-    transfer->rows = move.total;
-    transfer->was_there = present > 0;
+    copy->rows = move.total;
+    copy->was_there = present > 0;
     for (size_t i = 0; i < move.table_count; i++)
         if (!move_table(&move, &move.tables[i], err))
             return false;

@@ -3,7 +3,7 @@
 
 #include "store/db/db.h"
 
-struct transfer {
+struct copy {
     const char *from, *to;
     void (*progress)(void *context, int64_t done, int64_t total); /* in rows */
     void *context;
@@ -14,7 +14,7 @@ struct transfer {
 
 /* It is one transaction, so an interruption leaves the target empty. No server may be using either.
  */
-bool transfer_run(struct transfer *transfer, struct error *err);
+bool copy_run(struct copy *copy, struct error *err);
 
 /* Every table, by the columns of its primary key. */
 struct table {
@@ -22,4 +22,4 @@ struct table {
     const char *key;
 };
 
-size_t transfer_tables(struct table **tables, struct arena *arena);
+size_t copy_tables(struct table **tables, struct arena *arena);

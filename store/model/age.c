@@ -4,8 +4,8 @@
 
 static int64_t latest_value(const struct kind *kind, const struct value *values)
 {
-    const int64_t pulse = kind->pulse_field ? values[kind->pulse_field].integer : 0;
-    return MAX(values[FIELD_END_TIME].integer, pulse);
+    const int64_t heard = kind->last_heard_field ? values[kind->last_heard_field].integer : 0;
+    return MAX(values[FIELD_END_TIME].integer, heard);
 }
 
 int64_t record_last_heard(const struct record *record)
@@ -13,8 +13,8 @@ int64_t record_last_heard(const struct record *record)
     const struct history *history = &record->history;
     int64_t latest = MAX(record->sort_time, latest_value(record->kind, record->values));
     latest = MAX(latest, record->ended_by);
-    if (history->standing)
-        latest = MAX(latest, history->standing->time);
+    if (history->merged)
+        latest = MAX(latest, history->merged->time);
     for (size_t i = 0; i < history->count; i++)
         latest = MAX(latest, history->reports[i].time);
     return latest;
@@ -26,7 +26,7 @@ int64_t report_latest_time(const struct report *report)
     if (kind->is_bookkeeping || kind == &unparsed_kind || report->origin == ORIGIN_REMOVAL)
         return 0;
     /* Ray goes on listing what ended long ago, so the time of a poll says nothing of its age. */
-    if (report->origin == ORIGIN_SNAPSHOT)
+    if (report->origin == ORIGIN_POLL)
         return state_is_end(report->state) ? report->values[FIELD_END_TIME].integer : 0;
     return MAX(report->time, latest_value(kind, report->values));
 }

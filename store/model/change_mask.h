@@ -5,50 +5,52 @@
 #include "store/base/hash.h"
 #include "store/model/kinds.h"
 
-enum { NEWS_ID_BITS = 1024 };
+enum { CHANGE_MASK_ID_BITS = 1024 };
 
 /* All zeroes is none. */
-struct news {
+struct change_mask {
     uint32_t kinds; /* a bit for each of all_kinds */
-    uint64_t ids[NEWS_ID_BITS / 64];
+    uint64_t ids[CHANGE_MASK_ID_BITS / 64];
 };
 
-static inline void news_add_kind(struct news *news, const struct kind *kind)
+static inline void change_mask_add_kind(struct change_mask *mask, const struct kind *kind)
 {
-    news->kinds |= UINT32_C(1) << kind_index(kind);
+    mask->kinds |= UINT32_C(1) << kind_index(kind);
 }
 
-static inline void news_add_id(struct news *news, const struct kind *kind, const char *id)
+static inline void change_mask_add_id(struct change_mask *mask, const struct kind *kind,
+                                      const char *id)
 {
-    const uint64_t bit = hash_text(0, id) % NEWS_ID_BITS;
-    news_add_kind(news, kind);
-    news->ids[bit / 64] |= UINT64_C(1) << bit % 64;
+    const uint64_t bit = hash_text(0, id) % CHANGE_MASK_ID_BITS;
+    change_mask_add_kind(mask, kind);
+    mask->ids[bit / 64] |= UINT64_C(1) << bit % 64;
 }
 
-static inline void news_add_record(struct news *news, const struct record *record)
+static inline void change_mask_add_record(struct change_mask *mask, const struct record *record)
 {
-    news_add_id(news, record->kind, record_id(record));
+    change_mask_add_id(mask, record->kind, record_id(record));
 }
 
-static inline void news_add_everything(struct news *news)
+static inline void change_mask_add_everything(struct change_mask *mask)
 {
-    memset(news, 0xFF, sizeof *news);
+    memset(mask, 0xFF, sizeof *mask);
 }
 
-static inline void news_merge(struct news *news, const struct news *more)
+static inline void change_mask_merge(struct change_mask *mask, const struct change_mask *more)
 {
-    news->kinds |= more->kinds;
-    for (size_t i = 0; i < COUNT(news->ids); i++)
-        news->ids[i] |= more->ids[i];
+    mask->kinds |= more->kinds;
+    for (size_t i = 0; i < COUNT(mask->ids); i++)
+        mask->ids[i] |= more->ids[i];
 }
 
 /* An interest with no ids is in every record of its kinds. */
-static inline bool news_concerns(const struct news *news, const struct news *interest)
+static inline bool change_mask_concerns(const struct change_mask *mask,
+                                        const struct change_mask *interest)
 {
     uint64_t wanted = 0, shared = 0;
-    for (size_t i = 0; i < COUNT(news->ids); i++) {
+    for (size_t i = 0; i < COUNT(mask->ids); i++) {
         wanted |= interest->ids[i];
-        shared |= interest->ids[i] & news->ids[i];
+        shared |= interest->ids[i] & mask->ids[i];
     }
-    return news->kinds & interest->kinds && (shared || !wanted);
+    return mask->kinds & interest->kinds && (shared || !wanted);
 }

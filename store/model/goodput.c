@@ -34,8 +34,7 @@ static bool saw_transitions(const struct record *run)
         (run->phase != PHASE_OPEN && !value_is_set(values[FIELD_END_TIME])))
         return false;
     for (size_t i = 0; i < run->transition_count; i++)
-        if (run->transitions[i]->origin == ORIGIN_SNAPSHOT &&
-            !state_is_end(run->transitions[i]->state))
+        if (run->transitions[i]->origin == ORIGIN_POLL && !state_is_end(run->transitions[i]->state))
             return false;
     return values[RUN_RAY_TRAIN_VERSION].integer < 2 ||
            is_state(run->transitions[0], "INITIALIZING");

@@ -13,18 +13,18 @@ static bool replace(const struct report **slot, const struct report *report, str
     return true;
 }
 
-static bool merge_standing(struct history *history, const struct report *report,
+static bool merge_into_one(struct history *history, const struct report *report,
                            struct arena *arena)
 {
-    const struct report *known = history->standing ? history->standing : report;
+    const struct report *known = history->merged ? history->merged : report;
     struct report merged = report_like(report, arena);
-    merged.origin = ORIGIN_STANDING;
+    merged.origin = ORIGIN_MERGED;
     merged.time = MIN(known->time, report->time);
     merged.state = report->state && !state_is_end(known->state) ? report->state : known->state;
     for (field_id i = 0; i < report->kind->field_count; i++)
         merged.values[i] =
             field_merge(&report->kind->fields[i], known->values[i], report->values[i]);
-    return replace(&history->standing, &merged, arena);
+    return replace(&history->merged, &merged, arena);
 }
 
 /* The position after every report that does not come later than this one. */
@@ -81,8 +81,8 @@ bool history_add(struct history *history, const struct report *report, struct ar
         return replace(&history->analysis, report, arena);
     if (report->origin == ORIGIN_CONCLUSION)
         return replace(&history->conclusion, report, arena);
-    if (report->origin == ORIGIN_STANDING || report->kind->keeps == KEEP_MERGED)
-        return merge_standing(history, report, arena);
+    if (report->origin == ORIGIN_MERGED || report->kind->keeps == KEEP_MERGED)
+        return merge_into_one(history, report, arena);
     if (report->kind->keeps == KEEP_NEWEST)
         return keep_if_newest(history, report, arena);
     return insert(history, report, arena);
@@ -98,8 +98,8 @@ int64_t history_next_time(const struct history *history, int64_t time)
 
 void history_drop(struct history *history, enum origin origin)
 {
-    if (origin == ORIGIN_STANDING)
-        history->standing = NULL;
+    if (origin == ORIGIN_MERGED)
+        history->merged = NULL;
     if (origin == ORIGIN_CONCLUSION)
         history->conclusion = NULL;
     size_t kept = 0;
@@ -119,5 +119,5 @@ bool history_has(const struct history *history, enum origin origin)
 
 bool history_is_empty(const struct history *history)
 {
-    return !history->count && !history->standing && !history->conclusion;
+    return !history->count && !history->merged && !history->conclusion;
 }

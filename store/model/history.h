@@ -8,7 +8,7 @@
 struct history {
     struct report *reports; /* in the order of report_compare(), then of arrival */
     size_t count;
-    const struct report *standing;
+    const struct report *merged;
     const struct report *analysis;
     const struct report *conclusion; /* kept even when newer reports overrule it */
 };

@@ -37,7 +37,7 @@ static void pack_report(struct buffer *out, const struct report *report,
 void history_pack(struct buffer *out, const struct history *history, const struct value *current)
 {
     int64_t time = 0;
-    pack_report(out, history->standing, current, &time);
+    pack_report(out, history->merged, current, &time);
     for (size_t i = 0; i < history->count; i++)
         pack_report(out, &history->reports[i], current, &time);
     pack_report(out, history->conclusion, current, &time);
@@ -103,7 +103,7 @@ bool history_unpack(struct history *history, struct value packed, const struct k
     while (in.next < in.end) {
         if (!unpack_report(&report, &in, current, arena))
             return false;
-        if (report.origin == ORIGIN_STANDING || report.origin == ORIGIN_CONCLUSION ||
+        if (report.origin == ORIGIN_MERGED || report.origin == ORIGIN_CONCLUSION ||
             report.origin == ORIGIN_ANALYSIS)
             history_add(history, &report, arena);
         else

@@ -33,19 +33,19 @@ static struct value describe(const struct record *evidence, const char *status, 
 }
 
 static const struct record *find_evidence(const struct rule *rule, const struct record *record,
-                                          const struct witness *witness)
+                                          const struct inference_context *context)
 {
     const char *id = record_text(record, rule->link);
-    return id ? witness->find(witness->context, rule->evidence, id) : NULL;
+    return id ? context->find(context->finder, rule->evidence, id) : NULL;
 }
 
 static const struct report *apply_rule(const struct rule *rule, const struct record *record,
-                                       const struct witness *witness, struct arena *arena)
+                                       const struct inference_context *context, struct arena *arena)
 {
-    const struct record *evidence = find_evidence(rule, record, witness);
+    const struct record *evidence = find_evidence(rule, record, context);
     if (!evidence || evidence->phase == PHASE_OPEN ||
         record_moved_since(record, evidence->ended_by) ||
-        (rule->applies && !rule->applies(record, evidence, witness)))
+        (rule->applies && !rule->applies(record, evidence, context)))
         return NULL;
 
     const char *evidence_status = record_text(evidence, FIELD_STATUS);
@@ -63,14 +63,14 @@ static const struct report *apply_rule(const struct rule *rule, const struct rec
 
 /* A conclusion can outlive its evidence: it may have been imported without it, or rest on silence.
  */
-static bool can_be_checked(const struct record *record, const struct witness *witness)
+static bool can_be_checked(const struct record *record, const struct inference_context *context)
 {
     const char *reason = record_text(record, FIELD_INFERRED);
     for (size_t i = 0; i < record->kind->rule_count; i++) {
         const struct rule *rule = &record->kind->rules[i];
         if (!text_equal(rule->reason, reason))
             continue;
-        const struct record *evidence = find_evidence(rule, record, witness);
+        const struct record *evidence = find_evidence(rule, record, context);
         /* A cluster exists as soon as anything in it does, so being open proves nothing by itself.
          */
         return evidence && (evidence->kind != &cluster_kind || evidence->history.conclusion);
@@ -99,22 +99,22 @@ static void consider(struct verdict *verdict, const struct report *conclusion, b
     }
 }
 
-struct verdict infer(const struct record *record, const struct witness *witness,
+struct verdict infer(const struct record *record, const struct inference_context *context,
                      struct arena *arena)
 {
     struct verdict verdict = {0};
-    if (record->phase == PHASE_CONCLUDED && !can_be_checked(record, witness))
+    if (record->phase == PHASE_CONCLUDED && !can_be_checked(record, context))
         consider(&verdict, record->history.conclusion, true);
 
     for (size_t i = 0; i < record->kind->rule_count; i++) {
         const struct rule *rule = &record->kind->rules[i];
-        consider(&verdict, apply_rule(rule, record, witness, arena), rule->at_once);
+        consider(&verdict, apply_rule(rule, record, context, arena), rule->at_once);
     }
 
     if (record->kind == &run_kind && run_lease(record)) {
         const int64_t heard = record->values[RUN_HEARTBEAT_TIME].integer;
-        const int64_t expiry = MAX(heard, witness->listening_since) + run_lease(record);
-        if (expiry > witness->now)
+        const int64_t expiry = MAX(heard, context->listening_since) + run_lease(record);
+        if (expiry > context->now)
             verdict.expires = expiry;
         else if (!record_moved_since(record, heard + run_lease(record)))
             consider(&verdict, expire_lease(record, arena), false);
@@ -139,7 +139,7 @@ bool evidence_changed(const struct record *before, const struct record *after)
 struct report conclude_from_silence(const struct record *record, const char *status,
                                     const char *reason, struct arena *arena)
 {
-    const int64_t heard = record->values[record->kind->pulse_field].integer;
+    const int64_t heard = record->values[record->kind->last_heard_field].integer;
     struct report *report = conclude(record, status, reason, heard, arena);
     report->values[FIELD_END_TIME] = value_int(heard);
     report->values[FIELD_EVIDENCE] = describe(record, NULL, heard, arena);
@@ -147,13 +147,13 @@ struct report conclude_from_silence(const struct record *record, const char *sta
 }
 
 bool cluster_is_lost(const struct record *record, const struct record *cluster,
-                     const struct witness *witness)
+                     const struct inference_context *context)
 {
     return text_equal(record_text(cluster, FIELD_STATUS), "LOST");
 }
 
 bool cluster_has_ended(const struct record *record, const struct record *cluster,
-                       const struct witness *witness)
+                       const struct inference_context *context)
 {
-    return !cluster_is_lost(record, cluster, witness);
+    return !cluster_is_lost(record, cluster, context);
 }

@@ -3,7 +3,7 @@
 
 #include "store/model/record.h"
 
-struct witness;
+struct inference_context;
 
 /* "When the record that `link` names has ended, so has this one." */
 struct rule {
@@ -16,13 +16,13 @@ struct rule {
 
     /* Optional: whether this ended evidence counts. */
     bool (*applies)(const struct record *record, const struct record *evidence,
-                    const struct witness *witness);
+                    const struct inference_context *context);
 };
 
-struct witness {
+struct inference_context {
     /* Another record of the same cluster, with its history, or NULL. */
-    const struct record *(*find)(void *context, const struct kind *kind, const char *id);
-    void *context;
+    const struct record *(*find)(void *finder, const struct kind *kind, const char *id);
+    void *finder;
     int64_t now;
     int64_t listening_since; /* silence before this was our own */
 };
@@ -34,7 +34,7 @@ struct verdict {
 };
 
 /* What we should conclude now about a record that was not reported to have ended. */
-struct verdict infer(const struct record *record, const struct witness *witness,
+struct verdict infer(const struct record *record, const struct inference_context *context,
                      struct arena *arena);
 
 /* Whether the change can alter a verdict on the records that link to this one. */
@@ -51,9 +51,9 @@ struct report conclude_from_silence(const struct record *record, const char *sta
 #define DETAIL_DRIVER_DIED "Run aborted because the driver process exited unexpectedly."
 
 bool cluster_has_ended(const struct record *record, const struct record *cluster,
-                       const struct witness *witness);
+                       const struct inference_context *context);
 bool cluster_is_lost(const struct record *record, const struct record *cluster,
-                     const struct witness *witness);
+                     const struct inference_context *context);
 
 /* Every kind that lives in a cluster starts its rules with these. */
 #define CLUSTER_RULES(status, outcome)                                                    \

@@ -142,7 +142,7 @@ struct kind {
     field_id detail_field;        /* says why it has its status */
     field_id counted_until_field; /* the time up to which its live fields are stored */
     field_id version_field;
-    field_id pulse_field; /* the time of its last sign of life */
+    field_id last_heard_field; /* the time of its last sign of life */
 
     /* Fills in what follows from the reported fields and transitions. */
     void (*derive)(struct record *record, struct arena *arena);

@@ -35,44 +35,43 @@ static bool started_after(const struct report *report, const struct report *end)
 
 /* Ray's lists can go on showing what has ended, and polls a moment apart can be out of order. So a
  * poll reopens only what has started afresh or, if a start cannot tell, what a poll had closed. */
-static bool snapshot_may_reopen(const struct report *snapshot, const struct report *end)
+static bool poll_may_reopen(const struct report *polled, const struct report *end)
 {
-    return started_after(snapshot, end) ||
-           (snapshot->kind->timed_by_reports && end->origin == ORIGIN_SNAPSHOT &&
-            snapshot->window != UNKNOWN_WINDOW);
+    return started_after(polled, end) ||
+           (polled->kind->timed_by_reports && end->origin == ORIGIN_POLL &&
+            polled->window != UNKNOWN_WINDOW);
 }
 
 /* A submission id can be used again, and that job be over too, between two polls. */
-static bool shows_a_later_life(const struct report *snapshot, const struct report *last)
+static bool shows_a_later_life(const struct report *polled, const struct report *last)
 {
-    return snapshot->origin == ORIGIN_SNAPSHOT && snapshot->state && last &&
-           state_is_end(last->state) && !snapshot->kind->ordered_by_rank &&
-           !snapshot->kind->timed_by_reports && started_after(snapshot, last);
+    return polled->origin == ORIGIN_POLL && polled->state && last && state_is_end(last->state) &&
+           !polled->kind->ordered_by_rank && !polled->kind->timed_by_reports &&
+           started_after(polled, last);
 }
 
-/* Events say when, and exactly. A snapshot counts only where they have nothing to say. */
-static enum effect effect_of_snapshot(const struct record *record, const struct report *snapshot)
+/* Events say when, and exactly. A poll counts only where they have nothing to say. */
+static enum effect effect_of_poll(const struct record *record, const struct report *polled)
 {
     const struct report *last = record_last_transition(record), *event = record->last_event;
-    if (event && report_compare(snapshot, event) <= 0)
+    if (event && report_compare(polled, event) <= 0)
         return FILLS;
-    if (shows_a_later_life(snapshot, last))
+    if (shows_a_later_life(polled, last))
         return MOVES;
-    if (!snapshot->state || (last && snapshot->state == last->state))
+    if (!polled->state || (last && polled->state == last->state))
         return event ? FILLS : AMENDS;
     if (!last)
         return MOVES;
     if (state_is_end(last->state) && !record->kind->ordered_by_rank)
-        return !state_is_end(snapshot->state) && snapshot_may_reopen(snapshot, last) ? MOVES
-                                                                                     : FILLS;
-    return snapshot->state->rank >= last->state->rank ? MOVES : FILLS;
+        return !state_is_end(polled->state) && poll_may_reopen(polled, last) ? MOVES : FILLS;
+    return polled->state->rank >= last->state->rank ? MOVES : FILLS;
 }
 
 static enum effect effect_of(const struct record *record, const struct report *report)
 {
     const struct state *state = reported_state(record);
-    if (report->origin == ORIGIN_SNAPSHOT)
-        return effect_of_snapshot(record, report);
+    if (report->origin == ORIGIN_POLL)
+        return effect_of_poll(record, report);
     if (!report->state)
         return AMENDS;
     if (report->state == state)
@@ -115,8 +114,8 @@ static int64_t ended_by(const struct record *record)
 void record_trace(struct record *record, struct arena *arena)
 {
     start_trace(record);
-    if (record->history.standing)
-        trace_report(record, record->history.standing, arena);
+    if (record->history.merged)
+        trace_report(record, record->history.merged, arena);
     for (size_t i = 0; i < record->history.count; i++)
         trace_report(record, &record->history.reports[i], arena);
     record->ended_by = ended_by(record);
@@ -140,13 +139,13 @@ static bool starts_a_new_life(const struct record *record, const struct report *
 
 static void forget_earlier_life(struct record *record)
 {
-    const struct report *standing = record->history.standing;
+    const struct report *merged = record->history.merged;
     for (field_id i = FIELD_STATUS; i < record->kind->field_count; i++)
-        record->values[i] = standing ? standing->values[i] : value_null();
+        record->values[i] = merged ? merged->values[i] : value_null();
 }
 
-static struct value merged(const struct record *record, struct value known,
-                           const struct report *report, field_id i, enum effect effect)
+static struct value value_after(const struct record *record, struct value known,
+                                const struct report *report, field_id i, enum effect effect)
 {
     const struct field *field = &record->kind->fields[i];
     const bool describes_status = field->merge == MERGE_WITH_STATUS;
@@ -154,7 +153,7 @@ static struct value merged(const struct record *record, struct value known,
         return known;
     /* Ray's lists round their times. */
     const bool is_rounded =
-        i == FIELD_START_TIME && report->origin == ORIGIN_SNAPSHOT && record->last_event;
+        i == FIELD_START_TIME && report->origin == ORIGIN_POLL && record->last_event;
     if ((effect == ECHOES_END && describes_status) || is_rounded ||
         (effect == FILLS && field->merge != MERGE_REPLACE && field->merge != MERGE_GREATEST))
         return value_or(known, report->values[i]);
@@ -175,7 +174,7 @@ bool record_apply(struct record *record, const struct report *report, struct are
 
     for (field_id i = FIELD_START_TIME; i < record->kind->field_count; i++)
         if (value_is_set(report->values[i]))
-            record->values[i] = merged(record, record->values[i], report, i, effect);
+            record->values[i] = value_after(record, record->values[i], report, i, effect);
     record->sort_time = MIN(record->sort_time, report->time);
     return true;
 }
@@ -191,7 +190,7 @@ bool record_would_change(const struct record *record, const struct report *repor
     for (field_id i = FIELD_START_TIME; i < record->kind->field_count; i++) {
         const bool is_hidden = hidden && record->kind->fields[i].merge == MERGE_WITH_STATUS;
         const struct value known = is_hidden ? hidden->values[i] : record->values[i];
-        if (!value_equal(known, merged(record, known, report, i, effect)))
+        if (!value_equal(known, value_after(record, known, report, i, effect)))
             return true;
     }
     return false;
@@ -200,13 +199,12 @@ bool record_would_change(const struct record *record, const struct report *repor
 /* What a first poll finds may have been so for any length of time. */
 static bool is_timed(const struct report *report)
 {
-    return report->origin != ORIGIN_SNAPSHOT || report->window != UNKNOWN_WINDOW;
+    return report->origin != ORIGIN_POLL || report->window != UNKNOWN_WINDOW;
 }
 
 static int64_t earliest_instant(const struct report *report)
 {
-    return report->origin == ORIGIN_SNAPSHOT ? report->time - report->window * SECOND
-                                             : report->time;
+    return report->origin == ORIGIN_POLL ? report->time - report->window * SECOND : report->time;
 }
 
 static void settle_status_and_times(struct record *record)
@@ -232,11 +230,11 @@ bool record_moved_since(const struct record *record, int64_t time)
 {
     /* A merged record knows when we first heard of it, but not when it got its status. */
     for (size_t i = 0; i < record->transition_count; i++)
-        if (record->transitions[i]->origin != ORIGIN_STANDING &&
+        if (record->transitions[i]->origin != ORIGIN_MERGED &&
             earliest_instant(record->transitions[i]) > time)
             return true;
-    const field_id pulse = record->kind->pulse_field;
-    return pulse && record->values[pulse].integer > time;
+    const field_id heard = record->kind->last_heard_field;
+    return heard && record->values[heard].integer > time;
 }
 
 static void apply_conclusion(struct record *record, const struct report *conclusion)
@@ -258,8 +256,8 @@ void record_fold(struct record *record, struct arena *arena)
     record->sort_time = TIME_MAX;
     start_trace(record);
 
-    if (history->standing)
-        record_apply(record, history->standing, arena);
+    if (history->merged)
+        record_apply(record, history->merged, arena);
     for (size_t i = 0; i < history->count; i++)
         record_apply(record, &history->reports[i], arena);
     if (history->conclusion && record->sort_time == TIME_MAX)

@@ -6,10 +6,10 @@
 /* These numbers are stored. */
 enum origin {
     ORIGIN_EVENT,      /* someone said so at `time` */
-    ORIGIN_STANDING,   /* a running total, such as the last heartbeat: merged, not collected */
+    ORIGIN_MERGED,     /* a running total, such as the last heartbeat: merged, not collected */
     ORIGIN_CONCLUSION, /* we inferred it from evidence as of `time` */
     ORIGIN_BORROWED,   /* restates another record, as a job does its drivers */
-    ORIGIN_SNAPSHOT,   /* a poll found it so at `time`; events count for more */
+    ORIGIN_POLL,       /* a poll found it so at `time`; events count for more */
     ORIGIN_ANALYSIS,   /* we worked it out from the records around it; it has the last word */
     ORIGIN_REMOVAL,    /* it is gone; with an empty id, all of its kind in the cluster are */
 };
@@ -23,7 +23,7 @@ struct report {
     int64_t time;
     union {
         uint32_t event;  /* tells equal events within one second from a repeat of one */
-        uint32_t window; /* a snapshot's: it became true within so many seconds before `time` */
+        uint32_t window; /* a poll's: it became true within so many seconds before `time` */
     };
     const struct state *state; /* NULL if it says nothing of the status */
     struct value *values;      /* by field; null where it says nothing */

@@ -77,7 +77,8 @@ bool changes_select(struct db *db, const struct change_query *query, struct chan
     return stmt_finish(&row, err);
 }
 
-bool changes_read_news(struct db *db, int64_t *serial, struct news *news, struct error *err)
+bool changes_read_mask(struct db *db, int64_t *serial, struct change_mask *changed,
+                       struct error *err)
 {
     const int64_t after = *serial;
     int64_t latest;
@@ -87,7 +88,7 @@ bool changes_read_news(struct db *db, int64_t *serial, struct news *news, struct
     if (latest == after)
         return true;
     if (latest < after || latest - after > CHANGES_PER_PAGE) {
-        news_add_everything(news);
+        change_mask_add_everything(changed);
         return true;
     }
     SCOPED(stmt) row =
@@ -96,11 +97,11 @@ bool changes_read_news(struct db *db, int64_t *serial, struct news *news, struct
         const struct kind *kind = kind_named(stmt_value(&row, 0).text);
         /* A job may be waited for by its driver's id. */
         if (!kind || kind == &job_kind)
-            news_add_everything(news);
+            change_mask_add_everything(changed);
         else if (kind == &task_kind)
-            news_add_kind(news, kind);
+            change_mask_add_kind(changed, kind);
         else
-            news_add_id(news, kind, stmt_value(&row, 1).text);
+            change_mask_add_id(changed, kind, stmt_value(&row, 1).text);
     }
     if (stmt_finish(&row, err))
         return true;

@@ -17,7 +17,7 @@ struct change {
 
 struct change_query {
     int64_t after;
-    uint32_t kinds;         /* as in news */
+    uint32_t kinds;         /* as in a change mask */
     struct filter clusters; /* no values: all of them */
 };
 
@@ -36,5 +36,6 @@ bool changes_check_cursor(struct db *db, int64_t after, struct error *err);
 bool changes_select(struct db *db, const struct change_query *query, struct change_page *page,
                     struct arena *arena, struct error *err);
 
-/* Adds what changed after `serial` to the news, and moves `serial` on. */
-bool changes_read_news(struct db *db, int64_t *serial, struct news *news, struct error *err);
+/* Adds what changed after `serial` to the mask, and moves `serial` on. */
+bool changes_read_mask(struct db *db, int64_t *serial, struct change_mask *changed,
+                       struct error *err);

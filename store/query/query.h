@@ -51,7 +51,7 @@ struct query {
     bool with_history;
     bool in_any_order;    /* spares the sort; there is then no next page to ask for */
     bool has_few_matches; /* so that sorting them beats walking every id */
-    const struct filter *one_stretch_of; /* the store's own: see where_add_stretches() */
+    const struct filter *one_index_range_of; /* the store's own: see where_add_index_ranges() */
 };
 
 void query_add(struct query *query, struct filter filter, struct arena *arena);

@@ -152,7 +152,7 @@ static void add_order(const struct selection *selection)
     const char *ties = ties_descend(query) ? " DESC" : "";
     if (!query->in_any_order && !is_sorted_afterwards(query)) {
         /* Walking the index on time would spare a small sort, and pass all other records. */
-        add_place(selection, where_stretches(query) ? " ORDER BY " SQL_UNINDEXED : " ORDER BY ");
+        add_place(selection, where_index_ranges(query) ? " ORDER BY " SQL_UNINDEXED : " ORDER BY ");
         sql_format(sql, "%s%s, t.id%s", query->order.descending ? " DESC" : "",
                    may_be_null(query) ? " NULLS LAST" : "", ties);
         if (!query->cluster)
@@ -174,21 +174,21 @@ static void add_shortlist(struct sql *sql, const struct query *query)
     sql_add(sql, ") AS ended)");
 }
 
-/* A page from several stretches of an index needs a sort, but of no more than a page of each: it
- * reaches no further than the stretch that would fill it soonest. */
-static void add_reach(const struct selection *selection, const struct filter *stretches)
+/* A page from several ranges of an index needs a sort, but of no more than a page of each: it
+ * reaches no further than the range that would fill it soonest. */
+static void add_reach(const struct selection *selection, const struct filter *ranges)
 {
     struct sql *sql = selection->sql;
     struct query of_one = *selection->query;
     const bool descending = of_one.order.descending;
-    of_one.one_stretch_of = stretches;
+    of_one.one_index_range_of = ranges;
     sql_format(sql, " AND t.sort_time %s COALESCE((SELECT %s((SELECT t.sort_time",
                descending ? ">=" : "<=", descending ? "max" : "min");
     add_matches(&(struct selection){sql, &of_one, selection->part});
     sql_format(sql, " ORDER BY t.sort_time%s LIMIT 1", descending ? " DESC" : "");
     sql_bind(sql, " OFFSET ", value_int((int64_t)of_one.limit));
     sql_add(sql, ")) FROM ");
-    where_add_stretches(sql, stretches);
+    where_add_index_ranges(sql, ranges);
     sql_add(sql, ")");
     bounds_list(sql, ", ", selection->query, !descending);
     sql_bind(sql, ", ", value_int(descending ? 0 : INT64_MAX));
@@ -206,9 +206,9 @@ static void build(const struct selection *selection)
         add_shortlist(sql, query);
     else
         add_matches(selection);
-    const struct filter *stretches = where_stretches(query);
-    if (stretches && selection->part != MOVED_RECORDS)
-        add_reach(selection, stretches);
+    const struct filter *ranges = where_index_ranges(query);
+    if (ranges && selection->part != MOVED_RECORDS)
+        add_reach(selection, ranges);
     add_order(selection);
 }
 

@@ -88,9 +88,9 @@ bool where_spans_clusters(const struct query *query)
     return best_selectivity(query) > BY_CLUSTER;
 }
 
-const struct filter *where_stretches(const struct query *query)
+const struct filter *where_index_ranges(const struct query *query)
 {
-    if (!query->limit || query->order.field != FIELD_START_TIME || query->one_stretch_of)
+    if (!query->limit || query->order.field != FIELD_START_TIME || query->one_index_range_of)
         return NULL;
     const enum selectivity best = best_selectivity(query);
     if (best == BY_CLUSTER)
@@ -200,10 +200,10 @@ void where_add_cluster_keys(struct sql *sql, const struct filter *filter)
     sql_add(sql, ")");
 }
 
-void where_add_stretches(struct sql *sql, const struct filter *filter)
+void where_add_index_ranges(struct sql *sql, const struct filter *filter)
 {
     if (filter->field == FIELD_CLUSTER) {
-        sql_add(sql, "cluster_keys stretch WHERE stretch.key IN ");
+        sql_add(sql, "cluster_keys index_range WHERE index_range.key IN ");
         where_add_cluster_keys(sql, filter);
         return;
     }
@@ -211,7 +211,7 @@ void where_add_stretches(struct sql *sql, const struct filter *filter)
         sql_bind(sql, i ? " UNION SELECT " : "(SELECT ", filter->values[i]);
         sql_add(sql, " AS key");
     }
-    sql_add(sql, ") AS stretch");
+    sql_add(sql, ") AS index_range");
 }
 
 static void add_cluster_match(const struct where *where, const struct filter *filter)
@@ -387,8 +387,9 @@ static void add_any_of(const struct where *where, const struct filter *filter)
 static void add_filter(const struct where *where, const struct filter *filter)
 {
     struct sql *sql = where->sql;
-    if (filter == where->query->one_stretch_of) {
-        sql_format(sql, " AND t.%s = stretch.key", where->query->kind->fields[filter->field].name);
+    if (filter == where->query->one_index_range_of) {
+        sql_format(sql, " AND t.%s = index_range.key",
+                   where->query->kind->fields[filter->field].name);
     } else if (filter->comparison == IS_ANY_OF || filter->comparison == IS_NONE_OF) {
         sql_add(sql, " AND (");
         add_any_of(where, filter);

@@ -20,13 +20,13 @@ bool where_is_narrow(const struct query *query);
 /* Whether the index that leads holds the records of every cluster. */
 bool where_spans_clusters(const struct query *query);
 
-/* For a page in order of time: the filter whose index leads, if that index has a stretch for each
+/* For a page in order of time: the filter whose index leads, if that index has a range for each
  * of what may be several values, namely statuses or the clusters of a name. Otherwise NULL. */
-const struct filter *where_stretches(const struct query *query);
+const struct filter *where_index_ranges(const struct query *query);
 
-/* A table with a row for each stretch. Inside its scope, a query whose `one_stretch_of` is that
+/* A table with a row for each range. Inside its scope, a query whose `one_index_range_of` is that
  * filter matches only the row's. */
-void where_add_stretches(struct sql *sql, const struct filter *filter);
+void where_add_index_ranges(struct sql *sql, const struct filter *filter);
 
 /* The filter that confines the query to some clusters, or NULL. */
 const struct filter *where_named_clusters(const struct query *query);

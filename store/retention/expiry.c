@@ -31,7 +31,7 @@ static bool count_open(struct expiry *expiry, const struct query *query, int64_t
     return db_get_int(expiry->db, sql_text(&sql), sql_args(&sql), found, err);
 }
 
-/* Old events can arrive late. Without its evidence, what still awaits a review would stay open. */
+/* Old events can arrive late. Without its evidence, what still awaits a recheck would stay open. */
 static bool is_spent(struct expiry *expiry, const struct record *record, bool *spent,
                      struct error *err)
 {

@@ -17,7 +17,7 @@ enum { RESERVE = 8 << 20, GROWTH = 256 << 10 };
 enum { CHECKPOINT_BYTES = 64 << 20 };
 
 /* Readers that always overlap keep the log from starting over, so a long log waits for them; but
- * only once for each stretch, since a backup can outlast any wait. */
+ * only once for each spell of that, since a backup can outlast any wait. */
 int sqlite_checkpoint(void *context, sqlite3 *handle, const char *schema, int pages)
 {
     struct sqlite *self = context;

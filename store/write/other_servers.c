@@ -10,7 +10,7 @@
 
 #define LOOK_EVERY (100 * MILLISECOND)
 
-struct siblings {
+struct other_servers {
     struct writer *writer;
     pthread_t thread;
     int64_t last_change;
@@ -22,70 +22,72 @@ struct siblings {
 };
 
 /* If the database is out of reach, the writer is made to find that out, and to go on trying. */
-static void look(struct siblings *siblings)
+static void look(struct other_servers *other_servers)
 {
-    struct news news = {0};
+    struct change_mask changed = {0};
     struct error err;
     int64_t due;
-    const bool ok = db_begin(siblings->db, &err) &&
-                    changes_read_news(siblings->db, &siblings->last_change, &news, &err) &&
-                    reviews_next_due(siblings->db, &due, &err);
-    db_rollback(siblings->db);
-    writer_hear(siblings->writer, &news, ok ? due : 0);
+    const bool ok =
+        db_begin(other_servers->db, &err) &&
+        changes_read_mask(other_servers->db, &other_servers->last_change, &changed, &err) &&
+        rechecks_next_due(other_servers->db, &due, &err);
+    db_rollback(other_servers->db);
+    writer_hear(other_servers->writer, &changed, ok ? due : 0);
 }
 
 static void *run(void *context)
 {
-    struct siblings *siblings = context;
-    pthread_mutex_lock(&siblings->mutex);
-    while (!siblings->is_stopping) {
-        look(siblings);
+    struct other_servers *other_servers = context;
+    pthread_mutex_lock(&other_servers->mutex);
+    while (!other_servers->is_stopping) {
+        look(other_servers);
         const int64_t until = time_monotonic() + LOOK_EVERY;
-        time_wait_until(&siblings->stopped, &siblings->mutex, until);
+        time_wait_until(&other_servers->stopped, &other_servers->mutex, until);
     }
-    pthread_mutex_unlock(&siblings->mutex);
+    pthread_mutex_unlock(&other_servers->mutex);
     return NULL;
 }
 
-static bool start_thread(struct siblings *siblings, struct error *err)
+static bool start_thread(struct other_servers *other_servers, struct error *err)
 {
-    const int failure = pthread_create(&siblings->thread, NULL, run, siblings);
+    const int failure = pthread_create(&other_servers->thread, NULL, run, other_servers);
     return !failure || error_set(err, ERROR_SYSTEM, "cannot start a thread: %s", strerror(failure));
 }
 
-bool siblings_start(struct siblings **started, const char *location, struct writer *writer,
-                    struct error *err)
+bool other_servers_start(struct other_servers **started, const char *location,
+                         struct writer *writer, struct error *err)
 {
-    struct siblings *siblings = heap_alloc(sizeof *siblings);
-    *siblings = (struct siblings){writer, .mutex = PTHREAD_MUTEX_INITIALIZER,
-                                  .stopped = PTHREAD_COND_INITIALIZER};
-    if (db_open_reader(&siblings->db, location, 0, err) &&
-        changes_latest(siblings->db, &siblings->last_change, err) && start_thread(siblings, err)) {
-        *started = siblings;
+    struct other_servers *other_servers = heap_alloc(sizeof *other_servers);
+    *other_servers = (struct other_servers){writer, .mutex = PTHREAD_MUTEX_INITIALIZER,
+                                            .stopped = PTHREAD_COND_INITIALIZER};
+    if (db_open_reader(&other_servers->db, location, 0, err) &&
+        changes_latest(other_servers->db, &other_servers->last_change, err) &&
+        start_thread(other_servers, err)) {
+        *started = other_servers;
         return true;
     }
-    db_close(siblings->db);
-    free(siblings);
+    db_close(other_servers->db);
+    free(other_servers);
     return false;
 }
 
-void siblings_stop(struct siblings *siblings)
+void other_servers_stop(struct other_servers *other_servers)
 {
-    pthread_mutex_lock(&siblings->mutex);
-    siblings->is_stopping = true;
-    pthread_cond_signal(&siblings->stopped);
-    pthread_mutex_unlock(&siblings->mutex);
-    pthread_join(siblings->thread, NULL);
-    db_close(siblings->db);
-    free(siblings);
+    pthread_mutex_lock(&other_servers->mutex);
+    other_servers->is_stopping = true;
+    pthread_cond_signal(&other_servers->stopped);
+    pthread_mutex_unlock(&other_servers->mutex);
+    pthread_join(other_servers->thread, NULL);
+    db_close(other_servers->db);
+    free(other_servers);
 }
 
-void siblings_claim(struct siblings *siblings, const char *work, bool *is_ours)
+void other_servers_claim(struct other_servers *other_servers, const char *work, bool *is_ours)
 {
     struct error ignored;
     bool taken;
-    pthread_mutex_lock(&siblings->mutex);
-    if (db_claim(siblings->db, work, &taken, &ignored))
+    pthread_mutex_lock(&other_servers->mutex);
+    if (db_claim(other_servers->db, work, &taken, &ignored))
         *is_ours = taken;
-    pthread_mutex_unlock(&siblings->mutex);
+    pthread_mutex_unlock(&other_servers->mutex);
 }

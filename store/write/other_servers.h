@@ -4,11 +4,11 @@
 
 #include "store/write/writer.h"
 
-struct siblings;
+struct other_servers;
 
-bool siblings_start(struct siblings **siblings, const char *location, struct writer *writer,
-                    struct error *err);
-void siblings_stop(struct siblings *siblings);
+bool other_servers_start(struct other_servers **other_servers, const char *location,
+                         struct writer *writer, struct error *err);
+void other_servers_stop(struct other_servers *other_servers);
 
 /* As store_claim(). */
-void siblings_claim(struct siblings *siblings, const char *work, bool *is_ours);
+void other_servers_claim(struct other_servers *other_servers, const char *work, bool *is_ours);

@@ -5,9 +5,9 @@
 #include "store/query/where.h"
 #include "store/write/silence.h"
 
-enum { REVIEWS_PER_STEP = 1000 };
+enum { RECHECKS_PER_STEP = 1000 };
 
-#define INTO_REVIEWS "INSERT INTO reviews (kind, cluster, id, due) "
+#define INTO_RECHECKS "INSERT INTO reviews (kind, cluster, id, due) "
 #define ON_CONFLICT " ON CONFLICT (kind, cluster, id) DO UPDATE SET due = excluded.due"
 #define IF_SOONER " WHERE excluded.due < reviews.due"
 
@@ -20,13 +20,13 @@ static bool run_on(struct workset *set, const char *sql, const struct entry *ent
                   err);
 }
 
-bool reviews_queue(struct workset *set, const struct entry *entry, enum review_rule rule,
-                   int64_t due, struct error *err)
+bool rechecks_queue(struct workset *set, const struct entry *entry, enum recheck_rule rule,
+                    int64_t due, struct error *err)
 {
     static const char *const statements[] = {
-        [REVIEW_AT] = INTO_REVIEWS "VALUES (?1, ?2, ?3, ?4)" ON_CONFLICT,
-        [REVIEW_BY] = INTO_REVIEWS "VALUES (?1, ?2, ?3, ?4)" ON_CONFLICT IF_SOONER,
-        [REVIEW_UNLESS_QUEUED] = INTO_REVIEWS "VALUES (?1, ?2, ?3, ?4) ON CONFLICT DO NOTHING",
+        [RECHECK_AT] = INTO_RECHECKS "VALUES (?1, ?2, ?3, ?4)" ON_CONFLICT,
+        [RECHECK_BY] = INTO_RECHECKS "VALUES (?1, ?2, ?3, ?4)" ON_CONFLICT IF_SOONER,
+        [RECHECK_UNLESS_QUEUED] = INTO_RECHECKS "VALUES (?1, ?2, ?3, ?4) ON CONFLICT DO NOTHING",
     };
     return run_on(set, statements[rule], entry, due, err);
 }
@@ -47,12 +47,12 @@ static const struct record *look_up(void *context, const struct kind *kind, cons
     return lookup->failed ? NULL : workset_record(lookup->set, entry);
 }
 
-static bool judge(struct workset *set, const struct review_times *times,
+static bool judge(struct workset *set, const struct recheck_times *times,
                   const struct record *record, struct verdict *verdict, struct error *err)
 {
     struct lookup lookup = {set, record_cluster(record), err};
-    const struct witness witness = {look_up, &lookup, times->now, times->listening_since};
-    *verdict = infer(record, &witness, &set->arena);
+    const struct inference_context context = {look_up, &lookup, times->now, times->listening_since};
+    *verdict = infer(record, &context, &set->arena);
     return !lookup.failed;
 }
 
@@ -68,18 +68,18 @@ static void carry_out(struct workset *set, struct entry *entry, const struct rep
     workset_touch(set, entry);
 }
 
-static bool queue_itself(struct workset *set, const struct review_times *times, struct entry *entry,
-                         struct error *err)
+static bool queue_itself(struct workset *set, const struct recheck_times *times,
+                         struct entry *entry, struct error *err)
 {
     struct verdict verdict;
     if (!judge(set, times, &entry->record, &verdict, err))
         return false;
     if (differs(&verdict, &entry->record)) {
         const bool waits = verdict.conclusion && !verdict.at_once;
-        return reviews_queue(set, entry, REVIEW_BY, times->now + (waits ? times->grace : 0), err);
+        return rechecks_queue(set, entry, RECHECK_BY, times->now + (waits ? times->grace : 0), err);
     }
     return !verdict.expires ||
-           reviews_queue(set, entry, REVIEW_AT, verdict.expires + times->grace, err);
+           rechecks_queue(set, entry, RECHECK_AT, verdict.expires + times->grace, err);
 }
 
 static bool queue_linked(struct workset *set, const struct kind *kind, field_id link,
@@ -90,7 +90,7 @@ static bool queue_linked(struct workset *set, const struct kind *kind, field_id 
     struct query query = {.kind = kind, .cluster = record_cluster(evidence)};
     if (link != FIELD_CLUSTER)
         query = query_children(evidence, kind, link, &sql->arena);
-    sql_bind(sql, INTO_REVIEWS "SELECT ", value_text(kind->name));
+    sql_bind(sql, INTO_RECHECKS "SELECT ", value_text(kind->name));
     sql_bind(sql, ", t.cluster, t.id, ", value_int(due));
     sql_format(sql, " FROM %s t WHERE t.phase <> %d", kind->name, PHASE_ENDED);
     where_add(sql, &query, FROM_RECORDS);
@@ -98,19 +98,19 @@ static bool queue_linked(struct workset *set, const struct kind *kind, field_id 
     return db_run(set->db, sql_text(sql), sql_args(sql), err);
 }
 
-static bool queue_dependents(struct workset *set, const struct review_times *times,
+static bool queue_dependents(struct workset *set, const struct recheck_times *times,
                              const struct record *evidence, struct error *err)
 {
     /* A conclusion has had its grace, so what follows from it does not wait again. A cluster's has
      * had none. */
-    const bool is_news = evidence->phase == PHASE_ENDED ||
-                         (evidence->phase == PHASE_CONCLUDED && evidence->kind == &cluster_kind);
+    const bool is_fresh = evidence->phase == PHASE_ENDED ||
+                          (evidence->phase == PHASE_CONCLUDED && evidence->kind == &cluster_kind);
     for (size_t k = 0; k < kind_count; k++) {
         const struct kind *kind = all_kinds[k];
         for (size_t i = 0; i < kind->rule_count; i++) {
             const struct rule *rule = &kind->rules[i];
             const bool same_link = i > 0 && kind->rules[i - 1].link == rule->link;
-            const int64_t due = times->now + (is_news && !rule->at_once ? times->grace : 0);
+            const int64_t due = times->now + (is_fresh && !rule->at_once ? times->grace : 0);
             if (rule->evidence == evidence->kind && !same_link &&
                 !queue_linked(set, kind, rule->link, evidence, due, err))
                 return false;
@@ -119,8 +119,8 @@ static bool queue_dependents(struct workset *set, const struct review_times *tim
     return true;
 }
 
-bool reviews_note_change(struct workset *set, const struct review_times *times, struct entry *entry,
-                         const struct record *before, struct error *err)
+bool rechecks_note_change(struct workset *set, const struct recheck_times *times,
+                          struct entry *entry, const struct record *before, struct error *err)
 {
     const struct record *record = workset_record(set, entry);
     if (!record)
@@ -133,14 +133,14 @@ bool reviews_note_change(struct workset *set, const struct review_times *times, 
     return !evidence_changed(before, record) || queue_dependents(set, times, record, err);
 }
 
-static bool review(struct workset *set, const struct review_times *times, struct entry *entry,
-                   struct error *err)
+static bool recheck(struct workset *set, const struct recheck_times *times, struct entry *entry,
+                    struct error *err)
 {
     const struct record *record = workset_record(set, entry);
     if (!record || record->phase == PHASE_ENDED)
         return true;
     if (record->kind == &cluster_kind || record->kind == &feed_kind)
-        return silence_review(set, times, entry, err);
+        return silence_recheck(set, times, entry, err);
 
     struct verdict verdict;
     if (!judge(set, times, record, &verdict, err))
@@ -150,7 +150,7 @@ static bool review(struct workset *set, const struct review_times *times, struct
         return true;
     }
     return !verdict.expires ||
-           reviews_queue(set, entry, REVIEW_AT, verdict.expires + times->grace, err);
+           rechecks_queue(set, entry, RECHECK_AT, verdict.expires + times->grace, err);
 }
 
 static bool list_due(struct workset *set, int64_t now, struct record_name **names, size_t *count,
@@ -158,11 +158,11 @@ static bool list_due(struct workset *set, int64_t now, struct record_name **name
 {
     static const char due[] = "SELECT t.kind, " SQL_CLUSTER_ID
                               ", t.id FROM reviews t WHERE due <= ?1 ORDER BY due LIMIT ?2";
-    SCOPED(stmt) row = stmt_start(set->db, due, ARGS(value_int(now), value_int(REVIEWS_PER_STEP)));
+    SCOPED(stmt) row = stmt_start(set->db, due, ARGS(value_int(now), value_int(RECHECKS_PER_STEP)));
     while (stmt_next(&row)) {
         const struct kind *kind = kind_named(stmt_value(&row, 0).text);
         if (!kind)
-            return error_set(err, ERROR_SYSTEM, "the table of reviews is damaged");
+            return error_set(err, ERROR_SYSTEM, "the table of rechecks is damaged");
         ARENA_PUSH(&set->arena, *names, *count) =
             (struct record_name){kind, value_copy(&set->arena, stmt_value(&row, 1)).text,
                                  value_copy(&set->arena, stmt_value(&row, 2)).text};
@@ -170,8 +170,8 @@ static bool list_due(struct workset *set, int64_t now, struct record_name **name
     return stmt_finish(&row, err);
 }
 
-bool reviews_hold(struct workset *set, const struct review_times *times, size_t *held,
-                  struct error *err)
+bool rechecks_hold(struct workset *set, const struct recheck_times *times, size_t *held,
+                   struct error *err)
 {
     static const char done[] = "DELETE FROM reviews WHERE kind = ?1 AND cluster = ?2 AND id = ?3"
                                " AND due <= ?4";
@@ -182,13 +182,13 @@ bool reviews_hold(struct workset *set, const struct review_times *times, size_t 
     for (size_t i = 0; i < *held; i++) {
         struct entry *entry;
         if (!workset_get(set, names[i].kind, names[i].cluster, names[i].id, &entry, err) ||
-            !run_on(set, done, entry, times->now, err) || !review(set, times, entry, err))
+            !run_on(set, done, entry, times->now, err) || !recheck(set, times, entry, err))
             return false;
     }
     return true;
 }
 
-bool reviews_restart(struct db *db, const struct review_times *times, struct error *err)
+bool rechecks_restart(struct db *db, const struct recheck_times *times, struct error *err)
 {
     return db_run(db, "UPDATE reviews SET due = CASE WHEN kind IN (?1, ?2) THEN ?3 ELSE ?4 END",
                   ARGS(value_text(cluster_kind.name), value_text(feed_kind.name),
@@ -197,7 +197,7 @@ bool reviews_restart(struct db *db, const struct review_times *times, struct err
                   err);
 }
 
-bool reviews_make_due(struct db *db, const char *cluster, struct error *err)
+bool rechecks_make_due(struct db *db, const char *cluster, struct error *err)
 {
     /* A feed's silence is the one thing that only time can tell. */
     return db_run(db,
@@ -206,7 +206,7 @@ bool reviews_make_due(struct db *db, const char *cluster, struct error *err)
                   ARGS(value_text(feed_kind.name), value_text(cluster)), err);
 }
 
-bool reviews_next_due(struct db *db, int64_t *due, struct error *err)
+bool rechecks_next_due(struct db *db, int64_t *due, struct error *err)
 {
     *due = TIME_MAX;
     return db_get_int(db, "SELECT min(due) FROM reviews", NO_ARGS, due, err);

@@ -61,12 +61,12 @@ static bool should_answer(const struct record *feed)
            value_is_set(feed->values[FEED_COLLECTOR]);
 }
 
-static bool note_feed(struct workset *set, const struct review_times *times, struct entry *feed,
+static bool note_feed(struct workset *set, const struct recheck_times *times, struct entry *feed,
                       const struct record *before, struct error *err)
 {
     const bool answers = feed->record.phase == PHASE_OPEN;
     const bool is_new = !value_is_set(before->values[FIELD_STATUS]);
-    if (answers && !reviews_queue(set, feed, REVIEW_AT, times->now + times->lost_after, err))
+    if (answers && !rechecks_queue(set, feed, RECHECK_AT, times->now + times->lost_after, err))
         return false;
     if (feed->record.phase == before->phase && !is_new)
         return true;
@@ -76,14 +76,14 @@ static bool note_feed(struct workset *set, const struct review_times *times, str
     if (!find_cluster(set, feed, &cluster, &signs, err))
         return false;
     if (!answers)
-        return reviews_queue(set, cluster, REVIEW_UNLESS_QUEUED, times->now, err);
+        return rechecks_queue(set, cluster, RECHECK_UNLESS_QUEUED, times->now, err);
     if (!signs.is_silent)
         withdraw(set, cluster, NO_ANSWER);
     return true;
 }
 
-bool silence_note_change(struct workset *set, const struct review_times *times, struct entry *entry,
-                         const struct record *before, struct error *err)
+bool silence_note_change(struct workset *set, const struct recheck_times *times,
+                         struct entry *entry, const struct record *before, struct error *err)
 {
     const struct record *record = &entry->record;
     if (!times->lost_after)
@@ -102,11 +102,11 @@ bool silence_note_change(struct workset *set, const struct review_times *times, 
     if (is_head && record->phase == PHASE_OPEN)
         withdraw(set, cluster, NO_HEAD);
     return (!signs.is_headless && !signs.is_watched) ||
-           reviews_queue(set, cluster, REVIEW_AT, times->now + times->lost_after, err);
+           rechecks_queue(set, cluster, RECHECK_AT, times->now + times->lost_after, err);
 }
 
-bool silence_review(struct workset *set, const struct review_times *times, struct entry *entry,
-                    struct error *err)
+bool silence_recheck(struct workset *set, const struct recheck_times *times, struct entry *entry,
+                     struct error *err)
 {
     const struct record *record = &entry->record;
     struct signs signs = {.is_silent = true};

@@ -49,13 +49,13 @@ static size_t first_new_transition(const struct entry *entry)
     return first;
 }
 
-bool changes_note(struct workset *set, struct entry *entry, int64_t now, struct news *news,
+bool changes_note(struct workset *set, struct entry *entry, int64_t now, struct change_mask *mask,
                   struct error *err)
 {
     const struct record *record = workset_record(set, entry);
     /* A driver's job goes when its submission becomes known, and is then waited for as that. */
     if (!record && entry->record.kind == &job_kind)
-        news_add_record(news, &entry->record);
+        change_mask_add_record(mask, &entry->record);
     if (!record || !changes_cover(record->kind) || !value_is_set(record->values[FIELD_STATUS]))
         return true;
     const bool is_inferred = record->phase == PHASE_CONCLUDED;
@@ -79,9 +79,9 @@ bool changes_note(struct workset *set, struct entry *entry, int64_t now, struct 
         changed = true;
     }
     if (changed && record->kind != &task_kind)
-        news_add_record(news, record);
+        change_mask_add_record(mask, record);
     else if (changed)
-        news_add_kind(news, record->kind); /* so many would match every id */
+        change_mask_add_kind(mask, record->kind); /* so many would match every id */
     return true;
 }
 

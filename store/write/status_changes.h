@@ -5,6 +5,6 @@
 #include "store/write/workset.h"
 
 /* Call before the entry is saved. */
-bool changes_note(struct workset *set, struct entry *entry, int64_t now, struct news *news,
+bool changes_note(struct workset *set, struct entry *entry, int64_t now, struct change_mask *mask,
                   struct error *err);
 bool changes_trim(struct db *db, struct error *err);

@@ -4,7 +4,7 @@
 #include "store/write/txn_private.h"
 
 /* These bound a transaction's memory, and how long inference can hold up the writes behind it. */
-enum { MAX_WORKSET_BYTES = 16 << 20, MAX_REVIEWS_PER_COMMIT = 10000 };
+enum { MAX_WORKSET_BYTES = 16 << 20, MAX_RECHECKS_PER_COMMIT = 10000 };
 
 enum { REPORTS_PER_FETCH = 1024 };
 
@@ -35,7 +35,7 @@ static bool add_to_history(struct txn *txn, const struct report *report, struct 
                      report->values[FIELD_ID].text, &entry, err))
         return false;
     /* An unchanged row costs no write. Ranked states carry their own times, so they are repeats. */
-    if (report->origin == ORIGIN_SNAPSHOT && !report->kind->ordered_by_rank) {
+    if (report->origin == ORIGIN_POLL && !report->kind->ordered_by_rank) {
         const struct record *known = workset_record(&txn->set, entry);
         if (known && !record_would_change(known, report))
             return true;
@@ -143,7 +143,7 @@ static bool save(struct txn *txn, struct entry *entry, struct error *err)
     if (is_same_object(set, entry))
         return true;
     if ((entry->needs_drivers && !adopt_drivers(set, entry, err)) ||
-        !changes_note(set, entry, txn->times.now, &txn->news, err) ||
+        !changes_note(set, entry, txn->times.now, &txn->changed, err) ||
         !workset_save(set, entry, err) ||
         !analysis_note_change(&txn->analysis, set, entry, &before, err))
         return false;
@@ -151,7 +151,7 @@ static bool save(struct txn *txn, struct entry *entry, struct error *err)
     if (entry->record.kind == &driver_kind &&
         (!tell_its_job(set, &before, err) || !tell_its_job(set, &entry->record, err)))
         return false;
-    return reviews_note_change(set, &txn->times, entry, &before, err);
+    return rechecks_note_change(set, &txn->times, entry, &before, err);
 }
 
 static bool flush(struct txn *txn, struct error *err)
@@ -225,7 +225,7 @@ bool txn_remove(struct txn *txn, const struct record *record, struct error *err)
                      err))
         return false;
     if (record->phase == PHASE_OPEN)
-        news_add_record(&txn->news, record); /* someone may be waiting for its end */
+        change_mask_add_record(&txn->changed, record); /* someone may be waiting for its end */
     entry->record.history = (struct history){0};
     entry->unfolded = true;
     return workset_save(&txn->set, entry, err);
@@ -235,17 +235,17 @@ static bool settle(struct txn *txn, struct error *err)
 {
     size_t total = 0, held = 0;
     do {
-        if (!flush(txn, err) || !reviews_hold(&txn->set, &txn->times, &held, err))
+        if (!flush(txn, err) || !rechecks_hold(&txn->set, &txn->times, &held, err))
             return false;
         total += held;
-    } while (held && total < MAX_REVIEWS_PER_COMMIT);
+    } while (held && total < MAX_RECHECKS_PER_COMMIT);
     return flush(txn, err);
 }
 
 static bool trim_logs(struct txn *txn, struct error *err)
 {
     struct db *db = txn->set.db;
-    return rows_trim_moves(db, err) && (!txn->news.kinds || changes_trim(db, err)) &&
+    return rows_trim_moves(db, err) && (!txn->changed.kinds || changes_trim(db, err)) &&
            (!txn->added_unparsed || rows_trim_unparsed(db, err));
 }
 
@@ -300,19 +300,19 @@ bool txn_keep_cluster_ended(struct txn *txn, const char *id, int64_t time, struc
 bool txn_stop_waiting(struct txn *txn, const char *cluster, struct error *err)
 {
     txn->times.grace = 0;
-    return flush(txn, err) && reviews_make_due(txn->set.db, cluster, err);
+    return flush(txn, err) && rechecks_make_due(txn->set.db, cluster, err);
 }
 
-bool txn_begin(struct txn *txn, struct db *db, struct review_times times, struct error *err)
+bool txn_begin(struct txn *txn, struct db *db, struct recheck_times times, struct error *err)
 {
     *txn = (struct txn){.set.db = db, .times = times};
     return db_begin(db, err);
 }
 
-bool txn_commit(struct txn *txn, int64_t *next_review, struct error *err)
+bool txn_commit(struct txn *txn, int64_t *next_recheck, struct error *err)
 {
     struct db *db = txn->set.db;
-    return settle(txn, err) && trim_logs(txn, err) && reviews_next_due(db, next_review, err) &&
+    return settle(txn, err) && trim_logs(txn, err) && rechecks_next_due(db, next_recheck, err) &&
            db_commit(db, err);
 }
 

@@ -9,23 +9,23 @@
 
 struct txn {
     struct workset set;
-    struct review_times times;
+    struct recheck_times times;
     struct map activity; /* the span of the reports' times, by cluster */
     struct analysis analysis;
-    struct news news;
+    struct change_mask changed;
     struct known_watermarks watermarks;
     int64_t accepted, rejected, expired; /* events */
     bool added_unparsed;
     bool is_retry, has_more; /* of the write that is running */
 };
 
-bool txn_begin(struct txn *txn, struct db *db, struct review_times times, struct error *err);
+bool txn_begin(struct txn *txn, struct db *db, struct recheck_times times, struct error *err);
 
 /* Deletes the record at once. Nothing follows from that: what was concluded from it stands. */
 bool txn_remove(struct txn *txn, const struct record *record, struct error *err);
 
-/* Also holds the reviews that are due, up to a bound, and says when the next one is. */
-bool txn_commit(struct txn *txn, int64_t *next_review, struct error *err);
+/* Also holds the rechecks that are due, up to a bound, and says when the next one is. */
+bool txn_commit(struct txn *txn, int64_t *next_recheck, struct error *err);
 
 /* Rolls back, unless it was committed. */
 void txn_release(struct txn *txn);

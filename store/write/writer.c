@@ -13,18 +13,18 @@ enum { MAX_RETRIES = 3 };
 struct writer {
     struct db *db;
     int64_t (*clock)(void);
-    struct review_times times;
+    struct recheck_times times;
     bool owes_restart;
     pthread_t thread;
 
     pthread_mutex_t mutex; /* guards what follows */
     pthread_cond_t has_work;
-    int64_t next_review;
+    int64_t next_recheck;
     struct write *first, *last;
     struct error last_failure;
     bool stopping;
     struct write_figures figures;
-    void (*tell)(void *context, const struct news *news);
+    void (*tell)(void *context, const struct change_mask *changed);
     void *watcher;
 };
 
@@ -58,33 +58,33 @@ static bool begin(struct writer *writer, struct txn *txn, struct error *err)
     if (arrival != STAYED)
         writer->times.listening_since = txn->times.listening_since = txn->times.now;
     writer->owes_restart |= arrival == ARRIVED_ALONE;
-    return !writer->owes_restart || reviews_restart(writer->db, &txn->times, err);
+    return !writer->owes_restart || rechecks_restart(writer->db, &txn->times, err);
 }
 
 static bool commit_group(struct writer *writer, struct write *group, struct error *err)
 {
     const int64_t started = time_monotonic();
     SCOPED(txn) txn = {0};
-    int64_t next_review;
+    int64_t next_recheck;
     if (!begin(writer, &txn, err))
         return false;
     for (struct write *write = group; write; write = write->next)
         if (!apply_one(write, &txn, err))
             return false;
     if ((!group && writer->last_failure.kind && !db_probe(writer->db, err)) ||
-        !txn_commit(&txn, &next_review, err))
+        !txn_commit(&txn, &next_recheck, err))
         return false;
     writer->times = txn.times;
     writer->owes_restart = false;
 
     pthread_mutex_lock(&writer->mutex);
-    writer->next_review = next_review;
+    writer->next_recheck = next_recheck;
     histogram_add(&writer->figures.commit_times, time_monotonic() - started);
     writer->figures.accepted += txn.accepted;
     writer->figures.rejected += txn.rejected;
     writer->figures.expired += txn.expired;
-    if (writer->tell && txn.news.kinds)
-        writer->tell(writer->watcher, &txn.news);
+    if (writer->tell && txn.changed.kinds)
+        writer->tell(writer->watcher, &txn.changed);
     pthread_mutex_unlock(&writer->mutex);
     return true;
 }
@@ -99,7 +99,7 @@ static void note_outcome(struct writer *writer, const struct error *failure)
     writer->last_failure = *failure;
     if (failure->kind) {
         writer->figures.failed_commits++;
-        writer->next_review = writer->clock() + SECOND;
+        writer->next_recheck = writer->clock() + SECOND;
     }
     pthread_mutex_unlock(&writer->mutex);
 }
@@ -151,12 +151,12 @@ static void serve_group(struct writer *writer, struct write *group)
     } while (group);
 }
 
-/* Waits for writes, or for a review to fall due. False when it is time to stop. */
+/* Waits for writes, or for a recheck to fall due. False when it is time to stop. */
 static bool await_group(struct writer *writer, struct write **group)
 {
     pthread_mutex_lock(&writer->mutex);
     for (int64_t wait; !writer->first && !writer->stopping &&
-                       (wait = writer->next_review - writer->clock()) > 0;) {
+                       (wait = writer->next_recheck - writer->clock()) > 0;) {
         const int64_t until = time_monotonic() + MIN(wait, MINUTE);
         time_wait_until(&writer->has_work, &writer->mutex, until);
     }
@@ -269,11 +269,11 @@ static bool stop_waiting(void *cluster, struct txn *txn, struct error *err)
     return txn_stop_waiting(txn, cluster, err);
 }
 
-/* Each commit holds a bounded number of reviews. */
-static bool await_due_reviews(void *context, struct txn *txn, struct error *err)
+/* Each commit holds a bounded number of rechecks. */
+static bool await_due_rechecks(void *context, struct txn *txn, struct error *err)
 {
     int64_t due;
-    if (!reviews_next_due(txn->set.db, &due, err))
+    if (!rechecks_next_due(txn->set.db, &due, err))
         return false;
     if (due <= txn_now(txn))
         txn_continue_later(txn);
@@ -283,7 +283,7 @@ static bool await_due_reviews(void *context, struct txn *txn, struct error *err)
 bool writer_conclude_now(struct writer *writer, const char *cluster, struct error *err)
 {
     return writer_write(writer, stop_waiting, (void *)cluster, err) &&
-           writer_write(writer, await_due_reviews, NULL, err);
+           writer_write(writer, await_due_rechecks, NULL, err);
 }
 
 bool writer_check_health(struct writer *writer, struct error *err)
@@ -296,7 +296,8 @@ bool writer_check_health(struct writer *writer, struct error *err)
     return healthy;
 }
 
-void writer_watch(struct writer *writer, void (*tell)(void *, const struct news *), void *context)
+void writer_watch(struct writer *writer, void (*tell)(void *, const struct change_mask *),
+                  void *context)
 {
     pthread_mutex_lock(&writer->mutex);
     writer->tell = tell;
@@ -312,14 +313,14 @@ struct write_figures writer_figures(struct writer *writer)
     return figures;
 }
 
-void writer_hear(struct writer *writer, const struct news *news, int64_t next_review)
+void writer_hear(struct writer *writer, const struct change_mask *changed, int64_t next_recheck)
 {
     pthread_mutex_lock(&writer->mutex);
-    if (writer->tell && news->kinds)
-        writer->tell(writer->watcher, news);
+    if (writer->tell && changed->kinds)
+        writer->tell(writer->watcher, changed);
     /* After a failure it keeps its own pace. */
-    if (next_review < writer->next_review && !writer->last_failure.kind) {
-        writer->next_review = next_review;
+    if (next_recheck < writer->next_recheck && !writer->last_failure.kind) {
+        writer->next_recheck = next_recheck;
         pthread_cond_signal(&writer->has_work);
     }
     pthread_mutex_unlock(&writer->mutex);

@@ -48,11 +48,11 @@ static void every_field_has_a_column_of_its_type(void **state)
 }
 
 /* On SQLite it shows that no table is missing from the list; on PostgreSQL, that the two agree. */
-static void a_transfer_knows_every_table_and_finds_it_as_in_sqlite(void **state)
+static void a_copy_knows_every_table_and_finds_it_as_in_sqlite(void **state)
 {
     struct world *world = *state, *file = another_world(world);
     struct table *tables;
-    const size_t count = transfer_tables(&tables, &world->arena);
+    const size_t count = copy_tables(&tables, &world->arena);
     file->options.location = text_of(file, "%s/test.db", file->folder);
     restart_store(file);
 
@@ -120,7 +120,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         WORLD_TEST(every_field_has_a_column_of_its_type),
-        WORLD_TEST(a_transfer_knows_every_table_and_finds_it_as_in_sqlite),
+        WORLD_TEST(a_copy_knows_every_table_and_finds_it_as_in_sqlite),
         cmocka_unit_test(every_kind_fits_its_bounds_and_concludes_only_ends),
         cmocka_unit_test(every_binding_leads_to_a_message_field_that_can_hold_it),
     };

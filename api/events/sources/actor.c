@@ -55,7 +55,7 @@ static bool read_exit_detail(struct reading *reading, struct error *err)
 /* It needs a place of its own only when there is no cause to read it from. */
 static void write_exit_detail(struct writing *writing)
 {
-    if (value_is_set(writing->account->report.values[ACTOR_DEATH_CAUSE]))
+    if (value_is_set(writing->item->report.values[ACTOR_DEATH_CAUSE]))
         writing->left_over &= ~FIELD_BIT(ACTOR_EXIT_DETAIL);
 }
 

@@ -43,7 +43,7 @@ static bool read_driver(struct reading *reading, struct error *err)
 static void write_driver(struct writing *writing)
 {
     Runledger__ExportDriverJobEventData *driver = writing->payload;
-    const struct state *state = writing->account->report.state;
+    const struct state *state = writing->item->report.state;
     driver->is_dead = state_is_end(state);
     if (!state || text_equal(state->name, "FAILED"))
         writing->left_over |= FIELD_BIT(FIELD_STATUS);

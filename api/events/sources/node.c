@@ -42,7 +42,7 @@ static bool read_state_message(struct reading *reading, struct error *err)
 
 static void write_state_message(struct writing *writing)
 {
-    if (value_is_set(writing->account->report.values[NODE_DEATH_INFO]))
+    if (value_is_set(writing->item->report.values[NODE_DEATH_INFO]))
         writing->left_over &= ~FIELD_BIT(NODE_STATE_MESSAGE);
 }
 

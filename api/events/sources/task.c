@@ -144,7 +144,7 @@ static void write_transition(struct writing *writing, const struct report *repor
  * not come back as the task's start or end. */
 static void deny_unknown_times(struct writing *writing)
 {
-    const struct report *known = &writing->account->report;
+    const struct report *known = &writing->item->report;
     struct report implied = report_like(known, writing->mapping->arena);
     task_enter_state(&implied, known->state, known->time);
     for (field_id i = FIELD_START_TIME; i < task_kind.field_count; i++)
@@ -154,17 +154,17 @@ static void deny_unknown_times(struct writing *writing)
 
 static void write_task(struct writing *writing)
 {
-    const struct account *account = writing->account;
-    const struct record *record = account->restates_reported_status ? account->record : NULL;
+    const struct export_item *item = writing->item;
+    const struct record *record = item->restates_reported_status ? item->record : NULL;
     for (size_t i = 0; record && i < record->transition_count; i++)
-        if (record->transitions[i]->state != account->report.state)
+        if (record->transitions[i]->state != item->report.state)
             write_transition(writing, record->transitions[i]);
-    if (account->report.state) {
-        write_transition(writing, &account->report);
+    if (item->report.state) {
+        write_transition(writing, &item->report);
         writing->event->timestamp_ns = 0;
     }
     writing->left_over &= ~(FIELD_BIT(FIELD_START_TIME) | FIELD_BIT(FIELD_END_TIME));
-    if (account->report.origin == ORIGIN_SNAPSHOT && account->report.state)
+    if (item->report.origin == ORIGIN_POLL && item->report.state)
         deny_unknown_times(writing);
 
     Runledger__ExportTaskEventData *task = writing->payload;

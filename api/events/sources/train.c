@@ -101,7 +101,7 @@ static bool read_workers(struct reading *reading, struct error *err)
     return true;
 }
 
-static void write_worker(struct writing *writing, const struct account *worker)
+static void write_worker(struct writing *writing, const struct export_item *worker)
 {
     struct arena *arena = writing->mapping->arena;
     const struct report *report = &worker->report;
@@ -109,7 +109,7 @@ static void write_worker(struct writing *writing, const struct account *worker)
     void *message = slot_add_message(slot_find(writing->payload, (field_path){"workers"}), arena);
     bindings_write(worker_bindings, report, message, &left_over, writing->mapping);
     for (field_id time = FIELD_START_TIME; time <= FIELD_END_TIME; time++)
-        if (value_equal(report->values[time], writing->account->report.values[time]))
+        if (value_equal(report->values[time], writing->item->report.values[time]))
             left_over &= ~FIELD_BIT(time);
 
     Runledger__Json *extra = extra_write(worker, left_over, arena);
@@ -125,8 +125,8 @@ static void write_worker(struct writing *writing, const struct account *worker)
 
 static void write_workers(struct writing *writing)
 {
-    for (size_t i = 0; i < writing->account->worker_count; i++)
-        write_worker(writing, &writing->account->workers[i]);
+    for (size_t i = 0; i < writing->item->worker_count; i++)
+        write_worker(writing, &writing->item->workers[i]);
 }
 
 const struct source attempt_source = {

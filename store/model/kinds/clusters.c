@@ -18,7 +18,7 @@ const struct kind cluster_kind = {
     .states = SLICE(states),
     .keeps = KEEP_MERGED,
     .group_field = CLUSTER_NAME,
-    .pulse_field = CLUSTER_LAST_EVENT_TIME,
+    .last_heard_field = CLUSTER_LAST_EVENT_TIME,
 };
 
 struct report cluster_activity(const char *cluster, int64_t first, int64_t last,

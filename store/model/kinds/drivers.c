@@ -22,7 +22,7 @@ static const struct state states[] = {
 
 /* A job that only restates this driver is no evidence about it. */
 static bool was_submitted_and_ended(const struct record *driver, const struct record *job,
-                                    const struct witness *witness)
+                                    const struct inference_context *context)
 {
     return job->phase == PHASE_ENDED && job_was_submitted(job);
 }

@@ -20,5 +20,5 @@ const struct kind feed_kind = {
     .keeps = KEEP_MERGED,
     .is_bookkeeping = true,
     .uncounted = true,
-    .pulse_field = FEED_LAST_HEARD_TIME,
+    .last_heard_field = FEED_LAST_HEARD_TIME,
 };

@@ -36,7 +36,7 @@ static const struct rule rules[] = {CLUSTER_RULES("FAILED", "Job failed")};
 
 bool job_was_submitted(const struct record *job)
 {
-    return history_has(&job->history, ORIGIN_EVENT) || history_has(&job->history, ORIGIN_SNAPSHOT);
+    return history_has(&job->history, ORIGIN_EVENT) || history_has(&job->history, ORIGIN_POLL);
 }
 
 static void derive(struct record *job, struct arena *arena)
@@ -86,7 +86,7 @@ static void borrow_identity(struct record *job, const struct record *drivers, si
                             struct arena *arena)
 {
     const struct record *driver = &drivers[count - 1];
-    struct report report = report_on(job, ORIGIN_STANDING, driver->sort_time, arena);
+    struct report report = report_on(job, ORIGIN_MERGED, driver->sort_time, arena);
     report.values[JOB_JOB_ID] = driver->values[FIELD_ID];
     report.values[JOB_JOB_IDS] = list_ids(drivers, count, arena);
     report.values[JOB_SUBMISSION_ID] = driver->values[DRIVER_SUBMISSION_ID];
@@ -112,7 +112,7 @@ static void borrow_report(struct record *job, const struct report *source, enum 
     struct report report = report_on(job, origin, source->time, arena);
     report.state = kind_state(&job_kind, source->state->name);
     /* A driver runs from its start, whenever a poll first finds it. */
-    if (source->origin == ORIGIN_SNAPSHOT && !state_is_end(source->state))
+    if (source->origin == ORIGIN_POLL && !state_is_end(source->state))
         report.time = value_or(source->values[FIELD_START_TIME], value_int(source->time)).integer;
     for (field_id i = FIELD_END_TIME; i < COMMON_FIELD_COUNT; i++)
         report.values[i] = source->values[i];
@@ -147,7 +147,7 @@ void job_adopt_drivers(struct record *job, const struct record *drivers, size_t 
                        struct arena *arena)
 {
     const bool submitted = job_was_submitted(job);
-    history_drop(&job->history, ORIGIN_STANDING);
+    history_drop(&job->history, ORIGIN_MERGED);
     history_drop(&job->history, ORIGIN_BORROWED);
     if (count)
         borrow_identity(job, drivers, count, arena);

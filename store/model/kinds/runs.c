@@ -72,7 +72,7 @@ const struct kind run_kind = {
     .job_field = RUN_JOB_ID,
     .detail_field = RUN_STATUS_DETAIL,
     .counted_until_field = RUN_COUNTED_UNTIL,
-    .pulse_field = RUN_HEARTBEAT_TIME,
+    .last_heard_field = RUN_HEARTBEAT_TIME,
 };
 
 int64_t run_lease(const struct record *run)

@@ -42,11 +42,11 @@ static const struct state states[] = {TASK_STATES};
 
 /* A detached actor outlives its job, and goes on with its tasks. */
 static bool dies_with_its_job(const struct record *task, const struct record *driver,
-                              const struct witness *witness)
+                              const struct inference_context *context)
 {
     const char *actor_id = record_text(task, TASK_ACTOR_ID);
     const struct record *actor =
-        actor_id ? witness->find(witness->context, &actor_kind, actor_id) : NULL;
+        actor_id ? context->find(context->finder, &actor_kind, actor_id) : NULL;
     if (!actor || !actor->values[ACTOR_IS_DETACHED].integer)
         return true;
     return actor->phase != PHASE_OPEN && latest_instant(actor->values[FIELD_END_TIME].integer) <

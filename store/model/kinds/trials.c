@@ -1,4 +1,4 @@
-/* A Tune trial, as of the newest snapshot of its experiment. */
+/* A Tune trial, as of the newest saved state of its experiment. */
 #include "store/base/text.h"
 #include "store/model/kinds.h"
 
@@ -10,7 +10,7 @@ static const struct field fields[] = {
     [TRIAL_RESUME_STATUS] = {"resume_status", TYPE_WORD, IS_DERIVED},
     [TRIAL_NUM_FAILURES] = {"num_failures", TYPE_INT, IS_BRIEF},
     [TRIAL_ERROR_FILENAME] = {"error_filename", TYPE_TEXT},
-    [TRIAL_SNAPSHOT] = {"snapshot", TYPE_INT, IS_HIDDEN},
+    [TRIAL_STATE_VERSION] = {"snapshot", TYPE_INT, IS_HIDDEN},
     [TRIAL_CONFIG] = {"config", TYPE_JSON},
     [TRIAL_LAST_RESULT] = {"last_result", TYPE_JSON},
 };
@@ -20,7 +20,7 @@ static const struct state states[] = {
     {"ERROR", RANK_ENDED},
 };
 
-/* Tune queues a trial again if it was running when the snapshot was taken. */
+/* Tune queues a trial again if it was running when its state was saved. */
 static void name_resume_status(struct record *trial, struct arena *arena)
 {
     const char *status = record_text(trial, FIELD_STATUS);
@@ -36,6 +36,6 @@ const struct kind trial_kind = {
     .states = SLICE(states),
     .keeps = KEEP_NEWEST,
     .group_field = TRIAL_EXPERIMENT,
-    .version_field = TRIAL_SNAPSHOT,
+    .version_field = TRIAL_STATE_VERSION,
     .derive = name_resume_status,
 };

@@ -20,9 +20,9 @@ static const char *import(struct world *world, const char *file_name, struct byt
     SCOPED(buffer) rejections = {0};
     struct error err;
     input_open_memory(&input, contents.data, contents.size, UINT64_MAX);
-    const struct tune_snapshot snapshot = {file_name, "sweep", input.plain,
-                                           .reject = note_rejection, .context = &rejections};
-    if (!tune_convert(&snapshot, &events, &err))
+    const struct tune_state_file saved = {file_name, "sweep", input.plain, .reject = note_rejection,
+                                          .context = &rejections};
+    if (!tune_convert(&saved, &events, &err))
         return text_of(world, "%s", err.message);
     given(world, buffer_text(&events));
     return text_of(world, "%s", buffer_text(&rejections));
@@ -115,9 +115,9 @@ static void what_cannot_be_read_is_named(void **state)
 static void a_snapshot_is_known_by_its_name(void **state)
 {
 
-    assert_true(tune_is_snapshot(OLDER));
-    assert_true(tune_is_snapshot(OLDER ".gz"));
-    assert_false(tune_is_snapshot("basic-variant-state-2027.json"));
+    assert_true(tune_is_state_file(OLDER));
+    assert_true(tune_is_state_file(OLDER ".gz"));
+    assert_false(tune_is_state_file("basic-variant-state-2027.json"));
 }
 
 int main(void)

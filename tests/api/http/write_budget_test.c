@@ -4,62 +4,62 @@
 
 static void a_write_that_does_not_fit_leaves_its_room_to_the_others(void **state)
 {
-    struct backlog backlog = {100};
+    struct write_budget budget = {100};
     size_t first = 0, second = 0;
     struct error err;
-    assert_ok(backlog_claim(&backlog, &first, 60, &err), err);
-    assert_ok(backlog_claim(&backlog, &second, 40, &err), err);
-    assert_false(backlog_has_room(&backlog, 1, &err));
+    assert_ok(write_budget_claim(&budget, &first, 60, &err), err);
+    assert_ok(write_budget_claim(&budget, &second, 40, &err), err);
+    assert_false(write_budget_has_room(&budget, 1, &err));
 
-    assert_false(backlog_claim(&backlog, &second, 41, &err));
+    assert_false(write_budget_claim(&budget, &second, 41, &err));
     assert_int_equal(err.kind, ERROR_BUSY);
-    assert_ok(backlog_claim(&backlog, &first, 100, &err), err);
+    assert_ok(write_budget_claim(&budget, &first, 100, &err), err);
 
-    assert_false(backlog_claim(&backlog, &first, 101, &err));
+    assert_false(write_budget_claim(&budget, &first, 101, &err));
     assert_int_equal(err.kind, ERROR_TOO_LARGE);
-    assert_int_equal(backlog.size, 0);
+    assert_int_equal(budget.size, 0);
 }
 
-static void the_backlog_is_the_sum_of_the_shares_and_within_its_limit(void **state)
+static void the_write_budget_is_the_sum_of_the_shares_and_within_its_limit(void **state)
 {
-    struct backlog backlog = {1000};
+    struct write_budget budget = {1000};
     struct dice dice = {8};
     size_t shares[5] = {0};
     struct error err;
     for (int step = 0; step < 10000; step++) {
         size_t *share = &shares[dice_roll(&dice, COUNT(shares))], sum = 0;
         if (dice_roll(&dice, 4))
-            backlog_claim(&backlog, share, dice_roll(&dice, 1100), &err);
+            write_budget_claim(&budget, share, dice_roll(&dice, 1100), &err);
         else
-            backlog_return(&backlog, share);
+            write_budget_return(&budget, share);
         for (size_t i = 0; i < COUNT(shares); i++)
             sum += shares[i];
-        assert_int_equal(backlog.size, sum);
-        assert_in_range(sum, 0, backlog.limit);
+        assert_int_equal(budget.size, sum);
+        assert_in_range(sum, 0, budget.limit);
     }
 }
 
-static void a_full_backlog_refuses_a_write_and_stores_none_of_it(void **state)
+static void a_full_write_budget_refuses_a_write_and_stores_none_of_it(void **state)
 {
     struct world *world = *state;
-    struct backlog backlog = {MIB(1), MIB(1) - 1};
-    world->api.backlog = &backlog;
+    struct write_budget budget = {MIB(1), MIB(1) - 1};
+    world->api.budget = &budget;
     const struct reply *refusal = post(world, "/api/v1/runs", "{'id':'r','name':'n'}");
     assert_problem(refusal, 503, "--max-queue");
     assert_string_equal(reply_header(refusal, "Retry-After"), "1");
     assert_status(get(world, "/api/v1/runs/r"), 404);
 
-    backlog.size = 0;
+    budget.size = 0;
     assert_status(post(world, "/api/v1/runs", "{'id':'r','name':'n'}"), 201);
-    assert_int_equal(backlog.size, 0);
+    assert_int_equal(budget.size, 0);
 }
 
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_write_that_does_not_fit_leaves_its_room_to_the_others),
-        cmocka_unit_test(the_backlog_is_the_sum_of_the_shares_and_within_its_limit),
-        WORLD_TEST(a_full_backlog_refuses_a_write_and_stores_none_of_it),
+        cmocka_unit_test(the_write_budget_is_the_sum_of_the_shares_and_within_its_limit),
+        WORLD_TEST(a_full_write_budget_refuses_a_write_and_stores_none_of_it),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

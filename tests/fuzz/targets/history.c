@@ -22,7 +22,7 @@ void fuzz(const char *data, size_t size, struct arena *arena)
     assert_int_equal(again.count, record.history.count);
     for (size_t i = 0; i < again.count; i++)
         assert_true(report_equal(&again.reports[i], &record.history.reports[i]));
-    assert_true(report_equal(again.standing, record.history.standing));
+    assert_true(report_equal(again.merged, record.history.merged));
     assert_true(report_equal(again.conclusion, record.history.conclusion));
     assert_true(report_equal(again.analysis, record.history.analysis));
 

@@ -12,11 +12,11 @@ static void check_reason(void *context, const struct error *why)
 void fuzz(const char *data, size_t size, struct arena *arena)
 {
     struct stream contents = {data, size};
-    const struct tune_snapshot snapshot = {"experiment_state-2026-01-31_09-30-00.json", "sweep",
-                                           &contents, .reject = check_reason};
+    const struct tune_state_file saved = {"experiment_state-2026-01-31_09-30-00.json", "sweep",
+                                          &contents, .reject = check_reason};
     SCOPED(buffer) events = {0};
     struct error err = {0};
-    if (!tune_convert(&snapshot, &events, &err)) {
+    if (!tune_convert(&saved, &events, &err)) {
         check_reason(NULL, &err);
         return;
     }

@@ -16,23 +16,23 @@ struct sleeper {
 
 struct fixture {
     struct pool *pool; /* of one thread, so jobs run in the order they were woken */
-    struct waiting_room *room;
+    struct long_poll *polls;
     struct sleeper sleeper, clock;
 };
 
-static struct news news_of(const struct kind *kind, const char *id)
+static struct change_mask news_of(const struct kind *kind, const char *id)
 {
     SCOPED(arena) arena = {0};
     const struct record record = record_new(kind, "c", id, &arena);
-    struct news news = {0};
-    news_add_record(&news, &record);
-    return news;
+    struct change_mask changed = {0};
+    change_mask_add_record(&changed, &record);
+    return changed;
 }
 
 static void tell(struct fixture *fixture, const struct kind *kind, const char *id)
 {
-    const struct news news = news_of(kind, id);
-    waiting_room_tell(fixture->room, &news);
+    const struct change_mask changed = news_of(kind, id);
+    long_poll_tell(fixture->polls, &changed);
 }
 
 static void note_woken(void *sleeper)
@@ -45,7 +45,7 @@ static bool enter(struct fixture *fixture, struct sleeper *sleeper, int64_t dura
     sleeper->job = (struct job){note_woken, sleeper};
     sleeper->wait = (struct wait){time_monotonic() + duration, news_of(&run_kind, "mine")};
     sleeper->waiter = (struct waiter){&sleeper->job, &sleeper->wait, seen};
-    return waiting_room_enter(fixture->room, &sleeper->waiter);
+    return long_poll_enter(fixture->polls, &sleeper->waiter);
 }
 
 static bool wakes(struct sleeper *sleeper)
@@ -55,7 +55,7 @@ static bool wakes(struct sleeper *sleeper)
 
 static void pass_a_round(struct fixture *fixture)
 {
-    assert_true(enter(fixture, &fixture->clock, MILLISECOND, waiting_room_count(fixture->room)));
+    assert_true(enter(fixture, &fixture->clock, MILLISECOND, long_poll_count(fixture->polls)));
     assert_true(wakes(&fixture->clock));
 }
 
@@ -77,7 +77,7 @@ static void news_that_came_while_it_looked_is_not_lost(void **state)
 {
     struct fixture *fixture = *state;
     for (int rounds = 0; rounds < 3; rounds++) {
-        const uint64_t seen = waiting_room_count(fixture->room);
+        const uint64_t seen = long_poll_count(fixture->polls);
         tell(fixture, &run_kind, "mine");
         for (int i = 0; i < rounds; i++)
             pass_a_round(fixture);
@@ -90,7 +90,7 @@ static void closing_wakes_everyone_and_admits_nobody(void **state)
 {
     struct fixture *fixture = *state;
     assert_true(enter(fixture, &fixture->sleeper, DAY, 0));
-    waiting_room_close(fixture->room);
+    long_poll_close(fixture->polls);
     assert_true(wakes(&fixture->sleeper));
     assert_false(enter(fixture, &fixture->sleeper, DAY, 0));
 }
@@ -102,13 +102,13 @@ static int setup(void **state)
     sem_init(&fixture->sleeper.woken, 0, 0);
     sem_init(&fixture->clock.woken, 0, 0);
     return !pool_start(&fixture->pool, 1, &err) ||
-           !waiting_room_start(&fixture->room, fixture->pool, &err);
+           !long_poll_start(&fixture->polls, fixture->pool, &err);
 }
 
 static int teardown(void **state)
 {
     struct fixture *fixture = *state;
-    waiting_room_stop(fixture->room);
+    long_poll_stop(fixture->polls);
     pool_stop(fixture->pool);
     test_free(fixture);
     return 0;

@@ -18,7 +18,7 @@ static struct report report_on_run(enum origin origin, int64_t time, const char 
 
 static struct record sample_run(struct arena *arena)
 {
-    struct report reports[] = {report_on_run(ORIGIN_STANDING, 5, NULL, arena),
+    struct report reports[] = {report_on_run(ORIGIN_MERGED, 5, NULL, arena),
                                report_on_run(ORIGIN_EVENT, 1, "INITIALIZING", arena),
                                report_on_run(ORIGIN_EVENT, 200, "RUNNING", arena),
                                report_on_run(ORIGIN_CONCLUSION, 201, "ABORTED", arena)};
@@ -73,7 +73,7 @@ static void a_history_unpacks_to_the_same_reports(void **state)
     assert_int_equal(back.count, 2);
     for (size_t i = 0; i < back.count; i++)
         assert_true(report_equal(&back.reports[i], &run.history.reports[i]));
-    assert_true(report_equal(back.standing, run.history.standing));
+    assert_true(report_equal(back.merged, run.history.merged));
     assert_true(report_equal(back.conclusion, run.history.conclusion));
 }
 

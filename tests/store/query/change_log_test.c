@@ -11,9 +11,9 @@ static const char *changes_since(struct world *world, const struct kind *kind, i
     SCOPED(snapshot) snapshot = {0};
     SCOPED(buffer) text = {0};
     struct error err;
-    struct news wanted = {0};
+    struct change_mask wanted = {0};
     struct change_page page = {0};
-    news_add_kind(&wanted, kind);
+    change_mask_add_kind(&wanted, kind);
     assert_ok(snapshot_take(&snapshot, world->api.store, &err), err);
     while (!page.is_latest) {
         const struct change_query query = {*after, wanted.kinds};
