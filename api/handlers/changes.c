@@ -14,7 +14,7 @@
 #define DEFAULT_TIMEOUT MINUTE
 #define MAX_TIMEOUT DAY
 
-struct listener {
+struct change_listener {
     struct call *call;
     struct change_query query;
     int64_t next_heartbeat;
@@ -37,7 +37,7 @@ static void write_change(struct buffer *body, const struct change *change)
 }
 
 /* An id with no data moves a client's place past the changes that it did not ask for. */
-static void write_heartbeat(struct listener *listener, struct buffer *body)
+static void write_heartbeat(struct change_listener *listener, struct buffer *body)
 {
     buffer_printf(body, ": listening\nid: %" PRId64 "\n\n", listener->query.after);
     listener->next_heartbeat = time_monotonic() + HEARTBEAT_INTERVAL;
@@ -55,7 +55,7 @@ static void write_expiry(struct buffer *body, const struct error *why)
 
 static bool produce(void *context, struct buffer *body, bool *finished, struct error *err)
 {
-    struct listener *listener = context;
+    struct change_listener *listener = context;
     struct call *call = listener->call;
     SCOPED(arena) arena = {0};
     SCOPED(snapshot) snapshot = {0};
@@ -117,7 +117,7 @@ static bool parse_place(struct call *call, int64_t *after, struct error *err)
 bool stream_changes(struct call *call, struct error *err)
 {
     enum { MAX_CLUSTERS = 250 };
-    struct listener *listener = ARENA_NEW(&call->arena, struct listener, 1);
+    struct change_listener *listener = ARENA_NEW(&call->arena, struct change_listener, 1);
     struct change_query *query = &listener->query;
     const char *clusters = call_parameter(call, "cluster");
     listener->call = call;

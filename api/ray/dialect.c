@@ -110,7 +110,7 @@ bool visit_all(struct ray *ray, struct query query, record_visitor *visit, struc
     return true;
 }
 
-struct writer {
+struct page_writer {
     struct ray ray;
     struct rest rest;
     size_t query; /* the one that is being written */
@@ -118,12 +118,13 @@ struct writer {
     struct arena cursor_arena;
 };
 
-static bool is_finished(const struct writer *writer)
+static bool is_finished(const struct page_writer *writer)
 {
     return writer->query == writer->rest.query_count || writer->rest.limit == 0;
 }
 
-static bool write_page(struct writer *writer, struct db *db, struct buffer *body, struct error *err)
+static bool write_page(struct page_writer *writer, struct db *db, struct buffer *body,
+                       struct error *err)
 {
     struct rest *rest = &writer->rest;
     writer->out.out = body;
@@ -142,7 +143,7 @@ static bool write_page(struct writer *writer, struct db *db, struct buffer *body
 
 static bool produce(void *context, struct buffer *body, bool *finished, struct error *err)
 {
-    struct writer *writer = context;
+    struct page_writer *writer = context;
     SCOPED(snapshot) snapshot = {0};
     const bool ok = snapshot_take(&snapshot, writer->ray.call->api->store, err) &&
                     write_page(writer, snapshot.db, body, err);
@@ -152,14 +153,14 @@ static bool produce(void *context, struct buffer *body, bool *finished, struct e
 
 static void release(void *writer)
 {
-    arena_release(&((struct writer *)writer)->cursor_arena);
+    arena_release(&((struct page_writer *)writer)->cursor_arena);
 }
 
 bool write_rest(struct ray *ray, const struct rest *rest, struct error *err)
 {
     struct response *response = &ray->call->response;
-    struct writer *writer = ARENA_NEW(&ray->call->arena, struct writer, 1);
-    *writer = (struct writer){*ray, *rest, .out = *ray->out};
+    struct page_writer *writer = ARENA_NEW(&ray->call->arena, struct page_writer, 1);
+    *writer = (struct page_writer){*ray, *rest, .out = *ray->out};
     response->stream = (struct body_stream){NULL, release, writer};
     for (size_t i = 0; i < rest->query_count; i++)
         if (!plan_by_cluster(ray, &writer->rest.queries[i], err))

@@ -9,14 +9,14 @@
 
 enum { MAX_FILTERS = 50 };
 
-struct texts {
+struct filter_texts {
     const char **items;
     size_t count;
 };
 
-static struct texts all_values(struct call *call, const char *name)
+static struct filter_texts all_values(struct call *call, const char *name)
 {
-    struct texts found = {0};
+    struct filter_texts found = {0};
     for (size_t i = 0; i < call->request.parameter_count; i++)
         if (text_equal(call->parameters[i].name, name))
             ARENA_PUSH(&call->arena, found.items, found.count) = call->parameters[i].value;
@@ -148,9 +148,9 @@ static bool leave_out_unlisted(struct ray *ray, struct selection *selection, str
 bool parse_selection(struct ray *ray, const struct ray_table *table, struct selection *selection,
                      struct error *err)
 {
-    const struct texts keys = all_values(ray->call, "filter_keys");
-    const struct texts predicates = all_values(ray->call, "filter_predicates");
-    const struct texts values = all_values(ray->call, "filter_values");
+    const struct filter_texts keys = all_values(ray->call, "filter_keys");
+    const struct filter_texts predicates = all_values(ray->call, "filter_predicates");
+    const struct filter_texts values = all_values(ray->call, "filter_values");
     selection->all = selection->matching = ray_query(ray, table->kind);
     if (keys.count != predicates.count || keys.count != values.count || keys.count > MAX_FILTERS)
         return error_invalid(err,

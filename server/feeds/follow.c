@@ -27,7 +27,7 @@ struct stamp {
     int64_t changed_s, changed_ns;
 };
 
-struct session {
+struct followed_session {
     const char *cluster;
     struct bookmarks bookmarks;
     bool has_bookmarks;
@@ -48,12 +48,12 @@ struct follower {
 static void forget_sessions(struct follower *follower)
 {
     for (const struct map_entry *entry = follower->sessions.first; entry; entry = entry->next)
-        bookmarks_release(&((struct session *)entry->value)->bookmarks);
+        bookmarks_release(&((struct followed_session *)entry->value)->bookmarks);
     follower->sessions = (struct map){0};
     arena_release(&follower->arena);
 }
 
-static void note_unreadable(struct session *session, const char *path, int cause)
+static void note_unreadable(struct followed_session *session, const char *path, int cause)
 {
     if (*session->unreadable)
         return;
@@ -66,7 +66,7 @@ struct changed {
     struct stamp *known, now;
 };
 
-static bool read_file(struct follower *follower, struct session *session,
+static bool read_file(struct follower *follower, struct followed_session *session,
                       const struct changed *change, int file, struct error *err)
 {
     const char *path = change->path;
@@ -99,8 +99,8 @@ static int oldest_first(const void *left, const void *right)
                                 file_name_of(((const struct changed *)right)->path));
 }
 
-static size_t find_changes(struct follower *follower, struct session *session, const char *folder,
-                           struct changed **changes, struct arena *arena)
+static size_t find_changes(struct follower *follower, struct followed_session *session,
+                           const char *folder, struct changed **changes, struct arena *arena)
 {
     DIR *listing = opendir(folder);
     size_t count = 0;
@@ -128,8 +128,8 @@ static size_t find_changes(struct follower *follower, struct session *session, c
     return count;
 }
 
-static bool scan_folder(struct follower *follower, struct session *session, const char *folder,
-                        struct error *err)
+static bool scan_folder(struct follower *follower, struct followed_session *session,
+                        const char *folder, struct error *err)
 {
     SCOPED(arena) arena = {0};
     struct changed *changes = NULL;
@@ -151,8 +151,8 @@ static bool scan_folder(struct follower *follower, struct session *session, cons
 
 /* Our own follower is there whenever the server is, so it speaks only when it has read something.
  * A collector must also show that it is still there. */
-static bool announce(struct follower *follower, struct session *session, bool read_something,
-                     struct error *err)
+static bool announce(struct follower *follower, struct followed_session *session,
+                     bool read_something, struct error *err)
 {
     struct feed *feed = follower->feed;
     const int64_t now = time_monotonic();
@@ -181,8 +181,8 @@ static bool scan_session(struct follower *follower, const char *path, const char
     struct map_entry *entry =
         map_entry(&follower->sessions, &follower->arena, cluster, strlen(cluster));
     if (!entry->value)
-        entry->value = ARENA_NEW(&follower->arena, struct session, 1);
-    struct session *session = entry->value;
+        entry->value = ARENA_NEW(&follower->arena, struct followed_session, 1);
+    struct followed_session *session = entry->value;
     struct sink *sink = follower->feed->sink;
     sink->sender.cluster = session->cluster = entry->key;
 

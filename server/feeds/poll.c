@@ -23,7 +23,7 @@ struct list_state {
 };
 
 /* What we know of the cluster that is at the URL now. */
-struct session {
+struct polled_session {
     json_t *version; /* Ray's reply; NULL while there is none */
     char *cluster;
     struct ray_ids ids;
@@ -36,7 +36,7 @@ struct session {
 struct poller {
     struct feed *feed;
     struct client ray;
-    struct session session;
+    struct polled_session session;
     int64_t costs[RAY_LIST_COUNT + 1];
     int64_t clock_offset; /* Ray's clock, less ours */
     int failures;         /* in a row, to get a greeting */
@@ -46,7 +46,7 @@ struct poller {
     bool is_standing_by;
 };
 
-static void session_release(struct session *session)
+static void session_release(struct polled_session *session)
 {
     json_decref(session->version);
     json_decref(session->ids.jobs);
@@ -54,7 +54,7 @@ static void session_release(struct session *session)
     free(session->cluster);
     for (size_t i = 0; i < RAY_LIST_COUNT; i++)
         seen_rows_release(&session->lists[i].seen);
-    *session = (struct session){0};
+    *session = (struct polled_session){0};
 }
 
 static int64_t rays_time(const struct poller *poller)
@@ -64,7 +64,7 @@ static int64_t rays_time(const struct poller *poller)
 
 static void announce(struct poller *poller)
 {
-    struct session *session = &poller->session;
+    struct polled_session *session = &poller->session;
     const char *missing[RAY_LIST_COUNT];
     if (!session->cluster)
         return;
@@ -92,7 +92,7 @@ static void announce(struct poller *poller)
 
 static void note_answer(struct poller *poller)
 {
-    struct session *session = &poller->session;
+    struct polled_session *session = &poller->session;
     session->heard = rays_time(poller);
     if (!session->announced ||
         time_monotonic() - session->announced >= feed_heartbeat_interval(poller->feed))
@@ -107,7 +107,7 @@ static bool list_own_records(struct poller *poller, json_t **records, struct err
 /* Whatever this feed reported on before, in any of its lives, has been replaced. */
 static bool end_earlier_sessions(struct poller *poller, struct error *err)
 {
-    struct session *session = &poller->session;
+    struct polled_session *session = &poller->session;
     json_auto_t *records = NULL;
     if (!session->version || session->has_ended_earlier_ones)
         return true;
@@ -160,13 +160,14 @@ static void keep_beating(void *poller)
 
 static void enter_session(struct poller *poller, const char *cluster)
 {
-    struct session *session = &poller->session;
+    struct polled_session *session = &poller->session;
     if (session->cluster && text_equal(session->cluster, cluster))
         return;
     if (session->version)
         announce(poller);
     session_release(session);
-    *session = (struct session){.cluster = strdup(cluster), .ids = {json_object(), json_object()}};
+    *session =
+        (struct polled_session){.cluster = strdup(cluster), .ids = {json_object(), json_object()}};
 }
 
 /* An error is an answer too, and keeps the cluster that was here last from being LOST. */
@@ -209,7 +210,7 @@ static void set_clock(struct poller *poller, int64_t date)
 /* Asks which session is there. False if none could be made out. */
 static bool greet(struct poller *poller)
 {
-    struct session *session = &poller->session;
+    struct polled_session *session = &poller->session;
     struct fetch fetch = {&poller->ray};
     SCOPED(client_reply) reply = {0};
     json_auto_t *version = NULL;
@@ -289,7 +290,7 @@ static int64_t report_time(const struct poller *poller)
 /* The rows count only if the session is still the same after them. */
 static void take_rows(struct poller *poller, size_t which, const struct fetch *fetch, int64_t time)
 {
-    struct session *session = &poller->session;
+    struct polled_session *session = &poller->session;
     struct list_state *state = &session->lists[which];
     SCOPED(buffer) events = {0};
     SCOPED(buffer) cluster = {0};

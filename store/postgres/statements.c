@@ -25,7 +25,7 @@ enum {
 };
 enum { AS_TEXT, AS_BINARY };
 
-struct prepared {
+struct named_statement {
     char name[16];
     Oid *types; /* 0 where the first use had a null, and the server chose */
 };
@@ -85,8 +85,8 @@ void postgres_forget_statements(struct postgres *self)
     arena_release(&self->arena);
 }
 
-static const struct prepared *prepare(struct postgres *self, const char *sql, const Oid *types,
-                                      size_t count)
+static const struct named_statement *prepare(struct postgres *self, const char *sql,
+                                             const Oid *types, size_t count)
 {
     if (self->has_stale_statements || self->statements.count >= MAX_CACHED_STATEMENTS) {
         postgres_forget_statements(self);
@@ -94,7 +94,8 @@ static const struct prepared *prepare(struct postgres *self, const char *sql, co
     }
     struct map_entry *entry = map_entry(&self->statements, &self->arena, sql, strlen(sql));
     if (!entry->value) {
-        struct prepared *prepared = entry->value = ARENA_NEW(&self->arena, struct prepared, 1);
+        struct named_statement *prepared = entry->value =
+            ARENA_NEW(&self->arena, struct named_statement, 1);
         snprintf(prepared->name, sizeof prepared->name, "s%zu", self->statements.count);
         prepared->types = memcpy(ARENA_NEW(&self->arena, Oid, count), types, count * sizeof *types);
         postgres_note_sent(self, PQsendPrepare(self->handle, prepared->name, translate(self, sql),
@@ -103,7 +104,7 @@ static const struct prepared *prepare(struct postgres *self, const char *sql, co
     return entry->value;
 }
 
-static bool fits(const struct prepared *prepared, const Oid *types, size_t count)
+static bool fits(const struct named_statement *prepared, const Oid *types, size_t count)
 {
     for (size_t i = 0; i < count; i++)
         if (types[i] && prepared->types[i] && types[i] != prepared->types[i])
@@ -118,7 +119,7 @@ void postgres_queue(struct postgres *self, const char *sql, struct args args)
     if (++self->statement_count % STATEMENTS_PER_PLAN == 0)
         postgres_command(self, "DISCARD PLANS");
     const struct bound bound = bind(self, args);
-    const struct prepared *prepared = prepare(self, sql, bound.types, args.count);
+    const struct named_statement *prepared = prepare(self, sql, bound.types, args.count);
     postgres_note_sent(self, fits(prepared, bound.types, args.count)
                                  ? PQsendQueryPrepared(self->handle, prepared->name,
                                                        (int)args.count, bound.values, bound.sizes,

@@ -12,7 +12,7 @@
  * is read apart from the rest and put where it was then, so that no page repeats or skips it. */
 enum part { ALL_RECORDS, UNMOVED_RECORDS, MOVED_RECORDS, OPEN_RECORDS, ENDED_RECORDS };
 
-struct selection {
+struct page_select {
     struct sql *sql;
     const struct query *query;
     enum part part;
@@ -44,7 +44,7 @@ static const char *final_value(const struct query *query)
     return query->kind == &run_kind && query->order.field == RUN_GPU_HOURS ? "t.gpu_hours" : NULL;
 }
 
-static void add_place(const struct selection *selection, const char *before)
+static void add_place(const struct page_select *selection, const char *before)
 {
     struct sql *sql = selection->sql;
     sql_add(sql, before);
@@ -69,7 +69,7 @@ static bool may_be_null(const struct query *query)
     return !is_by_time(query) && query->order.field != FIELD_ID;
 }
 
-static void add_after_tie(const struct selection *selection, const struct cursor *after)
+static void add_after_tie(const struct page_select *selection, const struct cursor *after)
 {
     struct sql *sql = selection->sql;
     sql_format(sql, "(t.id, COALESCE(%s, '')) %c (", SQL_CLUSTER_ID,
@@ -79,7 +79,7 @@ static void add_after_tie(const struct selection *selection, const struct cursor
     sql_add(sql, ")");
 }
 
-static void add_after(const struct selection *selection, const struct cursor *after)
+static void add_after(const struct page_select *selection, const struct cursor *after)
 {
     struct sql *sql = selection->sql;
     const bool descending = selection->query->order.descending;
@@ -112,7 +112,7 @@ static void add_moves_since(struct sql *sql, const char *column, const struct qu
     sql_add(sql, " GROUP BY record)");
 }
 
-static void add_from(const struct selection *selection)
+static void add_from(const struct page_select *selection)
 {
     struct sql *sql = selection->sql;
     const struct query *query = selection->query;
@@ -131,7 +131,7 @@ static void add_from(const struct selection *selection)
     }
 }
 
-static void add_matches(const struct selection *selection)
+static void add_matches(const struct page_select *selection)
 {
     add_from(selection);
     where_add(selection->sql, selection->query, FROM_RECORDS);
@@ -145,7 +145,7 @@ static bool is_sorted_afterwards(const struct query *query)
     return query->cluster && !query->limit && !query->byte_limit && !query->order.descending;
 }
 
-static void add_order(const struct selection *selection)
+static void add_order(const struct page_select *selection)
 {
     struct sql *sql = selection->sql;
     const struct query *query = selection->query;
@@ -165,9 +165,9 @@ static void add_order(const struct selection *selection)
 /* The page is among the open records, which are few, and a page of the ended ones. */
 static void add_shortlist(struct sql *sql, const struct query *query)
 {
-    const struct selection ended = {sql, query, ENDED_RECORDS};
+    const struct page_select ended = {sql, query, ENDED_RECORDS};
     sql_format(sql, " FROM %s t WHERE t.serial IN (SELECT t.serial", query->kind->name);
-    add_matches(&(struct selection){sql, query, OPEN_RECORDS});
+    add_matches(&(struct page_select){sql, query, OPEN_RECORDS});
     sql_add(sql, " UNION ALL SELECT serial FROM (SELECT t.serial");
     add_matches(&ended);
     add_order(&ended);
@@ -176,7 +176,7 @@ static void add_shortlist(struct sql *sql, const struct query *query)
 
 /* A page from several ranges of an index needs a sort, but of no more than a page of each: it
  * reaches no further than the range that would fill it soonest. */
-static void add_reach(const struct selection *selection, const struct filter *ranges)
+static void add_reach(const struct page_select *selection, const struct filter *ranges)
 {
     struct sql *sql = selection->sql;
     struct query of_one = *selection->query;
@@ -184,7 +184,7 @@ static void add_reach(const struct selection *selection, const struct filter *ra
     of_one.one_index_range_of = ranges;
     sql_format(sql, " AND t.sort_time %s COALESCE((SELECT %s((SELECT t.sort_time",
                descending ? ">=" : "<=", descending ? "max" : "min");
-    add_matches(&(struct selection){sql, &of_one, selection->part});
+    add_matches(&(struct page_select){sql, &of_one, selection->part});
     sql_format(sql, " ORDER BY t.sort_time%s LIMIT 1", descending ? " DESC" : "");
     sql_bind(sql, " OFFSET ", value_int((int64_t)of_one.limit));
     sql_add(sql, ")) FROM ");
@@ -195,7 +195,7 @@ static void add_reach(const struct selection *selection, const struct filter *ra
     sql_add(sql, ")");
 }
 
-static void build(const struct selection *selection)
+static void build(const struct page_select *selection)
 {
     struct sql *sql = selection->sql;
     const struct query *query = selection->query;
@@ -214,14 +214,14 @@ static void build(const struct selection *selection)
 
 void select_page_sql(struct sql *sql, const struct query *query)
 {
-    build(&(struct selection){sql, query, ALL_RECORDS});
+    build(&(struct page_select){sql, query, ALL_RECORDS});
 }
 
 static bool read_part(struct db *db, const struct query *query, enum part part, struct found *found,
                       struct arena *arena, struct error *err)
 {
     SCOPED(sql) sql = {0};
-    build(&(struct selection){&sql, query, part});
+    build(&(struct page_select){&sql, query, part});
     const size_t byte_limit =
         query->byte_limit && part == ALL_RECORDS ? arena->size + query->byte_limit : SIZE_MAX;
     const struct value cluster = value_copy(arena, value_text(query->cluster));

@@ -4,7 +4,7 @@
 
 enum { KIND, LEVEL, JOB, CLUSTER, GROUPED, STATUS, TOTAL, COLUMN_COUNT };
 
-struct change {
+struct counter_change {
     struct value columns[COLUMN_COUNT];
 };
 
@@ -13,7 +13,7 @@ static struct value counted(const struct record *record, field_id field)
     return field ? value_or(record->values[field], value_text("")) : value_text("");
 }
 
-static void add_at(struct counters *counters, struct change change)
+static void add_at(struct counters *counters, struct counter_change change)
 {
     counters->key.size = 0;
     for (size_t i = 0; i < TOTAL; i++)
@@ -21,12 +21,12 @@ static void add_at(struct counters *counters, struct change change)
     struct map_entry *entry =
         map_entry(&counters->changes, &counters->arena, counters->key.data, counters->key.size);
     if (!entry->value) {
-        struct change *kept = ARENA_NEW(&counters->arena, struct change, 1);
+        struct counter_change *kept = ARENA_NEW(&counters->arena, struct counter_change, 1);
         for (size_t i = 0; i < TOTAL; i++)
             kept->columns[i] = value_copy(&counters->arena, change.columns[i]);
         entry->value = kept;
     }
-    struct value *total = &((struct change *)entry->value)->columns[TOTAL];
+    struct value *total = &((struct counter_change *)entry->value)->columns[TOTAL];
     *total = value_int(total->integer + change.columns[TOTAL].integer);
 }
 
@@ -37,7 +37,7 @@ static void add(struct counters *counters, int64_t cluster, const struct record 
     const struct kind *kind = record->kind;
     const int deepest = kind->job_field ? COUNT_IN_JOB : COUNT_IN_CLUSTER;
     for (int level = COUNT_EVERYWHERE; level <= deepest; level++)
-        add_at(counters, (struct change){{
+        add_at(counters, (struct counter_change){{
                              [KIND] = value_text(kind->name),
                              [LEVEL] = value_int(level),
                              [JOB] = counted(record, level == COUNT_IN_JOB ? kind->job_field : 0),
@@ -55,7 +55,7 @@ void counters_replace(struct counters *counters, int64_t cluster, const struct r
     add(counters, cluster, after, +1);
 }
 
-static bool write_change(struct db *db, const struct change *change, struct error *err)
+static bool write_change(struct db *db, const struct counter_change *change, struct error *err)
 {
     static const char upsert[] =
         "INSERT INTO counters (kind, level, job, cluster, grouped, status, total)"
@@ -88,7 +88,7 @@ bool counters_compare(struct counters *counters, struct db *db, fault_function *
     SCOPED(stmt) row = stmt_start(
         db, "SELECT kind, level, job, cluster, grouped, status, -total FROM counters", NO_ARGS);
     while (stmt_next(&row)) {
-        struct change stored;
+        struct counter_change stored;
         for (int i = 0; i < COLUMN_COUNT; i++)
             stored.columns[i] = stmt_value(&row, i);
         add_at(counters, stored);
@@ -96,7 +96,7 @@ bool counters_compare(struct counters *counters, struct db *db, fault_function *
     if (!stmt_finish(&row, err))
         return false;
     for (struct map_entry *entry = counters->changes.first; entry; entry = entry->next) {
-        const struct value *cell = ((struct change *)entry->value)->columns;
+        const struct value *cell = ((struct counter_change *)entry->value)->columns;
         if (cell[TOTAL].integer)
             tell(context,
                  arena_printf(&counters->arena,

@@ -233,7 +233,7 @@ void writer_submit(struct writer *writer, struct write *write)
     pthread_mutex_unlock(&writer->mutex);
 }
 
-struct waiter {
+struct blocked_caller {
     write_function *apply;
     void *context;
     sem_t done;
@@ -241,18 +241,18 @@ struct waiter {
 
 static bool apply_for_waiter(void *context, struct txn *txn, struct error *err)
 {
-    const struct waiter *waiter = context;
+    const struct blocked_caller *waiter = context;
     return waiter->apply(waiter->context, txn, err);
 }
 
 static void wake_waiter(void *context)
 {
-    sem_post(&((struct waiter *)context)->done);
+    sem_post(&((struct blocked_caller *)context)->done);
 }
 
 bool writer_write(struct writer *writer, write_function *apply, void *context, struct error *err)
 {
-    struct waiter waiter = {apply, context};
+    struct blocked_caller waiter = {apply, context};
     struct write write = {apply_for_waiter, wake_waiter, &waiter};
     sem_init(&waiter.done, 0, 0);
     writer_submit(writer, &write);
