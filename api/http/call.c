@@ -48,18 +48,40 @@ static bool apply_write(void *context, struct txn *txn, struct error *err)
 static void finish_write(void *context)
 {
     struct call *call = context;
-    finish(call, &call->write.error);
+    if (call->route->answer && call->write.error.kind == ERROR_NONE)
+        call->committed(call);
+    else
+        finish(call, &call->write.error);
+}
+
+static bool read_snapshot(struct call *call, bool (*step)(struct call *, struct error *),
+                          struct error *err)
+{
+    SCOPED(snapshot) snapshot = {0};
+    if (!snapshot_take(&snapshot, call->api->store, err))
+        return false;
+    call->db = snapshot.db;
+    const bool ok = step(call, err);
+    call->db = NULL;
+    return ok;
+}
+
+void call_answer(struct call *call)
+{
+    struct error err;
+    if (read_snapshot(call, call->route->answer, &err))
+        err.kind = ERROR_NONE;
+    else
+        (void)error_wrap(&err, "the write is stored, but cannot be read back: ");
+    finish(call, &err);
 }
 
 static bool handle(struct call *call, struct error *err)
 {
-    SCOPED(snapshot) snapshot = {0};
-    if (call->route->lane == LANE_READ && !snapshot_take(&snapshot, call->api->store, err))
-        return false;
-    call->db = snapshot.db;
-    const bool ok = !call->route->handler || call->route->handler(call, err);
-    call->db = NULL;
-    return ok;
+    const struct route *route = call->route;
+    if (route->lane == LANE_READ)
+        return read_snapshot(call, route->handler, err);
+    return !route->handler || route->handler(call, err);
 }
 
 void call_run(struct call *call)

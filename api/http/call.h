@@ -37,7 +37,8 @@ struct call {
     /* Filled by the caller. */
     const struct api *api;
     struct request request;
-    void (*finished)(struct call *call); /* on any thread, once `response` or `wait` is set */
+    void (*finished)(struct call *call);  /* on any thread, once `response` or `wait` is set */
+    void (*committed)(struct call *call); /* on the writer's thread; has another call_answer() */
 
     struct response response;
     struct wait wait;
@@ -46,15 +47,19 @@ struct call {
     const struct route *route;
     const char *id;          /* from the path */
     struct pair *parameters; /* decoded; as many as the request has */
-    struct db *db;           /* a snapshot, while a LANE_READ handler runs */
+    struct db *db;           /* a snapshot, while a LANE_READ handler or an `answer` runs */
     struct batch batch;      /* these two pass from `handler` to `write` */
     void *parsed;
+    void *written; /* passes from `write` to `answer` */
     struct write write;
     size_t budget_share;
 };
 
 /* Runs a routed call, on a thread that suits its lane. */
 void call_run(struct call *call);
+
+/* Runs the route's `answer`, and finishes the call. It may block. */
+void call_answer(struct call *call);
 
 void call_fail(struct call *call, const struct error *err);
 void call_release(struct call *call);

@@ -96,15 +96,16 @@ static bool add_tag(struct call *call)
 void etag_gzip_prepare(struct call *call)
 {
     struct response *response = &call->response;
-    /* A probe is asked afresh, and a write is answered by the writer, which has no time for this.
-     */
-    if (response->status != 200 || !response->content_type || call->route->is_probe ||
-        call->route->lane == LANE_WRITE)
+    const struct route *route = call->route;
+    const bool is_write = route->lane == LANE_WRITE;
+    /* A probe is asked afresh, and the writer's thread has no time for this. */
+    if (response->status / 100 != 2 || !response->content_type || route->is_probe ||
+        (is_write && !route->answer))
         return;
     const bool may_compress = is_worth_compressing(response);
     if (may_compress)
         call_add_header(call, "Vary", "Accept-Encoding");
-    if (!response->stream.produce && add_tag(call))
+    if (!is_write && response->status == 200 && !response->stream.produce && add_tag(call))
         response->status = 304; /* the body is not sent, but its size is */
     else if (may_compress && request_takes_gzip(&call->request))
         gzip_response(call);

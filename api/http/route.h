@@ -18,8 +18,12 @@ struct route {
     /* Reads the request. Unless there is a `write`, it answers too. */
     bool (*handler)(struct call *call, struct error *err);
 
-    /* Runs in the writer's transaction and answers; the answer goes out once that is durable. */
+    /* Runs in the writer's transaction. Unless there is an `answer`, it answers too, briefly. The
+     * reply goes out once the write is durable. */
     bool (*write)(struct call *call, struct txn *txn, struct error *err);
+
+    /* Runs on a reader's thread once the write is durable, and sees it in the call's snapshot. */
+    bool (*answer)(struct call *call, struct error *err);
 
     const struct kind *kind;
     const char *parameters; /* those it takes, as "a, b"; NULL for none */

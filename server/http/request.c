@@ -151,6 +151,19 @@ static void run_call(void *context)
     call_run(&exchange->call);
 }
 
+static void run_answer(void *call)
+{
+    call_answer(call);
+}
+
+/* The connection stays suspended. */
+static void pass_to_reader(struct call *call)
+{
+    struct exchange *exchange = (struct exchange *)call;
+    exchange->job = (struct job){run_answer, call};
+    pool_submit(exchange->server->readers, &exchange->job);
+}
+
 static enum MHD_Result dispatch(struct exchange *exchange)
 {
     struct call *call = &exchange->call;
@@ -179,7 +192,7 @@ enum MHD_Result exchange_advance(void *context, struct MHD_Connection *handle, c
             MHD_get_connection_info(handle, MHD_CONNECTION_INFO_SOCKET_CONTEXT)->socket_context;
         exchange->is_surplus = !connection_begin_request(exchange->connection);
         exchange->started = time_monotonic();
-        exchange->call = (struct call){server->api, {method, path}, note_answer};
+        exchange->call = (struct call){server->api, {method, path}, note_answer, pass_to_reader};
         MHD_get_connection_values(handle, MHD_HEADER_KIND | MHD_GET_ARGUMENT_KIND, collect,
                                   &exchange->call);
         return begin(exchange);

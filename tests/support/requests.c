@@ -9,11 +9,18 @@
 struct awaited_call {
     struct call call; /* first, so that the one is a pointer to the other */
     sem_t finished;
+    bool needs_answer;
 };
 
 static void wake(struct call *call)
 {
     sem_post(&((struct awaited_call *)call)->finished);
+}
+
+static void wake_to_answer(struct call *call)
+{
+    ((struct awaited_call *)call)->needs_answer = true;
+    wake(call);
 }
 
 static void split_target(struct request *request, const char *target, struct arena *arena)
@@ -62,7 +69,8 @@ static struct reply *copy_response(struct world *world, struct response *respons
 
 const struct reply *send_request(struct world *world, struct request_spec spec)
 {
-    struct awaited_call awaited = {{.api = &world->api, .finished = wake}};
+    struct awaited_call awaited = {
+        {.api = &world->api, .finished = wake, .committed = wake_to_answer}};
     struct call *call = &awaited.call;
     call->request = (struct request){spec.method, .headers = &spec.header,
                                      .header_count = spec.header.name != NULL,
@@ -73,6 +81,8 @@ const struct reply *send_request(struct world *world, struct request_spec spec)
     if (call_route(call)) {
         call_run(call);
         assert_int_equal(sem_wait(&awaited.finished), 0);
+        if (awaited.needs_answer)
+            call_answer(call);
     }
     sem_destroy(&awaited.finished);
     drain(&call->response);
