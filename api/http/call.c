@@ -1,5 +1,6 @@
 #include "api/http/call.h"
 
+#include "api/http/content_encoding.h"
 #include "api/http/cors.h"
 #include "api/http/etag_gzip.h"
 #include "store/base/log.h"
@@ -20,11 +21,24 @@ void call_fail(struct call *call, const struct error *err)
         log_error("%s %s: %s", call->request.method, call->request.path, err->message);
 }
 
+void call_reset_response(struct call *call)
+{
+    response_release(&call->response);
+    call->response = (struct response){.status = 200};
+    cors_add_headers(call);
+}
+
+static void release_input(struct call *call)
+{
+    batch_release(&call->batch);
+    buffer_release(&call->inflated_body);
+    write_budget_return(call->api->budget, &call->budget_share);
+}
+
 static void finish(struct call *call, const struct error *err)
 {
     struct response *response = &call->response;
-    batch_release(&call->batch);
-    write_budget_return(call->api->budget, &call->budget_share);
+    release_input(call);
     if (err->kind != ERROR_NONE)
         call_fail(call, err);
     else if (response->content_type && text_equal(response->content_type, TYPE_APPLICATION_JSON) &&
@@ -38,10 +52,8 @@ static void finish(struct call *call, const struct error *err)
 static bool apply_write(void *context, struct txn *txn, struct error *err)
 {
     struct call *call = context;
-    if (txn_is_retry(txn)) {
-        response_release(&call->response);
-        call->response = (struct response){.status = 200};
-    }
+    if (txn_is_retry(txn))
+        call_reset_response(call);
     return call->route->write(call, txn, err);
 }
 
@@ -81,7 +93,8 @@ static bool handle(struct call *call, struct error *err)
     const struct route *route = call->route;
     if (route->lane == LANE_READ)
         return read_snapshot(call, route->handler, err);
-    return !route->handler || route->handler(call, err);
+    return (route->lane != LANE_WRITE || content_encoding_undo(call, err)) &&
+           (!route->handler || route->handler(call, err));
 }
 
 void call_run(struct call *call)
@@ -102,15 +115,50 @@ void call_run(struct call *call)
 void call_release(struct call *call)
 {
     response_release(&call->response);
-    batch_release(&call->batch);
-    write_budget_return(call->api->budget, &call->budget_share);
+    release_input(call);
     arena_release(&call->arena);
+}
+
+/* Compressed bytes keep the room that they took when they came, but do not add to what follows. */
+static size_t room_without_batch(const struct call *call)
+{
+    return MAX(call->request.body_size, call->inflated_body.size) + call->arena.size;
 }
 
 bool call_claim_room(struct call *call, struct error *err)
 {
-    const size_t size = call->request.body_size + call->arena.size + call->batch.arena.size;
-    return write_budget_claim(call->api->budget, &call->budget_share, size, err);
+    return call->has_stored_part ||
+           write_budget_claim(call->api->budget, &call->budget_share,
+                              room_without_batch(call) + call->batch.arena.size, err);
+}
+
+bool call_batch_is_full(const struct call *call)
+{
+    const struct write_budget *budget = call->api->budget;
+    if (!budget || call->batch.arena.size <= write_budget_part_size(budget))
+        return false;
+    const size_t size = room_without_batch(call) + call->batch.arena.size;
+    struct error ignored;
+    return call->has_stored_part ||
+           !write_budget_has_room(budget, size - MIN(size, call->budget_share), &ignored);
+}
+
+static bool apply_part(void *batch, struct txn *txn, struct error *err)
+{
+    return txn_report_batch(txn, batch, err);
+}
+
+bool call_store_part(struct call *call, int64_t *expired, struct error *err)
+{
+    struct write_budget *budget = call->api->budget;
+    if (!store_write(call->api->store, apply_part, &call->batch, err))
+        return false;
+    *expired += call->batch.expired;
+    batch_release(&call->batch);
+    write_budget_lower(budget, &call->budget_share,
+                       room_without_batch(call) + write_budget_part_size(budget));
+    call->has_stored_part = true;
+    return true;
 }
 
 const char *call_parameter(const struct call *call, const char *name)

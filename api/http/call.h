@@ -52,7 +52,9 @@ struct call {
     void *parsed;
     void *written; /* passes from `write` to `answer` */
     struct write write;
+    struct buffer inflated_body;
     size_t budget_share;
+    bool has_stored_part;
 };
 
 /* Runs a routed call, on a thread that suits its lane. */
@@ -60,6 +62,9 @@ void call_run(struct call *call);
 
 /* Runs the route's `answer`, and finishes the call. It may block. */
 void call_answer(struct call *call);
+
+/* Back to an empty 200. */
+void call_reset_response(struct call *call);
 
 void call_fail(struct call *call, const struct error *err);
 void call_release(struct call *call);
@@ -72,6 +77,13 @@ const char *call_parameter(const struct call *call, const char *name);
 /* Claims room in the write budget for the body, and for the batch as it has grown. If there is
  * none, the write must be given up. */
 bool call_claim_room(struct call *call, struct error *err);
+
+/* Whether the batch is large and has no room to grow. A handler that can write in parts then calls
+ * call_store_part(), in place of call_claim_room(). */
+bool call_batch_is_full(const struct call *call);
+
+/* Waits until the batch is durable, and empties it. The later parts are sure of their room. */
+bool call_store_part(struct call *call, int64_t *expired, struct error *err);
 
 /* Such as "/a/b", or "". */
 const char *call_base_path(const struct call *call);

@@ -38,6 +38,18 @@ bool request_takes_gzip(const struct request *request)
     return accept && quality(accept, "gzip") > 0;
 }
 
+bool request_is_live(const struct request *request, bool *is_live, struct error *err)
+{
+    const char *said = request_header(request, HEADER_LIVE);
+    if (said)
+        return text_to_bool(said, is_live) ||
+               error_invalid(err, HEADER_LIVE ": expected true or false, not '%.40s'", said);
+    /* The commands of release 0.1.0 send no such header. */
+    const char *agent = request_header(request, "User-Agent");
+    *is_live = !agent || !text_starts_with(agent, "runledger/");
+    return true;
+}
+
 const char *content_type_of(const char *path)
 {
     static const struct pair types[] = {

@@ -50,6 +50,11 @@ bool request_prefers(const struct request *request, const char *type);
 
 bool request_takes_gzip(const struct request *request);
 
+/* With "false", pushed events are a replay, and no sign that their cluster is pushing. It is a
+ * header because a server ignores one that it does not know, but refuses such a parameter. */
+#define HEADER_LIVE "Runledger-Live"
+bool request_is_live(const struct request *request, bool *is_live, struct error *err);
+
 /* By a file name's extension. */
 const char *content_type_of(const char *path);
 

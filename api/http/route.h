@@ -33,6 +33,7 @@ struct route {
     bool is_probe; /* is also served outside the base path, and beyond the cap on connections */
     bool asks_for_password; /* its 401 makes a browser prompt for the token */
     bool may_wait;          /* for a change, so it can hold a connection for long */
+    bool is_idempotent;     /* a resend may be answered for the request that it repeats */
 };
 
 /* Whether a path fits a route's pattern. One slash at its end is let pass. `id` is the part that
