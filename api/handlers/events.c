@@ -1,36 +1,19 @@
 /* POST /api/v1/events. A bad event fails neither its neighbours nor the status, because Ray sends
  * a refused batch again for ever. */
 #include <inttypes.h>
-#include <strings.h>
 
 #include "api/events/decoder.h"
 #include "api/handlers/handlers.h"
-#include "store/base/text.h"
 #include "store/base/timestamp.h"
 
 enum { MAX_ERRORS_LISTED = 1000 };
 
-static bool check_encoding(const struct request *request, const struct input *input,
-                           struct error *err)
-{
-    const char *encoding = request_header(request, "Content-Encoding");
-    if (!encoding || !request->body_size || strcasecmp(encoding, "identity") == 0)
-        return true;
-    if (strcasecmp(encoding, "gzip") != 0 && strcasecmp(encoding, "x-gzip") != 0)
-        return error_set(err, ERROR_UNSUPPORTED, "Content-Encoding: expected gzip, not '%.40s'",
-                         encoding);
-    return input->unzipped.source ||
-           error_invalid(err, "Content-Encoding is gzip, but the body is not");
-}
-
 bool read_sender(const struct call *call, struct sender *sender, struct error *err)
 {
-    /* What another runledger forwards is from files, even if Ray once pushed it. */
-    const char *agent = request_header(&call->request, "User-Agent");
-    const bool is_live = !agent || !text_starts_with(agent, "runledger/");
     *sender = (struct sender){call_parameter(call, "cluster"), call_parameter(call, "cluster_name"),
-                              call->api->kept_env, is_live};
-    return (!sender->cluster || cluster_id_check("cluster", sender->cluster, err)) &&
+                              call->api->kept_env};
+    return request_is_live(&call->request, &sender->is_live, err) &&
+           (!sender->cluster || cluster_id_check("cluster", sender->cluster, err)) &&
            (!sender->cluster_name || cluster_id_check("cluster_name", sender->cluster_name, err));
 }
 
@@ -47,7 +30,27 @@ struct receipt {
     int64_t counts[EVENT_NO_CLUSTER];
     const char *errors;
     struct map clusters;
+    int64_t expired; /* in the parts that are stored already */
 };
+
+static void note_clusters(struct call *call, const struct decoder *decoder)
+{
+    struct receipt *receipt = call->parsed;
+    for (const struct map_entry *cluster = decoder->clusters.first; cluster;
+         cluster = cluster->next)
+        if (cluster->value)
+            map_entry(&receipt->clusters, &call->arena, cluster->key, strlen(cluster->key));
+}
+
+static bool make_room(struct call *call, struct decoder *decoder, struct error *err)
+{
+    struct receipt *receipt = call->parsed;
+    if (!call_batch_is_full(call))
+        return call_claim_room(call, err);
+    note_clusters(call, decoder);
+    decoder_use_batch(decoder, &call->batch);
+    return call_store_part(call, &receipt->expired, err);
+}
 
 static bool decode_all(struct call *call, struct decoder *decoder, struct framer *framer,
                        struct error *err)
@@ -58,21 +61,19 @@ static bool decode_all(struct call *call, struct decoder *decoder, struct framer
     for (struct frame frame; framer_next(framer, &frame);) {
         const enum outcome outcome = decoder_add(decoder, &frame, err);
         if (outcome == EVENT_NO_CLUSTER)
-            return error_invalid(err,
-                                 "the event at line %" PRId64
-                                 " names no cluster: add ?cluster= with "
-                                 "the name of Ray's session folder. Nothing was stored",
-                                 frame.line);
+            return error_invalid(
+                err,
+                "the event at line %" PRId64 " names no cluster: add ?cluster= with "
+                "the name of Ray's session folder. %s",
+                frame.line,
+                call->has_stored_part ? "Some events before it were stored" : "Nothing was stored");
         if (++receipt->counts[outcome] <= MAX_ERRORS_LISTED && outcome == EVENT_REJECTED)
             list_error(&errors, &frame, err);
-        if (!call_claim_room(call, err))
+        if (!make_room(call, decoder, err))
             return false;
     }
-    *err = framer->stream->error;
-    if (err->kind)
-        return error_wrap(err, "nothing of the body was stored: ");
     receipt->errors = arena_printf(&call->arena, "[%s]", buffer_text(&listed));
-    receipt->clusters = decoder->clusters;
+    note_clusters(call, decoder);
     return true;
 }
 
@@ -82,7 +83,7 @@ bool parse_events(struct call *call, struct error *err)
     SCOPED(decoder) decoder = {.now = store_now(call->api->store)};
     SCOPED(input) input = {0};
     input_open_memory(&input, request->body, request->body_size, call->api->max_body);
-    if (!read_sender(call, &decoder.sender, err) || !check_encoding(request, &input, err))
+    if (!read_sender(call, &decoder.sender, err))
         return false;
     decoder_use_batch(&decoder, &call->batch);
 
@@ -105,13 +106,12 @@ bool store_events(struct call *call, struct txn *txn, struct error *err)
     jw_int(jw_key(&out, "accepted"), counts[EVENT_STORED] + counts[EVENT_UNKNOWN]);
     jw_int(jw_key(&out, "rejected"), counts[EVENT_REJECTED]);
     jw_int(jw_key(&out, "unparsed"), counts[EVENT_UNKNOWN]);
-    jw_int(jw_key(&out, "expired"), call->batch.expired);
+    jw_int(jw_key(&out, "expired"), receipt->expired + call->batch.expired);
     buffer_puts(jw_raw(jw_key(&out, "errors")), receipt->errors);
     jw_begin_array(jw_key(&out, "clusters"));
     for (const struct map_entry *cluster = receipt->clusters.first; cluster;
          cluster = cluster->next)
-        if (cluster->value)
-            jw_string(&out, cluster->key);
+        jw_string(&out, cluster->key);
     jw_end_array(&out);
     jw_real(jw_key(&out, "lost_after_s"),
             (double)store_lost_after(call->api->store) / (double)SECOND);

@@ -2,6 +2,9 @@
 
 #include "store/base/text.h"
 
+/* An empty message takes two bytes on the wire, and a hundred times that in memory. */
+enum { MAX_UNPACKED_SIZE = 384 << 20 };
+
 void *message_new(const ProtobufCMessageDescriptor *descriptor, struct arena *arena)
 {
     ProtobufCMessage *message = arena_alloc(arena, descriptor->sizeof_message);
@@ -18,6 +21,8 @@ void message_pack(struct buffer *out, const ProtobufCMessage *message)
 /* protobuf-c keeps no length for a string, so each allocation is preceded by its size. */
 static void *allocate_sized(void *arena, size_t size)
 {
+    if (((const struct arena *)arena)->size + size > MAX_UNPACKED_SIZE)
+        return NULL;
     size_t *header = arena_alloc(arena, sizeof *header + size);
     *header = size;
     return header + 1;
