@@ -226,8 +226,7 @@ static enum outcome read_event(struct decoder *decoder, const json_t *event,
     }
 
     const struct source *source = export_event_source(event);
-    const bool is_unparsed = source && source->kind == &unparsed_kind;
-    if (!remains->cluster && !is_unparsed)
+    if (!remains->cluster && !(source && source->may_lack_cluster))
         return EVENT_NO_CLUSTER;
     const struct pushed_type *pushed = pushed_type_named(remains->type);
     if (!source && !pushed && !text_equal(remains->type, POLLED_TYPE)) {

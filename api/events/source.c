@@ -2,9 +2,9 @@
 
 #include "store/model/kinds.h"
 
-#define OWN_SOURCE(name, of_kind)                                                             \
+#define OWN_SOURCE(name, ...)                                                                 \
     (&(const struct source){RUNLEDGER__EXPORT_EVENT__SOURCE_TYPE__RUNLEDGER_##name, "record", \
-                            of_kind})
+                            __VA_ARGS__})
 
 /* Tasks come before profiles, which share their type. */
 static const struct source *const sources[] = {
@@ -17,12 +17,12 @@ static const struct source *const sources[] = {
     &run_source,
     &attempt_source,
     OWN_SOURCE(CLUSTER, &cluster_kind),
-    OWN_SOURCE(UNPARSED, &unparsed_kind),
+    OWN_SOURCE(UNPARSED, &unparsed_kind, .may_lack_cluster = true),
     OWN_SOURCE(TRIAL, &trial_kind),
     OWN_SOURCE(PLACEMENT_GROUP, &placement_group_kind),
     OWN_SOURCE(PROCESS, &process_kind),
     OWN_SOURCE(OBJECT, &object_kind),
-    OWN_SOURCE(FEED, &feed_kind),
+    OWN_SOURCE(FEED, &feed_kind, .may_lack_cluster = true),
     OWN_SOURCE(BOOKMARK, &bookmark_kind),
 };
 

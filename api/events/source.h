@@ -45,6 +45,8 @@ struct source {
     /* Optional: what the bindings cannot express. */
     bool (*read)(struct reading *reading, struct error *err);
     void (*write)(struct writing *writing);
+
+    bool may_lack_cluster;
 };
 
 extern const struct source node_source, driver_source, submission_source, actor_source, run_source,
