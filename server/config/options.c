@@ -49,7 +49,7 @@ static const struct option all_options[] = {
     {"follow",          OPTION_TEXTS,    AT(follow),          "[NAME=]DIR", NULL,             "tail the export files of every session under it; repeatable"},
     {"poll",            OPTION_TEXTS,    AT(poll),            "[NAME=]URL", NULL,             "poll a Ray dashboard; repeatable"},
     {"poll-interval",   OPTION_DURATION, AT(poll_interval),   "DURATION",   "10s",            "between polls, unless Ray is slow to answer"},
-    {"poll-token-file", OPTION_TEXT,     AT(poll_token_file), "FILE",       NULL,             "holds Ray's token; else $RUNLEDGER_POLL_TOKEN, $RAY_AUTH_TOKEN"},
+    {"poll-token-file", OPTION_TEXTS,    AT(poll_tokens),     "[NAME=]FILE", NULL,            "holds Ray's token; repeatable; else $RUNLEDGER_POLL_TOKEN, $RAY_AUTH_TOKEN"},
     {"ray-ui",          OPTION_TEXT,     AT(ray_ui),          "DIR",        NULL,             "serve Ray's dashboard/client/build at /clusters/ID/"},
     {"cluster",         OPTION_TEXT,     AT(cluster),         "ID",         NULL,             "the cluster: Ray's session name"},
     {"name",            OPTION_TEXT,     AT(name),            "NAME",       NULL,             "a name for the cluster, such as prod"},

@@ -18,7 +18,7 @@ struct options {
     const char *db, *server, *listen, *log_level;
     const char *cluster, *name, *format, *kind, *since;
     const char *from, *to;
-    const char *poll_token_file, *ray_ui;
+    const char *ray_ui;
     int64_t grace, lost_after, max_body, poll_interval, metrics_window;
     const char *read_token, *write_token, *tls_cert, *tls_key, *tls_ca, *base_path;
     struct texts cors_origin, allow_host;
@@ -26,7 +26,7 @@ struct options {
     bool no_auth;
     int64_t retain, retain_tasks;
     bool ended, history, dry_run;
-    struct texts follow, poll, keep_env;
+    struct texts follow, poll, poll_tokens, keep_env;
     struct texts paths;
 };
 

@@ -80,7 +80,9 @@ bool feeds_configure(struct feeds *feeds, const struct options *options, struct 
     for (size_t i = 0; i < options->poll.count; i++)
         if (!add_feed(feeds, "poll", options->poll.items[i], err))
             return false;
-    return !options->poll.count || read_token(feeds, options->poll_token_file, err);
+    const struct texts *files = &options->poll_tokens;
+    return !options->poll.count ||
+           read_token(feeds, files->count ? files->items[files->count - 1] : NULL, err);
 }
 
 static void *run(void *context)
