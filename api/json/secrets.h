@@ -1,22 +1,17 @@
-/* Removes secrets before anything is stored or logged: the values of `env_vars`, and passwords in
- * the URLs of a runtime environment. Entrypoints and error messages are kept whole. */
+/* Removes secrets before anything is stored or logged: the variables of a runtime environment, and
+ * the passwords and tokens in it. Entrypoints and error messages are kept whole. */
 #pragma once
 
 #include <jansson.h>
-#include <stdbool.h>
 
-#include "store/base/buffer.h"
-
-#define REDACTED "[redacted]"
-
-/* Variables whose names match one of these globs keep their values. All zeroes keeps none. */
-struct kept_env {
-    const char *const *globs;
-    size_t count;
-};
+#include "api/json/masking.h"
 
 /* Changes the tree in place, JSON inside its strings included. */
 void secrets_redact(json_t *json, const struct kept_env *kept);
 
-/* Appends text that could not be parsed, up to its first `env_vars`. Says whether it was cut. */
-bool secrets_put_unparsed(struct buffer *out, const char *text, size_t size);
+/* The same for what is stored already, where the values left in `env_vars` were kept on purpose.
+ * Says whether anything changed. */
+bool secrets_redact_stored(json_t *json, const struct kept_env *kept);
+
+/* Whether what is under this key is a runtime environment. */
+bool names_runtime_env(const char *key);

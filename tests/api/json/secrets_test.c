@@ -86,6 +86,111 @@ static void keep_env_exempts_variables_but_not_passwords_in_them(void **state)
                  "{'NCCL_DEBUG':'INFO','URL':'db://u:[redacted]@h','KEY':'[redacted]'}");
 }
 
+/* Redacting twice changes nothing more, or else importing an export would change the record. */
+static void assert_env_becomes(struct world *world, const struct pair *cases, size_t count)
+{
+    for (size_t i = 0; i < count; i++) {
+        const char *given = text_of(world, "{'runtime_env':%s}", cases[i].name);
+        const char *safe =
+            cases[i].value ? text_of(world, "{'runtime_env':%s}", cases[i].value) : given;
+        assert_string_equal(redacted(world, given), safe);
+        assert_string_equal(redacted(world, safe), safe);
+    }
+}
+
+static void the_variables_and_tokens_of_conda_go(void **state)
+{
+    static const struct pair cases[] = {
+        {"{'conda':{'variables':{'K':'v'}}}", "{'conda':{'variables':{'K':'[redacted]'}}}"},
+        {"{'conda':'name: a\\nvariables:\\n  K: v'}", "{'conda':'name: a\\nvariables [redacted]'}"},
+        {"{'conda':{'channels':['https://h/t/tk-1/main','h/api/t/tk','t/tk/a','conda-forge']}}",
+         "{'conda':{'channels':['https://h/t/[redacted]/main','h/api/t/[redacted]',"
+         "'t/[redacted]/a','conda-forge']}}"},
+        {"{'conda':{'dependencies':['https://h/t/tk/main::numpy']}}",
+         "{'conda':{'dependencies':['https://h/t/[redacted]/main::numpy']}}"},
+        {"{'pip':['-i https://pypi.anaconda.org/t/tk/simple']}",
+         "{'pip':['-i https://pypi.anaconda.org/t/[redacted]/simple']}"},
+        {"{'working_dir':'s3://bucket/t/data/a.zip','conda':{'prefix':'/home/t/envs'}}"},
+        {"{'plugin':{'variables':{'depth':'2'}}}"},
+    };
+    assert_env_becomes(*state, SLICE(cases));
+}
+
+static void the_variables_in_a_containers_options_go(void **state)
+{
+    static const struct pair options[] = {
+        {"'-e','K=a -b','--rm'", "'-e','K=[redacted]','--rm'"},
+        {"'--env','K=v'", "'--env','K=[redacted]'"},
+        {"'-e K=v','-eK=v','-e=K=v'", "'-e K=[redacted]','-eK=[redacted]','-e=K=[redacted]'"},
+        {"'--env=K=a b','--env K=v'", "'--env=K=[redacted]','--env K=[redacted]'"},
+        {"'--rm -ite A=1 --env-merge B=2 -v /a:/b'",
+         "'--rm -ite A=[redacted] --env-merge B=[redacted] -v /a:/b'"},
+        {"'-e K=\\'a -b\\' --rm'", "'-e K=[redacted] --rm'"},
+        {"'-e \\'K=a -b\\' --rm'", "'-e \\'K=[redacted]\\' --rm'"},
+        {"'-e','K','--env-file=/a','--env-host','--entrypoint=a=b','--label','a=b'"},
+    };
+    struct world *world = *state;
+    for (size_t i = 0; i < COUNT(options); i++) {
+        const char *safe = options[i].value ? options[i].value : options[i].name;
+        const struct pair env = {
+            text_of(world, "{'container':{'run_options':[%s]}}", options[i].name),
+            text_of(world, "{'container':{'run_options':[%s]}}", safe)};
+        assert_env_becomes(world, &env, 1);
+    }
+}
+
+static void the_password_of_a_proxy_goes(void **state)
+{
+    static const struct pair cases[] = {
+        {"{'pip':['--proxy','me:p@ss@h:3128']}", "{'pip':['--proxy','me:[redacted]@h:3128']}"},
+        {"{'pip':['--proxy=me:pw@h']}", "{'pip':['--proxy=me:[redacted]@h']}"},
+        {"{'pip':['-q --proxy socks5://me:12/3@h a@b']}",
+         "{'pip':['-q --proxy socks5://me:[redacted]@h a@b']}"},
+        {"{'pip':['--proxy','h:3128','-e git+https://h/x@v1#egg=x']}"},
+        {"{'image_uri':'docker://ubuntu:22.04@sha256:ab'}"},
+    };
+    assert_env_becomes(*state, SLICE(cases));
+}
+
+static void keep_env_exempts_the_variables_of_conda_and_containers(void **state)
+{
+    struct world *world = *state;
+    static const char *const globs[] = {"NCCL_*"};
+    static const struct pair cases[] = {
+        {"{'conda':{'variables':{'NCCL_A':'1','K':'v'}}}",
+         "{'conda':{'variables':{'NCCL_A':'1','K':'[redacted]'}}}"},
+        {"{'container':{'run_options':['-e NCCL_A=1 -e K=v']}}",
+         "{'container':{'run_options':['-e NCCL_A=1 -e K=[redacted]']}}"},
+    };
+    world->api.kept_env = (struct kept_env){SLICE(globs)};
+    assert_env_becomes(world, SLICE(cases));
+}
+
+static void a_users_own_words_are_not_taken_for_a_runtime_env(void **state)
+{
+    static const char *const harmless[] = {
+        "{'labels':{'env_vars':'baseline','source':'https://me@example.com/a'}}",
+        "{'metadata':{'envVars':'few','runtime_env_docs':'https://me@example.com/env_vars'}}",
+        "{'label_selector':{'note':'env_vars: see the wiki'}}",
+        "{'name':'sweep env_vars=off'}",
+        "{'resources':{'env_vars':1},'config':{'env_vars':true,'from':'https://me@example.com'}}",
+    };
+    for (size_t i = 0; i < COUNT(harmless); i++)
+        assert_string_equal(redacted(*state, harmless[i]), harmless[i]);
+}
+
+static void variables_in_a_label_go(void **state)
+{
+    static const char *const labels[] = {
+        "{'labels':{'env_vars':'K=" SECRET "'}}",
+        "{'labels':{'env':'env_vars:\\n  K: " SECRET "'}}",
+        "{'metadata':{'env_vars':{'K':'" SECRET "'}}}",
+        "{'metadata':{'env':'{\\'env_vars\\': {\\'K\\': \\'" SECRET "\\'}}'}}",
+    };
+    for (size_t i = 0; i < COUNT(labels); i++)
+        assert_lacks(redacted(*state, labels[i]), SECRET);
+}
+
 static void entrypoints_and_error_messages_are_kept_whole(void **state)
 {
     struct world *world = *state;
@@ -134,6 +239,11 @@ static void no_broken_event_stores_a_secret(void **state)
     static const char *const bodies[] = {
         "{'env_vars': {'K': '" SECRET,
         "{'env_vars': {'K': " SECRET "}}",
+        "{'conda': {'variables': {'K': '" SECRET,
+        "{'conda': {'channels': ['https://h/t/" SECRET "/main'], NaN}",
+        "{'container': {'run_options': ['-e', 'K=" SECRET,
+        "{'pip_install_options': ['--proxy', 'me:" SECRET "@h'], NaN}",
+        "{'pip_install_options': ['--proxy', 'me:" SECRET,
         "{'env_vars': {'A': 'cut\n'K': '" SECRET "'}}\n",
         "{'source_type': 'NOVEL', 'env_vars': {'K': '" SECRET "'}}",
         "{'runtime_env': {'working_dir': 'https://u:" SECRET "@host'}, NaN}",
@@ -157,6 +267,12 @@ int main(void)
         WORLD_TEST(an_escape_does_not_hide_env_vars),
         WORLD_TEST(passwords_in_the_urls_of_a_runtime_env_go),
         WORLD_TEST(keep_env_exempts_variables_but_not_passwords_in_them),
+        WORLD_TEST(the_variables_and_tokens_of_conda_go),
+        WORLD_TEST(the_variables_in_a_containers_options_go),
+        WORLD_TEST(the_password_of_a_proxy_goes),
+        WORLD_TEST(keep_env_exempts_the_variables_of_conda_and_containers),
+        WORLD_TEST(a_users_own_words_are_not_taken_for_a_runtime_env),
+        WORLD_TEST(variables_in_a_label_go),
         WORLD_TEST(entrypoints_and_error_messages_are_kept_whole),
         WORLD_TEST(no_kind_of_record_stores_a_secret),
         WORLD_TEST(what_cannot_be_parsed_is_cut_at_its_first_env_vars),

@@ -1,0 +1,152 @@
+#include "store/write/scrub.h"
+
+#include <inttypes.h>
+
+#include "store/base/log.h"
+#include "store/model/kinds.h"
+#include "store/rows/compression.h"
+#include "store/write/workset.h"
+
+enum { ROWS_PER_PAGE = 200 };
+
+struct pass {
+    const struct scrubber *scrubber;
+    struct workset set;
+    int64_t rewritten;
+};
+
+static void pass_release(struct pass *pass)
+{
+    workset_release(&pass->set);
+}
+
+/* A row that holds a secret. Its reports are scrubbed; if its history is damaged, it has one, which
+ * stands for its columns. */
+struct finding {
+    int64_t serial;
+    struct record record;
+    bool is_damaged;
+    struct report *reports;
+    size_t count;
+};
+
+static bool add_scrubbed(struct pass *pass, struct finding *finding, const struct report *stored)
+{
+    if (!stored)
+        return false;
+    struct arena *arena = &pass->set.arena;
+    const size_t count = stored->kind->field_count;
+    struct report *report = &ARENA_PUSH(arena, finding->reports, finding->count);
+    *report = *stored;
+    report->values = memcpy(ARENA_NEW(arena, struct value, count), stored->values,
+                            count * sizeof *stored->values);
+    return pass->scrubber->scrub(pass->scrubber->context, report, arena);
+}
+
+/* Damage must not keep a database from opening, nor a secret in its columns. */
+static bool holds_secret(struct pass *pass, struct stmt *row, struct finding *finding)
+{
+    struct record *record = &finding->record;
+    struct error ignored;
+    finding->is_damaged = !row_read(row, 1, value_null(), true, record, &pass->set.arena, &ignored);
+    if (finding->is_damaged)
+        return row_read(row, 1, value_null(), false, record, &pass->set.arena, &ignored) &&
+               add_scrubbed(pass, finding,
+                            &(struct report){record->kind, .values = record->values});
+
+    const struct history *history = &record->history;
+    bool changed = add_scrubbed(pass, finding, history->merged);
+    for (size_t i = 0; i < history->count; i++)
+        changed |= add_scrubbed(pass, finding, &history->reports[i]);
+    changed |= add_scrubbed(pass, finding, history->conclusion);
+    changed |= add_scrubbed(pass, finding, history->analysis);
+    return changed;
+}
+
+static bool rewrite_columns(struct pass *pass, const struct finding *finding, struct error *err)
+{
+    const struct kind *kind = finding->record.kind;
+    struct arena *arena = &pass->set.arena;
+    for (field_id i = COMMON_FIELD_COUNT; i < kind->field_count; i++) {
+        struct value value = finding->reports[0].values[i];
+        if (value_equal(value, finding->record.values[i]))
+            continue;
+        if (kind->fields[i].flags & IS_COMPRESSED)
+            value = value_compress(value, arena);
+        if (!db_run(pass->set.db,
+                    arena_printf(arena, "UPDATE %s SET %s = ?1 WHERE serial = ?2", kind->name,
+                                 kind->fields[i].name),
+                    ARGS(value, value_int(finding->serial)), err))
+            return false;
+    }
+    return true;
+}
+
+static bool add_report(struct workset *set, const struct record *record,
+                       const struct report *report, struct error *err)
+{
+    const char *id = value_or(report->values[FIELD_ID], record->values[FIELD_ID]).text;
+    struct entry *entry;
+    if (!workset_get(set, record->kind, record_cluster(record), id, &entry, err))
+        return false;
+    history_add(&entry->record.history, report, &set->arena);
+    workset_touch(set, entry);
+    return true;
+}
+
+/* Reports that differed only in a secret become one, as they would on arrival. */
+static bool rewrite_history(struct pass *pass, const struct finding *finding, struct error *err)
+{
+    struct workset *set = &pass->set;
+    const struct record *record = &finding->record;
+    const struct report removal = {record->kind, ORIGIN_REMOVAL, .values = record->values};
+    bool ok = add_report(set, record, &removal, err);
+    for (size_t i = 0; ok && i < finding->count; i++)
+        ok = add_report(set, record, &finding->reports[i], err);
+    for (struct entry *entry; ok && (entry = workset_take_unsaved(set));)
+        ok = workset_save(set, entry, err);
+    return ok;
+}
+
+/* Moves `serial` on, unless the table has no rows after it. */
+static bool scrub_page(struct pass *pass, const struct kind *kind, int64_t *serial,
+                       struct error *err)
+{
+    struct finding *findings = NULL;
+    size_t count = 0;
+    workset_clear(&pass->set);
+
+    SCOPED(sql) sql = {0};
+    sql_add(&sql, "SELECT t.serial, ");
+    row_add_columns(&sql, kind, true, true);
+    sql_format(&sql, " FROM %s t", kind->name);
+    sql_bind(&sql, " WHERE t.serial > ", value_int(*serial));
+    sql_format(&sql, " ORDER BY t.serial LIMIT %d", ROWS_PER_PAGE);
+    SCOPED(stmt) row = stmt_start(pass->set.db, sql_text(&sql), sql_args(&sql));
+    while (stmt_next(&row)) {
+        *serial = stmt_value(&row, 0).integer;
+        struct finding finding = {*serial, {kind}};
+        if (holds_secret(pass, &row, &finding))
+            ARENA_PUSH(&pass->set.arena, findings, count) = finding;
+    }
+
+    bool ok = stmt_finish(&row, err);
+    for (size_t i = 0; ok && i < count; i++)
+        ok = (findings[i].is_damaged ? rewrite_columns : rewrite_history)(pass, &findings[i], err);
+    pass->rewritten += (int64_t)count;
+    return ok;
+}
+
+bool scrub_records(struct db *db, const struct scrubber *scrubber, struct error *err)
+{
+    SCOPED(pass) pass = {scrubber, {db}};
+    log_info("looking for secrets in the stored records");
+    for (size_t k = 0; k < kind_count; k++)
+        for (int64_t serial = 0, before = -1; serial != before;) {
+            before = serial;
+            if (!scrub_page(&pass, all_kinds[k], &serial, err))
+                return false;
+        }
+    log_info("took secrets out of %" PRId64 " records", pass.rewritten);
+    return counters_write(&pass.set.counters, db, err);
+}

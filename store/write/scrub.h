@@ -1,0 +1,16 @@
+/* Takes out of stored records the secrets that an earlier release let through. */
+#pragma once
+
+#include "store/db/db.h"
+#include "store/model/report.h"
+
+/* The store cannot read JSON, so whoever opens it says what is secret. */
+struct scrubber {
+    /* Changes a report's values to those that it would have if it arrived today, its id included,
+     * and says whether any differ. */
+    bool (*scrub)(const void *context, struct report *report, struct arena *arena);
+    const void *context;
+};
+
+/* Rewrites each record and history that needs it, inside the caller's transaction. */
+bool scrub_records(struct db *db, const struct scrubber *scrubber, struct error *err);
