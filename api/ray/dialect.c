@@ -1,8 +1,9 @@
 #include "api/ray/dialect.h"
 
 #include "store/base/text.h"
+#include "store/query/walk.h"
 
-enum { RECORDS_PER_PAGE = 500, BYTES_PER_PAGE = 4 << 20 };
+enum { BYTES_PER_PAGE = 4 << 20 };
 
 void envelope_begin(struct jw *out, bool result, const char *message)
 {
@@ -61,52 +62,37 @@ bool choose_plan(struct ray *ray, struct query *query, int64_t matches, struct e
     int64_t all;
     if (!count_matches(ray, &(struct query){query->kind}, &all, err))
         return false;
-    const double page = query->limit ? (double)query->limit : RECORDS_PER_PAGE;
-    query->has_few_matches = (double)matches * (double)matches <= page * (double)all;
+    query->has_few_matches =
+        (double)matches * (double)matches <= (double)query->limit * (double)all;
     return true;
 }
 
-/* Visits one page, and moves the query on; its `after` is NULL again once it is done. */
-static bool visit_page(struct ray ray, struct query *query, struct arena *cursor_arena,
-                       int64_t *limit, record_visitor *visit, struct error *err)
+/* Adds the number of records to `visited`. */
+static bool visit_page(struct ray ray, struct walk *walk, record_visitor *visit, int64_t *visited,
+                       struct error *err)
 {
     SCOPED(arena) arena = {0};
     SCOPED(arena) scratch = {0};
     struct page page;
     ray.arena = &scratch;
-    query->limit = *limit < 0 ? RECORDS_PER_PAGE : (size_t)MIN(*limit, RECORDS_PER_PAGE);
-    query->byte_limit = BYTES_PER_PAGE;
-    if (!select_page(ray.db, query, &page, &arena, err))
+    walk->query.byte_limit = BYTES_PER_PAGE;
+    if (!walk_next(ray.db, walk, &page, &arena, err))
         return false;
     for (size_t i = 0; i < page.count; i++) {
         arena_reset(&scratch);
         if (!visit(&ray, &page.records[i], err))
             return false;
     }
-    *limit -= *limit < 0 ? 0 : (int64_t)page.count;
-    arena_reset(cursor_arena);
-    query->after = cursor_copy(page.next, cursor_arena);
+    *visited += (int64_t)page.count;
     return true;
-}
-
-static bool plan_by_cluster(struct ray *ray, struct query *query, struct error *err)
-{
-    int64_t in_cluster;
-    const struct query all = ray_query(ray, query->kind);
-    return query->has_few_matches ||
-           (count_matches(ray, &all, &in_cluster, err) && choose_plan(ray, query, in_cluster, err));
 }
 
 bool visit_all(struct ray *ray, struct query query, record_visitor *visit, struct error *err)
 {
-    SCOPED(arena) cursor_arena = {0};
-    int64_t limit = -1;
-    if (!plan_by_cluster(ray, &query, err))
-        return false;
-    do {
-        if (!visit_page(*ray, &query, &cursor_arena, &limit, visit, err))
+    SCOPED(walk) walk = {query};
+    for (int64_t visited = 0; !walk_is_done(&walk);)
+        if (!visit_page(*ray, &walk, visit, &visited, err))
             return false;
-    } while (query.after);
     return true;
 }
 
@@ -114,27 +100,39 @@ struct page_writer {
     struct ray ray;
     struct rest rest;
     size_t query; /* the one that is being written */
+    struct walk walk;
+    int64_t written;
     struct jw out;
-    struct arena cursor_arena;
 };
 
 static bool is_finished(const struct page_writer *writer)
 {
-    return writer->query == writer->rest.query_count || writer->rest.limit == 0;
+    return writer->query == writer->rest.query_count || writer->written == writer->rest.limit;
 }
 
 static bool write_page(struct page_writer *writer, struct db *db, struct buffer *body,
                        struct error *err)
 {
-    struct rest *rest = &writer->rest;
+    const struct rest *rest = &writer->rest;
+    struct walk *walk = &writer->walk;
     writer->out.out = body;
     writer->ray.out = &writer->out;
     writer->ray.db = db;
-    for (bool is_full = false; !is_full && !is_finished(writer); writer->query += !is_full) {
-        struct query *query = &rest->queries[writer->query];
-        if (!visit_page(writer->ray, query, &writer->cursor_arena, &rest->limit, rest->write, err))
+    walk->spans_snapshots = true;
+    for (const int64_t before = writer->written; !is_finished(writer);) {
+        if (!walk->has_begun) {
+            *walk = (struct walk){rest->queries[writer->query]};
+            walk->query.limit = rest->limit < 0 ? 0 : (size_t)(rest->limit - writer->written);
+        }
+        if (!visit_page(writer->ray, walk, rest->write, &writer->written, err))
             return false;
-        is_full = query->after;
+        if (walk_is_done(walk)) {
+            walk_release(walk);
+            *walk = (struct walk){0};
+            writer->query++;
+        } else if (writer->written > before) {
+            break;
+        }
     }
     if (is_finished(writer))
         buffer_puts(body, rest->closing);
@@ -153,7 +151,7 @@ static bool produce(void *context, struct buffer *body, bool *finished, struct e
 
 static void release(void *writer)
 {
-    arena_release(&((struct page_writer *)writer)->cursor_arena);
+    walk_release(&((struct page_writer *)writer)->walk);
 }
 
 bool write_rest(struct ray *ray, const struct rest *rest, struct error *err)
@@ -162,9 +160,6 @@ bool write_rest(struct ray *ray, const struct rest *rest, struct error *err)
     struct page_writer *writer = ARENA_NEW(&ray->call->arena, struct page_writer, 1);
     *writer = (struct page_writer){*ray, *rest, .out = *ray->out};
     response->stream = (struct body_stream){NULL, release, writer};
-    for (size_t i = 0; i < rest->query_count; i++)
-        if (!plan_by_cluster(ray, &writer->rest.queries[i], err))
-            return false;
     if (!write_page(writer, ray->db, &response->body, err))
         return false;
     response->stream.produce = is_finished(writer) ? NULL : produce;

@@ -50,7 +50,7 @@ static inline struct query ray_query(const struct ray *ray, const struct kind *k
 void query_exclude(struct query *query, field_id field, struct value value, struct arena *arena);
 bool count_matches(struct ray *ray, const struct query *query, int64_t *count, struct error *err);
 
-/* Tells a query by id how to find its `matches` best. */
+/* Tells a query by id how best to find the first `limit` of its `matches`. */
 bool choose_plan(struct ray *ray, struct query *query, int64_t matches, struct error *err);
 
 /* Calls `visit` for each match, a page at a time. The record, and what is put in the arena, last

@@ -26,7 +26,7 @@ struct branch {
 
 struct tree {
     struct arena arena;
-    struct map branches;
+    struct map branches, actor_names;
     struct branch root;
     struct branch **tasks;
     size_t task_count, arrivals;
@@ -61,23 +61,34 @@ static struct branch *starter_of(struct tree *tree, const struct record *task)
                                                                    : branch_of(tree, parent);
 }
 
-static bool describe_actor(struct ray *ray, struct tree *tree, struct branch *branch,
-                           const struct record *creation, struct error *err)
+/* An actor has many tasks, and each look-up may be a round trip. */
+static bool recall_actor(struct ray *ray, struct tree *tree, const struct record *task,
+                         const struct actor_names **names, struct error *err)
 {
-    const struct record *actor;
-    if (!select_exactly(ray->db, &actor_kind, ray->cluster, record_text(creation, TASK_ACTOR_ID),
-                        &actor, ray->arena, err))
-        return false;
+    struct arena *arena = &tree->arena;
+    const struct value id = value_or(task->values[TASK_ACTOR_ID], value_text(""));
+    struct map_entry *entry = map_entry(&tree->actor_names, arena, id.text, id.size);
+    if (!entry->value) {
+        struct actor_names found, *kept = entry->value = ARENA_NEW(arena, struct actor_names, 1);
+        if (!find_actor_names(ray, task, &found, err))
+            return false;
+        *kept =
+            (struct actor_names){value_copy(arena, found.name), value_copy(arena, found.repr_name),
+                                 value_copy(arena, found.class_name)};
+    }
+    *names = entry->value;
+    return true;
+}
+
+static void describe_actor(struct tree *tree, struct branch *branch, const struct record *creation,
+                           const struct actor_names *actor)
+{
     struct value name = value_or(creation->values[TASK_FUNC_OR_CLASS_NAME], value_text(""));
     name.size = (uint32_t)strcspn(name.text, ".");
-    if (actor)
-        name = actor->values[ACTOR_REPR_NAME].size
-                   ? actor->values[ACTOR_REPR_NAME]
-                   : value_or(actor->values[ACTOR_CLASS_NAME], name);
+    name = actor->repr_name.size ? actor->repr_name : value_or(actor->class_name, name);
     branch->name = arena_copy(&tree->arena, name.text, name.size);
     branch->type = "ACTOR";
     branch->parent = starter_of(tree, creation);
-    return true;
 }
 
 static bool add_task(struct ray *ray, const struct record *task, struct error *err)
@@ -88,10 +99,10 @@ static bool add_task(struct ray *ray, const struct record *task, struct error *e
     struct branch *branch = branch_of(tree, record_text(task, TASK_TASK_ID));
     if (!branch->type)
         ARENA_PUSH(&tree->arena, tree->tasks, tree->task_count) = branch;
-    const char *name;
-    if (!find_task_name(ray, task, &name, err))
+    const struct actor_names *names;
+    if (!recall_actor(ray, tree, task, &names, err))
         return false;
-    branch->name = arena_string(&tree->arena, name);
+    branch->name = arena_string(&tree->arena, task_name(task, names, ray->arena));
     branch->type = arena_string(&tree->arena, type);
     note_time(branch, task->values[TASK_CREATION_TIME].integer / MILLISECOND);
     branch->tally.by_state[state ? state - task_kind.states : 0]++;
@@ -101,8 +112,9 @@ static bool add_task(struct ray *ray, const struct record *task, struct error *e
     branch->parent = is_on_actor
                          ? branch_of(tree, arena_printf(ray->arena, ACTOR_PREFIX "%s", actor))
                          : starter_of(tree, task);
-    return !is_on_actor || !text_equal(type, "ACTOR_CREATION_TASK") ||
-           describe_actor(ray, tree, branch->parent, task, err);
+    if (is_on_actor && text_equal(type, "ACTOR_CREATION_TASK"))
+        describe_actor(tree, branch->parent, task, names);
+    return true;
 }
 
 static void adopt(struct branch *parent, struct branch *child, struct arena *arena)

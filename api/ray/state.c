@@ -85,7 +85,8 @@ bool list_state(struct ray *ray, struct error *err)
 
     struct query *query = &rest.queries[0];
     *query = selection.matching;
-    query->limit = (size_t)MIN(rest.limit, MAX_LIMIT);
+    rest.limit = MIN(rest.limit, matching);
+    query->limit = (size_t)rest.limit;
     query->with_history = table->kind == &task_kind && listing->in_detail;
     if (!choose_plan(ray, query, matching, err))
         return false;

@@ -47,65 +47,74 @@ void write_state_counts(struct jw *out, const struct kind *kind, const struct ta
 
 struct ordered {
     const struct group *group;
-    const struct record *first; /* by id */
+    const char *first_id;
 };
 
 static int by_first_id(const void *left, const void *right)
 {
     const struct ordered *a = left, *b = right;
-    return strcmp(record_id(a->first), record_id(b->first));
+    return strcmp(a->first_id, b->first_id);
 }
 
 static bool find_first(struct ray *ray, const struct query *query, field_id field,
                        struct ordered *ordered, struct error *err)
 {
     struct query of_group = {query->kind, query->cluster, .limit = 1};
-    for (size_t i = 0; i < query->filter_count; i++)
-        query_add(&of_group, query->filters[i], ray->arena);
     query_where(&of_group, field, ordered->group->key, ray->arena);
     struct page page;
     if (!choose_plan(ray, &of_group, ordered->group->tally.total, err) ||
         !select_page(ray->db, &of_group, &page, ray->arena, err))
         return false;
-    ordered->first = page.records;
+    ordered->first_id = page.count ? record_id(page.records) : NULL;
     return page.count ||
            error_set(err, ERROR_SYSTEM, "the counters of %s are wrong", query->kind->name);
 }
 
-/* Ray's groups come in the order of their first records, and its clients print them so. */
-static bool select_groups(struct ray *ray, const struct query *query, bool needs_first,
-                          struct summary *summary, struct ordered **groups, struct error *err)
+/* Ray's groups come in the order of their first records, and its clients print them so. An index
+ * has a group's first record, but not the first that passes a filter. */
+static bool select_groups(struct ray *ray, struct query query, struct summary *summary,
+                          struct ordered **groups, struct error *err)
 {
-    const field_id field = query->kind->group_field;
-    if (!select_summary(ray->db, query, field, summary, ray->arena, err))
+    const field_id field = query.kind->group_field;
+    query.with_first_ids = query.filter_count;
+    if (!select_summary(ray->db, &query, field, summary, ray->arena, err))
         return false;
-    const bool finds_first = needs_first || summary->group_count <= MAX_GROUPS_ORDERED;
+    const bool is_ordered = query.with_first_ids || summary->group_count <= MAX_GROUPS_ORDERED;
     *groups = ARENA_NEW(ray->arena, struct ordered, summary->group_count);
     for (size_t i = 0; i < summary->group_count; i++) {
-        (*groups)[i].group = &summary->groups[i];
-        if (finds_first && !find_first(ray, query, field, &(*groups)[i], err))
+        (*groups)[i] = (struct ordered){&summary->groups[i], summary->groups[i].first_id.text};
+        if (is_ordered && !query.with_first_ids &&
+            !find_first(ray, &query, field, &(*groups)[i], err))
             return false;
     }
-    if (finds_first)
+    if (is_ordered)
         qsort(*groups, summary->group_count, sizeof **groups, by_first_id);
     return true;
 }
 
-static void write_groups(struct jw *out, const struct summary *summary,
-                         const struct ordered *groups)
+/* `of_first`, if any, is a column that each group shows of its first record. */
+static bool write_groups(struct ray *ray, const struct summary *summary,
+                         const struct ordered *groups, const struct ray_column *of_first,
+                         struct error *err)
 {
     const struct kind *kind = summary->kind;
+    struct jw *out = ray->out;
     jw_begin_object(out);
     for (size_t i = 0; i < summary->group_count; i++) {
+        SCOPED(arena) arena = {0};
         const char *key = value_or(groups[i].group->key, value_text("")).text;
+        const struct record *first;
         jw_begin_object(jw_key(out, key));
         jw_string(jw_key(out, kind->fields[kind->group_field].name), key);
-        if (kind == &task_kind)
-            jw_string(jw_key(out, "type"), record_text(groups[i].first, TASK_TYPE));
+        if (of_first && !(select_exactly(ray->db, kind, ray->cluster, groups[i].first_id, &first,
+                                         &arena, err) &&
+                          write_columns(ray, first, of_first, 1, true, err)))
+            return false;
         write_state_counts(out, kind, &groups[i].group->tally);
         jw_end_object(out);
     }
     jw_end_object(out);
+    return true;
 }
 
 bool summarise_actors(struct ray *ray, struct error *err)
@@ -115,10 +124,11 @@ bool summarise_actors(struct ray *ray, struct error *err)
     struct ordered *groups;
     int64_t total;
     if (!count_selection(ray, &actor_table, &selection, &total, err) ||
-        !select_groups(ray, &selection.matching, false, &summary, &groups, err))
+        !select_groups(ray, selection.matching, &summary, &groups, err))
         return false;
     summary_begin(ray->out, total, summary.tally.total, false, NULL);
-    write_groups(ray->out, &summary, groups);
+    if (!write_groups(ray, &summary, groups, NULL, err))
+        return false;
     jw_int(jw_key(ray->out, "total_actors"), summary.tally.total);
     return summary_end(ray->out, "class");
 }
@@ -135,10 +145,10 @@ static bool write_by_function(struct ray *ray, const struct query *tasks,
 {
     struct summary by_function, by_type;
     struct ordered *groups;
-    if (!select_groups(ray, tasks, true, &by_function, &groups, err) ||
-        !select_summary(ray->db, tasks, TASK_TYPE, &by_type, ray->arena, err))
+    if (!select_groups(ray, *tasks, &by_function, &groups, err) ||
+        !select_summary(ray->db, tasks, TASK_TYPE, &by_type, ray->arena, err) ||
+        !write_groups(ray, &by_function, groups, &(struct ray_column){"type", TASK_TYPE}, err))
         return false;
-    write_groups(ray->out, &by_function, groups);
     for (size_t i = 0; i < by_type.group_count; i++)
         task_totals_add(totals, by_type.groups[i].key.text, by_type.groups[i].tally.total);
     return true;

@@ -31,8 +31,16 @@ void state_begin(struct jw *out, int64_t total, int64_t matching, bool warns_wit
 /* What Ray warns of with objects, when it has not recorded where they were made; else NULL. */
 bool find_objects_warning(struct ray *ray, const char **warning, struct error *err);
 
+struct actor_names {
+    struct value name, repr_name, class_name;
+};
+
+/* Of the task's actor; all null if it has none that we know. */
+bool find_actor_names(struct ray *ray, const struct record *task, struct actor_names *names,
+                      struct error *err);
+
 /* The name that Ray would list. */
-bool find_task_name(struct ray *ray, const struct record *task, const char **name,
-                    struct error *err);
+const char *task_name(const struct record *task, const struct actor_names *actor,
+                      struct arena *arena);
 
 record_visitor write_actor_state;

@@ -11,30 +11,38 @@ enum { MAX_PROFILE_SPANS = 1000 };
 
 /* No file has a task's name and no push has its actor's repr, but Ray's defaults follow from the
  * actor: "name:Class.__init__" and "repr.method". */
-bool find_task_name(struct ray *ray, const struct record *task, const char **name,
-                    struct error *err)
+const char *task_name(const struct record *task, const struct actor_names *actor,
+                      struct arena *arena)
 {
     const char *function = value_or(task->values[TASK_FUNC_OR_CLASS_NAME], value_text("")).text;
-    const char *actor_id = record_text(task, TASK_ACTOR_ID), *method = strrchr(function, '.');
-    const struct record *actor = NULL;
-    *name = value_or(task->values[TASK_NAME], value_text(function)).text;
-    if (actor_id && method && text_equal(*name, function) &&
-        !select_exactly(ray->db, &actor_kind, ray->cluster, actor_id, &actor, ray->arena, err))
-        return false;
+    const char *name = value_or(task->values[TASK_NAME], value_text(function)).text;
+    const char *method = strrchr(function, '.');
     const bool creates = value_equal(task->values[TASK_TYPE], value_text("ACTOR_CREATION_TASK"));
-    const struct value own =
-        actor ? actor->values[creates ? ACTOR_NAME : ACTOR_REPR_NAME] : value_null();
-    if (own.size)
-        *name = arena_printf(ray->arena, creates ? "%s:%s" : "%s%s", own.text,
-                             creates ? function : method);
+    const struct value own = creates ? actor->name : actor->repr_name;
+    if (!own.size || !method || !text_equal(name, function))
+        return name;
+    return arena_printf(arena, creates ? "%s:%s" : "%s%s", own.text, creates ? function : method);
+}
+
+bool find_actor_names(struct ray *ray, const struct record *task, struct actor_names *names,
+                      struct error *err)
+{
+    const char *id = record_text(task, TASK_ACTOR_ID);
+    const struct record *actor = NULL;
+    *names = (struct actor_names){0};
+    if (id && !select_exactly(ray->db, &actor_kind, ray->cluster, id, &actor, ray->arena, err))
+        return false;
+    if (actor)
+        *names = (struct actor_names){actor->values[ACTOR_NAME], actor->values[ACTOR_REPR_NAME],
+                                      actor->values[ACTOR_CLASS_NAME]};
     return true;
 }
 
 static bool write_name(struct ray *ray, const struct record *task, struct error *err)
 {
-    const char *name;
-    const bool ok = find_task_name(ray, task, &name, err);
-    jw_string(ray->out, name);
+    struct actor_names actor;
+    const bool ok = find_actor_names(ray, task, &actor, err);
+    jw_string(ray->out, task_name(task, &actor, ray->arena));
     return ok;
 }
 

@@ -5,6 +5,7 @@
 #include "store/base/buffer.h"
 #include "store/base/encoding.h"
 #include "store/model/kinds.h"
+#include "store/query/walk.h"
 
 enum { MAX_CLUSTERS_LISTED = 12, MAX_PROFILE_PARTS = 1000 };
 
@@ -58,19 +59,15 @@ bool select_each(struct db *db, struct query query,
                  void (*visit)(void *context, const struct record *record, struct arena *scratch),
                  void *context, struct error *err)
 {
-    enum { RECORDS_PER_PAGE = 1000 };
-    SCOPED(arena) cursor_arena = {0};
-    query.limit = RECORDS_PER_PAGE;
-    do {
+    SCOPED(walk) walk = {query};
+    while (!walk_is_done(&walk)) {
         SCOPED(arena) arena = {0};
         struct page page;
-        if (!select_page(db, &query, &page, &arena, err))
+        if (!walk_next(db, &walk, &page, &arena, err))
             return false;
         for (size_t i = 0; i < page.count; i++)
             visit(context, &page.records[i], &arena);
-        arena_reset(&cursor_arena);
-        query.after = cursor_copy(page.next, &cursor_arena);
-    } while (query.after);
+    }
     return true;
 }
 

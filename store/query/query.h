@@ -16,8 +16,10 @@ struct filter {
     enum comparison comparison;
     const struct value *values;
     size_t count;
-    bool ignores_case; /* of ASCII letters; only a group field's index can serve it */
-    field_id fallback; /* is compared where the field is null */
+    bool ignores_case;           /* of ASCII letters; only a group field's index can serve it */
+    field_id fallback;           /* is compared where the field is null */
+    const struct filter *except; /* a record that meets all of these has none of the values */
+    size_t except_count;
 };
 
 struct order {
@@ -41,8 +43,8 @@ struct query {
     struct filter *filters;
     size_t filter_count;
     struct value since, until; /* alive at some time in this span */
-    const char *search;        /* in any searched field, whatever its ASCII case */
-    int64_t now;               /* for the duration of open records */
+    const char *search; /* in any searched field or owned record's detail, in any ASCII case */
+    int64_t now;        /* for the duration of open records */
 
     struct order order;
     const struct cursor *after;
@@ -50,6 +52,7 @@ struct query {
     size_t byte_limit; /* ends the page early once it is this large; 0: none */
     bool with_history;
     bool in_any_order;    /* spares the sort; there is then no next page to ask for */
+    bool with_first_ids;  /* for a summary, which must then read the records */
     bool has_few_matches; /* so that sorting them beats walking every id */
     const struct filter *one_index_range_of; /* the store's own: see where_add_index_ranges() */
 };
@@ -100,6 +103,7 @@ struct tally {
 
 struct group {
     struct value key;
+    struct value first_id; /* the least, if the query asks for it */
     struct tally tally;
 };
 

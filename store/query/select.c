@@ -16,6 +16,7 @@ struct page_select {
     struct sql *sql;
     const struct query *query;
     enum part part;
+    bool only_serials;
 };
 
 struct placed {
@@ -150,9 +151,11 @@ static void add_order(const struct page_select *selection)
     struct sql *sql = selection->sql;
     const struct query *query = selection->query;
     const char *ties = ties_descend(query) ? " DESC" : "";
-    if (!query->in_any_order && !is_sorted_afterwards(query)) {
+    if (!query->in_any_order && (selection->only_serials || !is_sorted_afterwards(query))) {
         /* Walking the index on time would spare a small sort, and pass all other records. */
-        add_place(selection, where_index_ranges(query) ? " ORDER BY " SQL_UNINDEXED : " ORDER BY ");
+        const bool sorts =
+            where_index_ranges(query) || (selection->only_serials && where_named_clusters(query));
+        add_place(selection, sorts ? " ORDER BY " SQL_UNINDEXED : " ORDER BY ");
         sql_format(sql, "%s%s, t.id%s", query->order.descending ? " DESC" : "",
                    may_be_null(query) ? " NULLS LAST" : "", ties);
         if (!query->cluster)
@@ -199,9 +202,13 @@ static void build(const struct page_select *selection)
 {
     struct sql *sql = selection->sql;
     const struct query *query = selection->query;
-    add_place(selection, "SELECT ");
-    sql_add(sql, ", ");
-    row_add_columns(sql, query->kind, !query->cluster, query->with_history);
+    if (selection->only_serials) {
+        sql_add(sql, "SELECT t.serial");
+    } else {
+        add_place(selection, "SELECT ");
+        sql_add(sql, ", ");
+        row_add_columns(sql, query->kind, !query->cluster, query->with_history);
+    }
     if (final_value(query))
         add_shortlist(sql, query);
     else
@@ -215,6 +222,11 @@ static void build(const struct page_select *selection)
 void select_page_sql(struct sql *sql, const struct query *query)
 {
     build(&(struct page_select){sql, query, ALL_RECORDS});
+}
+
+void select_serials_sql(struct sql *sql, const struct query *query)
+{
+    build(&(struct page_select){sql, query, ALL_RECORDS, .only_serials = true});
 }
 
 static bool read_part(struct db *db, const struct query *query, enum part part, struct found *found,

@@ -26,11 +26,13 @@ static bool counters_suffice(const struct query *query, field_id group_by,
     for (size_t i = 0; i < query->filter_count; i++) {
         const struct filter *filter = &query->filters[i];
         const bool is_range = filter->comparison == IS_AT_LEAST || filter->comparison == IS_AT_MOST;
-        if (is_range || filter->fallback || !is_counted(query->kind, filter->field, level))
+        if (is_range || filter->fallback || filter->except ||
+            !is_counted(query->kind, filter->field, level))
             return false;
     }
-    return !query->kind->uncounted && !query->search && !value_is_set(query->since) &&
-           !value_is_set(query->until) && is_counted(query->kind, group_by, level);
+    return !query->kind->uncounted && !query->with_first_ids && !query->search &&
+           !value_is_set(query->since) && !value_is_set(query->until) &&
+           is_counted(query->kind, group_by, level);
 }
 
 void select_summary_sql(struct sql *sql, const struct query *query, field_id group_by)
@@ -48,7 +50,8 @@ void select_summary_sql(struct sql *sql, const struct query *query, field_id gro
         sql_format(sql, " AND t.level = %d%s", level,
                    level == COUNT_IN_JOB ? "" : " AND t.job = ''");
     } else {
-        sql_format(sql, ", t.status, count(*) FROM %s t WHERE TRUE", query->kind->name);
+        sql_format(sql, ", t.status, count(*)%s FROM %s t WHERE TRUE",
+                   query->with_first_ids ? ", min(t.id)" : "", query->kind->name);
     }
     where_add(sql, query, table);
     sql_add(sql, is_in_order ? " ORDER BY t.cluster" : " GROUP BY 1, 2 ORDER BY 1 NULLS FIRST");
@@ -85,6 +88,8 @@ bool select_summary(struct db *db, const struct query *query, field_id group_by,
             group = &ARENA_PUSH(arena, summary->groups, summary->group_count);
             *group = (struct group){.key = value_copy(arena, key)};
         }
+        if (query->with_first_ids && value_compare(stmt_value(&row, 3), group->first_id) < 0)
+            group->first_id = value_copy(arena, stmt_value(&row, 3));
         const struct value status = stmt_value(&row, 1);
         const int64_t amount = stmt_value(&row, 2).integer;
         count(&group->tally, query->kind, status, amount);

@@ -97,7 +97,8 @@ const struct filter *where_index_ranges(const struct query *query)
         return where_named_clusters(query);
     for (size_t i = 0; i < query->filter_count && query->kind->has_status_index; i++) {
         const struct filter *filter = &query->filters[i];
-        if (best == BY_STATUS && selectivity_of(query->kind, filter) == BY_STATUS)
+        if (best == BY_STATUS && selectivity_of(query->kind, filter) == BY_STATUS &&
+            !filter->except)
             return filter->count > 1 && filter->count <= MAX_STATES ? filter : NULL;
     }
     return NULL;
@@ -384,6 +385,16 @@ static void add_any_of(const struct where *where, const struct filter *filter)
         add_null_match(where, filter);
 }
 
+static void add_filter(const struct where *where, const struct filter *filter);
+
+static void add_exception(const struct where *where, const struct filter *filter)
+{
+    sql_add(where->sql, " AND (TRUE");
+    for (size_t i = 0; i < filter->except_count; i++)
+        add_filter(where, &filter->except[i]);
+    sql_add(where->sql, ") IS NOT TRUE");
+}
+
 static void add_filter(const struct where *where, const struct filter *filter)
 {
     struct sql *sql = where->sql;
@@ -391,8 +402,11 @@ static void add_filter(const struct where *where, const struct filter *filter)
         sql_format(sql, " AND t.%s = index_range.key",
                    where->query->kind->fields[filter->field].name);
     } else if (filter->comparison == IS_ANY_OF || filter->comparison == IS_NONE_OF) {
-        sql_add(sql, " AND (");
+        sql_add(sql, " AND ((");
         add_any_of(where, filter);
+        sql_add(sql, ")");
+        if (filter->except)
+            add_exception(where, filter);
         sql_add(sql, filter->comparison == IS_ANY_OF ? ")" : ") IS NOT TRUE");
     } else {
         sql_add(sql, " AND ");
@@ -414,17 +428,35 @@ static struct value containing(const char *text, struct arena *arena)
     return in_lower_case(value_text(buffer_text(&pattern)), arena);
 }
 
+static void add_like(struct sql *sql, const char *before, const struct field *field,
+                     struct value pattern)
+{
+    sql_format(sql, "%s.%s)", before, field->name);
+    sql_bind(sql, " LIKE ", pattern);
+    sql_add(sql, " ESCAPE '\\'");
+}
+
+/* A run that went on after an error no longer tells of it, but its attempt does. */
+static void add_search_of_owned(struct sql *sql, const struct kind *owned, struct value pattern)
+{
+    sql_format(
+        sql, " OR (SELECT TRUE FROM %s owned WHERE owned.%s = t.id AND %sowned.cluster = t.cluster",
+        owned->name, owned->fields[owned->owner_field].name, SQL_UNINDEXED);
+    add_like(sql, " AND lower(owned", &owned->fields[owned->detail_field], pattern);
+    sql_add(sql, " LIMIT 1)");
+}
+
 static void add_search(struct sql *sql, const struct query *query)
 {
+    const struct kind *kind = query->kind;
     const struct value pattern = containing(query->search, &sql->arena);
     sql_add(sql, " AND (FALSE");
-    for (field_id i = 0; i < query->kind->field_count; i++) {
-        if (query->kind->fields[i].flags & IS_SEARCHED) {
-            sql_format(sql, " OR lower(t.%s)", query->kind->fields[i].name);
-            sql_bind(sql, " LIKE ", pattern);
-            sql_add(sql, " ESCAPE '\\'");
-        }
-    }
+    for (field_id i = 0; i < kind->field_count; i++)
+        if (kind->fields[i].flags & IS_SEARCHED)
+            add_like(sql, " OR lower(t", &kind->fields[i], pattern);
+    for (size_t k = 0; k < kind_count; k++)
+        if (all_kinds[k]->owner == kind && all_kinds[k]->owner_field && all_kinds[k]->detail_field)
+            add_search_of_owned(sql, all_kinds[k], pattern);
     sql_add(sql, ")");
 }
 

@@ -151,6 +151,64 @@ static void a_page_of_a_cluster_takes_no_more_steps_in_a_larger_cluster(void **s
         assert_flat(pages[i], small[i], steps_to_read(world, pages[i]));
 }
 
+/* Of one job and one node, with ids in no order. Each run has a cluster of its own, named prod. */
+static void add_crowd(struct world *world, int from, int to)
+{
+    SCOPED(buffer) lines = {0};
+    for (int i = from; i < to; i++) {
+        const struct event_spec all = {text_of(world, "%08x", (unsigned)i * 2654435761U),
+                                       "RUNNING",
+                                       i,
+                                       i,
+                                       .cluster = "c0",
+                                       .job = "01000000",
+                                       .node = "aabbccddee"};
+        struct event_spec actor = all, task = all, run = all;
+        actor.state = "ALIVE";
+        task.more = text_of(
+            world, "'task_info': {'type': 'NORMAL_TASK', 'func_or_class_name': 'f%d'}", i / 10);
+        run.cluster = text_of(world, "session-%d", i / 10);
+        buffer_printf(&lines, "%s%s%s", actor_line(world, actor), task_line(world, task),
+                      run_line(world, run));
+    }
+    assert_field(
+        request(world, "POST", "/api/v1/events?cluster_name=prod", bytes_of(buffer_text(&lines))),
+        "errors", "[]");
+    restart_store(world);
+}
+
+#define OF_THE_JOB "filter_keys=job_id&filter_predicates=%3D&filter_values=01000000"
+
+static void a_read_of_every_match_takes_steps_in_proportion_to_them(void **state)
+{
+    enum { FEW = 700, TIMES = 4 };
+    static const char *const wholes[] = {
+        "/clusters/c0/api/v0/tasks/summarize?summary_by=lineage&" OF_THE_JOB,
+        "/clusters/c0/api/v0/tasks/summarize?" OF_THE_JOB,
+        "/clusters/c0/api/v0/tasks?limit=100000&" OF_THE_JOB,
+        "/clusters/c0/api/v0/actors?limit=100000&" OF_THE_JOB,
+        "/clusters/c0/logical/actors",
+        "/clusters/c0/nodes/aabbccddee",
+        "/clusters/c0/jobs/01000000",
+        "/api/v1/insights/usage?cluster=prod",
+        "/api/v1/insights/usage?job_id=01000000",
+        "/api/v1/insights/failures?cluster=prod&q=absent",
+        "/metrics",
+    };
+    struct world *world = *state;
+    long small[COUNT(wholes)];
+    add_crowd(world, 0, FEW);
+    for (size_t i = 0; i < COUNT(wholes); i++)
+        small[i] = steps_to_read(world, wholes[i]);
+    add_crowd(world, FEW, TIMES * FEW);
+    for (size_t i = 0; i < COUNT(wholes); i++)
+        assert_flat(wholes[i], small[i], steps_to_read(world, wholes[i]) / TIMES);
+
+    const struct reply *tasks = get(world, wholes[2]);
+    assert_field(tasks, "data.result.total", text_of(world, "%d", TIMES * FEW));
+    assert_field(get(world, wholes[7]), "total", text_of(world, "%d", TIMES * FEW));
+}
+
 static void a_write_takes_no_more_steps_in_a_longer_history(void **state)
 {
     struct world *world = *state;
@@ -169,6 +227,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         WORLD_TEST(a_read_takes_no_more_steps_in_a_longer_history),
         WORLD_TEST(a_page_of_a_cluster_takes_no_more_steps_in_a_larger_cluster),
+        WORLD_TEST(a_read_of_every_match_takes_steps_in_proportion_to_them),
         WORLD_TEST(a_write_takes_no_more_steps_in_a_longer_history),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
