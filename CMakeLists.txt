@@ -18,6 +18,8 @@ add_compile_definitions(_GNU_SOURCE RUNLEDGER_VERSION="${PROJECT_VERSION}")
 add_compile_options(-Wall -Wextra -Wshadow -Wformat=2 -Wno-format-nonliteral -Wvla
   -Wmissing-prototypes -Wno-missing-field-initializers -Wno-unused-parameter
   -fstack-protector-strong)
+# The tests make a shared library of the same objects.
+add_compile_options(-fPIC -fno-semantic-interposition)
 if(RUNLEDGER_WERROR)
   add_compile_options(-Werror)
 endif()

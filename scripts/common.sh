@@ -8,7 +8,11 @@ declare -A packages=(
   [build]='gcc libc6-dev make cmake pkgconf protobuf-c-compiler libprotobuf-c-dev libjansson-dev
     libmicrohttpd-dev libsqlite3-dev libpq-dev libzstd-dev zlib1g-dev
     libcurl4-openssl-dev|libcurl4-gnutls-dev'
-  [test]='libcmocka-dev python3 curl openssl prometheus'
+  [test]='ccache ninja-build libcmocka-dev python3 curl openssl prometheus'
+  [browser]='chromium fonts-liberation python3'
+  [contents]='dpkg-dev file mandoc systemd'
+  [faults]='mount util-linux'
+  [postgres]='postgresql nginx-light|nginx'
   [ray]='iproute2 util-linux chromium'
   [lint]='clang-format clang-tidy shellcheck git'
 )
@@ -33,6 +37,9 @@ is_installed() {
   IFS='|' read -ra names <<<"$1"
   [[ $(dpkg-query -W -f '[${db:Status-Status}]' "${names[@]}" 2>/dev/null) == *'[installed]'* ]]
 }
+
+# Node from elsewhere will do, and Debian's npm would conflict with it.
+has npm || packages[browser]+=' nodejs npm'
 
 # install_packages PURPOSE...
 install_packages() {
@@ -66,8 +73,18 @@ install_packages() {
 # configure FOLDER [CMAKE_OPTION...]
 # CMake remembers its settings, so each call states all that any of the scripts changes.
 configure() {
+  # These count only for a new folder. With relative paths, all clones share what ccache has.
+  ! has ninja || export CMAKE_GENERATOR=${CMAKE_GENERATOR:-Ninja}
+  ! has ccache || export CMAKE_C_COMPILER_LAUNCHER=ccache CCACHE_BASEDIR=$root CCACHE_NOHASHDIR=1
   cmake -S "$root" -B "$1" --log-level=WARNING -DCMAKE_TARGET_MESSAGES=OFF \
     -DBUILD_TESTING=ON -DRUNLEDGER_WERROR=OFF -DRUNLEDGER_SANITIZE= "${@:2}" >&2
+}
+
+# Puts temporary files in memory, if there is room, for tests to which a disk adds only its syncs.
+use_memory_for_temporary_files() {
+  local available_kib
+  available_kib=$(df --output=avail /dev/shm 2>/dev/null | tail -n 1) || return 0
+  ((available_kib < 4 << 20)) || export TMPDIR=${TMPDIR:-/dev/shm}
 }
 
 # build FOLDER [CMAKE_OPTION...]
