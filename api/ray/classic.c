@@ -1,6 +1,5 @@
 /* The job summary of Ray 1.x, which older dashboards and scripts read. Its jobs are drivers. */
 #include "api/ray/dashboard.h"
-#include "api/ray/tables.h"
 #include "store/base/text.h"
 
 static bool write_is_dead(struct ray *ray, const struct record *driver, struct error *err)
@@ -17,12 +16,18 @@ static bool write_timestamp(struct ray *ray, const struct record *driver, struct
     return true;
 }
 
-static bool write_ip(struct ray *ray, const struct record *record, struct error *err)
+static bool write_driver_ip(struct ray *ray, const struct record *driver, struct error *err)
 {
-    const bool is_actor = record->kind == &actor_kind;
     const char *ip;
-    const bool ok = find_ip(ray, record, is_actor ? ACTOR_IP_ADDRESS : DRIVER_IP_ADDRESS,
-                            is_actor ? ACTOR_NODE_ID : DRIVER_NODE_ID, &ip, err);
+    const bool ok = find_ip(ray, driver, DRIVER_IP_ADDRESS, DRIVER_NODE_ID, &ip, err);
+    jw_string(ray->out, ip);
+    return ok;
+}
+
+static bool write_actor_ip(struct ray *ray, const struct record *actor, struct error *err)
+{
+    const char *ip;
+    const bool ok = find_ip(ray, actor, ACTOR_IP_ADDRESS, ACTOR_NODE_ID, &ip, err);
     jw_string(ray->out, ip);
     return ok;
 }
@@ -43,7 +48,7 @@ static bool write_job_info(struct ray *ray, const struct record *driver, struct 
 {
     static const struct ray_column columns[] = {
         {"jobId", FIELD_ID},
-        {"driverIpAddress", .write = write_ip},
+        {"driverIpAddress", .write = write_driver_ip},
         {"driverPid", DRIVER_PID, DIGITS},
         {"config", .write = write_config},
         {"isDead", .write = write_is_dead},
@@ -73,7 +78,7 @@ static bool write_address(struct ray *ray, const struct record *actor, struct er
 {
     static const struct ray_column columns[] = {
         {"rayletId", ACTOR_NODE_ID},
-        {"ipAddress", .write = write_ip},
+        {"ipAddress", .write = write_actor_ip},
         {"port", ACTOR_PORT},
         {"workerId", ACTOR_WORKER_ID},
     };
@@ -109,7 +114,7 @@ static bool write_keyed_actor(struct ray *ray, const struct record *actor, struc
         {"actorId", FIELD_ID},
         {"jobId", ACTOR_JOB_ID},
         {"name", ACTOR_NAME},
-        {"state", .write = write_actor_state},
+        {"state", FIELD_STATUS, STATE},
         {"timestamp", .write = write_actor_timestamp},
         {"address", .write = write_address},
         {"pid", ACTOR_PID, OR_EMPTY},
@@ -144,17 +149,27 @@ static bool write_once(struct ray *ray, const struct record *process, struct err
 
 /* Only a poll lists processes, and it learns their job only while they live. Tasks and actors show
  * the others. */
-static bool write_process_of(struct ray *ray, const struct record *guest, struct error *err)
+static bool write_process_of(struct ray *ray, const struct record *guest, field_id pid,
+                             field_id node, struct value language, struct error *err)
 {
-    const bool is_task = guest->kind == &task_kind;
-    if (is_task && !value_is_set(guest->values[TASK_NODE_ID]))
-        return true;
     struct record process = record_new(&process_kind, ray->cluster, "", ray->arena);
-    process.values[PROCESS_PID] = guest->values[is_task ? TASK_WORKER_PID : ACTOR_PID];
-    process.values[PROCESS_NODE_ID] = guest->values[is_task ? TASK_NODE_ID : ACTOR_NODE_ID];
+    process.values[PROCESS_PID] = guest->values[pid];
+    process.values[PROCESS_NODE_ID] = guest->values[node];
     process.values[PROCESS_JOB_ID] = guest->values[guest->kind->job_field];
-    process.values[PROCESS_LANGUAGE] = is_task ? guest->values[TASK_LANGUAGE] : value_null();
+    process.values[PROCESS_LANGUAGE] = language;
     return write_once(ray, &process, err);
+}
+
+static bool write_process_of_task(struct ray *ray, const struct record *task, struct error *err)
+{
+    return !value_is_set(task->values[TASK_NODE_ID]) ||
+           write_process_of(ray, task, TASK_WORKER_PID, TASK_NODE_ID, task->values[TASK_LANGUAGE],
+                            err);
+}
+
+static bool write_process_of_actor(struct ray *ray, const struct record *actor, struct error *err)
+{
+    return write_process_of(ray, actor, ACTOR_PID, ACTOR_NODE_ID, value_null(), err);
 }
 
 static struct query of_job(const struct ray *ray, const struct kind *kind, const char *job)
@@ -173,8 +188,8 @@ static bool write_job_workers(struct ray *ray, const char *job, struct error *er
     query_exclude(&tasks, TASK_TYPE, value_text("DRIVER_TASK"), ray->arena);
     jw_begin_array(jw_key(ray->out, "jobWorkers"));
     const bool ok = visit_all(&once, processes, write_once, err) &&
-                    visit_all(&once, tasks, write_process_of, err) &&
-                    visit_all(&once, of_job(ray, &actor_kind, job), write_process_of, err);
+                    visit_all(&once, tasks, write_process_of_task, err) &&
+                    visit_all(&once, of_job(ray, &actor_kind, job), write_process_of_actor, err);
     jw_end_array(ray->out);
     return ok;
 }

@@ -52,22 +52,6 @@ void write_floats(struct jw *out, const json_t *json)
     }
 }
 
-const char *copy_with_floats(struct jw *out, const char *json)
-{
-    struct buffer *copy = jw_raw(out);
-    for (int depth = 0; *json;) {
-        const size_t size = *json == '"' ? text_quoted_size(json) : MAX(strcspn(json, ",:{}[]"), 1);
-        depth += (*json == '{' || *json == '[') - (*json == '}' || *json == ']');
-        buffer_append(copy, json, size);
-        if (strspn(json, "-0123456789") == size)
-            buffer_puts(copy, ".0");
-        json += size;
-        if (!depth)
-            break;
-    }
-    return json;
-}
-
 /* Each part after the first goes through Python's str.title(). */
 struct jw *write_camel_case_key(struct jw *out, const char *key, size_t size)
 {
@@ -130,7 +114,12 @@ void write_spelt(struct jw *out, const struct record *record, field_id field,
     const struct field *described = &record->kind->fields[field];
     const struct value value = record->values[field];
     const int64_t milliseconds = value.integer / MILLISECOND;
-    if (spelling == NOT_RECORDED || !value_is_set(value)) {
+    if (spelling == STATE && !value_is_set(value)) {
+        jw_string(out, record->kind->states[0].name);
+        return;
+    }
+    if (spelling == NOT_RECORDED || !value_is_set(value) ||
+        (spelling == OBJECT_OR_NULL && value.text[0] != '{')) {
         buffer_puts(jw_raw(out), blank(described->type, spelling));
         return;
     }
@@ -162,6 +151,14 @@ void write_spelt(struct jw *out, const struct record *record, field_id field,
     }
 }
 
+static void write_word(struct jw *out, const char *word, const struct ray_column *column)
+{
+    const char *const *known = column->words;
+    while (*known && !(word && text_equal(*known, word)))
+        known++;
+    jw_string(out, !*known && column->spelling == OR_FIRST_WORD ? column->words[0] : *known);
+}
+
 bool write_columns(struct ray *ray, const struct record *record, const struct ray_column *columns,
                    size_t count, bool in_detail, struct error *err)
 {
@@ -170,7 +167,9 @@ bool write_columns(struct ray *ray, const struct record *record, const struct ra
         if (column->flags & IN_DETAIL && !in_detail)
             continue;
         jw_key(ray->out, column->name);
-        if (!column->write)
+        if (column->words)
+            write_word(ray->out, record_text(record, column->field), column);
+        else if (!column->write)
             write_spelt(ray->out, record, column->field, column->spelling);
         else if (!column->write(ray, record, err))
             return false;

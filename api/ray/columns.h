@@ -6,11 +6,14 @@
 /* How Ray spells a field. Those without a note are null where we know nothing. */
 enum spelling {
     AS_IS,
-    OR_EMPTY,      /* "", 0, false or {} */
-    OR_EMPTY_LIST, /* [] */
-    OR_NIL_ID,     /* as many f's as a node's or worker's id has */
-    DIGITS,        /* an integer in a string */
-    MS,            /* a time */
+    OR_EMPTY,       /* "", 0, false or {} */
+    OR_EMPTY_LIST,  /* [] */
+    OR_NIL_ID,      /* as many f's as a node's or worker's id has */
+    OR_FIRST_WORD,  /* of the column's `words` */
+    STATE,          /* its kind's first, for a record that has only been defined */
+    OBJECT_OR_NULL, /* null for JSON of another type too */
+    DIGITS,         /* an integer in a string */
+    MS,             /* a time */
     MS_OR_ZERO,
     MS_DIGITS, /* "0" */
     MS_DIGITS_OR_NULL,
@@ -22,14 +25,20 @@ enum spelling {
     NOT_RECORDED,
 };
 
-enum column_flag { IN_DETAIL = 1 << 0, FILTERS = 1 << 1 };
+enum column_flag {
+    IN_DETAIL = 1 << 0,
+    FILTERS = 1 << 1,
+    NARROWS_TOTAL = 1 << 2, /* Ray applies its filter before it counts its `total` */
+};
 
 struct ray_column {
     const char *name;
     field_id field;
     enum spelling spelling;
     unsigned flags;
-    record_visitor *write; /* optional: in place of the spelling */
+    record_visitor *write;    /* optional: in place of the spelling */
+    field_id fallback;        /* what a filter compares where the field is null */
+    const char *const *words; /* all that Ray's SDK accepts, up to a NULL; any other is unknown */
 };
 
 /* The members of a row's object; the caller begins and ends it. */
@@ -46,9 +55,6 @@ void write_spelt(struct jw *out, const struct record *record, field_id field,
 /* Python keeps the point in a whole float, and Ray's clients print it. */
 void write_float(struct jw *out, double number);
 void write_floats(struct jw *out, const json_t *json);
-
-/* The same for the first value in compact JSON, without a tree. Gives what follows that value. */
-const char *copy_with_floats(struct jw *out, const char *json);
 
 /* "object_store_memory" as "objectStoreMemory". */
 struct jw *write_camel_case_key(struct jw *out, const char *key, size_t size);

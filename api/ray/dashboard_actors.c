@@ -1,7 +1,6 @@
 /* Actors and their processes as Ray's web front end reads them, with keys in camelCase. */
 #include "api/query/parameters.h"
 #include "api/ray/dashboard.h"
-#include "api/ray/tables.h"
 #include "store/base/text.h"
 #include "store/base/timestamp.h"
 
@@ -165,7 +164,7 @@ static bool write_actor(struct ray *ray, const struct record *actor, struct erro
         {"name", ACTOR_NAME, OR_EMPTY},
         {"className", ACTOR_CLASS_NAME, OR_EMPTY},
         {"actorClass", ACTOR_CLASS_NAME, OR_EMPTY},
-        {"state", .write = write_actor_state},
+        {"state", FIELD_STATUS, STATE},
         {"numRestarts", ACTOR_NUM_RESTARTS, DIGITS},
         {"timestamp", .write = write_actor_timestamp},
         {"pid", ACTOR_PID, OR_EMPTY},

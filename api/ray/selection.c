@@ -38,26 +38,24 @@ static bool find_column(const struct ray_table *table, const char *key,
                          key);
 }
 
-static bool read_status(const struct kind *kind, const char *text, struct value *values,
-                        size_t *count, struct arena *arena, struct error *err)
+struct filter filter_by_state(const struct kind *kind, const char *name, struct arena *arena)
 {
-    bool is_alive;
-    if (kind == &process_kind) {
-        if (!text_to_bool(text, &is_alive))
-            return error_invalid(err, "expected true or false, not '%.100s'", text);
-        text = is_alive ? "ALIVE" : "DEAD";
-    }
-    if ((kind == &actor_kind || kind == &node_kind) && !kind_state(kind, text))
+    struct value *values = ARENA_NEW(arena, struct value, 2); /* the second is a null */
+    values[0] = value_text(name);
+    return (struct filter){FIELD_STATUS, .values = values,
+                           .count = text_equal(name, kind->states[0].name) ? 2 : 1};
+}
+
+static bool read_status(const struct ray_table *table, const char *text, struct filter *filter,
+                        struct arena *arena, struct error *err)
+{
+    const struct kind *kind = table->kind;
+    if (table->read_status)
+        return table->read_status(text, filter, arena, err);
+    if (table->refuses_unknown_status && !kind_state(kind, text))
         return error_invalid(err, "expected one of %s, not '%.100s'", kind_state_names(kind, arena),
                              text);
-    values[0] = value_in_case(text, true, arena);
-    if (kind == &job_kind && text_equal(values[0].text, "SUCCEEDED"))
-        values[(*count)++] = value_text("ENDED");
-    else if (kind == &job_kind && text_equal(values[0].text, "ENDED"))
-        values[0] = value_text("?"); /* no row shows it */
-    else if ((kind == &actor_kind || kind == &job_kind) &&
-             text_equal(values[0].text, kind->states[0].name))
-        values[(*count)++] = value_null(); /* what has no status yet is shown in the first */
+    *filter = filter_by_state(kind, value_in_case(text, true, arena).text, arena);
     return true;
 }
 
@@ -94,30 +92,37 @@ static bool read_value(const struct ray_column *column, const struct field *fiel
     return true;
 }
 
-static bool read_filter(const struct kind *kind, const struct ray_column *column, const char *text,
-                        struct filter *filter, struct arena *arena, struct error *err)
+/* What is shown as the first word is all that is not one of the others. */
+static void take_in_unknown_words(const struct ray_column *column, struct filter *filter,
+                                  struct arena *arena)
 {
-    const struct field *field = &kind->fields[column->field];
+    struct value *others = NULL;
+    size_t count = 0;
+    for (const char *const *word = column->words + 1; *word; word++)
+        ARENA_PUSH(arena, others, count) = value_text(*word);
+    *filter = (struct filter){column->field, NULL, IS_NONE_OF, others, count};
+}
+
+static bool read_filter(const struct ray_table *table, const struct ray_column *column,
+                        const char *text, struct filter *filter, struct arena *arena,
+                        struct error *err)
+{
+    const struct field *field = &table->kind->fields[column->field];
     struct value *values = ARENA_NEW(arena, struct value, 2);
     *filter = (struct filter){column->field, .values = values, .count = 1};
     if (column->spelling == NOT_RECORDED) {
         values[0] = value_text(""); /* as an id, which nothing has */
         return true;
     }
+    if (column->field == FIELD_STATUS)
+        return read_status(table, text, filter, arena, err);
+    if (column->spelling == OR_FIRST_WORD && strcasecmp(text, column->words[0]) == 0) {
+        take_in_unknown_words(column, filter, arena);
+        return true;
+    }
     filter->ignores_case = field->type == TYPE_TEXT;
-    filter->fallback =
-        kind == &task_kind && column->field == TASK_NAME ? TASK_FUNC_OR_CLASS_NAME : 0;
-    return column->field == FIELD_STATUS
-               ? read_status(kind, text, values, &filter->count, arena, err)
-               : read_value(column, field, text, values, &filter->count, arena, err);
-}
-
-/* Ray applies these to tasks before it counts its `total`. */
-static bool narrows_total(const struct kind *kind, field_id field)
-{
-    return kind == &task_kind &&
-           (field == TASK_JOB_ID || field == TASK_TASK_ID || field == TASK_ACTOR_ID ||
-            field == TASK_NAME || field == FIELD_STATUS);
+    filter->fallback = column->fallback;
+    return read_value(column, field, text, values, &filter->count, arena, err);
 }
 
 static void add_to_both(struct selection *selection, field_id field, struct value excluded,
@@ -128,20 +133,16 @@ static void add_to_both(struct selection *selection, field_id field, struct valu
 }
 
 /* Ray lists nothing of which it has seen only a part. */
-static bool leave_out_unlisted(struct ray *ray, struct selection *selection, struct error *err)
+static bool leave_out_unlisted(struct ray *ray, const struct ray_table *table,
+                               struct selection *selection, struct error *err)
 {
-    const struct kind *kind = selection->all.kind;
     bool excludes_driver = true;
-    if (kind == &node_kind)
-        add_to_both(selection, FIELD_STATUS, value_null(), ray->arena);
-    if (kind == &process_kind)
-        add_to_both(selection, PROCESS_WORKER_TYPE, value_null(), ray->arena);
-    if (kind == &task_kind)
-        add_to_both(selection, TASK_TYPE, value_null(), ray->arena);
     if (!parse_flag(ray->call, "exclude_driver", &excludes_driver, err))
         return false;
-    if (kind == &task_kind && excludes_driver)
-        add_to_both(selection, TASK_TYPE, value_text("DRIVER_TASK"), ray->arena);
+    if (table->defining_field)
+        add_to_both(selection, table->defining_field, value_null(), ray->arena);
+    if (table->of_driver && excludes_driver)
+        add_to_both(selection, table->defining_field, value_text(table->of_driver), ray->arena);
     return true;
 }
 
@@ -162,16 +163,16 @@ bool parse_selection(struct ray *ray, const struct ray_table *table, struct sele
         struct filter filter;
         if (!find_column(table, keys.items[i], &column, err))
             return false;
-        if (!read_filter(table->kind, column, values.items[i], &filter, ray->arena, err))
+        if (!read_filter(table, column, values.items[i], &filter, ray->arena, err))
             return error_wrap(err, "filter_values: %s: ", column->name);
         if (text_equal(predicates.items[i], "!="))
-            filter.comparison = IS_NONE_OF;
+            filter.comparison = filter.comparison == IS_NONE_OF ? IS_ANY_OF : IS_NONE_OF;
         else if (!text_equal(predicates.items[i], "="))
             return error_invalid(err, "filter_predicates: expected = or !=, not '%.100s'",
                                  predicates.items[i]);
         query_add(&selection->matching, filter, ray->arena);
-        if (narrows_total(table->kind, filter.field))
+        if (column->flags & NARROWS_TOTAL)
             query_add(&selection->all, filter, ray->arena);
     }
-    return leave_out_unlisted(ray, selection, err);
+    return leave_out_unlisted(ray, table, selection, err);
 }

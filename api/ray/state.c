@@ -55,15 +55,15 @@ static bool parse_limit(struct call *call, int64_t *limit, struct error *err)
            error_invalid(err, "limit: expected a number from 0, not '%.100s'", text);
 }
 
-/* By job id, and before them those that have none. */
-static void order_jobs(struct rest *rest, struct arena *arena)
+/* By the field, and before them those that have none. */
+static void order_by(struct rest *rest, field_id field, struct arena *arena)
 {
     struct query *without = &rest->queries[0], *with = &rest->queries[rest->query_count++];
-    *with = (struct query){without->kind, without->cluster, .order.field = JOB_JOB_ID};
+    *with = (struct query){without->kind, without->cluster, .order.field = field};
     for (size_t i = 0; i < without->filter_count; i++)
         query_add(with, without->filters[i], arena);
-    query_exclude(with, JOB_JOB_ID, value_null(), arena);
-    query_where(without, JOB_JOB_ID, value_null(), arena);
+    query_exclude(with, field, value_null(), arena);
+    query_where(without, field, value_null(), arena);
 }
 
 bool list_state(struct ray *ray, struct error *err)
@@ -87,13 +87,13 @@ bool list_state(struct ray *ray, struct error *err)
     *query = selection.matching;
     rest.limit = MIN(rest.limit, matching);
     query->limit = (size_t)rest.limit;
-    query->with_history = table->kind == &task_kind && listing->in_detail;
+    query->with_history = table->details_need_history && listing->in_detail;
     if (!choose_plan(ray, query, matching, err))
         return false;
-    if (table->kind == &job_kind)
-        order_jobs(&rest, ray->arena);
+    if (table->order)
+        order_by(&rest, table->order, ray->arena);
     const char *warning = NULL;
-    if (table->kind == &object_kind && !find_objects_warning(ray, &warning, err))
+    if (table->find_warning && !table->find_warning(ray, &warning, err))
         return false;
     state_begin(ray->out, total, matching, table->warns_with_null, warning);
     jw_begin_array(ray->out);

@@ -7,19 +7,6 @@
 
 #define BOTH (IN_DETAIL | FILTERS)
 
-static bool has_status(const struct record *record, const char *status)
-{
-    return value_equal(record->values[FIELD_STATUS], value_text(status));
-}
-
-/* An actor that has only been defined is in Ray's first state. */
-bool write_actor_state(struct ray *ray, const struct record *actor, struct error *err)
-{
-    const char *status = record_text(actor, FIELD_STATUS);
-    jw_string(ray->out, status ? status : actor_kind.states[0].name);
-    return true;
-}
-
 /* Ray shows ids in hex, as we do, but leaves the pickled exception in base64. */
 static bool write_death_cause(struct ray *ray, const struct record *actor, struct error *err)
 {
@@ -37,17 +24,17 @@ static bool write_death_cause(struct ray *ray, const struct record *actor, struc
     return true;
 }
 
-/* No feed gives the reasons for restarts, but where there were none, there were none of each. */
+/* We keep no reasons for restarts, and Ray's SDK takes only a number. */
 static bool write_restarts_by_reason(struct ray *ray, const struct record *actor, struct error *err)
 {
-    jw_string(ray->out, actor->values[ACTOR_NUM_RESTARTS].integer ? NULL : "0");
+    jw_string(ray->out, "0");
     return true;
 }
 
 static const struct ray_column actor_columns[] = {
     {"actor_id", FIELD_ID, AS_IS, FILTERS},
     {"class_name", ACTOR_CLASS_NAME, OR_EMPTY, FILTERS},
-    {"state", FIELD_STATUS, AS_IS, FILTERS, write_actor_state},
+    {"state", FIELD_STATUS, STATE, FILTERS},
     {"job_id", ACTOR_JOB_ID, OR_EMPTY, FILTERS},
     {"name", ACTOR_NAME, OR_EMPTY, FILTERS},
     {"node_id", ACTOR_NODE_ID, AS_IS, FILTERS},
@@ -65,69 +52,8 @@ static const struct ray_column actor_columns[] = {
     {"call_site", ACTOR_CALL_SITE, AS_IS, IN_DETAIL},
     {"label_selector", ACTOR_LABEL_SELECTOR, OR_EMPTY, IN_DETAIL},
 };
-const struct ray_table actor_table = {&actor_kind, SLICE(actor_columns)};
-
-/* Ray's clients know no ENDED, and Ray calls every such driver SUCCEEDED. */
-static bool write_job_status(struct ray *ray, const struct record *job, struct error *err)
-{
-    const char *status = record_text(job, FIELD_STATUS);
-    jw_string(ray->out, has_status(job, "ENDED") ? "SUCCEEDED" : status ? status : "PENDING");
-    return true;
-}
-
-static bool write_driver_info(struct ray *ray, const struct record *job, struct error *err)
-{
-    const char *id = record_text(job, JOB_JOB_ID), *ip;
-    if (!id) {
-        jw_null(ray->out);
-        return true;
-    }
-    if (!find_ip(ray, job, JOB_DRIVER_IP_ADDRESS, JOB_DRIVER_NODE_ID, &ip, err))
-        return false;
-    jw_begin_object(ray->out);
-    jw_string(jw_key(ray->out, "id"), id);
-    jw_string(jw_key(ray->out, "node_ip_address"), ip ? ip : "");
-    buffer_printf(jw_raw(jw_key(ray->out, "pid")), "\"%" PRId64 "\"",
-                  job->values[JOB_DRIVER_PID].integer);
-    jw_end_object(ray->out);
-    return true;
-}
-
-static bool is_submission(const struct record *job)
-{
-    return record_text(job, JOB_SUBMISSION_ID);
-}
-
-static bool write_job_end(struct ray *ray, const struct record *job, struct error *err)
-{
-    write_spelt(ray->out, job, FIELD_END_TIME, is_submission(job) ? MS : MS_OR_ZERO);
-    return true;
-}
-
-static bool write_driver_node(struct ray *ray, const struct record *job, struct error *err)
-{
-    write_spelt(ray->out, job, JOB_DRIVER_NODE_ID, is_submission(job) ? AS_IS : NOT_RECORDED);
-    return true;
-}
-
-static const struct ray_column job_columns[] = {
-    {"type", JOB_TYPE, AS_IS, FILTERS},
-    {"job_id", JOB_JOB_ID, AS_IS, FILTERS},
-    {"submission_id", JOB_SUBMISSION_ID, AS_IS, FILTERS},
-    {"driver_info", .write = write_driver_info},
-    {"status", FIELD_STATUS, AS_IS, FILTERS, write_job_status},
-    {"entrypoint", JOB_ENTRYPOINT, OR_EMPTY},
-    {"message", JOB_MESSAGE},
-    {"error_type", JOB_ERROR_TYPE},
-    {"start_time", FIELD_START_TIME, MS, IN_DETAIL},
-    {"end_time", .flags = IN_DETAIL, write_job_end},
-    {"metadata", JOB_METADATA, AS_IS, IN_DETAIL},
-    {"runtime_env", JOB_RUNTIME_ENV, AS_IS, IN_DETAIL},
-    {"driver_agent_http_address", JOB_DRIVER_AGENT_HTTP_ADDRESS, AS_IS, IN_DETAIL},
-    {"driver_node_id", .flags = IN_DETAIL, write_driver_node},
-    {"driver_exit_code", JOB_DRIVER_EXIT_CODE, AS_IS, IN_DETAIL},
-};
-const struct ray_table job_table = {&job_kind, SLICE(job_columns)};
+const struct ray_table actor_table = {&actor_kind, SLICE(actor_columns),
+                                      .refuses_unknown_status = true};
 
 static const struct ray_column node_columns[] = {
     {"node_id", FIELD_ID, AS_IS, FILTERS},
@@ -141,7 +67,9 @@ static const struct ray_column node_columns[] = {
     {"start_time_ms", FIELD_START_TIME, MS_OR_ZERO, IN_DETAIL},
     {"end_time_ms", FIELD_END_TIME, MS_OR_ZERO, IN_DETAIL},
 };
-const struct ray_table node_table = {&node_kind, SLICE(node_columns)};
+const struct ray_table node_table = {&node_kind, SLICE(node_columns),
+                                     .refuses_unknown_status = true,
+                                     .defining_field = FIELD_STATUS};
 
 static void write_with_floats_in(struct jw *out, json_t *object, const char *float_key)
 {
@@ -177,7 +105,7 @@ static const struct ray_column placement_group_columns[] = {
     {"placement_group_id", FIELD_ID, AS_IS, FILTERS},
     {"name", GROUP_NAME, OR_EMPTY, FILTERS},
     {"creator_job_id", GROUP_JOB_ID, OR_EMPTY, FILTERS},
-    {"state", FIELD_STATUS, AS_IS, FILTERS},
+    {"state", FIELD_STATUS, STATE, FILTERS},
     {"bundles", .flags = IN_DETAIL, write_bundles},
     {"is_detached", GROUP_IS_DETACHED, OR_EMPTY, BOTH},
     {"stats", .flags = IN_DETAIL, write_group_stats},
@@ -187,9 +115,31 @@ const struct ray_table placement_group_table = {&placement_group_kind,
 
 static bool write_is_alive(struct ray *ray, const struct record *process, struct error *err)
 {
-    jw_bool(ray->out, has_status(process, "ALIVE"));
+    jw_bool(ray->out, !value_equal(process->values[FIELD_STATUS], value_text("DEAD")));
     return true;
 }
+
+static bool read_is_alive(const char *text, struct filter *filter, struct arena *arena,
+                          struct error *err)
+{
+    bool is_alive;
+    if (!text_to_bool(text, &is_alive))
+        return error_invalid(err, "expected true or false, not '%.100s'", text);
+    *filter = filter_by_state(&process_kind, is_alive ? "ALIVE" : "DEAD", arena);
+    return true;
+}
+
+static const char *const worker_types[] = {"WORKER", "DRIVER", "SPILL_WORKER", "RESTORE_WORKER",
+                                           NULL};
+static const char *const exit_types[] = {"SYSTEM_ERROR",       "INTENDED_SYSTEM_EXIT", "USER_ERROR",
+                                         "INTENDED_USER_EXIT", "NODE_OUT_OF_MEMORY",   NULL};
+static const char *const reference_types[] = {"UNKNOWN_STATUS",
+                                              "ACTOR_HANDLE",
+                                              "PINNED_IN_MEMORY",
+                                              "LOCAL_REFERENCE",
+                                              "USED_BY_PENDING_TASK",
+                                              "CAPTURED_IN_OBJECT",
+                                              NULL};
 
 /* Ray launches no driver, and says so with the largest 64-bit number. */
 static bool write_launch(struct ray *ray, const struct record *process, field_id field)
@@ -214,8 +164,8 @@ static bool write_launch_end(struct ray *ray, const struct record *process, stru
 static const struct ray_column process_columns[] = {
     {"worker_id", FIELD_ID, AS_IS, FILTERS},
     {"is_alive", FIELD_STATUS, AS_IS, FILTERS, write_is_alive},
-    {"worker_type", PROCESS_WORKER_TYPE, AS_IS, FILTERS},
-    {"exit_type", PROCESS_EXIT_TYPE, AS_IS, FILTERS},
+    {"worker_type", PROCESS_WORKER_TYPE, OR_FIRST_WORD, FILTERS, .words = worker_types},
+    {"exit_type", PROCESS_EXIT_TYPE, AS_IS, FILTERS, .words = exit_types},
     {"node_id", PROCESS_NODE_ID, OR_EMPTY, FILTERS},
     {"ip", PROCESS_IP, OR_EMPTY, FILTERS},
     {"pid", PROCESS_PID, OR_EMPTY, FILTERS},
@@ -227,7 +177,8 @@ static const struct ray_column process_columns[] = {
     {"debugger_port", .spelling = NOT_RECORDED, BOTH},
     {"num_paused_threads", .spelling = NOT_RECORDED, BOTH},
 };
-const struct ray_table process_table = {&process_kind, SLICE(process_columns)};
+const struct ray_table process_table = {&process_kind, SLICE(process_columns), read_is_alive,
+                                        .defining_field = PROCESS_WORKER_TYPE};
 
 static bool write_object_size(struct ray *ray, const struct record *object, struct error *err)
 {
@@ -236,15 +187,15 @@ static bool write_object_size(struct ray *ray, const struct record *object, stru
 }
 
 static const struct ray_column object_columns[] = {
-    {"object_id", OBJECT_OBJECT_ID, AS_IS, FILTERS},
+    {"object_id", OBJECT_OBJECT_ID, OR_EMPTY, FILTERS},
     {"object_size", OBJECT_OBJECT_SIZE, AS_IS, FILTERS, write_object_size},
-    {"task_status", FIELD_STATUS, AS_IS, FILTERS},
+    {"task_status", FIELD_STATUS, STATE, FILTERS},
     {"attempt_number", OBJECT_ATTEMPT_NUMBER, OR_EMPTY, FILTERS},
-    {"reference_type", OBJECT_REFERENCE_TYPE, AS_IS, FILTERS},
+    {"reference_type", OBJECT_REFERENCE_TYPE, OR_FIRST_WORD, FILTERS, .words = reference_types},
     {"call_site", OBJECT_CALL_SITE, OR_EMPTY, FILTERS},
-    {"type", OBJECT_TYPE, AS_IS, FILTERS},
+    {"type", OBJECT_TYPE, OR_FIRST_WORD, FILTERS, .words = worker_types},
     {"pid", OBJECT_PID, OR_EMPTY, FILTERS},
     {"ip", OBJECT_IP, OR_EMPTY, FILTERS},
 };
-const struct ray_table object_table = {&object_kind, SLICE(object_columns),
-                                       .warns_with_null = true};
+const struct ray_table object_table = {&object_kind, SLICE(object_columns), .warns_with_null = true,
+                                       .find_warning = find_objects_warning};

@@ -7,6 +7,16 @@ struct ray_table {
     const struct kind *kind;
     const struct ray_column *columns;
     size_t column_count;
+
+    /* The rest is optional. */
+    bool (*read_status)(const char *text, struct filter *filter, struct arena *arena,
+                        struct error *err); /* in place of filter_by_state() */
+    bool refuses_unknown_status;            /* in a filter */
+    field_id defining_field;                /* Ray lists no record that lacks it */
+    const char *of_driver;                  /* its value for what `exclude_driver` leaves out */
+    field_id order;                         /* in place of the id; those without it come first */
+    bool details_need_history;
+    bool (*find_warning)(struct ray *ray, const char **warning, struct error *err);
     bool warns_with_null; /* Ray has null for no warning here, and "" elsewhere */
 };
 
@@ -17,6 +27,9 @@ extern const struct ray_table actor_table, job_table, node_table, placement_grou
 struct selection {
     struct query all, matching;
 };
+
+/* For the records that the spelling STATE shows so. */
+struct filter filter_by_state(const struct kind *kind, const char *name, struct arena *arena);
 
 bool parse_selection(struct ray *ray, const struct ray_table *table, struct selection *selection,
                      struct error *err);
@@ -42,5 +55,3 @@ bool find_actor_names(struct ray *ray, const struct record *task, struct actor_n
 /* The name that Ray would list. */
 const char *task_name(const struct record *task, const struct actor_names *actor,
                       struct arena *arena);
-
-record_visitor write_actor_state;

@@ -176,14 +176,18 @@ static bool write_error_message(struct ray *ray, const struct record *task, stru
     return true;
 }
 
+static const char *const task_types[] = {"NORMAL_TASK", "ACTOR_CREATION_TASK", "ACTOR_TASK",
+                                         "DRIVER_TASK", NULL};
+
 static const struct ray_column task_columns[] = {
-    {"task_id", TASK_TASK_ID, AS_IS, FILTERS},
+    {"task_id", TASK_TASK_ID, AS_IS, FILTERS | NARROWS_TOTAL},
     {"attempt_number", TASK_ATTEMPT_NUMBER, OR_EMPTY, FILTERS},
-    {"name", TASK_NAME, AS_IS, FILTERS, write_name},
-    {"state", FIELD_STATUS, AS_IS, FILTERS},
-    {"job_id", TASK_JOB_ID, OR_EMPTY, FILTERS},
-    {"actor_id", TASK_ACTOR_ID, AS_IS, FILTERS},
-    {"type", TASK_TYPE, AS_IS, FILTERS},
+    {"name", TASK_NAME, AS_IS, FILTERS | NARROWS_TOTAL, write_name,
+     .fallback = TASK_FUNC_OR_CLASS_NAME},
+    {"state", FIELD_STATUS, STATE, FILTERS | NARROWS_TOTAL},
+    {"job_id", TASK_JOB_ID, OR_EMPTY, FILTERS | NARROWS_TOTAL},
+    {"actor_id", TASK_ACTOR_ID, AS_IS, FILTERS | NARROWS_TOTAL},
+    {"type", TASK_TYPE, OR_FIRST_WORD, FILTERS, .words = task_types},
     {"func_or_class_name", TASK_FUNC_OR_CLASS_NAME, OR_EMPTY, FILTERS},
     {"parent_task_id", TASK_PARENT_TASK_ID, AS_IS, FILTERS, write_parent},
     {"node_id", TASK_NODE_ID, AS_IS, FILTERS},
@@ -205,4 +209,5 @@ static const struct ray_column task_columns[] = {
     {"call_site", TASK_CALL_SITE, AS_IS, IN_DETAIL},
     {"label_selector", TASK_LABEL_SELECTOR, OR_EMPTY, IN_DETAIL},
 };
-const struct ray_table task_table = {&task_kind, SLICE(task_columns)};
+const struct ray_table task_table = {&task_kind, SLICE(task_columns), .defining_field = TASK_TYPE,
+                                     .of_driver = "DRIVER_TASK", .details_need_history = true};

@@ -1,37 +1,54 @@
 /* Ray's two lists of Train runs. Their paths mislead: .../runs/v1 has Train V2, and .../runs V1. */
 #include "api/ray/columns.h"
+#include "api/ray/run_settings.h"
 #include "store/base/text.h"
+#include "store/base/timestamp.h"
 
 static bool is_v1(const struct ray *ray)
 {
     return ray->subject;
 }
 
-/* V2 wraps each map of resources in an object of its own. Gives the JSON after the map. */
-static const char *write_resources(const struct ray *ray, const char *json)
+/* V2 wraps each map of resources in an object of its own. */
+static void write_resources(const struct ray *ray, const json_t *resources)
 {
-    if (is_v1(ray))
-        return copy_with_floats(ray->out, json);
+    if (is_v1(ray)) {
+        write_floats(ray->out, resources);
+        return;
+    }
     jw_begin_object(ray->out);
-    json = copy_with_floats(jw_key(ray->out, "resources"), json);
+    write_floats(jw_key(ray->out, "resources"), resources);
     jw_end_object(ray->out);
-    return json;
 }
 
 static bool write_worker_resources(struct ray *ray, const struct record *worker, struct error *err)
 {
-    const char *resources = record_text(worker, WORKER_RESOURCES);
-    write_resources(ray, resources ? resources : "{}");
+    json_auto_t *resources = parse_json_field(worker, WORKER_RESOURCES);
+    write_resources(ray, resources);
     return true;
 }
 
 static bool write_bundles(struct ray *ray, const struct record *attempt, struct error *err)
 {
-    const char *rest = attempt ? record_text(attempt, ATTEMPT_RESOURCES) : NULL;
+    json_auto_t *bundles = attempt ? parse_json_field(attempt, ATTEMPT_RESOURCES) : NULL;
     jw_begin_array(ray->out);
-    while (rest && (*rest == '[' || *rest == ',') && rest[1] != ']')
-        rest = write_resources(ray, rest + 1);
+    for (size_t i = 0; i < json_array_size(bundles); i++)
+        write_resources(ray, json_array_get(bundles, i));
     jw_end_array(ray->out);
+    return true;
+}
+
+/* Only V2 lets it be unknown. */
+static bool write_worker_status(struct ray *ray, const struct record *worker, struct error *err)
+{
+    write_spelt(ray->out, worker, FIELD_STATUS, is_v1(ray) ? STATE : AS_IS);
+    return true;
+}
+
+/* Ray always has one. Where none was reported, it is the first we heard of the record. */
+static bool write_start(struct ray *ray, const struct record *record, struct error *err)
+{
+    jw_int(ray->out, record->sort_time / (is_v1(ray) ? MILLISECOND : 1));
     return true;
 }
 
@@ -41,12 +58,12 @@ static bool write_workers(struct ray *ray, const struct record *attempt, struct 
         {"world_rank", WORKER_WORLD_RANK, OR_EMPTY},
         {"local_rank", WORKER_LOCAL_RANK, OR_EMPTY},
         {"node_rank", WORKER_NODE_RANK, OR_EMPTY},
-        {"actor_id", WORKER_ACTOR_ID},
-        {"node_id", WORKER_NODE_ID},
-        {"node_ip", WORKER_NODE_IP},
-        {"pid", WORKER_PID},
+        {"actor_id", WORKER_ACTOR_ID, OR_EMPTY},
+        {"node_id", WORKER_NODE_ID, OR_EMPTY},
+        {"node_ip", WORKER_NODE_IP, OR_EMPTY},
+        {"pid", WORKER_PID, OR_EMPTY},
         {"gpu_ids", WORKER_GPU_IDS, OR_EMPTY_LIST},
-        {"status", FIELD_STATUS},
+        {"status", .write = write_worker_status},
         {"resources", .write = write_worker_resources},
         {"processStats", WORKER_PROCESS_STATS},
         {"gpus", WORKER_GPUS, OR_EMPTY_LIST},
@@ -79,9 +96,9 @@ static bool write_attempts(struct ray *ray, const struct record *run, struct err
     static const struct ray_column columns[] = {
         {"run_id", ATTEMPT_RUN_ID},
         {"attempt_id", FIELD_ID},
-        {"status", FIELD_STATUS},
+        {"status", FIELD_STATUS, STATE},
         {"status_detail", ATTEMPT_STATUS_DETAIL},
-        {"start_time_ns", FIELD_START_TIME, NANOSECONDS},
+        {"start_time_ns", .write = write_start},
         {"end_time_ns", FIELD_END_TIME, NANOSECONDS},
         {"resources", .write = write_bundles},
         {"workers", .write = write_workers},
@@ -108,31 +125,67 @@ static bool write_job_details(struct ray *ray, const struct record *run, struct 
     return !job || write_job(ray, job, err);
 }
 
-#define RUN_IDENTITY                                              \
-    {"id", FIELD_ID}, {"name", RUN_NAME}, {"job_id", RUN_JOB_ID}, \
-        {"controller_actor_id", RUN_CONTROLLER_ACTOR_ID},         \
-    {                                                             \
-        "job_details", .write = write_job_details                 \
-    }
+static const struct ray_column run_identity[] = {
+    {"id", FIELD_ID},
+    {"name", RUN_NAME, OR_EMPTY},
+    {"job_id", RUN_JOB_ID, OR_EMPTY},
+    {"controller_actor_id", RUN_CONTROLLER_ACTOR_ID, OR_EMPTY},
+    {"job_details", .write = write_job_details},
+};
+
+/* Ray 2.54 has neither, so a run that did not give them lacks their keys. */
+static void write_settings(struct jw *out, const struct record *run)
+{
+    json_auto_t *settings = parse_json_field(run, RUN_SETTINGS);
+    json_auto_t *versions = parse_json_field(run, RUN_FRAMEWORK_VERSIONS);
+    if (json_object_size(versions))
+        jw_tree(jw_key(out, "framework_versions"), versions);
+    run_settings_as_served(settings);
+    if (json_object_size(settings))
+        jw_tree(jw_key(out, "run_settings"), settings);
+}
 
 static bool write_v2_run(struct ray *ray, const struct record *run, struct error *err)
 {
     static const struct ray_column columns[] = {
-        RUN_IDENTITY,
-        {"status", FIELD_STATUS},
+        {"status", FIELD_STATUS, STATE},
         {"status_detail", RUN_STATUS_DETAIL},
-        {"start_time_ns", FIELD_START_TIME, NANOSECONDS},
+        {"start_time_ns", .write = write_start},
         {"end_time_ns", FIELD_END_TIME, NANOSECONDS},
         {"controller_log_file_path", RUN_CONTROLLER_LOG_FILE_PATH},
         {"attempts", .write = write_attempts},
     };
-    return write_row(ray, run, SLICE(columns), err);
+    jw_begin_object(ray->out);
+    const bool ok = write_columns(ray, run, SLICE(run_identity), true, err) &&
+                    write_columns(ray, run, SLICE(columns), true, err);
+    write_settings(ray->out, run);
+    jw_end_object(ray->out);
+    return ok;
 }
 
+/* V1 has only two statuses for a run that has not ended. */
 static bool write_v1_status(struct ray *ray, const struct record *run, struct error *err)
 {
-    const char *status = record_text(run, FIELD_STATUS);
-    jw_string(ray->out, status && text_equal(status, "INITIALIZING") ? "STARTED" : status);
+    const char *status = value_or(run->values[FIELD_STATUS], value_text("INITIALIZING")).text;
+    const bool is_starting = text_equal(status, "INITIALIZING") || text_equal(status, "SCHEDULING");
+    jw_string(ray->out, is_starting ? "STARTED" : run->phase == PHASE_OPEN ? "RUNNING" : status);
+    return true;
+}
+
+/* The write API asks only for a dataset's name. */
+static bool write_datasets(struct ray *ray, const struct record *run, struct error *err)
+{
+    json_auto_t *datasets = parse_json_field(run, RUN_DATASETS);
+    jw_begin_array(ray->out);
+    for (size_t i = 0; i < json_array_size(datasets); i++) {
+        json_t *dataset = json_array_get(datasets, i);
+        if (!json_member(dataset, "dataset_uuid"))
+            json_object_set_new(dataset, "dataset_uuid", json_string(""));
+        if (!json_member(dataset, "dataset_name"))
+            json_object_set_new(dataset, "dataset_name", json_null());
+        jw_tree(ray->out, dataset);
+    }
+    jw_end_array(ray->out);
     return true;
 }
 
@@ -140,12 +193,9 @@ static bool write_v1_status(struct ray *ray, const struct record *run, struct er
 static bool write_v1_run(struct ray *ray, const struct record *run, struct error *err)
 {
     static const struct ray_column columns[] = {
-        RUN_IDENTITY,
-        {"run_status", .write = write_v1_status},
-        {"status_detail", RUN_STATUS_DETAIL, OR_EMPTY},
-        {"start_time_ms", FIELD_START_TIME, MS},
-        {"end_time_ms", FIELD_END_TIME, MS},
-        {"datasets", RUN_DATASETS, OR_EMPTY_LIST},
+        {"run_status", .write = write_v1_status}, {"status_detail", RUN_STATUS_DETAIL, OR_EMPTY},
+        {"start_time_ms", .write = write_start},  {"end_time_ms", FIELD_END_TIME, MS},
+        {"datasets", .write = write_datasets},
     };
     static const struct ray_column of_attempt[] = {
         {"resources", .write = write_bundles},
@@ -156,6 +206,7 @@ static bool write_v1_run(struct ray *ray, const struct record *run, struct error
         return false;
     jw_begin_object(ray->out);
     const bool ok =
+        write_columns(ray, run, SLICE(run_identity), true, err) &&
         write_columns(ray, run, SLICE(columns), true, err) &&
         write_columns(ray, attempts.count ? attempts.records : NULL, SLICE(of_attempt), true, err);
     jw_end_object(ray->out);

@@ -239,12 +239,6 @@ def figures_of_processes_are_a_sample(d):
 
 
 @rule
-def reasons_for_restarts_are_not_kept(d):
-    is_reason = str(d.key).startswith("num_restarts_due_to_")
-    return is_reason and d.ours is None and d.row.ours["num_restarts"] != "0"
-
-
-@rule
 def only_a_poll_lists_groups_workers_and_objects(d):
     routes = ("/api/v0/placement_groups", "/api/v0/workers", "/api/v0/objects")
     is_blank = d.ours in BLANKS or d.key == "callsite_enabled"

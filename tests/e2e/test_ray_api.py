@@ -139,6 +139,100 @@ class Lists(harness.TestCase):
         self.assertEqual(len(rows(server, "jobs", ("status", "=", "succeeded"))), 4)
         self.assertEqual(rows(server, "jobs", ("status", "=", "ENDED")), [])
 
+    def test_a_job_whose_outcome_nobody_reported_is_stopped(self):
+        def ended(number, **fields):
+            data = {"job_id": base64_id(f"0{number}000000"), "is_dead": True}
+            return events.event("EXPORT_DRIVER_JOB", data | fields)
+
+        def of_submission(number, name):
+            return ended(number, config={"metadata": {"job_submission_id": name}})
+
+        end = {"state": "FINISHED", "timestamp": "2026-01-31T09:30:00Z"}
+        lifecycle = {
+            "eventType": "DRIVER_JOB_LIFECYCLE_EVENT",
+            "timestamp": end["timestamp"],
+            "driverJobLifecycleEvent": {"jobId": base64_id("04000000"), "stateTransitions": [end]},
+        }
+        sent = [of_submission(1, "untold"), of_submission(2, "told"), ended(3, driver_pid=7)]
+        sent += [events.submission("told", "SUCCEEDED"), events.submission("halted", "STOPPED")]
+        server = self.serve()
+        server.send_events([*sent, lifecycle, events.run("of-untold")], CLUSTER)
+
+        def names(jobs):
+            return {job["submission_id"] or job["job_id"] for job in jobs}
+
+        expected = {"STOPPED": {"untold", "halted", "04000000"}, "SUCCEEDED": {"told", "03000000"}}
+        listed = server.get("/api/jobs/")
+        for status, jobs in expected.items():
+            self.assertEqual(names(job for job in listed if job["status"] == status), jobs)
+            self.assertEqual(names(rows(server, "jobs", ("status", "=", status))), jobs)
+            others = rows(server, "jobs", ("status", "!=", status))
+            self.assertEqual(names(others), names(listed) - jobs)
+        (run,) = server.get("/api/train/v2/runs/v1")["train_runs"]
+        for job in (server.get("/api/jobs/untold"), run["job_details"]):
+            self.assertEqual(job["status"], "STOPPED")
+            self.assertIn("outcome was not recorded", job["message"])
+
+    def test_a_log_offset_of_0_is_shown(self):
+        offsets = {"stdout_start": 0, "stdout_end": 120}
+        task = {"taskId": base64_id("7a" * 24)}
+        envelope = {"timestamp": "2026-01-31T09:30:00Z"}
+        lifecycle = task | {"taskLogInfo": {"stdoutStart": "0", "stdoutEnd": "120"}}
+        sent = [
+            envelope | {"eventType": "TASK_DEFINITION_EVENT", "taskDefinitionEvent": task},
+            envelope | {"eventType": "TASK_LIFECYCLE_EVENT", "taskLifecycleEvent": lifecycle},
+        ]
+        server = self.serve()
+        server.send_events(sent, CLUSTER)
+        self.assertEqual(
+            [row["task_log_info"] for row in rows(server, "tasks", detail=1)], [offsets]
+        )
+
+    def test_run_settings_are_spelt_as_the_dashboard_serves_them(self):
+        zone = {"zone": "a"}
+        spellings = [
+            (
+                {"num_workers_fixed": 2, "label_selector_single": {"values": zone}},
+                {"num_workers": 2, "bundle_label_selector": zone},
+                {"all": {}},
+                "all",
+            ),
+            (
+                {
+                    "num_workers_range": {"min": 1, "max": 4},
+                    "label_selector_list": {"values": [{"values": zone}, {}]},
+                },
+                {"num_workers": [1, 4], "bundle_label_selector": [zone, {}]},
+                {"datasets": {"values": ["train"]}},
+                ["train"],
+            ),
+        ]
+        server = self.serve()
+        for number, (scaling, served_scaling, data, split) in enumerate(spellings):
+            exported = {
+                "scaling_config": scaling | {"resources_per_worker": {"values": {"GPU": 1.0}}},
+                "data_config": data,
+                "run_config": {
+                    "checkpoint_config": {"num_to_keep": "3", "checkpoint_score_order": "MAX"}
+                },
+            }
+            served = {
+                "scaling_config": served_scaling | {"resources_per_worker": {"GPU": 1.0}},
+                "data_config": {"datasets_to_split": split},
+                "run_config": {
+                    "checkpoint_config": {"num_to_keep": 3, "checkpoint_score_order": "max"}
+                },
+            }
+            versions = {"ray": "2.60.0"}
+            sent = [
+                events.run(name, run_settings=settings, framework_versions=versions)
+                for name, settings in (("exported", exported), ("served", served))
+            ]
+            server.send_events(sent, f"c{number}")
+            runs = server.get(f"/clusters/c{number}/api/train/v2/runs/v1")["train_runs"]
+            shown = [(run["run_settings"], run["framework_versions"]) for run in runs]
+            self.assertEqual(shown, [(served, versions)] * 2)
+
     def test_a_long_lineage_and_a_circular_one(self):
         def task(number, parent):
             task_id = base64_id(f"{number:040x}{JOB_ID}")
