@@ -8,11 +8,6 @@
 
 enum { RECORDS_PER_PAGE = 500, BYTES_PER_PAGE = 1 << 20 };
 
-static uint32_t kind_bit(const struct kind *kind)
-{
-    return UINT32_C(1) << kind_index(kind);
-}
-
 static bool is_offered(const struct kind *kind)
 {
     return !kind->part_of && !kind->is_bookkeeping;

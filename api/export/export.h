@@ -9,7 +9,7 @@
 struct export_options {
     enum event_format format;
     bool history;           /* an event for each report, rather than for each record */
-    uint32_t kinds;         /* a bit for each of all_kinds; 0: all of them */
+    kind_set kinds;         /* 0: all of them */
     struct filter clusters; /* no values: all of them */
     struct value since;
     const struct record *run; /* only this run and its attempts */

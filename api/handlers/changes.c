@@ -77,7 +77,7 @@ static bool produce(void *context, struct buffer *body, bool *finished, struct e
     return true;
 }
 
-static bool parse_kinds(struct call *call, uint32_t *kinds, struct error *err)
+static bool parse_kinds(struct call *call, kind_set *kinds, struct error *err)
 {
     const char *given = call_parameter(call, "kind");
     SCOPED(buffer) names = {0};

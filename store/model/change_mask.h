@@ -9,13 +9,13 @@ enum { CHANGE_MASK_ID_BITS = 1024 };
 
 /* All zeroes is none. */
 struct change_mask {
-    uint32_t kinds; /* a bit for each of all_kinds */
+    kind_set kinds;
     uint64_t ids[CHANGE_MASK_ID_BITS / 64];
 };
 
 static inline void change_mask_add_kind(struct change_mask *mask, const struct kind *kind)
 {
-    mask->kinds |= UINT32_C(1) << kind_index(kind);
+    mask->kinds |= kind_bit(kind);
 }
 
 static inline void change_mask_add_id(struct change_mask *mask, const struct kind *kind,

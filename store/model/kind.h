@@ -21,7 +21,8 @@ enum {
     COMMON_FIELD_COUNT,
 };
 
-enum { MAX_FIELDS = 64, MAX_STATES = 15 };
+/* These only size arrays in memory: the stored format has no such limits. */
+enum { MAX_FIELDS = 256, MAX_STATES = 15 };
 
 /* In bytes. An entry of an index holds up to one of each, and PostgreSQL allows it 2,704. */
 enum { MAX_ID_SIZE = 512, MAX_NAME_SIZE = 1024 };
@@ -79,6 +80,17 @@ static inline size_t field_size_limit(const struct field *field)
         return MAX_ID_SIZE;
     return field->flags & IS_NAME ? MAX_NAME_SIZE : SIZE_MAX;
 }
+
+/* A kind lists its own fields once, as F(constant, the members of its struct field). These make the
+ * constants and the table from that list. */
+#define FIELD_ROW(constant, ...) [constant] = {__VA_ARGS__},
+#define FIELD_CONSTANT(constant, ...) constant,
+#define FIELD_CONSTANTS(KIND)                            \
+    enum {                                               \
+        KIND##_LAST_COMMON = COMMON_FIELD_COUNT - 1,     \
+        KIND##_FIELDS(FIELD_CONSTANT) KIND##_FIELD_COUNT \
+    };                                                   \
+    _Static_assert(KIND##_FIELD_COUNT <= (int)MAX_FIELDS, "raise MAX_FIELDS")
 
 #define COMMON_FIELDS(id_type, start_merge)                                           \
     [FIELD_ID] = {"id", id_type, IS_BRIEF | IS_SEARCHED | IS_DERIVED},                \

@@ -8,6 +8,7 @@ const struct kind *const all_kinds[] = {
     &process_kind, &object_kind, &unparsed_kind, &feed_kind, &bookmark_kind,
 };
 const size_t kind_count = COUNT(all_kinds);
+_Static_assert(COUNT(all_kinds) <= MAX_KINDS, "kind_set needs a wider type");
 
 size_t kind_index(const struct kind *kind)
 {

@@ -67,7 +67,7 @@ bool changes_select(struct db *db, const struct change_query *query, struct chan
     SCOPED(stmt) row = stmt_start(db, sql_text(&sql), sql_args(&sql));
     while (stmt_next(&row)) {
         const struct kind *kind = kind_named(stmt_value(&row, 1).text);
-        if (kind && query->kinds & UINT32_C(1) << kind_index(kind))
+        if (kind && query->kinds & kind_bit(kind))
             ARENA_PUSH(arena, page->changes, page->count) =
                 (struct change){stmt_value(&row, 0).integer, kind,
                                 text_at(&row, 2, arena),     text_at(&row, 3, arena),

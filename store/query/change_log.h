@@ -17,7 +17,7 @@ struct change {
 
 struct change_query {
     int64_t after;
-    uint32_t kinds;         /* as in a change mask */
+    kind_set kinds;
     struct filter clusters; /* no values: all of them */
 };
 

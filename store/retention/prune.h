@@ -6,8 +6,6 @@
 #include "store/retention/expiry.h"
 #include "store/store.h"
 
-enum { MAX_KINDS = 32 };
-
 /* Where a walk has got to. It holds no pointers, so that a step can be taken again from a copy. */
 struct prune_progress {
     char cluster[MAX_ID_SIZE + 1];

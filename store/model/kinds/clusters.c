@@ -1,13 +1,7 @@
-/* A cluster is one lifetime of a Ray cluster. Nothing reports its end: that is always concluded. */
 #include "store/model/kinds.h"
 
-static const struct field fields[] = {
-    COMMON_FIELDS(TYPE_TEXT, MERGE_LEAST),
-    [CLUSTER_NAME] = {"name", TYPE_TEXT, IS_BRIEF | IS_SEARCHED | IS_NAME},
-    [CLUSTER_LAST_EVENT_TIME] = {"last_event_time", TYPE_TIME, IS_BRIEF, MERGE_GREATEST},
-    [CLUSTER_RAY_VERSION] = {"ray_version", TYPE_TEXT, IS_BRIEF},
-    [CLUSTER_RAY_COMMIT] = {"ray_commit", TYPE_TEXT},
-};
+static const struct field fields[] = {COMMON_FIELDS(TYPE_TEXT, MERGE_LEAST),
+                                      CLUSTER_FIELDS(FIELD_ROW)};
 
 static const struct state states[] = {{"ACTIVE", 0}, {"ENDED", RANK_ENDED}, {"LOST", RANK_ENDED}};
 

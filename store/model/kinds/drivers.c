@@ -1,20 +1,8 @@
-/* A driver is what Ray calls a job internally: one process that called ray.init(). Users see it as
- * part of a job. It is a record of its own because not every report on it names its submission. */
 #include "store/model/inference.h"
 #include "store/model/kinds.h"
 
-static const struct field fields[] = {
-    COMMON_FIELDS(TYPE_HEX, MERGE_LATEST),
-    [DRIVER_JOB] = {"job", TYPE_TEXT, IS_LINK | IS_DERIVED | IS_HIDDEN},
-    [DRIVER_SUBMISSION_ID] = {"submission_id", TYPE_TEXT},
-    [DRIVER_PID] = {"driver_pid", TYPE_INT},
-    [DRIVER_IP_ADDRESS] = {"driver_ip_address", TYPE_TEXT},
-    [DRIVER_ENTRYPOINT] = {"entrypoint", TYPE_TEXT},
-    [DRIVER_METADATA] = {"metadata", TYPE_JSON},
-    [DRIVER_RUNTIME_ENV] = {"runtime_env", TYPE_JSON},
-    [DRIVER_RUNTIME_ENV_INFO] = {"runtime_env_info", TYPE_JSON, IS_COMPRESSED},
-    [DRIVER_NODE_ID] = {"driver_node_id", TYPE_HEX},
-};
+static const struct field fields[] = {COMMON_FIELDS(TYPE_HEX, MERGE_LATEST),
+                                      DRIVER_FIELDS(FIELD_ROW)};
 
 /* Ray never says how a driver exited. FAILED is only ever concluded. */
 static const struct state states[] = {

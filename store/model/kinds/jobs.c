@@ -1,30 +1,10 @@
-/* A job is a submission with the drivers it started, or one driver that was not submitted. Its own
- * reports are the submission's. */
 #include "store/base/json_writer.h"
 #include "store/model/failure.h"
 #include "store/model/inference.h"
 #include "store/model/kinds.h"
 
-static const struct field fields[] = {
-    COMMON_FIELDS(TYPE_TEXT, MERGE_LATEST),
-    [JOB_TYPE] = {"type", TYPE_WORD, IS_BRIEF | IS_DERIVED},
-    [JOB_SUBMISSION_ID] = {"submission_id", TYPE_TEXT, IS_DERIVED},
-    [JOB_JOB_ID] = {"job_id", TYPE_HEX, IS_BRIEF | IS_DERIVED},
-    [JOB_JOB_IDS] = {"job_ids", TYPE_JSON, IS_DERIVED},
-    [JOB_ENTRYPOINT] = {"entrypoint", TYPE_TEXT, IS_BRIEF | IS_SEARCHED},
-    [JOB_MESSAGE] = {"message", TYPE_TEXT, IS_SEARCHED, MERGE_WITH_STATUS},
-    [JOB_ERROR_TYPE] = {"error_type", TYPE_WORD, IS_SEARCHED, MERGE_WITH_STATUS},
-    [JOB_DRIVER_EXIT_CODE] = {"driver_exit_code", TYPE_INT, 0, MERGE_WITH_STATUS},
-    [JOB_DRIVER_PID] = {"driver_pid", TYPE_INT, IS_DERIVED},
-    [JOB_DRIVER_IP_ADDRESS] = {"driver_ip_address", TYPE_TEXT, IS_DERIVED},
-    [JOB_DRIVER_NODE_ID] = {"driver_node_id", TYPE_HEX},
-    [JOB_DRIVER_AGENT_HTTP_ADDRESS] = {"driver_agent_http_address", TYPE_TEXT},
-    [JOB_METADATA] = {"metadata", TYPE_JSON},
-    [JOB_RUNTIME_ENV] = {"runtime_env", TYPE_JSON},
-    [JOB_FAILURE] = {"failure", TYPE_JSON, IS_DERIVED},
-    [JOB_FAILURE_CAUSE] = {"failure_cause", TYPE_TEXT, IS_DERIVED},
-    [JOB_FAILURE_SIGNATURE] = {"failure_signature", TYPE_TEXT, IS_DERIVED},
-};
+static const struct field fields[] = {COMMON_FIELDS(TYPE_TEXT, MERGE_LATEST),
+                                      JOB_FIELDS(FIELD_ROW)};
 
 static const struct state states[] = {
     {"PENDING", 0},          {"RUNNING", 1},

@@ -1,14 +1,8 @@
 #include "store/model/inference.h"
 #include "store/model/kinds.h"
 
-static const struct field fields[] = {
-    COMMON_FIELDS(TYPE_HEX, MERGE_LEAST),
-    [GROUP_NAME] = {"name", TYPE_TEXT, IS_BRIEF | IS_SEARCHED | IS_NAME},
-    [GROUP_JOB_ID] = {"job_id", TYPE_HEX, IS_BRIEF | IS_LINK},
-    [GROUP_IS_DETACHED] = {"is_detached", TYPE_BOOL, IS_BRIEF},
-    [GROUP_BUNDLES] = {"bundles", TYPE_JSON},
-    [GROUP_STATS] = {"stats", TYPE_JSON},
-};
+static const struct field fields[] = {COMMON_FIELDS(TYPE_HEX, MERGE_LEAST),
+                                      GROUP_FIELDS(FIELD_ROW)};
 
 static const struct state states[] = {
     {"PENDING", 0}, {"PREPARED", 1}, {"CREATED", 1}, {"RESCHEDULING", 1}, {"REMOVED", RANK_ENDED}};

@@ -1,18 +1,11 @@
-/* One event's worth of a task's profile spans. A long task adds some every second, so each is a
- * record of its own, written once, and the task's row stays small. */
 #include <inttypes.h>
 
 #include "store/base/hash.h"
 #include "store/base/timestamp.h"
 #include "store/model/kinds.h"
 
-static const struct field fields[] = {
-    COMMON_FIELDS(TYPE_TEXT, MERGE_LEAST),
-    [PROFILE_TASK_ID] = {"task_id", TYPE_HEX, IS_LINK},
-    [PROFILE_ATTEMPT_NUMBER] = {"attempt_number", TYPE_INT},
-    [PROFILE_JOB_ID] = {"job_id", TYPE_HEX},
-    [PROFILE_EVENTS] = {"profile_events", TYPE_JSON, IS_COMPRESSED},
-};
+static const struct field fields[] = {COMMON_FIELDS(TYPE_TEXT, MERGE_LEAST),
+                                      PROFILE_FIELDS(FIELD_ROW)};
 
 const struct kind profile_kind = {
     .name = "profiles",

@@ -1,42 +1,11 @@
-/* One attempt of a task. Its owner and its executor each report a part, on their own clocks, so
- * Ray takes the highest state rather than the latest. */
 #include <inttypes.h>
 
 #include "store/base/text.h"
 #include "store/model/inference.h"
 #include "store/model/kinds.h"
 
-static const struct field fields[] = {
-    COMMON_FIELDS(TYPE_TEXT, MERGE_LEAST),
-    [TASK_TASK_ID] = {"task_id", TYPE_HEX, IS_LINK},
-    [TASK_ATTEMPT_NUMBER] = {"attempt_number", TYPE_INT},
-    [TASK_FUNC_OR_CLASS_NAME] = {"func_or_class_name", TYPE_TEXT, IS_BRIEF | IS_SEARCHED | IS_NAME},
-    [TASK_TYPE] = {"type", TYPE_WORD},
-    [TASK_LANGUAGE] = {"language", TYPE_WORD},
-    [TASK_JOB_ID] = {"job_id", TYPE_HEX, IS_BRIEF | IS_LINK},
-    [TASK_ACTOR_ID] = {"actor_id", TYPE_HEX, IS_LINK | IS_ABRIDGED},
-    [TASK_PARENT_TASK_ID] = {"parent_task_id", TYPE_HEX},
-    [TASK_PLACEMENT_GROUP_ID] = {"placement_group_id", TYPE_HEX},
-    [TASK_NODE_ID] = {"node_id", TYPE_HEX, IS_LINK | IS_ABRIDGED},
-    [TASK_WORKER_ID] = {"worker_id", TYPE_HEX},
-    [TASK_WORKER_PID] = {"worker_pid", TYPE_INT},
-    [TASK_CREATION_TIME] = {"creation_time", TYPE_TIME, IS_DERIVED, MERGE_LEAST},
-    [TASK_ERROR_TYPE] = {"error_type", TYPE_WORD, IS_BRIEF | IS_SEARCHED},
-    [TASK_ERROR_MESSAGE] = {"error_message", TYPE_TEXT, IS_SEARCHED},
-    [TASK_IS_DEBUGGER_PAUSED] = {"is_debugger_paused", TYPE_BOOL, 0, MERGE_REPLACE},
-    [TASK_STDOUT_FILE] = {"stdout_file", TYPE_TEXT},
-    [TASK_STDOUT_START] = {"stdout_start", TYPE_INT},
-    [TASK_STDOUT_END] = {"stdout_end", TYPE_INT},
-    [TASK_STDERR_FILE] = {"stderr_file", TYPE_TEXT},
-    [TASK_STDERR_START] = {"stderr_start", TYPE_INT},
-    [TASK_STDERR_END] = {"stderr_end", TYPE_INT},
-    [TASK_REQUIRED_RESOURCES] = {"required_resources", TYPE_JSON, IS_COMPRESSED},
-    [TASK_LABELS] = {"labels", TYPE_JSON},
-    [TASK_LABEL_SELECTOR] = {"label_selector", TYPE_JSON},
-    [TASK_RUNTIME_ENV_INFO] = {"runtime_env_info", TYPE_JSON, IS_COMPRESSED},
-    [TASK_NAME] = {"name", TYPE_TEXT, IS_SEARCHED},
-    [TASK_CALL_SITE] = {"call_site", TYPE_TEXT},
-};
+static const struct field fields[] = {COMMON_FIELDS(TYPE_TEXT, MERGE_LEAST),
+                                      TASK_FIELDS(FIELD_ROW)};
 
 static const struct state states[] = {TASK_STATES};
 

@@ -1,14 +1,7 @@
-/* An event that we could not use, kept for a later version or a person to read. Its id is a hash
- * of its text, and its start is when we first received it. */
 #include "store/model/kinds.h"
 
-static const struct field fields[] = {
-    COMMON_FIELDS(TYPE_HEX, MERGE_LEAST),
-    [UNPARSED_SOURCE_TYPE] = {"source_type", TYPE_TEXT, IS_BRIEF},
-    [UNPARSED_REASON] = {"reason", TYPE_TEXT, IS_BRIEF | IS_SEARCHED},
-    [UNPARSED_SIZE] = {"size", TYPE_INT, IS_DERIVED},
-    [UNPARSED_TEXT] = {"text", TYPE_TEXT, IS_SEARCHED},
-};
+static const struct field fields[] = {COMMON_FIELDS(TYPE_HEX, MERGE_LEAST),
+                                      UNPARSED_FIELDS(FIELD_ROW)};
 
 static const struct state states[] = {{"UNKNOWN_TYPE", RANK_ENDED}, {"UNREADABLE", RANK_ENDED}};
 

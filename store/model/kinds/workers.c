@@ -1,26 +1,10 @@
-/* A Train worker. It is only ever reported as part of its attempt. */
 #include <inttypes.h>
 
 #include "store/model/inference.h"
 #include "store/model/kinds.h"
 
-static const struct field fields[] = {
-    COMMON_FIELDS(TYPE_TEXT, MERGE_LATEST),
-    [WORKER_RUN_ID] = {"run_id", TYPE_TEXT, IS_LINK | IS_DERIVED},
-    [WORKER_ATTEMPT_ID] = {"attempt_id", TYPE_TEXT, IS_LINK | IS_DERIVED},
-    [WORKER_WORLD_RANK] = {"world_rank", TYPE_INT, IS_BRIEF},
-    [WORKER_LOCAL_RANK] = {"local_rank", TYPE_INT},
-    [WORKER_NODE_RANK] = {"node_rank", TYPE_INT},
-    [WORKER_ACTOR_ID] = {"actor_id", TYPE_HEX, IS_LINK | IS_ABRIDGED},
-    [WORKER_NODE_ID] = {"node_id", TYPE_HEX, IS_LINK | IS_ABRIDGED},
-    [WORKER_NODE_IP] = {"node_ip", TYPE_TEXT, IS_BRIEF | IS_SEARCHED},
-    [WORKER_PID] = {"pid", TYPE_INT, IS_BRIEF},
-    [WORKER_GPU_IDS] = {"gpu_ids", TYPE_JSON, IS_BRIEF},
-    [WORKER_RESOURCES] = {"resources", TYPE_JSON},
-    [WORKER_LOG_FILE_PATH] = {"log_file_path", TYPE_TEXT},
-    [WORKER_PROCESS_STATS] = {"process_stats", TYPE_JSON},
-    [WORKER_GPUS] = {"gpus", TYPE_JSON},
-};
+static const struct field fields[] = {COMMON_FIELDS(TYPE_TEXT, MERGE_LATEST),
+                                      WORKER_FIELDS(FIELD_ROW)};
 
 static const struct state states[] = {{"ALIVE", 0}, {"DEAD", RANK_ENDED}};
 

@@ -1,0 +1,15 @@
+#pragma once
+
+#include "store/model/record.h"
+
+extern const struct kind placement_group_kind;
+
+// clang-format off
+#define GROUP_FIELDS(F) \
+    F(GROUP_NAME, "name", TYPE_TEXT, IS_BRIEF | IS_SEARCHED | IS_NAME) \
+    F(GROUP_JOB_ID, "job_id", TYPE_HEX, IS_BRIEF | IS_LINK) \
+    F(GROUP_IS_DETACHED, "is_detached", TYPE_BOOL, IS_BRIEF) \
+    F(GROUP_BUNDLES, "bundles", TYPE_JSON) \
+    F(GROUP_STATS, "stats", TYPE_JSON)
+// clang-format on
+FIELD_CONSTANTS(GROUP);

@@ -1,0 +1,58 @@
+#pragma once
+
+#include "store/model/record.h"
+
+extern const struct kind run_kind;
+
+// clang-format off
+#define RUN_FIELDS(F) \
+    F(RUN_NAME, "name", TYPE_TEXT, IS_BRIEF | IS_SEARCHED | IS_NAME) \
+    F(RUN_JOB_ID, "job_id", TYPE_HEX, IS_BRIEF | IS_LINK) \
+    F(RUN_CONTROLLER_ACTOR_ID, "controller_actor_id", TYPE_HEX, IS_LINK) \
+    F(RUN_STATUS_DETAIL, "status_detail", TYPE_TEXT, IS_BRIEF | IS_SEARCHED, MERGE_WITH_STATUS) \
+    F(RUN_LABELS, "labels", TYPE_JSON, 0, MERGE_REPLACE) \
+    F(RUN_LEASE, "lease_s", TYPE_REAL, 0, MERGE_REPLACE) \
+    F(RUN_HEARTBEAT_TIME, "heartbeat_time", TYPE_TIME, 0, MERGE_GREATEST) \
+    F(RUN_RAY_TRAIN_VERSION, "ray_train_version", TYPE_INT) \
+    F(RUN_SCHEMA_VERSION, "schema_version", TYPE_INT) \
+    F(RUN_CONTROLLER_LOG_FILE_PATH, "controller_log_file_path", TYPE_TEXT) \
+    F(RUN_DATASETS, "datasets", TYPE_JSON, 0, MERGE_REPLACE) \
+    F(RUN_FRAMEWORK_VERSIONS, "framework_versions", TYPE_JSON) \
+    F(RUN_SETTINGS, "run_settings", TYPE_JSON) \
+    F(RUN_PANELS, "train_run_panels", TYPE_JSON, IS_COMPRESSED) \
+    F(RUN_WORKER_PANELS, "train_worker_panels", TYPE_JSON, IS_COMPRESSED) \
+    F(RUN_FAILURE, "failure", TYPE_JSON, IS_DERIVED) \
+    F(RUN_FAILURE_CAUSE, "failure_cause", TYPE_TEXT, IS_DERIVED) \
+    F(RUN_FAILURE_SIGNATURE, "failure_signature", TYPE_TEXT, IS_DERIVED) \
+    F(RUN_RESTARTS, "restarts", TYPE_INT, IS_BRIEF | IS_DERIVED) \
+    F(RUN_GOODPUT, "goodput", TYPE_REAL, IS_DERIVED | IS_LIVE) \
+    F(RUN_INITIALIZING, "initializing_s", TYPE_REAL, IS_DERIVED | IS_LIVE, \
+      .rate = RUN_INITIALIZING_RATE) \
+    F(RUN_SCHEDULING, "scheduling_s", TYPE_REAL, IS_DERIVED | IS_LIVE, \
+      .rate = RUN_SCHEDULING_RATE) \
+    F(RUN_RUNNING, "running_s", TYPE_REAL, IS_DERIVED | IS_LIVE, .rate = RUN_RUNNING_RATE) \
+    F(RUN_RESTARTING, "restarting_s", TYPE_REAL, IS_DERIVED | IS_LIVE, \
+      .rate = RUN_RESTARTING_RATE) \
+    F(RUN_GPUS, "gpus", TYPE_REAL, IS_DERIVED) \
+    F(RUN_GPU_HOURS, "gpu_hours", TYPE_REAL, IS_DERIVED | IS_LIVE, .rate = RUN_GPU_RATE) \
+    F(RUN_CPU_HOURS, "cpu_hours", TYPE_REAL, IS_DERIVED | IS_LIVE, .rate = RUN_CPU_RATE) \
+    F(RUN_RESOURCE_HOURS, "resource_hours", TYPE_JSON, IS_DERIVED | IS_LIVE, \
+      .rate = RUN_RESOURCE_RATE) \
+    F(RUN_FAILED_GPU_HOURS, "failed_gpu_hours", TYPE_REAL, IS_DERIVED) \
+    F(RUN_FAILED_CPU_HOURS, "failed_cpu_hours", TYPE_REAL, IS_DERIVED) \
+    F(RUN_FAILED_RESOURCE_HOURS, "failed_resource_hours", TYPE_JSON, IS_DERIVED) \
+    F(RUN_GROUP_START_TIME, "worker_group_start_total_time_s", TYPE_REAL, IS_DERIVED) \
+    F(RUN_GROUP_SHUTDOWN_TIME, "worker_group_shutdown_total_time_s", TYPE_REAL, IS_DERIVED) \
+    F(RUN_COUNTED_UNTIL, "counted_until", TYPE_TIME, IS_DERIVED | IS_HIDDEN) \
+    F(RUN_INITIALIZING_RATE, "initializing_rate", TYPE_REAL, IS_DERIVED | IS_HIDDEN) \
+    F(RUN_SCHEDULING_RATE, "scheduling_rate", TYPE_REAL, IS_DERIVED | IS_HIDDEN) \
+    F(RUN_RUNNING_RATE, "running_rate", TYPE_REAL, IS_DERIVED | IS_HIDDEN) \
+    F(RUN_RESTARTING_RATE, "restarting_rate", TYPE_REAL, IS_DERIVED | IS_HIDDEN) \
+    F(RUN_GPU_RATE, "gpu_rate", TYPE_REAL, IS_DERIVED | IS_HIDDEN) \
+    F(RUN_CPU_RATE, "cpu_rate", TYPE_REAL, IS_DERIVED | IS_HIDDEN) \
+    F(RUN_RESOURCE_RATE, "resource_rate", TYPE_JSON, IS_DERIVED | IS_HIDDEN)
+// clang-format on
+FIELD_CONSTANTS(RUN);
+
+/* In nanoseconds; 0 if it has none. */
+int64_t run_lease(const struct record *run);
