@@ -204,7 +204,7 @@ static bool reads_as_null(const struct binding *binding, const struct field *fie
 
 static void note(field_set *left_over, field_id field, bool exact)
 {
-    *left_over = exact ? *left_over & ~FIELD_BIT(field) : *left_over | FIELD_BIT(field);
+    (exact ? field_set_remove : field_set_add)(left_over, field);
 }
 
 void bindings_write(struct bindings bindings, const struct report *report,

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "api/proto/mapping.h"
+#include "store/model/field_set.h"
 #include "store/model/report.h"
 
 enum binding_flag {
@@ -20,10 +21,6 @@ struct bindings {
     const struct binding *items;
     size_t count;
 };
-
-/* A set of a kind's fields. */
-typedef uint64_t field_set;
-#define FIELD_BIT(field) ((field_set)1 << (field))
 
 /* Fills the report from the message, copying into `arena`. */
 bool bindings_read(struct bindings bindings, const ProtobufCMessage *message, struct report *report,

@@ -130,8 +130,9 @@ Runledger__ExportEvent *export_event_write(const struct export_item *item, size_
     struct writing writing = {item, event, slot_add_message(payload, arena),
                               fields_to_export(report), mapping};
     if (source_is_ours(source)) {
-        const field_set identity = FIELD_BIT(FIELD_ID) | FIELD_BIT(FIELD_STATUS);
-        event->record = extra_write(item, writing.left_over | identity, arena);
+        field_set_add(&writing.left_over, FIELD_ID);
+        field_set_add(&writing.left_over, FIELD_STATUS);
+        event->record = extra_write(item, writing.left_over, arena);
         return event;
     }
     bindings_write(source->bindings, report, writing.payload, &writing.left_over, mapping);

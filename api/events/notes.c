@@ -10,10 +10,10 @@ static bool is_exported(const struct field *field)
 
 field_set fields_to_export(const struct report *report)
 {
-    field_set fields = 0;
+    field_set fields = {0};
     for (field_id i = FIELD_START_TIME; i < report->kind->field_count; i++)
         if (value_is_set(report->values[i]) && is_exported(&report->kind->fields[i]))
-            fields |= FIELD_BIT(i);
+            field_set_add(&fields, i);
     return fields;
 }
 
@@ -49,15 +49,15 @@ Runledger__Json *extra_write(const struct export_item *item, field_set fields, s
 {
     const struct report *report = &item->report;
     if (item->says_no_status)
-        fields |= FIELD_BIT(FIELD_STATUS);
-    if (!fields)
+        field_set_add(&fields, FIELD_STATUS);
+    if (!field_set_end(&fields))
         return NULL;
     SCOPED(buffer) text = {0};
     struct jw out = {&text};
     jw_begin_object(&out);
     for (field_id i = 0; i < report->kind->field_count; i++) {
         const struct field *field = &report->kind->fields[i];
-        if (!(fields & FIELD_BIT(i)))
+        if (!field_set_has(&fields, i))
             continue;
         jw_key(&out, field->name);
         if (i == FIELD_STATUS)

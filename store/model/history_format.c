@@ -2,14 +2,48 @@
  *
  *   origin, state (its position + 1, or 0), time (zigzag, since the previous report), event,
  *   a bit for each field that equals the record's, a bit for each field that differs,
- *   and then the differing values. */
+ *   and then the differing values.
+ *
+ * A varint has seven bits to a byte, and those of the fields have as many bytes as they need. */
 #include <math.h>
 
 #include "store/base/encoding.h"
 #include "store/base/timestamp.h"
+#include "store/model/field_set.h"
 #include "store/model/history.h"
 
-#define BIT(field) (UINT64_C(1) << (field))
+enum { BITS_PER_BYTE = 7, MORE_FOLLOWS = 0x80 };
+
+static void pack_fields(struct buffer *out, const field_set *fields)
+{
+    const field_id end = field_set_end(fields);
+    field_id first = 0;
+    do {
+        unsigned byte = first + BITS_PER_BYTE < end ? MORE_FOLLOWS : 0;
+        for (field_id i = first; i < MIN(first + BITS_PER_BYTE, end); i++)
+            byte |= (unsigned)field_set_has(fields, i) << (i - first);
+        buffer_put(out, (char)byte);
+        first += BITS_PER_BYTE;
+    } while (first < end);
+}
+
+static field_set unpack_fields(struct scanner *in, const struct kind *kind)
+{
+    field_set fields = {0};
+    const char *byte;
+    for (size_t first = 0; (byte = bytes_scan(in, 1)); first += BITS_PER_BYTE) {
+        for (unsigned bits = (uint8_t)*byte & ~MORE_FOLLOWS; bits; bits &= bits - 1) {
+            const size_t field = first + (size_t)__builtin_ctz(bits);
+            if (field < kind->field_count)
+                field_set_add(&fields, (field_id)field);
+            else
+                in->failed = true;
+        }
+        if (!(*byte & MORE_FOLLOWS))
+            break;
+    }
+    return fields;
+}
 
 static void pack_report(struct buffer *out, const struct report *report,
                         const struct value *current, int64_t *previous_time)
@@ -17,19 +51,19 @@ static void pack_report(struct buffer *out, const struct report *report,
     if (!report)
         return;
     const struct kind *kind = report->kind;
-    uint64_t equal = 0, different = 0;
+    field_set equal = {0}, different = {0};
     for (field_id i = 0; i < kind->field_count; i++)
         if (value_is_set(report->values[i]))
-            *(value_equal(report->values[i], current[i]) ? &equal : &different) |= BIT(i);
+            field_set_add(value_equal(report->values[i], current[i]) ? &equal : &different, i);
 
     varint_put(out, report->origin);
     varint_put(out, report->state ? (uint64_t)(report->state - kind->states) + 1 : 0);
     zigzag_put(out, report->time - *previous_time);
     varint_put(out, report->event);
-    varint_put(out, equal);
-    varint_put(out, different);
+    pack_fields(out, &equal);
+    pack_fields(out, &different);
     for (field_id i = 0; i < kind->field_count; i++)
-        if (different & BIT(i))
+        if (field_set_has(&different, i))
             value_pack(out, report->values[i]);
     *previous_time = report->time;
 }
@@ -80,13 +114,13 @@ static bool unpack_report(struct report *report, struct scanner *in, const struc
     in->failed |= __builtin_add_overflow(report->time, zigzag_scan(in), &report->time);
     report->event = (uint32_t)varint_scan(in);
 
-    const uint64_t equal = varint_scan(in);
-    const uint64_t different = varint_scan(in);
+    const field_set equal = unpack_fields(in, kind);
+    const field_set different = unpack_fields(in, kind);
     report->values = ARENA_NEW(arena, struct value, kind->field_count);
     for (field_id i = 0; i < kind->field_count; i++) {
-        if (equal & BIT(i)) {
+        if (field_set_has(&equal, i)) {
             report->values[i] = current[i];
-        } else if (different & BIT(i)) {
+        } else if (field_set_has(&different, i)) {
             report->values[i] = value_unpack(in, arena);
             in->failed |= !suits(&kind->fields[i], report->values[i]);
         }

@@ -56,7 +56,7 @@ static bool read_exit_detail(struct reading *reading, struct error *err)
 static void write_exit_detail(struct writing *writing)
 {
     if (value_is_set(writing->item->report.values[ACTOR_DEATH_CAUSE]))
-        writing->left_over &= ~FIELD_BIT(ACTOR_EXIT_DETAIL);
+        field_set_remove(&writing->left_over, ACTOR_EXIT_DETAIL);
 }
 
 const struct source actor_source = {

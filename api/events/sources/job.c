@@ -46,12 +46,12 @@ static void write_driver(struct writing *writing)
     const struct state *state = writing->item->report.state;
     driver->is_dead = state_is_end(state);
     if (!state || text_equal(state->name, "FAILED"))
-        writing->left_over |= FIELD_BIT(FIELD_STATUS);
+        field_set_add(&writing->left_over, FIELD_STATUS);
     /* These need a place of their own only when there is no config to read them from. */
     if (driver->config && *submission_id(driver->config))
-        writing->left_over &= ~FIELD_BIT(DRIVER_SUBMISSION_ID);
+        field_set_remove(&writing->left_over, DRIVER_SUBMISSION_ID);
     if (driver->config && driver->config->runtime_env_info)
-        writing->left_over &= ~FIELD_BIT(DRIVER_RUNTIME_ENV);
+        field_set_remove(&writing->left_over, DRIVER_RUNTIME_ENV);
 }
 
 const struct source driver_source = {

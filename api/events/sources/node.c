@@ -43,7 +43,7 @@ static bool read_state_message(struct reading *reading, struct error *err)
 static void write_state_message(struct writing *writing)
 {
     if (value_is_set(writing->item->report.values[NODE_DEATH_INFO]))
-        writing->left_over &= ~FIELD_BIT(NODE_STATE_MESSAGE);
+        field_set_remove(&writing->left_over, NODE_STATE_MESSAGE);
 }
 
 const struct source node_source = {

@@ -95,9 +95,11 @@ static bool read_transitions(struct reading *reading,
 
 static bool says_anything(const struct report *report)
 {
-    const field_set key =
-        FIELD_BIT(TASK_TASK_ID) | FIELD_BIT(TASK_ATTEMPT_NUMBER) | FIELD_BIT(TASK_JOB_ID);
-    return report->state || fields_to_export(report) & ~key;
+    field_set said = fields_to_export(report);
+    field_set_remove(&said, TASK_TASK_ID);
+    field_set_remove(&said, TASK_ATTEMPT_NUMBER);
+    field_set_remove(&said, TASK_JOB_ID);
+    return report->state || field_set_end(&said);
 }
 
 /* See deny_unknown_times(). */
@@ -149,7 +151,7 @@ static void deny_unknown_times(struct writing *writing)
     task_enter_state(&implied, known->state, known->time);
     for (field_id i = FIELD_START_TIME; i < task_kind.field_count; i++)
         if (value_is_set(implied.values[i]) && !value_is_set(known->values[i]))
-            writing->left_over |= FIELD_BIT(i);
+            field_set_add(&writing->left_over, i);
 }
 
 static void write_task(struct writing *writing)
@@ -163,7 +165,8 @@ static void write_task(struct writing *writing)
         write_transition(writing, &item->report);
         writing->event->timestamp_ns = 0;
     }
-    writing->left_over &= ~(FIELD_BIT(FIELD_START_TIME) | FIELD_BIT(FIELD_END_TIME));
+    field_set_remove(&writing->left_over, FIELD_START_TIME);
+    field_set_remove(&writing->left_over, FIELD_END_TIME);
     if (item->report.origin == ORIGIN_POLL && item->report.state)
         deny_unknown_times(writing);
 
@@ -189,7 +192,7 @@ static void write_profile(struct writing *writing)
         task->task_id = (ProtobufCBinaryData){
             TASK_ID_SIZE,
             memset(arena_alloc(writing->mapping->arena, TASK_ID_SIZE), 0xFF, TASK_ID_SIZE)};
-    writing->left_over = 0;
+    writing->left_over = (field_set){0};
 }
 
 const struct source profile_source = {

@@ -110,7 +110,7 @@ static void write_worker(struct writing *writing, const struct export_item *work
     bindings_write(worker_bindings, report, message, &left_over, writing->mapping);
     for (field_id time = FIELD_START_TIME; time <= FIELD_END_TIME; time++)
         if (value_equal(report->values[time], writing->item->report.values[time]))
-            left_over &= ~FIELD_BIT(time);
+            field_set_remove(&left_over, time);
 
     Runledger__Json *extra = extra_write(worker, left_over, arena);
     Runledger__Inference *inferred = inference_write(worker, arena);

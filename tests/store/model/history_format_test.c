@@ -92,6 +92,27 @@ static void a_history_that_is_cut_inside_a_report_is_refused(void **state)
     assert_int_equal(readable, 4);
 }
 
+static void a_kind_can_have_more_than_64_fields(void **state)
+{
+    static const struct field fields[MAX_FIELDS]; /* all text */
+    const struct kind wide = {.fields = SLICE(fields)};
+    SCOPED(arena) arena = {0};
+    for (field_id field = COMMON_FIELD_COUNT; field < MAX_FIELDS; field++) {
+        SCOPED(buffer) packed = {0};
+        struct report report = report_new(&wide, "c", "r", 1, &arena);
+        struct report current = report_like(&report, &arena);
+        struct history back;
+        report.values[MAX_FIELDS - 1] = current.values[MAX_FIELDS - 1] = value_text("equal");
+        report.values[field] = value_text("different");
+
+        history_pack(&packed, &(struct history){&report, 1}, current.values);
+
+        assert_true(history_unpack(&back, value_bytes(packed.data, packed.size), &wide,
+                                   current.values, &arena));
+        assert_true(report_equal(back.reports, &report));
+    }
+}
+
 static void the_hash_keeps_its_values(void **state)
 {
     assert_int_equal(hash_text(1, "more than eight bytes"), UINT64_C(0xDA9F6EFCDEED82BB));
@@ -103,6 +124,7 @@ int main(void)
         cmocka_unit_test(a_packed_history_keeps_its_bytes),
         cmocka_unit_test(a_history_unpacks_to_the_same_reports),
         cmocka_unit_test(a_history_that_is_cut_inside_a_report_is_refused),
+        cmocka_unit_test(a_kind_can_have_more_than_64_fields),
         cmocka_unit_test(the_hash_keeps_its_values),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
