@@ -17,7 +17,7 @@ static bool add_kind(struct export_options *options, const char *name, struct er
 {
     const struct kind *kind = kind_named(name);
     if (kind && is_offered(kind)) {
-        options->kinds |= kind_bit(kind == &worker_kind ? &attempt_kind : kind);
+        options->kinds |= kind_bit(kind->travels_in ? kind->travels_in : kind);
         return true;
     }
     SCOPED(buffer) names = {0};
@@ -49,14 +49,14 @@ bool export_narrow(struct export_options *options, const struct export_request *
 
 static bool is_wanted(const struct export_options *options, const struct kind *kind)
 {
+    const bool is_usual = kind->exports == EXPORT_ALWAYS || options->history;
     if (options->run)
         return kind == &run_kind || kind == &attempt_kind;
-    if (!source_of_kind(kind) || kind->is_bookkeeping ||
-        (kind == &profile_kind && !options->history))
+    if (!source_of_kind(kind) || kind->is_bookkeeping || (kind->part_of && !is_usual))
         return false;
     if (options->kinds)
         return options->kinds & kind_bit(kind_shown_as(kind));
-    return kind != &unparsed_kind || options->history;
+    return is_usual;
 }
 
 /* By id, which never changes, so each record comes once while writes go on. */

@@ -76,10 +76,9 @@ bool answer_in_full(struct call *call, struct db *db, const struct record *recor
 bool get_record(struct call *call, struct error *err)
 {
     const struct kind *kind = call->route->kind;
-    const bool has_bare_message = kind == &run_kind || kind == &attempt_kind;
     enum reply_format format;
     struct record record;
-    if (!parse_format(call, has_bare_message ? FORMATS_OF_EVENTS : 1U << REPLY_JSON, &format,
+    if (!parse_format(call, kind->has_bare_message ? FORMATS_OF_EVENTS : 1U << REPLY_JSON, &format,
                       err) ||
         !find_record(call, call->db, kind, &record, err))
         return false;

@@ -60,8 +60,7 @@ static bool parse_id(const struct kind *kind, field_id field, struct value *valu
                      struct arena *arena, struct error *err)
 {
     const bool is_hex = hex_is_valid(value->text, value->size);
-    const bool names_a_job =
-        field && (field == kind->job_field || (kind == &job_kind && field == JOB_JOB_ID));
+    const bool names_a_job = field && (field == kind->job_field || field == kind->alias_field);
     if (is_hex && (!names_a_job || value->size == strlen("01000000")))
         *value = value_in_case(value->text, false, arena);
     return is_hex || names_a_job ||

@@ -23,7 +23,7 @@ int64_t record_last_heard(const struct record *record)
 int64_t report_latest_time(const struct report *report)
 {
     const struct kind *kind = report->kind;
-    if (kind->is_bookkeeping || kind == &unparsed_kind || report->origin == ORIGIN_REMOVAL)
+    if (kind->is_bookkeeping || kind->lifetime == LIVES_APART || report->origin == ORIGIN_REMOVAL)
         return 0;
     /* Ray goes on listing what ended long ago, so the time of a poll says nothing of its age. */
     if (report->origin == ORIGIN_POLL)

@@ -111,7 +111,7 @@ struct verdict infer(const struct record *record, const struct inference_context
         consider(&verdict, apply_rule(rule, record, context, arena), rule->at_once);
     }
 
-    if (record->kind == &run_kind && run_lease(record)) {
+    if (record->kind->lease_field && run_lease(record)) {
         const int64_t heard = record->values[RUN_HEARTBEAT_TIME].integer;
         const int64_t expiry = MAX(heard, context->listening_since) + run_lease(record);
         if (expiry > context->now)
@@ -124,8 +124,8 @@ struct verdict infer(const struct record *record, const struct inference_context
 
 bool evidence_changed(const struct record *before, const struct record *after)
 {
-    if (after->kind == &actor_kind &&
-        before->values[ACTOR_IS_DETACHED].integer != after->values[ACTOR_IS_DETACHED].integer)
+    const field_id evidence = after->kind->evidence_field;
+    if (evidence && before->values[evidence].integer != after->values[evidence].integer)
         return true;
     if (before->phase == PHASE_OPEN && after->phase == PHASE_OPEN)
         return false;

@@ -57,6 +57,7 @@ enum field_flag {
     IS_COMPRESSED = 1 << 6, /* bulky JSON that SQL never looks into; its column holds bytes */
     IS_NAME = 1 << 7,       /* free text in an index, or in the counters */
     IS_ABRIDGED = 1 << 8,   /* a long, random link, of which the index holds only the start */
+    IS_INDEXED = 1 << 9,    /* has an index, though it is neither a link nor the group field */
 };
 
 struct field {
@@ -123,6 +124,17 @@ enum keeping {
     KEEP_MERGED, /* one report, into which each new one merges */
 };
 
+/* When retention removes a record. */
+enum lifetime {
+    LIVES_AS_RECORD,  /* once it has ended, and is older than --retain */
+    LIVES_AS_TASK,    /* the same, by --retain-tasks */
+    LIVES_AS_CLUSTER, /* it has no end of its own, and goes when its cluster does */
+    LIVES_APART, /* by when we received it; it may have no cluster, and proves nothing of one */
+};
+
+/* Which exports have it, unless they ask for it by name. */
+enum exporting { EXPORT_ALWAYS, EXPORT_WITH_HISTORY };
+
 struct record;
 struct rule;
 
@@ -137,16 +149,23 @@ struct kind {
     size_t rule_count;
 
     enum keeping keeps;
+    enum lifetime lifetime;
+    enum exporting exports;
     bool ordered_by_rank;   /* the highest state wins, whenever it was reported */
     bool timed_by_reports;  /* Ray gives no start or end, so the reports' own times serve */
     bool is_bookkeeping;    /* about our feeds, not about Ray: no sign of life, and not exported */
     bool groups_by_cluster; /* by default, although it has a group_field */
     bool has_span_indexes;  /* on the open records, and on how long the others lasted */
     bool has_status_index;
-    bool uncounted;             /* has no summary, so no counters are kept */
-    const struct kind *part_of; /* is only ever shown inside records of this kind */
-    const struct kind *owner;   /* is kept for as long as the record of this kind that ... */
-    field_id owner_field;       /* ... this names, or else its own id up to the last dot */
+    bool is_numerous;      /* so a change wakes those who wait for the kind, and not for one id */
+    bool mirrors_a_list;   /* each poll replaces them all, so their changes are not logged */
+    bool ends_by_silence;  /* see store/write/silence.h */
+    bool has_bare_message; /* a GET can answer with Ray's protobuf message for it */
+    const struct kind *travels_in; /* has no events of its own, and is exported in this kind's */
+    bool uncounted;                /* has no summary, so no counters are kept */
+    const struct kind *part_of;    /* is only ever shown inside records of this kind */
+    const struct kind *owner;      /* is kept for as long as the record of this kind that ... */
+    field_id owner_field;          /* ... this names, or else its own id up to the last dot */
 
     field_id stem_field;          /* the id is this, a dot and more, so the id's index finds it */
     field_id job_field;           /* counters are kept for each job ... */
@@ -154,6 +173,11 @@ struct kind {
     field_id detail_field;        /* says why it has its status */
     field_id counted_until_field; /* the time up to which its live fields are stored */
     field_id version_field;
+    field_id alias_field;      /* another id that finds it, through its drivers */
+    field_id evidence_field;   /* bears on other records' inference even while it is open */
+    field_id lease_field;      /* the seconds that it may be silent for */
+    field_id worker_link;      /* the field of the workers that it hosts which names it ... */
+    field_id cause_field;      /* ... and its own that says why it died */
     field_id last_heard_field; /* the time of its last sign of life */
 
     /* Fills in what follows from the reported fields and transitions. */

@@ -8,7 +8,7 @@ enum { CHANGES_PER_PAGE = 1000 };
 
 bool changes_cover(const struct kind *kind)
 {
-    return !kind->uncounted && kind != &object_kind;
+    return !kind->uncounted && !kind->mirrors_a_list;
 }
 
 bool changes_latest(struct db *db, int64_t *serial, struct error *err)
@@ -96,9 +96,9 @@ bool changes_read_mask(struct db *db, int64_t *serial, struct change_mask *chang
     while (stmt_next(&row)) {
         const struct kind *kind = kind_named(stmt_value(&row, 0).text);
         /* A job may be waited for by its driver's id. */
-        if (!kind || kind == &job_kind)
+        if (!kind || kind->alias_field)
             change_mask_add_everything(changed);
-        else if (kind == &task_kind)
+        else if (kind->is_numerous)
             change_mask_add_kind(changed, kind);
         else
             change_mask_add_id(changed, kind, stmt_value(&row, 1).text);

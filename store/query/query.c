@@ -117,10 +117,10 @@ bool select_one(struct db *db, const struct kind *kind, const char *cluster, con
                 struct record *record, struct arena *arena, struct error *err)
 {
     struct page page = {0};
-    const bool may_be_a_driver = kind == &job_kind && hex_is_valid(id, strlen(id));
+    const bool may_be_a_driver = kind->alias_field && hex_is_valid(id, strlen(id));
     id = has_hex_ids(kind) ? in_lower_case(id, arena) : id;
-    if (may_be_a_driver &&
-        !select_matches(db, kind, cluster, JOB_JOB_ID, in_lower_case(id, arena), &page, arena, err))
+    if (may_be_a_driver && !select_matches(db, kind, cluster, kind->alias_field,
+                                           in_lower_case(id, arena), &page, arena, err))
         return false;
     if (!page.count && !select_matches(db, kind, cluster, FIELD_ID, id, &page, arena, err))
         return false;

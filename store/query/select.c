@@ -42,7 +42,8 @@ static const char *final_value(const struct query *query)
     if (query->kind->has_span_indexes && query->order.field == FIELD_DURATION)
         return "(CASE WHEN t.end_time < t.start_time THEN 0"
                " ELSE t.end_time - t.start_time END / CAST(1e9 AS FLOAT))";
-    return query->kind == &run_kind && query->order.field == RUN_GPU_HOURS ? "t.gpu_hours" : NULL;
+    const struct field *field = &query->kind->fields[query->order.field];
+    return field->flags & IS_LIVE && field->flags & IS_INDEXED ? field->name : NULL;
 }
 
 static void add_place(const struct page_select *selection, const char *before)

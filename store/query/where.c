@@ -42,7 +42,7 @@ const struct filter *where_named_clusters(const struct query *query)
 
 static bool finds_a_job_by_driver(const struct kind *kind, field_id field)
 {
-    return kind == &job_kind && field == JOB_JOB_ID;
+    return field && field == kind->alias_field;
 }
 
 static bool names_groups_loosely(const struct kind *kind, const struct filter *filter)
@@ -66,8 +66,8 @@ static enum selectivity selectivity_of(const struct kind *kind, const struct fil
         return BY_LINK;
     if (field == FIELD_STATUS || field == FIELD_CLUSTER)
         return field == FIELD_STATUS ? BY_STATUS : BY_CLUSTER;
-    return field == kind->group_field || (kind == &run_kind && field == RUN_NAME) ? BY_GROUP
-                                                                                  : BY_NOTHING;
+    return field == kind->group_field || kind->fields[field].flags & IS_INDEXED ? BY_GROUP
+                                                                                : BY_NOTHING;
 }
 
 static enum selectivity best_selectivity(const struct query *query)

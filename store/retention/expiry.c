@@ -11,7 +11,7 @@ enum { WORKERS_LOOKED_AT = 100 };
 
 int64_t cutoff_for(struct cutoffs cutoffs, const struct kind *kind)
 {
-    return kind_shown_as(kind) == &task_kind ? cutoffs.tasks : cutoffs.records;
+    return kind->lifetime == LIVES_AS_TASK ? cutoffs.tasks : cutoffs.records;
 }
 
 bool has_expired(struct cutoffs cutoffs, const struct record *record)
@@ -103,11 +103,10 @@ bool expiry_judge(struct expiry *expiry, const struct record *record, bool *may_
 {
     if (!is_spent_with_its_owners(expiry, record, may_go, err))
         return false;
-    if (!*may_go || (record->kind != &actor_kind && record->kind != &node_kind))
+    if (!*may_go || !record->kind->worker_link)
         return true;
-    struct query query = query_children(
-        record, &worker_kind, record->kind == &actor_kind ? WORKER_ACTOR_ID : WORKER_NODE_ID,
-        expiry->arena);
+    struct query query =
+        query_children(record, &worker_kind, record->kind->worker_link, expiry->arena);
     query.order = NEWEST_FIRST;
     query.limit = WORKERS_LOOKED_AT;
     query.with_history = true;

@@ -26,15 +26,14 @@ static void step_release(struct step *step)
     arena_release(&step->arena);
 }
 
-/* These have no end of their own. */
 static bool goes_with_cluster(const struct kind *kind)
 {
-    return kind->is_bookkeeping || kind == &object_kind;
+    return kind->lifetime == LIVES_AS_CLUSTER;
 }
 
 static bool holds_cluster(const struct kind *kind)
 {
-    return kind != &cluster_kind && kind != &unparsed_kind && !goes_with_cluster(kind);
+    return kind != &cluster_kind && kind->lifetime != LIVES_APART && !goes_with_cluster(kind);
 }
 
 static bool is_walked(const struct step *step, const struct kind *kind)
@@ -42,7 +41,7 @@ static bool is_walked(const struct step *step, const struct kind *kind)
     if (step->at->stage == PRUNE_RECORDS)
         return holds_cluster(kind) &&
                (step->prune->cluster || cutoff_for(step->prune->cutoffs, kind));
-    return goes_with_cluster(kind) || (kind == &unparsed_kind && step->prune->cluster);
+    return goes_with_cluster(kind) || (kind->lifetime == LIVES_APART && step->prune->cluster);
 }
 
 static bool may_go(struct step *step, const struct record *record, bool *goes, struct error *err)

@@ -139,7 +139,7 @@ static bool recheck(struct workset *set, const struct recheck_times *times, stru
     const struct record *record = workset_record(set, entry);
     if (!record || record->phase == PHASE_ENDED)
         return true;
-    if (record->kind == &cluster_kind || record->kind == &feed_kind)
+    if (record->kind->ends_by_silence)
         return silence_recheck(set, times, entry, err);
 
     struct verdict verdict;

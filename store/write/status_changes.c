@@ -54,7 +54,7 @@ bool changes_note(struct workset *set, struct entry *entry, int64_t now, struct 
 {
     const struct record *record = workset_record(set, entry);
     /* A driver's job goes when its submission becomes known, and is then waited for as that. */
-    if (!record && entry->record.kind == &job_kind)
+    if (!record && entry->record.kind->alias_field)
         change_mask_add_record(mask, &entry->record);
     if (!record || !changes_cover(record->kind) || !value_is_set(record->values[FIELD_STATUS]))
         return true;
@@ -78,7 +78,7 @@ bool changes_note(struct workset *set, struct entry *entry, int64_t now, struct 
             return false;
         changed = true;
     }
-    if (changed && record->kind != &task_kind)
+    if (changed && !record->kind->is_numerous)
         change_mask_add_record(mask, record);
     else if (changed)
         change_mask_add_kind(mask, record->kind); /* so many would match every id */

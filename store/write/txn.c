@@ -128,19 +128,19 @@ static bool tell_its_job(struct workset *set, const struct record *driver, struc
 }
 
 /* A poller that starts removes every object and lists them afresh, most of them as they were. */
-static bool is_same_object(struct workset *set, struct entry *entry)
+static bool is_listed_as_before(struct workset *set, struct entry *entry)
 {
-    if (entry->record.kind != &object_kind || !entry->key.serial)
+    if (!entry->record.kind->mirrors_a_list || !entry->key.serial)
         return false;
     const struct record *object = workset_record(set, entry);
-    return object && values_equal(object->values, entry->stored.values, object_kind.field_count);
+    return object && values_equal(object->values, entry->stored.values, object->kind->field_count);
 }
 
 static bool save(struct txn *txn, struct entry *entry, struct error *err)
 {
     struct workset *set = &txn->set;
     const struct record before = entry->stored;
-    if (is_same_object(set, entry))
+    if (is_listed_as_before(set, entry))
         return true;
     if ((entry->needs_drivers && !adopt_drivers(set, entry, err)) ||
         !changes_note(set, entry, txn->times.now, &txn->changed, err) ||

@@ -5,7 +5,7 @@
 
 int64_t *watermark_for(struct watermarks *marks, const struct kind *kind)
 {
-    return kind_shown_as(kind) == &task_kind ? &marks->tasks : &marks->records;
+    return kind->lifetime == LIVES_AS_TASK ? &marks->tasks : &marks->records;
 }
 
 bool watermarks_load(struct db *db, const char *cluster, struct watermarks *marks,

@@ -20,6 +20,7 @@ const struct kind attempt_kind = {
     .fields = SLICE(fields),
     .states = SLICE(states),
     .rules = SLICE(rules),
+    .has_bare_message = true,
     .has_status_index = true,
     .groups_by_cluster = true,
     .owner = &run_kind,

@@ -11,6 +11,7 @@ const struct kind bookmark_kind = {
     .fields = SLICE(fields),
     .states = SLICE(states),
     .keeps = KEEP_MERGED,
+    .lifetime = LIVES_AS_CLUSTER,
     .is_bookkeeping = true,
     .uncounted = true,
 };

@@ -11,6 +11,7 @@ const struct kind cluster_kind = {
     .fields = SLICE(fields),
     .states = SLICE(states),
     .keeps = KEEP_MERGED,
+    .ends_by_silence = true,
     .group_field = CLUSTER_NAME,
     .last_heard_field = CLUSTER_LAST_EVENT_TIME,
 };
@@ -28,5 +29,5 @@ struct report cluster_activity(const char *cluster, int64_t first, int64_t last,
 bool report_shows_activity(const struct report *report)
 {
     return report->origin != ORIGIN_CONCLUSION && report->origin != ORIGIN_REMOVAL &&
-           report->kind != &unparsed_kind && !report->kind->is_bookkeeping;
+           report->kind->lifetime != LIVES_APART && !report->kind->is_bookkeeping;
 }

@@ -36,6 +36,7 @@ const struct kind job_kind = {
     .fields = SLICE(fields),
     .states = SLICE(states),
     .rules = SLICE(rules),
+    .alias_field = JOB_JOB_ID,
     .has_span_indexes = true,
     .has_status_index = true,
     .detail_field = JOB_MESSAGE,

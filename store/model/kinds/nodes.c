@@ -13,5 +13,7 @@ const struct kind node_kind = {
     .fields = SLICE(fields),
     .states = SLICE(states),
     .rules = SLICE(rules),
+    .worker_link = WORKER_NODE_ID,
+    .cause_field = NODE_STATE_MESSAGE,
     .detail_field = NODE_STATE_MESSAGE,
 };

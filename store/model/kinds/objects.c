@@ -11,6 +11,8 @@ const struct kind object_kind = {
     .fields = SLICE(fields),
     .states = SLICE(states),
     .keeps = KEEP_MERGED,
+    .lifetime = LIVES_AS_CLUSTER,
+    .mirrors_a_list = true,
     .job_field = OBJECT_JOB_ID,
     .group_field = OBJECT_CALL_SITE,
 };

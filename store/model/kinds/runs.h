@@ -6,7 +6,7 @@ extern const struct kind run_kind;
 
 // clang-format off
 #define RUN_FIELDS(F) \
-    F(RUN_NAME, "name", TYPE_TEXT, IS_BRIEF | IS_SEARCHED | IS_NAME) \
+    F(RUN_NAME, "name", TYPE_TEXT, IS_BRIEF | IS_SEARCHED | IS_NAME | IS_INDEXED) \
     F(RUN_JOB_ID, "job_id", TYPE_HEX, IS_BRIEF | IS_LINK) \
     F(RUN_CONTROLLER_ACTOR_ID, "controller_actor_id", TYPE_HEX, IS_LINK) \
     F(RUN_STATUS_DETAIL, "status_detail", TYPE_TEXT, IS_BRIEF | IS_SEARCHED, MERGE_WITH_STATUS) \
@@ -34,7 +34,8 @@ extern const struct kind run_kind;
     F(RUN_RESTARTING, "restarting_s", TYPE_REAL, IS_DERIVED | IS_LIVE, \
       .rate = RUN_RESTARTING_RATE) \
     F(RUN_GPUS, "gpus", TYPE_REAL, IS_DERIVED) \
-    F(RUN_GPU_HOURS, "gpu_hours", TYPE_REAL, IS_DERIVED | IS_LIVE, .rate = RUN_GPU_RATE) \
+    F(RUN_GPU_HOURS, "gpu_hours", TYPE_REAL, IS_DERIVED | IS_LIVE | IS_INDEXED, \
+      .rate = RUN_GPU_RATE) \
     F(RUN_CPU_HOURS, "cpu_hours", TYPE_REAL, IS_DERIVED | IS_LIVE, .rate = RUN_CPU_RATE) \
     F(RUN_RESOURCE_HOURS, "resource_hours", TYPE_JSON, IS_DERIVED | IS_LIVE, \
       .rate = RUN_RESOURCE_RATE) \

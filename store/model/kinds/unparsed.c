@@ -16,6 +16,8 @@ const struct kind unparsed_kind = {
     .fields = SLICE(fields),
     .states = SLICE(states),
     .keeps = KEEP_MERGED,
+    .lifetime = LIVES_APART,
+    .exports = EXPORT_WITH_HISTORY,
     .uncounted = true,
     .derive = measure,
 };

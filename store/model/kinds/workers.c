@@ -20,6 +20,7 @@ const struct kind worker_kind = {
     .fields = SLICE(fields),
     .states = SLICE(states),
     .rules = SLICE(rules),
+    .travels_in = &attempt_kind,
     .timed_by_reports = true,
     .owner = &attempt_kind,
     .stem_field = WORKER_ATTEMPT_ID,
