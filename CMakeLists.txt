@@ -34,7 +34,7 @@ include_directories(${PROJECT_SOURCE_DIR})
 find_package(Threads REQUIRED)
 find_package(PkgConfig REQUIRED)
 find_program(PROTOC_C protoc-c REQUIRED)
-foreach(library jansson libcurl libmicrohttpd libprotobuf-c libzstd sqlite3 zlib)
+foreach(library jansson libcurl libmicrohttpd libprotobuf-c libzstd nettle sqlite3 zlib)
   pkg_check_modules(${library} REQUIRED IMPORTED_TARGET ${library})
 endforeach()
 
@@ -68,6 +68,8 @@ target_compile_options(messages PRIVATE -w) # not our code
 target_link_libraries(messages PUBLIC PkgConfig::libprotobuf-c)
 
 add_layer(base store/base "$")
+find_library(UNISTRING unistring REQUIRED) # it has no pkg-config file
+target_link_libraries(base PRIVATE PkgConfig::nettle ${UNISTRING})
 
 add_layer(model store/model "$")
 target_link_libraries(model PUBLIC base)

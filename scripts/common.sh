@@ -6,7 +6,7 @@ root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
 # Debian 12 packages, by purpose. Of `a|b` either will do, and `a` is the one to install.
 declare -A packages=(
   [build]='gcc libc6-dev make cmake pkgconf protobuf-c-compiler libprotobuf-c-dev libjansson-dev
-    libmicrohttpd-dev libsqlite3-dev libpq-dev libzstd-dev zlib1g-dev
+    libmicrohttpd-dev libsqlite3-dev libpq-dev libzstd-dev zlib1g-dev nettle-dev libunistring-dev
     libcurl4-openssl-dev|libcurl4-gnutls-dev'
   [test]='ccache ninja-build libcmocka-dev python3 curl openssl prometheus'
   [browser]='chromium fonts-liberation python3'

@@ -51,9 +51,8 @@ uint32_t event_number(const char *event_id, const struct state *state)
         /* With the state in it, a number pairs an attempt with its workers even if ids are absent.
          */
         return (uint32_t)hash_text(hash_text(0, event_id), state ? state->name : "");
-    uint32_t number = 0;
-    for (size_t i = 0; i < NUMBER_DIGITS; i++)
-        number = number << 4 | (uint32_t)hex_digit(event_id[prefix + i]);
+    uint32_t number;
+    hex_to_number(event_id + prefix, NUMBER_DIGITS, &number);
     return number;
 }
 

@@ -77,10 +77,11 @@ bool url_decode(const char *text, size_t size, const char **decoded, struct aren
     char *out = arena_alloc(arena, size + 1);
     size_t length = 0;
     for (size_t i = 0; i < size; i++) {
+        uint32_t byte;
         if (text[i] != '%') {
             out[length++] = text[i];
-        } else if (size - i >= 3 && hex_is_valid(text + i + 1, 2)) {
-            out[length++] = (char)(hex_digit(text[i + 1]) * 16 + hex_digit(text[i + 2]));
+        } else if (size - i >= 3 && hex_to_number(text + i + 1, 2, &byte)) {
+            out[length++] = (char)byte;
             i += 2;
         } else {
             return error_invalid(err, "'%.*s' has a %% that starts no escape: write it as %%25",

@@ -23,12 +23,9 @@ int json_depth(const char *text, size_t size)
 /* The code unit of the \uXXXX at `text`, or -1. */
 static long escaped_unit(const char *text, const char *end)
 {
-    if (end - text < 6 || text[0] != '\\' || text[1] != 'u' || !hex_is_valid(text + 2, 4))
-        return -1;
-    long unit = 0;
-    for (int i = 2; i < 6; i++)
-        unit = unit * 16 + hex_digit(text[i]);
-    return unit;
+    uint32_t unit;
+    const bool is_escape = end - text >= 6 && text[0] == '\\' && text[1] == 'u';
+    return is_escape && hex_to_number(text + 2, 4, &unit) ? (long)unit : -1;
 }
 
 static size_t repair_escape(struct buffer *out, const char *text, const char *end)

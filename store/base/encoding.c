@@ -1,98 +1,72 @@
 #include "store/base/encoding.h"
 
-int hex_digit(char c)
-{
-    if (c >= '0' && c <= '9')
-        return c - '0';
-    const int lower = c | 0x20;
-    return lower >= 'a' && lower <= 'f' ? lower - 'a' + 10 : -1;
-}
+#include <ctype.h>
+#include <nettle/base16.h>
+#include <nettle/base64.h>
 
 bool hex_is_valid(const char *text, size_t size)
 {
     for (size_t i = 0; i < size; i++)
-        if (hex_digit(text[i]) < 0)
+        if (!isxdigit((unsigned char)text[i]))
             return false;
     return size % 2 == 0;
 }
 
 void hex_encode(struct buffer *out, const void *bytes, size_t size)
 {
-    static const char digits[] = "0123456789abcdef";
-    const uint8_t *in = bytes;
-    char *text = buffer_reserve(out, 2 * size);
-    for (size_t i = 0; i < size; i++) {
-        text[2 * i] = digits[in[i] >> 4];
-        text[2 * i + 1] = digits[in[i] & 15];
-    }
-    out->size += 2 * size;
+    base16_encode_update(buffer_reserve(out, BASE16_ENCODE_LENGTH(size)), size, bytes);
+    out->size += BASE16_ENCODE_LENGTH(size);
 }
 
 bool hex_decode(struct buffer *out, const char *text, size_t size)
 {
-    if (!hex_is_valid(text, size))
-        return false;
-    for (size_t i = 0; i < size; i += 2)
-        buffer_put(out, (char)(hex_digit(text[i]) * 16 + hex_digit(text[i + 1])));
-    return true;
+    struct base16_decode_ctx decoder;
+    size_t length = 0;
+    base16_decode_init(&decoder);
+    const bool ok = hex_is_valid(text, size) &&
+                    base16_decode_update(&decoder, &length,
+                                         (uint8_t *)buffer_reserve(out, size / 2), size, text);
+    out->size += length;
+    return ok;
 }
 
-#define BASE62 "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789"
-
-static void put_sextets(struct buffer *out, const uint8_t *bytes, size_t size, const char *alphabet)
+bool hex_to_number(const char *text, size_t size, uint32_t *number)
 {
-    uint32_t bits = 0;
-    int held = 0;
-    for (size_t i = 0; i < size; i++) {
-        bits = bits << 8 | bytes[i];
-        for (held += 8; held >= 6; held -= 6)
-            buffer_put(out, alphabet[bits >> (held - 6) & 63]);
-    }
-    if (held)
-        buffer_put(out, alphabet[bits << (6 - held) & 63]);
+    uint8_t bytes[sizeof *number];
+    struct buffer decoded = {(char *)bytes, .capacity = sizeof bytes};
+    *number = 0;
+    if (size > 2 * sizeof bytes || !hex_decode(&decoded, text, size))
+        return false;
+    for (size_t i = 0; i < decoded.size; i++)
+        *number = *number << 8 | bytes[i];
+    return true;
 }
 
 void base64_encode(struct buffer *out, const void *bytes, size_t size)
 {
-    put_sextets(out, bytes, size, BASE62 "+/");
-    buffer_append(out, "==", (3 - size % 3) % 3);
+    base64_encode_raw(buffer_reserve(out, BASE64_ENCODE_RAW_LENGTH(size)), size, bytes);
+    out->size += BASE64_ENCODE_RAW_LENGTH(size);
 }
 
 void base64url_encode(struct buffer *out, const void *bytes, size_t size)
 {
-    put_sextets(out, bytes, size, BASE62 "-_");
-}
-
-static int sextet(char c)
-{
-    if (c >= 'A' && c <= 'Z')
-        return c - 'A';
-    if (c >= 'a' && c <= 'z')
-        return c - 'a' + 26;
-    if (c >= '0' && c <= '9')
-        return c - '0' + 52;
-    if (c == '+' || c == '-')
-        return 62;
-    return c == '/' || c == '_' ? 63 : -1;
+    struct base64_encode_ctx encoder;
+    char *text = buffer_reserve(out, BASE64_ENCODE_LENGTH(size) + BASE64_ENCODE_FINAL_LENGTH);
+    base64url_encode_init(&encoder);
+    const size_t length = base64_encode_update(&encoder, text, size, bytes);
+    out->size += length + (base64_encode_final(&encoder, text + length) > 0); /* no padding */
 }
 
 bool base64_decode(struct buffer *out, const char *text, size_t size)
 {
-    for (int padding = 0; padding < 2 && size && text[size - 1] == '='; padding++)
-        size--;
-    uint32_t bits = 0;
-    int held = 0;
-    for (size_t i = 0; i < size; i++) {
-        const int value = sextet(text[i]);
-        if (value < 0)
-            return false;
-        bits = bits << 6 | (uint32_t)value;
-        held += 6;
-        if (held >= 8) {
-            held -= 8;
-            buffer_put(out, (char)(bits >> held));
-        }
-    }
+    struct base64_decode_ctx decoder;
+    size_t length;
+    const bool is_url_safe = memchr(text, '-', size) || memchr(text, '_', size);
+    (is_url_safe ? base64url_decode_init : base64_decode_init)(&decoder);
+    uint8_t *bytes = (uint8_t *)buffer_reserve(out, BASE64_DECODE_LENGTH(size));
+    if (!base64_decode_update(&decoder, &length, bytes, size, text))
+        return false;
+    out->size += length;
     return size % 4 != 1;
 }
 

@@ -6,16 +6,17 @@
 
 #include "store/base/buffer.h"
 
-/* The value of a hex digit, or -1. */
-int hex_digit(char c);
 bool hex_is_valid(const char *text, size_t size);
 void hex_encode(struct buffer *out, const void *bytes, size_t size);
 bool hex_decode(struct buffer *out, const char *text, size_t size);
 
+/* Of two, four, six or eight digits. */
+bool hex_to_number(const char *text, size_t size, uint32_t *number);
+
 void base64_encode(struct buffer *out, const void *bytes, size_t size);
 void base64url_encode(struct buffer *out, const void *bytes, size_t size);
 
-/* Takes either alphabet, padded or not. */
+/* Takes either alphabet, padded or not, and skips white space. */
 bool base64_decode(struct buffer *out, const char *text, size_t size);
 
 /* Reads bytes in order. A read past the end gives zeroes and sets `failed`, so a decoder checks

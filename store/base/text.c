@@ -4,61 +4,34 @@
 #include <math.h>
 #include <stdlib.h>
 #include <strings.h>
+#include <unistr.h>
 
 size_t utf8_decode(const char *text, size_t size, uint32_t *character)
 {
-    static const uint32_t smallest[] = {0, 0, 0x80, 0x800, 0x10000};
-    const uint8_t lead = (uint8_t)text[0];
-    if (lead < 0x80) {
-        *character = lead;
-        return 1;
-    }
-    const size_t length = lead >= 0xF0 ? 4 : lead >= 0xE0 ? 3 : 2;
-    if (lead < 0xC0 || lead > 0xF4 || length > size)
-        return 0;
-    uint32_t code = lead & (0x7FU >> length);
-    for (size_t i = 1; i < length; i++) {
-        if (((uint8_t)text[i] & 0xC0) != 0x80)
-            return 0;
-        code = code << 6 | ((uint8_t)text[i] & 0x3F);
-    }
-    if (code < smallest[length] || code > 0x10FFFF || (code >= 0xD800 && code <= 0xDFFF))
-        return 0;
-    *character = code;
-    return length;
+    const int length = u8_mbtoucr(character, (const uint8_t *)text, size);
+    return length > 0 ? (size_t)length : 0;
 }
 
 void utf8_encode(struct buffer *out, uint32_t character)
 {
-    static const uint8_t lead[] = {0x00, 0xC0, 0xE0, 0xF0};
-    int trailing = (character >= 0x80) + (character >= 0x800) + (character >= 0x10000);
-    buffer_put(out, (char)(lead[trailing] | character >> 6 * trailing));
-    while (trailing--)
-        buffer_put(out, (char)(0x80 | (character >> 6 * trailing & 0x3F)));
-}
-
-static size_t clean_prefix(const char *text, size_t size)
-{
-    size_t at = 0, length;
-    uint32_t character;
-    while (at < size && (length = utf8_decode(text + at, size - at, &character)) && character)
-        at += length;
-    return at;
+    out->size += (size_t)u8_uctomb((uint8_t *)buffer_reserve(out, 4), character, 4);
 }
 
 bool text_is_clean(const char *text, size_t size)
 {
-    return clean_prefix(text, size) == size;
+    return !size || (!memchr(text, '\0', size) && !u8_check((const uint8_t *)text, size));
 }
 
 void text_put_clean(struct buffer *out, const char *text, size_t size)
 {
-    for (size_t at = 0; at < size; at++) {
-        const size_t clean = clean_prefix(text + at, size - at);
-        buffer_append(out, text + at, clean);
-        at += clean;
-        if (at < size)
+    for (size_t at = 0; at < size;) {
+        uint32_t character;
+        const size_t length = utf8_decode(text + at, size - at, &character);
+        if (length && character)
+            buffer_append(out, text + at, length);
+        else
             buffer_puts(out, REPLACEMENT_CHARACTER);
+        at += MAX(length, 1);
     }
 }
 

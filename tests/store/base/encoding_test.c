@@ -56,7 +56,7 @@ static void malformed_text_is_refused(void **state)
     assert_false(hex_decode(&out, "0g", 2));
     assert_false(base64_decode(&out, "Zm9vZ", 5));
     assert_false(base64_decode(&out, "Z=g=", 4));
-    assert_false(base64_decode(&out, "Zm 9", 4));
+    assert_false(base64_decode(&out, "Zm*9", 4));
 }
 
 static void any_number_reads_back_as_a_varint(void **state)
