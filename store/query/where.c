@@ -66,8 +66,10 @@ static enum selectivity selectivity_of(const struct kind *kind, const struct fil
         return BY_LINK;
     if (field == FIELD_STATUS || field == FIELD_CLUSTER)
         return field == FIELD_STATUS ? BY_STATUS : BY_CLUSTER;
-    return field == kind->group_field || kind->fields[field].flags & IS_INDEXED ? BY_GROUP
-                                                                                : BY_NOTHING;
+    return field == kind->group_field ||
+                   (kind->fields[field].flags & (IS_INDEXED | IS_LIVE)) == IS_INDEXED
+               ? BY_GROUP
+               : BY_NOTHING;
 }
 
 static enum selectivity best_selectivity(const struct query *query)
