@@ -55,7 +55,7 @@ const struct route routes[] = {
     {"GET", V1 "/export",           LANE_READ, export_all, .parameters = "format, history, cluster, kind, since"},
     {"GET", V1 "/runs/{id}/export", LANE_READ, export_run, .parameters = "format, history, cluster"},
 
-    {"POST",  V1 "/events",              LANE_WRITE, parse_events,  store_events,     .parameters = "cluster, cluster_name"},
+    {"POST",  V1 "/events",              LANE_WRITE, parse_events,  store_events,     .parameters = "cluster, cluster_name", .is_idempotent = true},
     {"POST",  V1 "/runs",                LANE_WRITE, parse_run,     register_run,     .parameters = "cluster, cluster_name"},
     {"PATCH", V1 "/runs/{id}",           LANE_WRITE, parse_run,     patch_run,        .parameters = "cluster"},
     {"POST",  V1 "/runs/{id}/abort",     LANE_WRITE, parse_abort,   abort_run,        .parameters = "cluster"},
