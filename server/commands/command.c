@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "api/json/stored_secrets.h"
 #include "store/base/log.h"
 #include "store/base/timestamp.h"
 #include "store/db/db.h"
@@ -36,9 +37,11 @@ void command_await_signal(void)
 bool command_open_store(const struct options *options, struct store **store, struct error *err)
 {
     const bool is_shared = db_is_shared(options->db);
+    const struct kept_env kept = {options->keep_env.items, options->keep_env.count};
     const struct store_options settings = {
         options->db, .grace = is_shared ? options->grace : DURATION_MAX,
-        .lost_after = is_shared ? options->lost_after : DURATION_MAX};
+        .lost_after = is_shared ? options->lost_after : DURATION_MAX,
+        .scrubber = secrets_scrubber(&kept)};
     return store_open(store, &settings, err);
 }
 

@@ -2,6 +2,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+#include "api/json/stored_secrets.h"
 #include "api/metrics/request_times.h"
 #include "server/background/retention.h"
 #include "server/commands/command.h"
@@ -162,7 +163,8 @@ static int serve(const struct options *options)
 
     const struct store_options settings = {options->db, .grace = options->grace,
                                            .lost_after = options->lost_after,
-                                           .query_timeout = options->query_timeout};
+                                           .query_timeout = options->query_timeout,
+                                           .scrubber = secrets_scrubber(&service.api.kept_env)};
     struct store *store;
     if (!store_open(&store, &settings, &err))
         return command_fail(&err);

@@ -5,7 +5,6 @@
 
 #include "store/base/hash.h"
 #include "store/base/timestamp.h"
-#include "store/db/migrate.h"
 #include "store/db/sql.h"
 #include "store/model/kinds.h"
 
@@ -176,9 +175,10 @@ static bool open_alone(struct db **db, const char *location, struct error *err)
 }
 
 /* The transaction keeps out any server that starts meanwhile. */
-static bool take_over(struct db **db, const char *location, struct error *err)
+static bool take_over(struct db **db, const char *location, const struct scrubber *scrubber,
+                      struct error *err)
 {
-    return open_alone(db, location, err) && migrate(*db, db_migrations(*db), err) &&
+    return open_alone(db, location, err) && migrate_and_scrub(*db, scrubber, err) &&
            db_begin(*db, err) && db_stay_open(*db, err);
 }
 
@@ -216,8 +216,9 @@ bool copy_run(struct copy *copy, struct error *err)
     SCOPED(move) move = {copy};
     int64_t present;
     move.table_count = copy_tables(&move.tables, &move.arena);
-    if (!check_exists(copy->from, err) || !take_over(&move.source, copy->from, err) ||
-        !take_over(&move.target, copy->to, err) ||
+    if (!check_exists(copy->from, err) ||
+        !take_over(&move.source, copy->from, &copy->scrubber, err) ||
+        !take_over(&move.target, copy->to, &copy->scrubber, err) ||
         !count_rows(&move, move.source, &move.total, err) ||
         !count_rows(&move, move.target, &present, err))
         return false;

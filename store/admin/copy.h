@@ -1,12 +1,13 @@
 /* Copies a whole database into an empty one, of either engine. */
 #pragma once
 
-#include "store/db/db.h"
+#include "store/write/scrub.h"
 
 struct copy {
     const char *from, *to;
     void (*progress)(void *context, int64_t done, int64_t total); /* in rows */
     void *context;
+    struct scrubber scrubber; /* as in store_options */
 
     int64_t rows;
     bool was_there; /* the target already held the copy */

@@ -3,11 +3,12 @@
 #include <inttypes.h>
 
 #include "store/base/log.h"
+#include "store/db/migrate.h"
 #include "store/model/kinds.h"
 #include "store/rows/compression.h"
 #include "store/write/workset.h"
 
-enum { ROWS_PER_PAGE = 200 };
+enum { ROWS_PER_PAGE = 200, FIRST_SCRUBBED_SCHEMA = 2 };
 
 struct pass {
     const struct scrubber *scrubber;
@@ -137,9 +138,11 @@ static bool scrub_page(struct pass *pass, const struct kind *kind, int64_t *seri
     return ok;
 }
 
-bool scrub_records(struct db *db, const struct scrubber *scrubber, struct error *err)
+static bool scrub_records(struct db *db, const void *scrubber, struct error *err)
 {
     SCOPED(pass) pass = {scrubber, {db}};
+    if (!pass.scrubber->scrub)
+        return error_invalid(err, "its records need scrubbing, which `runledger serve` does");
     log_info("looking for secrets in the stored records");
     for (size_t k = 0; k < kind_count; k++)
         for (int64_t serial = 0, before = -1; serial != before;) {
@@ -149,4 +152,10 @@ bool scrub_records(struct db *db, const struct scrubber *scrubber, struct error 
         }
     log_info("took secrets out of %" PRId64 " records", pass.rewritten);
     return counters_write(&pass.set.counters, db, err);
+}
+
+bool migrate_and_scrub(struct db *db, const struct scrubber *scrubber, struct error *err)
+{
+    const struct migration_step step = {FIRST_SCRUBBED_SCHEMA, scrub_records, scrubber};
+    return migrate(db, db_migrations(db), &step, err);
 }

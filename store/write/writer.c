@@ -5,7 +5,6 @@
 #include <stdlib.h>
 
 #include "store/base/log.h"
-#include "store/db/migrate.h"
 #include "store/write/txn_private.h"
 
 enum { MAX_RETRIES = 3 };
@@ -176,9 +175,9 @@ static void *run(void *context)
 }
 
 /* A full disk is no reason not to serve, since pruning is the way out. */
-static bool set_up(struct writer *writer, struct error *err)
+static bool set_up(struct writer *writer, const struct scrubber *scrubber, struct error *err)
 {
-    return migrate(writer->db, db_migrations(writer->db), err) &&
+    return migrate_and_scrub(writer->db, scrubber, err) &&
            (commit_group(writer, NULL, err) || err->kind == ERROR_FULL);
 }
 
@@ -200,7 +199,7 @@ bool writer_start(struct writer **started, const struct store_options *options, 
                               {now, now, options->grace, options->lost_after},
                               .mutex = PTHREAD_MUTEX_INITIALIZER,
                               .has_work = PTHREAD_COND_INITIALIZER};
-    if (set_up(writer, err) && start_thread(writer, err)) {
+    if (set_up(writer, &options->scrubber, err) && start_thread(writer, err)) {
         *started = writer;
         return true;
     }

@@ -3,15 +3,17 @@
 
 #include "store/base/histogram.h"
 #include "store/model/change_mask.h"
+#include "store/write/scrub.h"
 #include "store/write/txn.h"
 
 struct store_options {
     const char *location;
-    bool read_only;         /* takes no lock, so it works beside a running server */
-    int64_t grace;          /* between learning of evidence and drawing a conclusion from it */
-    int64_t lost_after;     /* of silence, before a cluster is ENDED or LOST; 0: never */
-    int64_t (*clock)(void); /* NULL: the real one */
-    int64_t query_timeout;  /* for each snapshot; 0: none */
+    bool read_only;           /* takes no lock, so it works beside a running server */
+    int64_t grace;            /* between learning of evidence and drawing a conclusion from it */
+    int64_t lost_after;       /* of silence, before a cluster is ENDED or LOST; 0: never */
+    int64_t (*clock)(void);   /* NULL: the real one */
+    int64_t query_timeout;    /* for each snapshot; 0: none */
+    struct scrubber scrubber; /* for a database of release 0.1.0; used only while opening */
 };
 
 /* Runs on the writer's thread. It may refuse (ERROR_INVALID, ERROR_NOT_FOUND, ERROR_CONFLICT),

@@ -130,7 +130,7 @@ static void a_migration_that_fails_leaves_nothing_of_itself(void **state)
     int64_t version = 0, tables = 0;
     assert_ok(db_open_writer(&db, path_of(world, "new.db"), &err), err);
 
-    assert_false(migrate(db, &(struct embedded_folder){SLICE(files)}, &err));
+    assert_false(migrate(db, &(struct embedded_folder){SLICE(files)}, NULL, &err));
 
     assert_contains(err.message, "migration 0002_bad.sql: database error: no such table: absent");
     assert_ok(db_schema_version(db, &version, &err), err);
