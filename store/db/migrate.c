@@ -13,15 +13,15 @@ static bool apply_next(struct db *db, const struct embedded_folder *migrations,
     *is_current = version >= latest;
     if (*is_current)
         return true;
-    const bool takes_step = step && version && version < step->version;
+    const bool is_before_step = step && version < step->version, is_empty = !version;
     const struct embedded_file *file;
     bool ok = true;
     do {
         file = &migrations->files[version];
-        log_write(version ? LOG_INFO : LOG_DEBUG, "applying migration %s", file->name);
+        log_write(is_empty ? LOG_DEBUG : LOG_INFO, "applying migration %s", file->name);
         ok = db_migrate_to(db, ++version, file->data, err);
-    } while (ok && takes_step && version < latest);
-    if (ok && takes_step)
+    } while (ok && is_before_step && version < latest);
+    if (ok && is_before_step && !is_empty)
         ok = db_stay_open(db, err) && step->run(db, step->context, err);
     return (ok && db_commit(db, err)) || error_wrap(err, "migration %s: ", file->name);
 }
