@@ -18,14 +18,22 @@ json_t *parse_json_field(const struct record *record, field_id field)
 bool find_ip(struct ray *ray, const struct record *record, field_id ip, field_id node,
              const char **found, struct error *err)
 {
-    const char *node_id = record_text(record, node);
-    const struct record *host = NULL;
+    const struct value node_id = record->values[node];
     *found = record_text(record, ip);
-    if (!*found && node_id &&
-        !select_exactly(ray->db, &node_kind, ray->cluster, node_id, &host, ray->arena, err))
-        return false;
-    if (host)
-        *found = record_text(host, NODE_IP);
+    if (*found || !value_is_set(node_id))
+        return true;
+
+    struct arena *arena = &ray->call->arena;
+    struct map_entry *known = map_entry(ray->node_ips, arena, node_id.text, node_id.size);
+    if (!known->value) {
+        struct value *address = known->value = ARENA_NEW(arena, struct value, 1);
+        const struct record *host;
+        if (!select_exactly(ray->db, &node_kind, ray->cluster, node_id.text, &host, ray->arena,
+                            err))
+            return false;
+        *address = host ? value_copy(arena, host->values[NODE_IP]) : value_null();
+    }
+    *found = ((const struct value *)known->value)->text;
     return true;
 }
 

@@ -3,6 +3,7 @@
 
 #include "api/http/call.h"
 #include "api/json/json.h"
+#include "store/base/map.h"
 #include "store/model/kinds.h"
 #include "store/query/query.h"
 
@@ -13,7 +14,8 @@ struct ray {
     struct db *db;
     struct arena *arena;
     struct jw *out;
-    const void *subject; /* the route's, for a handler that serves several */
+    const void *subject;  /* the route's, for a handler that serves several */
+    struct map *node_ips; /* those that find_ip() has looked up, in the call's arena */
 };
 
 typedef bool ray_handler(struct ray *ray, struct error *err);

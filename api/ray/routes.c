@@ -160,7 +160,8 @@ static bool handle(struct call *call, struct error *err)
     const char *path = call->request.path, *id;
     size_t id_size;
     struct jw out = call_json(call);
-    struct ray ray = {call, .db = call->db, .arena = &call->arena, .out = &out};
+    struct ray ray = {call, .db = call->db, .arena = &call->arena, .out = &out,
+                      .node_ips = ARENA_NEW(&call->arena, struct map, 1)};
     if (!find_cluster(call, &path, &ray.cluster, err))
         return false;
     const struct ray_route *route = find_route(path, &id, &id_size);
