@@ -268,9 +268,9 @@ void mask_text(struct buffer *out, const char *text, size_t size, struct masking
     SCOPED(buffer) second = {0};
     put_without_options(&first, text, size, masking);
     const char *so_far = buffer_text(&first);
-    put_without_tokens(&second, so_far, first.size, masking.is_channel);
+    put_without_passwords(&second, so_far, first.size);
     so_far = buffer_text(&second);
-    put_without_passwords(out, so_far, second.size);
+    put_without_tokens(out, so_far, second.size, masking.is_channel);
 }
 
 /* The first `name` that is given a value, or NULL. */
@@ -314,9 +314,12 @@ bool mask_and_cut(struct buffer *out, const char *text, size_t size, struct mask
     }
     masking.is_channel |= find_assigned(text, end, "channels") != NULL;
     masking.may_be_cut &= !shown;
-    mask_text(out, text, (size_t)(end - text), masking);
+    SCOPED(buffer) start = {0};
+    buffer_append(&start, text, (size_t)(end - text));
     if (shown)
-        buffer_printf(out, "%s " REDACTED, shown);
+        buffer_printf(&start, "%s " REDACTED, shown);
+    const char *kept = buffer_text(&start);
+    mask_text(out, kept, start.size, masking);
     return shown;
 }
 
