@@ -1,9 +1,11 @@
-"""Measures runledger, and prints a Markdown table of ratios beside their targets."""
+"""Measures runledger, and prints Markdown tables of ratios beside their targets."""
 
 import argparse
 import contextlib
+import itertools
 
 from tests.bench import files, history, ingest, peer, queries, stock, table
+from tests.bench.cliffs import CASES, runner
 
 SECTIONS = {
     "peer": lambda engines: peer.measure_peer(),
@@ -19,17 +21,32 @@ def parse_arguments():
         "scripts/bench", description=__doc__, epilog=f"Histories are kept in {stock.CACHE}."
     )
     parser.add_argument(
-        "sections", nargs="*", metavar="SECTION", help=f"of {', '.join(SECTIONS)}; all by default"
+        "sections",
+        nargs="*",
+        metavar="SECTION",
+        help=f"of {', '.join(SECTIONS)} and cliffs; all by default. Or single cliffs, "
+        f"of {', '.join(CASES)}",
     )
     parser.add_argument("--runs", type=int, default=10_000, help="the smaller size (%(default)s)")
     parser.add_argument(
         "--times", type=int, default=10, help="how much larger the other is; 1: none (%(default)s)"
     )
     parser.add_argument(
-        "--postgres", action="store_true", help="measure ingest and queries on PostgreSQL too"
+        "--postgres",
+        action="store_true",
+        help="measure ingest, queries and cliffs on PostgreSQL too",
     )
-    arguments = parser.parse_args()
-    if unknown := set(arguments.sections) - set(SECTIONS):
+    parser.add_argument(
+        "--scale", type=float, default=1, help="multiplies the sizes of cliffs (%(default)s)"
+    )
+    parser.add_argument(
+        "--cap", type=float, default=150, help="seconds for a cliff at one size (%(default)s)"
+    )
+    arguments = parser.parse_intermixed_args()
+    arguments.sections = arguments.sections or [*SECTIONS, "cliffs"]
+    if arguments.scale <= 0 or arguments.cap <= 0:
+        parser.error("--scale and --cap take a number above 0")
+    if unknown := set(arguments.sections) - {*SECTIONS, "cliffs", *CASES}:
         parser.error(f"there is no section {unknown.pop()!r}")
     if arguments.runs < 1 or arguments.runs % history.RUNS_PER_CLUSTER or arguments.times < 1:
         parser.error(f"--runs takes a multiple of {history.RUNS_PER_CLUSTER}, --times 1 or more")
@@ -39,15 +56,24 @@ def parse_arguments():
 def main():
     arguments = parse_arguments()
     sizes = (arguments.runs // history.RUNS_PER_CLUSTER, arguments.times)
-    rows = []
+    sections = [name for name in arguments.sections if name in SECTIONS]
+    cliffs = [name for name in CASES if {name, "cliffs"} & set(arguments.sections)]
+    rows, lines = [], []
     with contextlib.ExitStack() as stack:
         wanted = [stock.sqlite, stock.postgres] if arguments.postgres else [stock.sqlite]
         engines = [stack.enter_context(engine(*sizes)) for engine in wanted]
-        for section in arguments.sections or SECTIONS:
+        for section in sections:
             for row in SECTIONS[section](engines):
                 table.say(row)
                 rows.append(row)
-    print(table.markdown(rows))
+        for engine, name in itertools.product(engines, cliffs):
+            for line in runner.measure(engine, name, arguments.scale, arguments.cap):
+                table.say(line)
+                lines.append(line)
+    if rows:
+        print(table.markdown(rows), end="\n\n")
+    if lines:
+        print(runner.HEADER, *lines, sep="\n")
 
 
 if __name__ == "__main__":

@@ -77,12 +77,16 @@ class Client:
             urllib.parse.urlsplit(url).netloc, timeout=TIMEOUT_S
         )
 
-    def fetch(self, path, body=None):
-        self._connection.request("POST" if body else "GET", path, body)
+    def request(self, method, path, body=None):
+        """The status and the answer."""
+        self._connection.request(method, path, body)
         response = self._connection.getresponse()
-        answer = response.read()
-        if response.status != 200:
-            raise RuntimeError(f"{path}: {response.status}: {answer[-500:]!r}")
+        return response.status, response.read()
+
+    def fetch(self, path, body=None):
+        status, answer = self.request("POST" if body else "GET", path, body)
+        if status != 200:
+            raise RuntimeError(f"{path}: {status}: {answer[-500:]!r}")
         return answer
 
     def json(self, path):

@@ -37,6 +37,18 @@ def ms(seconds):
     return f"{rounded(seconds * 1000)} ms"
 
 
+def duration(seconds):
+    return ms(seconds) if seconds < 1 else f"{rounded(seconds)} s"
+
+
+def whole(number):
+    return f"{number:,}"
+
+
+def percent(share):
+    return f"{share:.1%}"
+
+
 def mib(size):
     return f"{size / 2**20:,.0f} MiB"
 
