@@ -199,7 +199,7 @@ static const char *end_of_value(const char *c, const char *end, char quote)
     return c;
 }
 
-struct options {
+struct option_scan {
     struct buffer *out;
     const char *unwritten, *end;
     struct masking masking;
@@ -207,59 +207,59 @@ struct options {
 
 /* These two take the text after an option's name, and give where to look for the next option. */
 
-static const char *mask_variable(struct options *options, const char *c, bool is_whole_argument)
+static const char *mask_variable(struct option_scan *scan, const char *c, bool is_whole_argument)
 {
-    const char *end = options->end, *name = skip(c, end, "=" SPACES QUOTES), *equals = name;
+    const char *end = scan->end, *name = skip(c, end, "=" SPACES QUOTES), *equals = name;
     while (equals < end && (isalnum((unsigned char)*equals) || is_among(*equals, "_.-")))
         equals++;
-    if (!options->masking.kept || equals == name || *name == '-' || !has_at(equals, end, "="))
+    if (!scan->masking.kept || equals == name || *name == '-' || !has_at(equals, end, "="))
         return c;
     const char quote = name > c && is_among(name[-1], "'\"") ? name[-1] : '\0';
     SCOPED(buffer) copy = {0};
     buffer_append(&copy, name, (size_t)(equals - name));
-    if (env_is_kept(options->masking.kept, buffer_text(&copy)))
+    if (env_is_kept(scan->masking.kept, buffer_text(&copy)))
         return equals;
     const char *after = is_whole_argument ? end : end_of_value(equals + 1, end, quote);
-    put_masked(options->out, &options->unwritten, equals + 1, after);
+    put_masked(scan->out, &scan->unwritten, equals + 1, after);
     if (quote)
-        buffer_put(options->out, quote);
+        buffer_put(scan->out, quote);
     return after;
 }
 
 /* [scheme://]user:password@host */
-static const char *mask_proxy(struct options *options, const char *c)
+static const char *mask_proxy(struct option_scan *scan, const char *c)
 {
     enum { MAX_PROXY_SIZE = 2048 };
-    const char *user = skip(c, options->end, "=," SPACES QUOTES);
-    const char *after = skip_to(user, user + MIN(options->end - user, MAX_PROXY_SIZE), SPACES "\"");
+    const char *user = skip(c, scan->end, "=," SPACES QUOTES);
+    const char *after = skip_to(user, user + MIN(scan->end - user, MAX_PROXY_SIZE), SPACES "\"");
     const char *colon = skip_to(user, after, ":");
     if (has_at(colon, after, "://"))
         colon = skip_to(colon + 1, after, ":");
     const char *at = memrchr(colon, '@', (size_t)(after - colon));
-    if (!at && colon < after && after == options->end && options->masking.may_be_cut)
+    if (!at && colon < after && after == scan->end && scan->masking.may_be_cut)
         at = after;
     if (!at)
         return c;
-    put_masked(options->out, &options->unwritten, colon + 1, at);
+    put_masked(scan->out, &scan->unwritten, colon + 1, at);
     return at;
 }
 
 static void put_without_options(struct buffer *out, const char *text, size_t size,
                                 struct masking masking)
 {
-    struct options options = {out, text, text + size, masking};
-    const char *c = text, *end = options.end;
+    struct option_scan scan = {out, text, text + size, masking};
+    const char *c = text, *end = scan.end;
     enum option option = masking.argument_before ? last_option(masking.argument_before) : 0;
     while (c < end) {
         const char *after = c;
         option = option ? option : read_option(c, end, &after);
         if (option)
-            c = option == ENV_OPTION ? mask_variable(&options, after, after == text)
-                                     : mask_proxy(&options, after);
+            c = option == ENV_OPTION ? mask_variable(&scan, after, after == text)
+                                     : mask_proxy(&scan, after);
         c = skip(skip_to(c, end, SPACES "'\""), end, SPACES "'\"");
         option = OTHER_OPTION;
     }
-    buffer_append(out, options.unwritten, (size_t)(end - options.unwritten));
+    buffer_append(out, scan.unwritten, (size_t)(end - scan.unwritten));
 }
 
 void mask_text(struct buffer *out, const char *text, size_t size, struct masking masking)

@@ -10,20 +10,20 @@
 
 enum { ROWS_PER_PAGE = 200, FIRST_SCRUBBED_SCHEMA = 2 };
 
-struct pass {
+struct scrubbing {
     const struct scrubber *scrubber;
     struct workset set;
     int64_t rewritten;
 };
 
-static void pass_release(struct pass *pass)
+static void scrubbing_release(struct scrubbing *pass)
 {
     workset_release(&pass->set);
 }
 
 /* A row that holds a secret. Its reports are scrubbed; if its history is damaged, it has one, which
  * stands for its columns. */
-struct finding {
+struct tainted_row {
     int64_t serial;
     struct record record;
     bool is_damaged;
@@ -31,13 +31,14 @@ struct finding {
     size_t count;
 };
 
-static bool add_scrubbed(struct pass *pass, struct finding *finding, const struct report *stored)
+static bool add_scrubbed(struct scrubbing *pass, struct tainted_row *found,
+                         const struct report *stored)
 {
     if (!stored)
         return false;
     struct arena *arena = &pass->set.arena;
     const size_t count = stored->kind->field_count;
-    struct report *report = &ARENA_PUSH(arena, finding->reports, finding->count);
+    struct report *report = &ARENA_PUSH(arena, found->reports, found->count);
     *report = *stored;
     report->values = memcpy(ARENA_NEW(arena, struct value, count), stored->values,
                             count * sizeof *stored->values);
@@ -45,39 +46,39 @@ static bool add_scrubbed(struct pass *pass, struct finding *finding, const struc
 }
 
 /* Damage must not keep a database from opening, nor a secret in its columns. */
-static bool holds_secret(struct pass *pass, struct stmt *row, struct finding *finding)
+static bool holds_secret(struct scrubbing *pass, struct stmt *row, struct tainted_row *found)
 {
-    struct record *record = &finding->record;
+    struct record *record = &found->record;
     struct error ignored;
-    finding->is_damaged = !row_read(row, 1, value_null(), true, record, &pass->set.arena, &ignored);
-    if (finding->is_damaged)
+    found->is_damaged = !row_read(row, 1, value_null(), true, record, &pass->set.arena, &ignored);
+    if (found->is_damaged)
         return row_read(row, 1, value_null(), false, record, &pass->set.arena, &ignored) &&
-               add_scrubbed(pass, finding,
-                            &(struct report){record->kind, .values = record->values});
+               add_scrubbed(pass, found, &(struct report){record->kind, .values = record->values});
 
     const struct history *history = &record->history;
-    bool changed = add_scrubbed(pass, finding, history->merged);
+    bool changed = add_scrubbed(pass, found, history->merged);
     for (size_t i = 0; i < history->count; i++)
-        changed |= add_scrubbed(pass, finding, &history->reports[i]);
-    changed |= add_scrubbed(pass, finding, history->conclusion);
-    changed |= add_scrubbed(pass, finding, history->analysis);
+        changed |= add_scrubbed(pass, found, &history->reports[i]);
+    changed |= add_scrubbed(pass, found, history->conclusion);
+    changed |= add_scrubbed(pass, found, history->analysis);
     return changed;
 }
 
-static bool rewrite_columns(struct pass *pass, const struct finding *finding, struct error *err)
+static bool rewrite_columns(struct scrubbing *pass, const struct tainted_row *found,
+                            struct error *err)
 {
-    const struct kind *kind = finding->record.kind;
+    const struct kind *kind = found->record.kind;
     struct arena *arena = &pass->set.arena;
     for (field_id i = COMMON_FIELD_COUNT; i < kind->field_count; i++) {
-        struct value value = finding->reports[0].values[i];
-        if (value_equal(value, finding->record.values[i]))
+        struct value value = found->reports[0].values[i];
+        if (value_equal(value, found->record.values[i]))
             continue;
         if (kind->fields[i].flags & IS_COMPRESSED)
             value = value_compress(value, arena);
         if (!db_run(pass->set.db,
                     arena_printf(arena, "UPDATE %s SET %s = ?1 WHERE serial = ?2", kind->name,
                                  kind->fields[i].name),
-                    ARGS(value, value_int(finding->serial)), err))
+                    ARGS(value, value_int(found->serial)), err))
             return false;
     }
     return true;
@@ -96,24 +97,25 @@ static bool add_report(struct workset *set, const struct record *record,
 }
 
 /* Reports that differed only in a secret become one, as they would on arrival. */
-static bool rewrite_history(struct pass *pass, const struct finding *finding, struct error *err)
+static bool rewrite_history(struct scrubbing *pass, const struct tainted_row *found,
+                            struct error *err)
 {
     struct workset *set = &pass->set;
-    const struct record *record = &finding->record;
+    const struct record *record = &found->record;
     const struct report removal = {record->kind, ORIGIN_REMOVAL, .values = record->values};
     bool ok = add_report(set, record, &removal, err);
-    for (size_t i = 0; ok && i < finding->count; i++)
-        ok = add_report(set, record, &finding->reports[i], err);
+    for (size_t i = 0; ok && i < found->count; i++)
+        ok = add_report(set, record, &found->reports[i], err);
     for (struct entry *entry; ok && (entry = workset_take_unsaved(set));)
         ok = workset_save(set, entry, err);
     return ok;
 }
 
 /* Moves `serial` on, unless the table has no rows after it. */
-static bool scrub_page(struct pass *pass, const struct kind *kind, int64_t *serial,
+static bool scrub_page(struct scrubbing *pass, const struct kind *kind, int64_t *serial,
                        struct error *err)
 {
-    struct finding *findings = NULL;
+    struct tainted_row *tainted = NULL;
     size_t count = 0;
     workset_clear(&pass->set);
 
@@ -126,21 +128,21 @@ static bool scrub_page(struct pass *pass, const struct kind *kind, int64_t *seri
     SCOPED(stmt) row = stmt_start(pass->set.db, sql_text(&sql), sql_args(&sql));
     while (stmt_next(&row)) {
         *serial = stmt_value(&row, 0).integer;
-        struct finding finding = {*serial, {kind}};
-        if (holds_secret(pass, &row, &finding))
-            ARENA_PUSH(&pass->set.arena, findings, count) = finding;
+        struct tainted_row found = {*serial, {kind}};
+        if (holds_secret(pass, &row, &found))
+            ARENA_PUSH(&pass->set.arena, tainted, count) = found;
     }
 
     bool ok = stmt_finish(&row, err);
     for (size_t i = 0; ok && i < count; i++)
-        ok = (findings[i].is_damaged ? rewrite_columns : rewrite_history)(pass, &findings[i], err);
+        ok = (tainted[i].is_damaged ? rewrite_columns : rewrite_history)(pass, &tainted[i], err);
     pass->rewritten += (int64_t)count;
     return ok;
 }
 
 static bool scrub_records(struct db *db, const void *scrubber, struct error *err)
 {
-    SCOPED(pass) pass = {scrubber, {db}};
+    SCOPED(scrubbing) pass = {scrubber, {db}};
     if (!pass.scrubber->scrub)
         return error_invalid(err, "its records need scrubbing, which `runledger serve` does");
     log_info("looking for secrets in the stored records");

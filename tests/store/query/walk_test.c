@@ -16,7 +16,7 @@ static void given_actors(struct world *world, const char *cluster, int count)
 static struct page next_page(struct world *world, struct walk *walk)
 {
     SCOPED(snapshot) snapshot = {0};
-    struct page page;
+    struct page page = {0};
     struct error err;
     assert_ok(snapshot_take(&snapshot, world->api.store, &err) &&
                   walk_next(snapshot.db, walk, &page, &world->arena, &err),
