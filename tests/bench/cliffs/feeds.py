@@ -150,13 +150,20 @@ def follow(trial, count, settling_s=5, watching_s=10):
     yield Figure("Share of a core, to follow them once finished", share, percent, at_most=0.05)
 
 
+def brief_task(number):
+    """Each state is a report, so this takes much memory for its size."""
+    times = {str(state): str(START + state) for state in (1, 2, 5, 8, 11)}
+    task = {"task_id": events.base64_id(f"{number:048x}"), "attempt_number": 0}
+    job = {"job_id": events.base64_id(events.JOB_ID)}
+    return events.event("EXPORT_TASK", task | job | {"state_updates": {"state_ts_ns": times}})
+
+
 def body(trial, kibibytes):
-    """Small events take the most memory for their size."""
-    count = (kibibytes << 10) // len(events.lines([events.actor(0)])) + 1
-    server, lines = trial.serve(), events.lines(map(events.actor, range(count)))
+    count = (kibibytes << 10) // len(events.lines([brief_task(0)])) + 1
+    server, lines = trial.serve(), events.lines(map(brief_task, range(count)))
     seconds = timed(call, Client(server.url), "POST", EVENTS, lines)
-    expect_count(server, "actors", count)
-    yield Figure("One body of small events", seconds, growth=LINEAR)
+    expect_count(server, "tasks", count)
+    yield Figure("One body of tasks' events", seconds, growth=LINEAR)
     yield peak_memory(server)
 
 
