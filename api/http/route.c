@@ -21,12 +21,5 @@ bool path_matches(const char *pattern, const char *path, const char **id, size_t
 
 bool route_takes(const struct route *route, const char *name)
 {
-    const size_t size = strlen(name);
-    for (const char *known = route->parameters; known && *known;) {
-        const size_t known_size = strcspn(known, ",");
-        if (known_size == size && memcmp(known, name, size) == 0)
-            return true;
-        known += known_size + strspn(known + known_size, ", ");
-    }
-    return false;
+    return route->parameters && text_lists(route->parameters, name);
 }

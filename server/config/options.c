@@ -76,11 +76,7 @@ static const struct option all_options[] = {
 
 static bool takes(const struct command *command, const struct option *option)
 {
-    const size_t size = strlen(option->name);
-    for (const char *name = command->options; *name; name += strcspn(name, " ") + 1)
-        if (strncmp(name, option->name, size) == 0 && name[size] == ' ')
-            return true;
-    return false;
+    return text_lists(command->options, option->name);
 }
 
 static bool size_parse(const char *text, int64_t *size)

@@ -34,7 +34,7 @@ struct command {
     const char *name;
     const char *summary;
     const char *operands; /* for the usage line; NULL if it takes none */
-    const char *options;  /* their names, each with a space after it */
+    const char *options;  /* their names, with spaces between */
     const char *examples;
     int (*run)(const struct options *options);
     bool is_service; /* it runs until it is told to stop, and stamps its logs */

@@ -106,3 +106,13 @@ bool text_to_bool(const char *text, bool *truth)
     *truth = strcasecmp(text, "true") == 0 || text_equal(text, "1");
     return *truth || strcasecmp(text, "false") == 0 || text_equal(text, "0");
 }
+
+bool text_lists(const char *list, const char *word)
+{
+    for (size_t size; *(list += strspn(list, ", ")); list += size) {
+        size = strcspn(list, ", ");
+        if (strncmp(list, word, size) == 0 && !word[size])
+            return true;
+    }
+    return false;
+}

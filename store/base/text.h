@@ -37,6 +37,9 @@ static inline bool text_starts_with(const char *text, const char *prefix)
     return strncmp(text, prefix, strlen(prefix)) == 0;
 }
 
+/* Whether the word is one of a list's, which has spaces or commas between them. */
+bool text_lists(const char *list, const char *word);
+
 /* These take the whole text or nothing. A real is finite. */
 bool text_to_int(const char *text, int64_t *number);
 bool text_to_real(const char *text, double *number);
