@@ -1,7 +1,8 @@
-/* Bytes to read, from memory or a file, as people really save them: gzipped or not, UTF-8 or
- * UTF-16, with or without a byte order mark. */
+/* Bytes to read, from memory or a file. A file may be gzipped, and text that starts with a byte
+ * order mark may be UTF-16. */
 #pragma once
 
+#include <iconv.h>
 #include <zlib.h>
 
 #include "store/base/buffer.h"
@@ -29,20 +30,15 @@ static inline void stream_skip(struct stream *stream, size_t size)
 
 /* The layers between the raw bytes and the plain ones. It must not move once it is open. */
 struct input {
-    struct stream raw, unzipped, transcoded;
+    struct stream raw, transcoded;
     struct stream *plain;
 
-    int file;
+    gzFile file;
     uint64_t file_bytes_read;
-    z_stream zlib;
-    bool inside_gzip_member;
-    uint64_t unzipped_limit;
-    uint64_t unzipped_size;
-    bool big_endian;
+    iconv_t converter;
 };
 
-/* More than `limit` bytes after decompression ends the stream with ERROR_TOO_LARGE. */
-void input_open_memory(struct input *input, const char *bytes, size_t size, uint64_t limit);
+void input_open_memory(struct input *input, const char *bytes, size_t size);
 
 /* Borrows the descriptor. */
 void input_open_file(struct input *input, int file);

@@ -82,7 +82,7 @@ bool parse_events(struct call *call, struct error *err)
     const struct request *request = &call->request;
     SCOPED(decoder) decoder = {.now = store_now(call->api->store)};
     SCOPED(input) input = {0};
-    input_open_memory(&input, request->body, request->body_size, call->api->max_body);
+    input_open_memory(&input, request->body, request->body_size);
     if (!read_sender(call, &decoder.sender, err))
         return false;
     decoder_use_batch(&decoder, &call->batch);

@@ -275,7 +275,7 @@ static bool check_whole(const struct train_body *body, const struct report *repo
 static json_t *parse_text(const char *bytes, size_t size, struct error *err)
 {
     SCOPED(input) input = {0};
-    input_open_memory(&input, bytes, size, MAX_BODY_SIZE);
+    input_open_memory(&input, bytes, size);
     struct stream *text = input.plain;
     const bool is_too_large = stream_fill(text, MAX_BODY_SIZE + 1);
     if (is_too_large)

@@ -74,7 +74,7 @@ static bool read_trials(struct import *import, const struct file *file, struct i
         return true;
     }
     SCOPED(input) converted = {0};
-    input_open_memory(&converted, events.data, events.size, UINT64_MAX);
+    input_open_memory(&converted, events.data, events.size);
     return read_events(import, &converted, err);
 }
 

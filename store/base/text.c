@@ -12,11 +12,6 @@ size_t utf8_decode(const char *text, size_t size, uint32_t *character)
     return length > 0 ? (size_t)length : 0;
 }
 
-void utf8_encode(struct buffer *out, uint32_t character)
-{
-    out->size += (size_t)u8_uctomb((uint8_t *)buffer_reserve(out, 4), character, 4);
-}
-
 bool text_is_clean(const char *text, size_t size)
 {
     return !size || (!memchr(text, '\0', size) && !u8_check((const uint8_t *)text, size));

@@ -51,6 +51,24 @@ static void utf16_reads_like_utf8(void **state)
                     post_bytes(world, (struct bytes){wide.data, wide.size}, (struct pair){0}), "");
 }
 
+static void utf16_keeps_its_pairs_and_replaces_a_lone_surrogate(void **state)
+{
+    enum { PAIRS = 40000 }; /* more than are converted at once */
+    struct world *world = *state;
+    SCOPED(buffer) wide = {0};
+    buffer_append(&wide, "\xFE\xFF\0a", 4);
+    for (int i = 0; i < PAIRS; i++)
+        buffer_puts(&wide, "\xD8\x3D\xDD\x25");
+    buffer_append(&wide, "\xDD\x25\0b\xD8\x3D", 6);
+
+    SCOPED(input) input = {0};
+    input_open_memory(&input, wide.data, wide.size);
+    assert_false(stream_fill(input.plain, SIZE_MAX));
+    const char *expected = text_of(world, "a%s\uFFFDb\uFFFD", repeated(world, "\U0001F525", PAIRS));
+    assert_int_equal(input.plain->available, strlen(expected));
+    assert_memory_equal(input.plain->next, expected, strlen(expected));
+}
+
 static void a_bad_line_is_reported_alone_with_its_number(void **state)
 {
     struct world *world = *state;
@@ -165,6 +183,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         WORLD_TEST(odd_files_read_like_clean_ones),
         WORLD_TEST(utf16_reads_like_utf8),
+        WORLD_TEST(utf16_keeps_its_pairs_and_replaces_a_lone_surrogate),
         WORLD_TEST(a_bad_line_is_reported_alone_with_its_number),
         WORLD_TEST(a_bare_nan_is_explained),
         WORLD_TEST(a_last_line_that_is_cut_anywhere_is_reported_with_its_number),

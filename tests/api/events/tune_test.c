@@ -19,7 +19,7 @@ static const char *import(struct world *world, const char *file_name, struct byt
     SCOPED(buffer) events = {0};
     SCOPED(buffer) rejections = {0};
     struct error err;
-    input_open_memory(&input, contents.data, contents.size, UINT64_MAX);
+    input_open_memory(&input, contents.data, contents.size);
     const struct tune_state_file saved = {file_name, "sweep", input.plain, .reject = note_rejection,
                                           .context = &rejections};
     if (!tune_convert(&saved, &events, &err))

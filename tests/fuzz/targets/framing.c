@@ -78,9 +78,9 @@ static int open_in_packets(const char *data, size_t size)
 void fuzz(const char *data, size_t size, struct arena *arena)
 {
     SCOPED(input) memory = {0};
-    input_open_memory(&memory, data, size, MAX_PLAIN_SIZE);
+    input_open_memory(&memory, data, size);
     const struct stream *plain = memory.plain;
-    if (stream_fill(memory.plain, MAX_PLAIN_SIZE) || plain->error.kind == ERROR_TOO_LARGE)
+    if (stream_fill(memory.plain, MAX_PLAIN_SIZE))
         return;
     frame_whole_and_dripped((struct bytes){plain->next, plain->available});
 
@@ -89,6 +89,8 @@ void fuzz(const char *data, size_t size, struct arena *arena)
     input_open_file(&file, descriptor);
     stream_fill(file.plain, MAX_PLAIN_SIZE);
     close(descriptor);
+    if (!gzdirect(file.file))
+        return; /* only a file is unzipped */
     assert_string_equal(file.plain->error.message, plain->error.message);
     assert_int_equal(file.plain->available, plain->available);
     assert_memory_equal(file.plain->next, plain->next, plain->available);

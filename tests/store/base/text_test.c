@@ -3,18 +3,20 @@
 #include "store/base/buffer.h"
 #include "store/base/text.h"
 
-static void every_character_reads_back(void **state)
+static void a_character_is_read_with_its_length(void **state)
 {
+    uint32_t character;
+    assert_true(utf8_decode("ab", 2, &character) == 1 && character == 'a');
+    assert_true(utf8_decode("\xF0\x9F\x94\xA5!", 5, &character) == 4 && character == 0x1F525);
+    assert_int_equal(utf8_decode("\xF0\x9F\x94\xA5", 3, &character), 0);
+    assert_int_equal(utf8_decode("\xED\xA0\x80", 3, &character), 0); /* a surrogate */
+}
 
-    SCOPED(buffer) bytes = {0};
-    for (uint32_t character = 0; character <= 0x10FFFF; character++) {
-        uint32_t back = 0;
-        bytes.size = 0;
-        utf8_encode(&bytes, character);
-        const size_t length = utf8_decode(bytes.data, bytes.size, &back);
-        const bool is_surrogate = character >= 0xD800 && character <= 0xDFFF;
-        assert_true(is_surrogate ? length == 0 : length == bytes.size && back == character);
-    }
+static void a_list_holds_whole_words_and_needs_no_last_space(void **state)
+{
+    assert_true(text_lists("db poll", "poll") && text_lists("db, poll ", "db"));
+    assert_false(text_lists("db poll-every", "poll") || text_lists("db poll", "poll-every"));
+    assert_false(text_lists("", "db") || text_lists("db ", ""));
 }
 
 static void overlong_cut_and_stray_bytes_are_not_clean(void **state)
@@ -54,7 +56,8 @@ static void a_number_is_the_whole_text_or_nothing(void **state)
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(every_character_reads_back),
+        cmocka_unit_test(a_character_is_read_with_its_length),
+        cmocka_unit_test(a_list_holds_whole_words_and_needs_no_last_space),
         cmocka_unit_test(overlong_cut_and_stray_bytes_are_not_clean),
         cmocka_unit_test(cleaning_replaces_only_the_bad_bytes),
         cmocka_unit_test(a_number_is_the_whole_text_or_nothing),
