@@ -1,5 +1,5 @@
-"""The stream of changes and the waits, over sockets. tests/store/query/change_log_test.c has what is
-logged, and tests/server/http/long_poll_test.c who is woken."""
+"""The stream of changes and the waits, over sockets. tests/store/query/change_log_test.c has what
+is logged, and tests/server/http/long_poll_test.c who is woken."""
 
 import contextlib
 import http.client
