@@ -1,6 +1,8 @@
 /* Files as people really save them. One bad line never costs its neighbours. */
 #include "tests/support/events.h"
 
+#include "api/events/framer.h"
+
 #define ACTOR(base64)                                                                          \
     "{\"source_type\":\"EXPORT_ACTOR\",\"timestamp\":9,\"event_data\":{\"actor_id\":\"" base64 \
     "\"}}"
