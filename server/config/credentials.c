@@ -2,29 +2,49 @@
 
 #include <ctype.h>
 #include <errno.h>
-#include <fcntl.h>
-#include <unistd.h>
+#include <iconv.h>
+#include <stdio.h>
 
-#include "api/events/stream.h"
+#include "store/base/text.h"
 
-enum { MAX_FILE_SIZE = 1 << 20, MAX_TOKEN_SIZE = 4096 };
+enum { MAX_FILE_SIZE = 1 << 20 };
+
+/* As PowerShell's `>` saves it. What does not convert stays as it is. */
+static void convert_utf16(struct buffer *text)
+{
+    SCOPED(buffer) utf8 = {0};
+    size_t left = text->size, room = 2 * left;
+    char *from = text->data, *to = buffer_reserve(&utf8, room);
+    iconv_t converter = iconv_open("UTF-8", "UTF-16");
+    if ((intptr_t)converter == -1)
+        return;
+    if (iconv(converter, &from, &left, &to, &room) == 0) {
+        text->size = 0;
+        buffer_append(text, utf8.data, (size_t)(to - utf8.data));
+    }
+    iconv_close(converter);
+}
 
 bool credentials_read(const char *path, const char **text, struct arena *arena, struct error *err)
 {
-    const int file = open(path, O_RDONLY | O_CLOEXEC);
-    if (file < 0)
+    FILE *file = fopen(path, "re");
+    if (!file)
         return error_set(err, ERROR_SYSTEM, "cannot open the file: %s", strerror(errno));
-    SCOPED(input) input = {0};
-    input_open_file(&input, file);
-    const bool is_too_large = stream_fill(input.plain, MAX_FILE_SIZE);
-    close(file);
-    const struct stream *plain = input.plain;
-    *err = plain->error;
-    if (err->kind)
-        return false;
-    *text = plain->available ? arena_copy(arena, plain->next, plain->available) : "";
-    return (!is_too_large && strlen(*text) == plain->available) ||
-           error_invalid(err, "expected a small text file");
+    SCOPED(buffer) bytes = {0};
+    bytes.size = fread(buffer_reserve(&bytes, MAX_FILE_SIZE), 1, MAX_FILE_SIZE, file);
+    const int failure = ferror(file) ? errno : 0;
+    const bool is_small = bytes.size < MAX_FILE_SIZE;
+    fclose(file);
+    if (failure)
+        return error_set(err, ERROR_SYSTEM, "cannot read the file: %s", strerror(failure));
+    if (text_starts_with(buffer_text(&bytes), "\xFF\xFE") ||
+        text_starts_with(bytes.data, "\xFE\xFF"))
+        convert_utf16(&bytes);
+    if (!is_small || strlen(buffer_text(&bytes)) != bytes.size)
+        return error_invalid(err, "expected a small text file");
+    *text =
+        arena_string(arena, bytes.data + (text_starts_with(bytes.data, "\xEF\xBB\xBF") ? 3 : 0));
+    return true;
 }
 
 bool token_parse(const char *text, const char **token, struct arena *arena, struct error *err)

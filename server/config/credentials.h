@@ -4,6 +4,8 @@
 #include "store/base/arena.h"
 #include "store/base/error.h"
 
+enum { MAX_TOKEN_SIZE = 4096 };
+
 /* The whole of a small file, as UTF-8 with no byte order mark. */
 bool credentials_read(const char *path, const char **text, struct arena *arena, struct error *err);
 
