@@ -235,8 +235,10 @@ static const char *mask_proxy(struct option_scan *scan, const char *c)
     const char *colon = skip_to(user, after, ":");
     if (has_at(colon, after, "://"))
         colon = skip_to(colon + 1, after, ":");
+    if (colon >= after)
+        return c;
     const char *at = memrchr(colon, '@', (size_t)(after - colon));
-    if (!at && colon < after && after == scan->end && scan->masking.may_be_cut)
+    if (!at && after == scan->end && scan->masking.may_be_cut)
         at = after;
     if (!at)
         return c;
