@@ -1,5 +1,7 @@
 #include "api/router.h"
 
+#include <strings.h>
+
 #include "api/http/cors.h"
 #include "api/ray/routes.h"
 #include "store/base/text.h"
@@ -77,6 +79,28 @@ static bool read_parameters(struct call *call, struct error *err)
     return true;
 }
 
+/* As in `GET http://host/path`. The host there replaces the Host header (RFC 9112, 3.2.2). */
+static bool take_absolute_form(struct call *call, struct error *err)
+{
+    struct request *request = &call->request;
+    if (strncasecmp(request->path, "http://", strlen("http://")) != 0 &&
+        strncasecmp(request->path, "https://", strlen("https://")) != 0)
+        return true;
+    const char *host = strstr(request->path, "://") + strlen("://");
+    const size_t size = strcspn(host, "/");
+    request->path = host[size] ? host + size : "/";
+    if (!size || *host == ':' || strcspn(host, "@#\\%") < size)
+        return error_invalid(err, "expected a path, or a URL such as http://HOST:PORT/PATH with "
+                                  "no user or password");
+    struct pair *headers = ARENA_NEW(&call->arena, struct pair, request->header_count + 1);
+    headers[0] = (struct pair){"Host", arena_copy(&call->arena, host, size)}; /* the first counts */
+    for (size_t i = 0; i < request->header_count; i++)
+        headers[i + 1] = request->headers[i];
+    request->headers = headers;
+    request->header_count++;
+    return true;
+}
+
 /* False if the path is outside it. */
 static bool strip_base_path(struct call *call)
 {
@@ -108,8 +132,11 @@ bool call_route(struct call *call)
 {
     SCOPED(buffer) allowed = {0};
     struct error err;
-    call->response.status = 200;
-    cors_add_headers(call);
+    call_reset_response(call);
+    if (!take_absolute_form(call, &err)) {
+        call_fail(call, &err);
+        return false;
+    }
     if (cors_is_preflight(&call->request)) {
         if (!cors_answer_preflight(call, &err))
             call_fail(call, &err);

@@ -13,6 +13,8 @@ static bool parse_duration(struct call *call, const char *name, int64_t *duratio
 {
     const char *text = call_parameter(call, name);
     *duration = 0;
+    if (text && !duration_check_length(text, err))
+        return error_wrap(err, "%s: ", name);
     return !text || duration_parse(text, duration) ||
            error_invalid(err, "%s: expected a duration such as 12h or 90d, not '%.100s'", name,
                          text);

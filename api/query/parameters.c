@@ -33,6 +33,8 @@ bool parse_moment(const char *name, const char *text, int64_t now, struct value 
     int64_t nanoseconds;
     if (!text)
         return true;
+    if (!duration_check_length(text, err))
+        return error_wrap(err, "%s: ", name);
     if (duration_parse(text, &nanoseconds))
         nanoseconds = now - nanoseconds;
     else if (!time_parse(text, &nanoseconds))

@@ -103,12 +103,15 @@ static bool set(struct options *options, const struct option *option, const char
         return text_to_bool(text, member) ||
                error_invalid(err, "expected true or false, not '%s'", text);
     case OPTION_DURATION:
-        return duration_parse(text, member) ||
-               error_invalid(err, "expected a duration such as 30s, 10m, 90d or 0, not '%s'", text);
+        return duration_check_length(text, err) &&
+               (duration_parse(text, member) ||
+                error_invalid(err, "expected a duration such as 30s, 10m, 90d or 0, not '%s'",
+                              text));
     case OPTION_SIZE:
         return size_parse(text, member) ||
-               error_invalid(err, "expected a size such as 65536, 512KiB or 128MiB, not '%s'",
-                             text);
+               error_invalid(
+                   err, "expected a size such as 65536, 512KiB or 128MiB, up to 1024GiB, not '%s'",
+                   text);
     case OPTION_COUNT:
         return (text_to_int(text, member) && *(int64_t *)member > 0) ||
                error_invalid(err, "expected a whole number above 0, not '%s'", text);

@@ -136,24 +136,40 @@ bool time_from_units(int64_t count, int64_t unit, int64_t *time)
     return true;
 }
 
-bool duration_parse(const char *text, int64_t *duration)
+/* Whether it is written as a duration, of whatever length. */
+static bool scan_duration(const char *text, double *length)
 {
     static const struct {
         const char *suffix;
         int64_t length;
     } units[] = {{"ms", MILLISECOND}, {"s", SECOND}, {"m", MINUTE}, {"h", HOUR}, {"d", DAY}};
 
-    *duration = 0;
+    *length = 0;
     char *suffix;
     const double count = strtod(text, &suffix);
     if (!is_digit(text[0]) || suffix != text + strspn(text, "0123456789."))
         return false;
     for (size_t i = 0; i < COUNT(units); i++) {
-        const double length = count * (double)units[i].length;
-        if (text_equal(suffix, units[i].suffix) && length <= (double)DURATION_MAX) {
-            *duration = (int64_t)length;
+        if (text_equal(suffix, units[i].suffix)) {
+            *length = count * (double)units[i].length;
             return true;
         }
     }
     return text_equal(text, "0");
+}
+
+bool duration_parse(const char *text, int64_t *duration)
+{
+    double length;
+    const bool ok = scan_duration(text, &length) && length <= (double)DURATION_MAX;
+    *duration = ok ? (int64_t)length : 0;
+    return ok;
+}
+
+bool duration_check_length(const char *text, struct error *err)
+{
+    double length;
+    return !scan_duration(text, &length) || length <= (double)DURATION_MAX ||
+           error_invalid(err, "'%.100s' is longer than the limit of %dd", text,
+                         (int)(DURATION_MAX / DAY));
 }

@@ -6,6 +6,7 @@
 #include <stdint.h>
 
 #include "store/base/buffer.h"
+#include "store/base/error.h"
 
 #define MILLISECOND INT64_C(1000000)
 #define SECOND INT64_C(1000000000)
@@ -36,3 +37,6 @@ bool time_from_units(int64_t count, int64_t unit, int64_t *time);
 
 /* Reads "250ms", "30s", "10m", "1.5h", "90d" or "0". */
 bool duration_parse(const char *text, int64_t *duration);
+
+/* Fails, naming DURATION_MAX, if the text is a duration beyond it. Any other text passes. */
+bool duration_check_length(const char *text, struct error *err);

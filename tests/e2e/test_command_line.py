@@ -32,6 +32,8 @@ class CommandLine(harness.TestCase):
             "serve --listen 8270": "HOST:PORT",
             "serve --listen 127.0.0.1:65536": "HOST:PORT",
             "serve --grace soon": "--grace: expected a duration",
+            "serve --retain 99999d": "--retain: '99999d' is longer than the limit of 20000d",
+            "serve --max-queue 1025GiB": "up to 1024GiB",
             "serve --max-body 0": "--max-body: expected a size",
             "serve --log-level loud": "--log-level",
             "import": "needs a file",

@@ -45,6 +45,13 @@ class Http(harness.TestCase):
         reply = self.serve("--db", "own.db").expect(400, "GET", "/api/v1/runs?" + "a=1&" * 5000)
         self.assertIn("at most 300 parameters", reply.json()["detail"])
 
+    def test_a_target_may_be_a_whole_url_whose_host_then_counts(self):
+        self.server.post(self.server.url + EVENTS, actors(2))
+        self.assertEqual(self.server.get(f"{self.server.url}/api/v1/summary/actors")["total"], 2)
+        target = "http://elsewhere.example/api/v1/runs"  # sent to our own server all the same
+        reply = self.server.request("GET", target, headers={"Host": "localhost"})
+        self.assert_problem(reply, 403, "elsewhere.example")
+
     def test_probes_answer(self):
         for path in ("/healthz", "/readyz"):
             self.assertEqual(self.server.request("GET", path).status, 200)

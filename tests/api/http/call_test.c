@@ -53,6 +53,30 @@ static void the_service_says_how_it_is(void **state)
     assert_field(get(world, "/api/v1/version"), "version", RUNLEDGER_VERSION);
 }
 
+static void a_target_in_absolute_form_is_its_path_and_its_host(void **state)
+{
+    struct world *world = *state;
+    given_actor(world, .id = "a1", .state = "ALIVE", .at = 1);
+    assert_ids(get(world, "http://localhost:8270/api/v1/actors?status=ALIVE"), "a1");
+    assert_ids(get(world, "HTTPS://[::1]/api/v1/actors?status=DEAD"), "");
+    assert_int_equal(get(world, "http://localhost")->status, get(world, "/")->status);
+    assert_problem(get(world, "http:///healthz"), 400, "expected a path, or a URL");
+    assert_problem(get(world, "http://me@localhost/healthz"), 400, "no user or password");
+
+    world->api.base_path = "/tools";
+    assert_ids(get(world, "http://localhost/tools/api/v1/actors"), "a1");
+}
+
+static void a_duration_that_is_too_long_is_told_the_limit(void **state)
+{
+    struct world *world = *state;
+    const char *limit = "'20001d' is longer than the limit of 20000d";
+    assert_problem(get(world, "/api/v1/runs?start_time.gte=20001d"), 400, limit);
+    assert_problem(get(world, "/api/v1/export?since=20001d"), 400, limit);
+    assert_problem(post(world, "/api/v1/prune?retain=20001d", ""), 400, limit);
+    assert_status(get(world, "/api/v1/runs?start_time.gte=20000d"), 200);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -62,6 +86,8 @@ int main(void)
         WORLD_TEST(an_unknown_record_is_named),
         WORLD_TEST(an_unknown_parameter_is_told_the_known_ones),
         WORLD_TEST(the_service_says_how_it_is),
+        WORLD_TEST(a_target_in_absolute_form_is_its_path_and_its_host),
+        WORLD_TEST(a_duration_that_is_too_long_is_told_the_limit),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
