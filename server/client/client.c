@@ -144,6 +144,8 @@ static CURLcode perform(struct client *client, struct transfer *transfer)
         text.size = 0;
         buffer_printf(&text, "Content-Type: %s", request->content_type);
         headers = curl_slist_append(headers, buffer_text(&text));
+        if (client->is_runledger) /* what we forward is from files, even if Ray once pushed it */
+            headers = curl_slist_append(headers, HEADER_LIVE ": false");
         curl_easy_setopt(handle, CURLOPT_POSTFIELDSIZE_LARGE, (curl_off_t)request->body_size);
         curl_easy_setopt(handle, CURLOPT_POSTFIELDS, request->body ? request->body : "");
     }

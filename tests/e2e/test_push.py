@@ -184,6 +184,17 @@ class Push(harness.TestCase):
         self.assertEqual(len(server.records("nodes")), 3)
         self.assertEqual(server.records("feeds"), [])
 
+    def test_a_header_says_whether_a_push_is_live_whatever_its_agent(self):
+        server, body = self.serve(), pushes("core-push")[0]
+        for headers in ({"Runledger-Live": "false"}, {"User-Agent": "runledger/0.1.0"}):
+            server.expect(200, "POST", EVENTS, body, headers)
+        refusal = server.expect(400, "POST", EVENTS, body, {"Runledger-Live": "perhaps"})
+        self.assertIn("Runledger-Live: expected true or false", refusal.json()["detail"])
+        self.assertEqual(server.records("feeds"), [])
+        headers = {"Runledger-Live": "true", "User-Agent": "runledger/0.1.0"}
+        server.expect(200, "POST", EVENTS, body, headers)
+        self.assertEqual(len(server.records("feeds")), 1)
+
     def test_a_history_imports_again_and_loses_nothing(self):
         server = self.receive_with_files()
         history = self.cli("export", "--history").stdout
