@@ -1,5 +1,6 @@
 #include "server/http/connections.h"
 
+#include <poll.h>
 #include <pthread.h>
 #include <stdatomic.h>
 #include <stdlib.h>
@@ -55,6 +56,11 @@ static void delist(struct connection *connection)
 {
     TAILQ_REMOVE(&connection->connections->lists[connection->activity], connection, link);
     connection->connections->counts[connection->activity]--;
+}
+
+bool client_has_hung_up(int socket)
+{
+    return poll(&(struct pollfd){socket, POLLRDHUP}, 1, 0) > 0;
 }
 
 /* The HTTP thread then finds the connection ended, and closes it. */

@@ -17,6 +17,9 @@ bool connections_start(struct connections **connections, size_t cap, int64_t tim
 /* Every connection must have left. */
 void connections_stop(struct connections *connections);
 
+/* libmicrohttpd does not watch a suspended connection. */
+bool client_has_hung_up(int socket);
+
 /* The rest is for the HTTP thread. The socket must stay open until its connection has left. */
 struct connection *connections_join(struct connections *connections, int socket);
 void connection_leave(struct connection *connection);

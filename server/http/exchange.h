@@ -3,16 +3,19 @@
 
 #include <microhttpd.h>
 #include <pthread.h>
+#include <semaphore.h>
 
 #include "server/http/connections.h"
 #include "server/http/long_poll.h"
+#include "server/http/resends.h"
 #include "server/http/server.h"
 
 struct http_server {
     const struct api *api;
     struct http_options options;
     struct MHD_Daemon *daemon;
-    struct pool *readers, *parsers;
+    struct pool *readers, *parsers, *large_parsers;
+    struct resends *resends;
     struct long_poll *long_poll;
     struct connections *connections;
     size_t waiting; /* exchanges whose route may wait; only for the HTTP thread */
@@ -28,6 +31,7 @@ struct exchange {
     struct call call; /* first, so that a call leads back to its exchange */
     struct http_server *server;
     struct MHD_Connection *handle;
+    int socket;
     struct connection *connection;
     bool is_surplus; /* its connection is beyond the cap, and is closed after it */
     bool is_waiting; /* it counts among the server's */
@@ -38,15 +42,27 @@ struct exchange {
     struct buffer body;
     uint64_t body_size; /* what was dropped included */
     bool is_answered;   /* the response is ready; the rest of the body is dropped */
+    bool is_dispatched;
+    struct resendable resendable; /* has a call if the request may be a resend */
+    sem_t *parser; /* posted when the call is finished, if its parser waits for that */
 
     size_t sent; /* of the response's body, while it is streamed */
     bool stream_finished, stream_failed;
 };
 
-/* Runs `run(exchange)` on the pool, with the connection suspended until exchange_resume(). False if
- * the server is closing. */
-bool exchange_hand_over(struct exchange *exchange, struct pool *pool, void (*run)(void *));
+/* Until exchange_resume(). False if the server is closing. */
+bool exchange_suspend(struct exchange *exchange);
 void exchange_resume(struct exchange *exchange);
+
+/* Runs `run(exchange)` on the pool. The exchange must be suspended. */
+void exchange_submit(struct exchange *exchange, struct pool *pool, void (*run)(void *));
+
+/* Has a call whose body is whole run where it belongs, and answered. */
+enum MHD_Result exchange_dispatch(struct exchange *exchange);
+
+/* The call's `finished` and `committed`. */
+void exchange_note_answer(struct call *call);
+void exchange_note_commit(struct call *call);
 
 /* From a job: runs it again when the call's wait is over. False if the server is stopping, or the
  * client has hung up. */

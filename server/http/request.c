@@ -98,6 +98,9 @@ static enum MHD_Result begin(struct exchange *exchange)
         return exchange_reply(exchange);
     }
     exchange->is_answered = !call_route(call);
+    /* Even if there is no room for its body, since a resend needs none. */
+    if (!exchange->is_answered && call->route->is_idempotent)
+        resendable_begin(&exchange->resendable, call, exchange->socket);
     if (!exchange->is_answered &&
         !(check_size(exchange, size, &err) && check_load(exchange, size, &err)))
         refuse(exchange, &err);
@@ -113,7 +116,8 @@ static bool keep(struct exchange *exchange, const char *bytes, size_t size, stru
     if (call->route->lane != LANE_WRITE)
         return true;
     buffer_append(&exchange->body, bytes, size);
-    return write_budget_claim(call->api->budget, &call->budget_share, exchange->body.size, err);
+    return write_budget_claim_arriving(call->api->budget, &call->budget_share, exchange->body.size,
+                                       err);
 }
 
 static enum MHD_Result receive(struct exchange *exchange, const char *bytes, size_t size)
@@ -121,61 +125,13 @@ static enum MHD_Result receive(struct exchange *exchange, const char *bytes, siz
     struct error err;
     exchange->body_size += size;
     connection_note_received(exchange->connection, size);
+    if (exchange->resendable.call)
+        resendable_add(&exchange->resendable, bytes, size);
     if (!exchange->is_answered &&
         !(check_size(exchange, exchange->body_size, &err) && keep(exchange, bytes, size, &err)))
         refuse(exchange, &err);
     return exchange->body_size <= exchange->server->api->max_body + MAX_DROPPED_BYTES ? MHD_YES
                                                                                       : MHD_NO;
-}
-
-static void note_answer(struct call *call)
-{
-    struct exchange *exchange = (struct exchange *)call;
-    if (call->wait.until) {
-        if (exchange_wait(exchange))
-            return;
-        struct error err;
-        error_format(&err, ERROR_BUSY, "the server is shutting down, or the client has hung up");
-        call_fail(call, &err);
-    }
-    exchange->is_answered = true;
-    buffer_release(&exchange->body);
-    if (call->route->lane != LANE_INSTANT)
-        exchange_resume(exchange);
-}
-
-static void run_call(void *context)
-{
-    struct exchange *exchange = context;
-    exchange->waiter.seen = long_poll_count(exchange->server->long_poll);
-    call_run(&exchange->call);
-}
-
-static void run_answer(void *call)
-{
-    call_answer(call);
-}
-
-/* The connection stays suspended. */
-static void pass_to_reader(struct call *call)
-{
-    struct exchange *exchange = (struct exchange *)call;
-    exchange->job = (struct job){run_answer, call};
-    pool_submit(exchange->server->readers, &exchange->job);
-}
-
-static enum MHD_Result dispatch(struct exchange *exchange)
-{
-    struct call *call = &exchange->call;
-    struct http_server *server = exchange->server;
-    call->request.body = exchange->body.data;
-    call->request.body_size = exchange->body.size;
-    if (call->route->lane == LANE_INSTANT) {
-        call_run(call);
-        return exchange_reply(exchange);
-    }
-    struct pool *pool = call->route->lane == LANE_READ ? server->readers : server->parsers;
-    return exchange_hand_over(exchange, pool, run_call) ? MHD_YES : MHD_NO;
 }
 
 enum MHD_Result exchange_advance(void *context, struct MHD_Connection *handle, const char *path,
@@ -188,11 +144,14 @@ enum MHD_Result exchange_advance(void *context, struct MHD_Connection *handle, c
         exchange = *state = heap_alloc(sizeof *exchange);
         exchange->server = server;
         exchange->handle = handle;
+        exchange->socket =
+            MHD_get_connection_info(handle, MHD_CONNECTION_INFO_CONNECTION_FD)->connect_fd;
         exchange->connection =
             MHD_get_connection_info(handle, MHD_CONNECTION_INFO_SOCKET_CONTEXT)->socket_context;
         exchange->is_surplus = !connection_begin_request(exchange->connection);
         exchange->started = time_monotonic();
-        exchange->call = (struct call){server->api, {method, path}, note_answer, pass_to_reader};
+        exchange->call =
+            (struct call){server->api, {method, path}, exchange_note_answer, exchange_note_commit};
         MHD_get_connection_values(handle, MHD_HEADER_KIND | MHD_GET_ARGUMENT_KIND, collect,
                                   &exchange->call);
         return begin(exchange);
@@ -202,7 +161,9 @@ enum MHD_Result exchange_advance(void *context, struct MHD_Connection *handle, c
         *upload_size = 0;
         return receive(exchange, upload, size);
     }
-    return exchange->is_answered ? exchange_reply(exchange) : dispatch(exchange);
+    const bool may_be_resend = exchange->resendable.call && !exchange->is_dispatched;
+    return exchange->is_answered && !may_be_resend ? exchange_reply(exchange)
+                                                   : exchange_dispatch(exchange);
 }
 
 void exchange_end(void *context, struct MHD_Connection *handle, void **state,

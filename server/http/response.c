@@ -46,9 +46,10 @@ static ssize_t read_stream(void *context, uint64_t position, char *out, size_t r
     if (exchange->stream_finished)
         return exchange->stream_failed ? MHD_CONTENT_READER_END_WITH_ERROR
                                        : MHD_CONTENT_READER_END_OF_STREAM;
-    return exchange_hand_over(exchange, exchange->server->readers, produce_part)
-               ? 0
-               : MHD_CONTENT_READER_END_WITH_ERROR;
+    if (!exchange_suspend(exchange))
+        return MHD_CONTENT_READER_END_WITH_ERROR;
+    exchange_submit(exchange, exchange->server->readers, produce_part);
+    return 0;
 }
 
 static struct MHD_Response *create_response(struct exchange *exchange)

@@ -1,4 +1,3 @@
-#include <poll.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/resource.h>
@@ -12,6 +11,7 @@ enum {
     SPARE_DESCRIPTORS = 128,
     CONNECTION_MEMORY = 64 << 10, /* holds the URL and the headers */
     DRAIN_TIME_S = 5,
+    LARGE_WRITES_AT_ONCE = 3, /* enough to keep the writer at work */
 };
 
 /* Paths are split before they are decoded, so that an id may hold a slash. */
@@ -74,6 +74,8 @@ static void release(struct http_server *server)
     long_poll_stop(server->long_poll);
     pool_stop(server->readers);
     pool_stop(server->parsers);
+    pool_stop(server->large_parsers);
+    resends_free(server->resends);
     connections_stop(server->connections);
     free(server);
 }
@@ -82,7 +84,8 @@ bool http_server_start(struct http_server **started, int socket, const struct ap
                        const struct http_options *options, struct error *err)
 {
     struct http_server *server = heap_alloc(sizeof *server);
-    *server = (struct http_server){api, *options, .mutex = PTHREAD_MUTEX_INITIALIZER,
+    *server = (struct http_server){api, *options, .resends = resends_new(),
+                                   .mutex = PTHREAD_MUTEX_INITIALIZER,
                                    .changed = PTHREAD_COND_INITIALIZER};
     const size_t cap = server->options.max_connections =
         connections_possible(options->max_connections);
@@ -90,6 +93,7 @@ bool http_server_start(struct http_server **started, int socket, const struct ap
     const size_t cores = (size_t)MIN(MAX(sysconf(_SC_NPROCESSORS_ONLN), 2), 8);
     if (!pool_start(&server->readers, MAX(2 * cores, 8), err) ||
         !pool_start(&server->parsers, cores, err) ||
+        !pool_start(&server->large_parsers, LARGE_WRITES_AT_ONCE, err) ||
         !connections_start(&server->connections, cap, options->client_timeout, err) ||
         !long_poll_start(&server->long_poll, server->readers, err)) {
         release(server);
@@ -153,7 +157,7 @@ void http_server_stop(struct http_server *server)
     release(server);
 }
 
-bool exchange_hand_over(struct exchange *exchange, struct pool *pool, void (*run)(void *))
+bool exchange_suspend(struct exchange *exchange)
 {
     struct http_server *server = exchange->server;
     pthread_mutex_lock(&server->mutex);
@@ -163,10 +167,14 @@ bool exchange_hand_over(struct exchange *exchange, struct pool *pool, void (*run
     if (allowed) {
         connection_excuse(exchange->connection);
         MHD_suspend_connection(exchange->handle);
-        exchange->job = (struct job){run, exchange};
-        pool_submit(pool, &exchange->job);
     }
     return allowed;
+}
+
+void exchange_submit(struct exchange *exchange, struct pool *pool, void (*run)(void *))
+{
+    exchange->job = (struct job){run, exchange};
+    pool_submit(pool, &exchange->job);
 }
 
 void exchange_resume(struct exchange *exchange)
@@ -179,12 +187,11 @@ void exchange_resume(struct exchange *exchange)
     pthread_mutex_unlock(&server->mutex);
 }
 
-/* libmicrohttpd does not watch a suspended connection, so a client that has gone would keep its
- * place among the connections for as long as it had asked to wait. */
+/* A client that has gone must not keep its place for as long as it had asked to wait. */
 bool exchange_wait(struct exchange *exchange)
 {
     struct wait *wait = &exchange->call.wait;
-    if (poll(&(struct pollfd){socket_of(exchange->handle), POLLRDHUP}, 1, 0) > 0)
+    if (client_has_hung_up(exchange->socket))
         return false;
     wait->until = MIN(wait->until, time_monotonic() + exchange->server->options.client_timeout);
     exchange->waiter.job = &exchange->job;

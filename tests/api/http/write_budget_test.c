@@ -54,12 +54,25 @@ static void a_full_write_budget_refuses_a_write_and_stores_none_of_it(void **sta
     assert_int_equal(budget.size, 0);
 }
 
+static void large_bodies_that_arrive_leave_half_for_decoding_and_small_writes(void **state)
+{
+    struct write_budget budget = {MIB(8)};
+    size_t first = 0, second = 0;
+    struct error err;
+    assert_ok(write_budget_claim_arriving(&budget, &first, MIB(5), &err), err);
+    assert_ok(write_budget_claim_arriving(&budget, &second, LARGE_BODY_SIZE, &err), err);
+    assert_false(write_budget_claim_arriving(&budget, &second, LARGE_BODY_SIZE + 1, &err));
+    assert_int_equal(err.kind, ERROR_BUSY);
+    assert_ok(write_budget_claim(&budget, &first, MIB(8), &err), err);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_write_that_does_not_fit_leaves_its_room_to_the_others),
         cmocka_unit_test(the_write_budget_is_the_sum_of_the_shares_and_within_its_limit),
         WORLD_TEST(a_full_write_budget_refuses_a_write_and_stores_none_of_it),
+        cmocka_unit_test(large_bodies_that_arrive_leave_half_for_decoding_and_small_writes),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
