@@ -73,8 +73,10 @@ static bool check_deletable(struct call *call, struct txn *txn, struct error *er
     const struct record *cluster;
     struct page feeds;
     if (!txn_reader(txn, &db, err) ||
-        !select_exactly(db, &cluster_kind, call->id, call->id, &cluster, &call->arena, err) ||
-        !select_page(db, &(struct query){&feed_kind, call->id}, &feeds, &call->arena, err))
+        !select_even_if_damaged(db, &cluster_kind, call->id, call->id, &cluster, &call->arena,
+                                err) ||
+        !select_page(db, &(struct query){&feed_kind, call->id, .with_damaged = true}, &feeds,
+                     &call->arena, err))
         return false;
     bool has_watermarks = false;
     if (!cluster && ((struct prune *)call->parsed)->forgets &&

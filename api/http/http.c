@@ -123,6 +123,7 @@ void response_set_problem(struct response *response, const struct error *err)
         [ERROR_BUSY] = {503, "Service Unavailable"},
         [ERROR_TOO_SLOW] = {503, "Service Unavailable"},
         [ERROR_FULL] = {507, "Insufficient Storage"},
+        [ERROR_DAMAGED] = {500, "Internal Server Error"},
         [ERROR_SYSTEM] = {500, "Internal Server Error"},
     };
     response_release(response);

@@ -81,8 +81,10 @@ bool write_run_metrics(struct call *call, struct buffer *out, struct error *err)
 {
     SCOPED(gathered) gathered = {.now = store_now(call->api->store)};
     const struct value earliest_end = value_int(gathered.now - call->api->metrics_window);
-    struct query open = {&run_kind, .order = NEWEST_FIRST, .with_history = true};
-    struct query ended = {&run_kind, .order.field = FIELD_END_TIME, .with_history = true};
+    struct query open = {&run_kind, .order = NEWEST_FIRST, .with_history = true,
+                         .with_damaged = true};
+    struct query ended = {&run_kind, .order.field = FIELD_END_TIME, .with_history = true,
+                          .with_damaged = true};
     struct filter statuses = open_statuses(&call->arena);
     query_add(&open, statuses, &call->arena);
     statuses.comparison = IS_NONE_OF;

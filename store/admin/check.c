@@ -3,8 +3,11 @@
 #include "store/model/kinds.h"
 #include "store/query/query.h"
 #include "store/rows/counters.h"
+#include "store/rows/rows.h"
 
 struct recount {
+    fault_function *tell;
+    void *context;
     struct db *db;
     struct map keys; /* of clusters, by id */
     struct counters counters;
@@ -39,6 +42,9 @@ static bool read_keys(struct recount *recount, struct error *err)
 static void count(void *context, const struct record *record, struct arena *scratch)
 {
     struct recount *recount = context;
+    struct error damage;
+    if (!row_check_whole(record, &damage))
+        recount->tell(recount->context, damage.message);
     counters_replace(&recount->counters, *key_of(recount, record->values[FIELD_CLUSTER]), NULL,
                      record);
     recount->records++;
@@ -47,13 +53,14 @@ static void count(void *context, const struct record *record, struct arena *scra
 bool check_database(const char *location, fault_function *tell, void *context, int64_t *records,
                     struct error *err)
 {
-    SCOPED(recount) recount = {0};
+    SCOPED(recount) recount = {tell, context};
     if (!db_open_reader(&recount.db, location, 0, err) || !db_begin(recount.db, err) ||
         !db_check(recount.db, tell, context, err) || !read_keys(&recount, err))
         return false;
     for (size_t k = 0; k < kind_count; k++)
-        if (!select_each(recount.db, (struct query){all_kinds[k], .with_history = true}, count,
-                         &recount, err))
+        if (!select_each(recount.db,
+                         (struct query){all_kinds[k], .with_history = true, .with_damaged = true},
+                         count, &recount, err))
             return false;
     *records = recount.records;
     return counters_compare(&recount.counters, recount.db, tell, context, err);

@@ -20,6 +20,7 @@ enum error_kind {
     ERROR_BUSY,
     ERROR_TOO_SLOW, /* unlike ERROR_BUSY, asking the same again is unlikely to help */
     ERROR_FULL,
+    ERROR_DAMAGED, /* one record cannot be read; the others can */
     ERROR_SYSTEM,
 };
 

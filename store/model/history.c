@@ -72,11 +72,6 @@ static bool keep_if_newest(struct history *history, const struct report *report,
 
 bool history_add(struct history *history, const struct report *report, struct arena *arena)
 {
-    if (report->origin == ORIGIN_REMOVAL) {
-        const bool existed = !history_is_empty(history);
-        *history = (struct history){0};
-        return existed;
-    }
     if (report->origin == ORIGIN_ANALYSIS)
         return replace(&history->analysis, report, arena);
     if (report->origin == ORIGIN_CONCLUSION)

@@ -13,7 +13,7 @@ struct history {
     const struct report *conclusion; /* kept even when newer reports overrule it */
 };
 
-/* Says whether the report was news. The history then borrows its values. */
+/* Says whether the report was new. The history then borrows its values. It takes no removal. */
 bool history_add(struct history *history, const struct report *report, struct arena *arena);
 
 /* `time`, or later if need be, so that a report with it comes after all that are here. */

@@ -10,7 +10,8 @@ struct record {
     const struct kind *kind;
     struct value *values; /* by field */
     enum phase phase;
-    int64_t sort_time; /* its start, or else the first we heard of it */
+    int64_t sort_time;        /* its start, or else the first we heard of it */
+    const char *damaged_part; /* "history" or a field's name, if that could not be read */
 
     /* The rest is empty unless the record was read with its history. */
     struct history history;

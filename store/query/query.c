@@ -6,6 +6,7 @@
 #include "store/base/encoding.h"
 #include "store/model/kinds.h"
 #include "store/query/walk.h"
+#include "store/rows/rows.h"
 
 enum { MAX_CLUSTERS_LISTED = 12, MAX_PROFILE_PARTS = 1000 };
 
@@ -140,14 +141,23 @@ bool select_one(struct db *db, const struct kind *kind, const char *cluster, con
     return true;
 }
 
-bool select_exactly(struct db *db, const struct kind *kind, const char *cluster, const char *id,
-                    const struct record **record, struct arena *arena, struct error *err)
+bool select_even_if_damaged(struct db *db, const struct kind *kind, const char *cluster,
+                            const char *id, const struct record **record, struct arena *arena,
+                            struct error *err)
 {
-    struct query query = {kind, cluster, .with_history = true, .in_any_order = true};
+    struct query query = {kind, cluster, .with_history = true, .with_damaged = true,
+                          .in_any_order = true};
     struct page page;
     query_where(&query, FIELD_ID, value_text(id), arena);
     if (!select_page(db, &query, &page, arena, err))
         return false;
     *record = page.count ? page.records : NULL;
     return true;
+}
+
+bool select_exactly(struct db *db, const struct kind *kind, const char *cluster, const char *id,
+                    const struct record **record, struct arena *arena, struct error *err)
+{
+    return select_even_if_damaged(db, kind, cluster, id, record, arena, err) &&
+           (!*record || row_check_whole(*record, err));
 }

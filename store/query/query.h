@@ -51,6 +51,7 @@ struct query {
     size_t limit;      /* 0: none */
     size_t byte_limit; /* ends the page early once it is this large; 0: none */
     bool with_history;
+    bool with_damaged;    /* gives what can be read of such a record, in place of ERROR_DAMAGED */
     bool in_any_order;    /* spares the sort; there is then no next page to ask for */
     bool with_first_ids;  /* for a summary, which must then read the records */
     bool has_few_matches; /* so that sorting them beats walking every id */
@@ -95,6 +96,11 @@ bool select_one(struct db *db, const struct kind *kind, const char *cluster, con
 /* The record with exactly this cluster and id, with its history, or NULL. */
 bool select_exactly(struct db *db, const struct kind *kind, const char *cluster, const char *id,
                     const struct record **record, struct arena *arena, struct error *err);
+
+/* The same, with what can be read of it if it is damaged. */
+bool select_even_if_damaged(struct db *db, const struct kind *kind, const char *cluster,
+                            const char *id, const struct record **record, struct arena *arena,
+                            struct error *err);
 
 struct tally {
     int64_t total;

@@ -245,7 +245,8 @@ static bool read_part(struct db *db, const struct query *query, enum part part, 
         if (found->cut_short)
             break;
         struct placed item = {value_copy(arena, stmt_value(&row, 0)), {.kind = query->kind}};
-        if (!row_read(&row, 1, cluster, query->with_history, &item.record, arena, err))
+        row_read(&row, 1, cluster, query->with_history, &item.record, arena);
+        if (!query->with_damaged && !row_check_whole(&item.record, err))
             return false;
         ARENA_PUSH(arena, found->items, found->count) = item;
     }

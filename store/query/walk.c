@@ -81,7 +81,8 @@ bool walk_next(struct db *db, struct walk *walk, struct page *page, struct arena
         }
         struct record *record = &page->records[page->count++];
         record->kind = query->kind;
-        if (!row_read(&row, 1, cluster, query->with_history, record, arena, err))
+        row_read(&row, 1, cluster, query->with_history, record, arena);
+        if (!query->with_damaged && !row_check_whole(record, err))
             return false;
     }
     walk->next += count;

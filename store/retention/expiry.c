@@ -16,7 +16,9 @@ int64_t cutoff_for(struct cutoffs cutoffs, const struct kind *kind)
 
 bool has_expired(struct cutoffs cutoffs, const struct record *record)
 {
-    const bool is_open = record->phase == PHASE_OPEN && record->kind->state_count;
+    /* Nothing can end a damaged record. */
+    const bool is_open =
+        record->phase == PHASE_OPEN && record->kind->state_count && !record->damaged_part;
     return !is_open && record_last_heard(record) < cutoff_for(cutoffs, record->kind);
 }
 
@@ -75,7 +77,7 @@ static bool find_owner(struct expiry *expiry, const struct record *record, struc
     const char *key = arena_printf(arena, "%s %zu %s%s", kind->name, strlen(cluster), cluster, id);
     struct map_entry *known = map_entry(&expiry->owners, arena, key, strlen(key));
     if (!known->value) {
-        if (!select_exactly(expiry->db, kind, cluster, id, &owner->record, arena, err) ||
+        if (!select_even_if_damaged(expiry->db, kind, cluster, id, &owner->record, arena, err) ||
             (owner->record && !is_spent(expiry, owner->record, &owner->is_spent, err)))
             return false;
         known->value = memcpy(ARENA_NEW(arena, struct owner, 1), owner, sizeof *owner);
@@ -109,7 +111,7 @@ bool expiry_judge(struct expiry *expiry, const struct record *record, bool *may_
         query_children(record, &worker_kind, record->kind->worker_link, expiry->arena);
     query.order = NEWEST_FIRST;
     query.limit = WORKERS_LOOKED_AT;
-    query.with_history = true;
+    query.with_history = query.with_damaged = true;
     struct page workers;
     if (!select_page(expiry->db, &query, &workers, expiry->arena, err))
         return false;

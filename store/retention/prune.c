@@ -84,7 +84,8 @@ static bool read_page(struct step *step, const struct kind *kind, struct page *p
                           .after = *at->after_id ? &after : NULL,
                           .limit = (size_t)step->budget,
                           .byte_limit = MIB(4),
-                          .with_history = true};
+                          .with_history = true,
+                          .with_damaged = true};
     if (!step->prune->cluster && !goes_with_cluster(kind))
         query.until = value_int(cutoff_for(step->prune->cutoffs, kind));
     if (!select_page(step->db, &query, page, &step->arena, err))
@@ -154,7 +155,8 @@ static bool find_leftovers(struct step *step, bool *has_some, struct error *err)
     *has_some = step->at->keeps_some;
     for (size_t k = 0; k < kind_count && !*has_some; k++) {
         const struct kind *kind = all_kinds[k];
-        const struct query query = {kind, step->at->cluster, .order = NEWEST_FIRST, .limit = 1};
+        const struct query query = {kind, step->at->cluster, .order = NEWEST_FIRST, .limit = 1,
+                                    .with_damaged = true};
         struct page newest = {0};
         if (holds_cluster(kind) && !select_page(step->db, &query, &newest, &step->arena, err))
             return false;
@@ -171,7 +173,7 @@ static bool judge_cluster(struct step *step, const struct record **cluster, bool
     const struct prune *prune = step->prune;
     const char *id = step->at->cluster;
     bool stays = true;
-    if (!select_exactly(step->db, &cluster_kind, id, id, cluster, &step->arena, err))
+    if (!select_even_if_damaged(step->db, &cluster_kind, id, id, cluster, &step->arena, err))
         return false;
     if ((prune->cluster || (*cluster && has_expired(prune->cutoffs, *cluster))) &&
         !find_leftovers(step, &stays, err))

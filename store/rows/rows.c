@@ -26,14 +26,8 @@ void row_add_columns(struct sql *sql, const struct kind *kind, bool with_cluster
         sql_add(sql, ", t.history");
 }
 
-static bool is_damaged(const struct record *record, const char *part, struct error *err)
-{
-    return error_set(err, ERROR_SYSTEM, "the stored %s of %s '%s' is damaged", part,
-                     record->kind->singular, record_id(record));
-}
-
-bool row_read(struct stmt *row, int column, struct value cluster, bool with_history,
-              struct record *record, struct arena *arena, struct error *err)
+void row_read(struct stmt *row, int column, struct value cluster, bool with_history,
+              struct record *record, struct arena *arena)
 {
     const struct kind *kind = record->kind;
     record->phase = (enum phase)stmt_value(row, column++).integer;
@@ -44,17 +38,30 @@ bool row_read(struct stmt *row, int column, struct value cluster, bool with_hist
         if (!is_column(i) || (i == FIELD_CLUSTER && value_is_set(cluster)))
             continue;
         record->values[i] = stmt_value(row, column++);
-        if (!(kind->fields[i].flags & IS_COMPRESSED))
+        if (!(kind->fields[i].flags & IS_COMPRESSED)) {
             record->values[i] = value_copy(arena, record->values[i]);
-        else if (!value_decompress(&record->values[i], arena))
-            return is_damaged(record, kind->fields[i].name, err);
+        } else if (!value_decompress(&record->values[i], arena)) {
+            record->values[i] = value_null();
+            record->damaged_part = kind->fields[i].name;
+        }
     }
-    if (!with_history)
-        return true;
-    if (!history_unpack(&record->history, stmt_value(row, column), kind, record->values, arena))
-        return is_damaged(record, "history", err);
-    record_trace(record, arena);
-    return true;
+    if (!with_history || record->damaged_part)
+        return;
+    if (history_unpack(&record->history, stmt_value(row, column), kind, record->values, arena) &&
+        !history_is_empty(&record->history)) {
+        record_trace(record, arena);
+    } else {
+        record->history = (struct history){0};
+        record->damaged_part = "history";
+    }
+}
+
+bool row_check_whole(const struct record *record, struct error *err)
+{
+    return !record->damaged_part ||
+           error_set(err, ERROR_DAMAGED, "the stored %s of %s '%s' is damaged, in cluster '%s'",
+                     record->damaged_part, record->kind->singular, record_id(record),
+                     value_or(record->values[FIELD_CLUSTER], value_text("")).text);
 }
 
 static void start(struct sql *sql, const char *verb, const struct kind *kind)
@@ -78,8 +85,7 @@ bool row_load(struct db *db, struct sql *sql, struct row_key *key, struct record
     SCOPED(stmt) row = stmt_start(db, sql_text(sql), sql_args(sql));
     if (stmt_next(&row)) {
         key->serial = stmt_value(&row, 0).integer;
-        if (!row_read(&row, 1, record->values[FIELD_CLUSTER], true, record, arena, err))
-            return false;
+        row_read(&row, 1, record->values[FIELD_CLUSTER], true, record, arena);
     }
     return stmt_finish(&row, err);
 }
@@ -112,8 +118,7 @@ bool rows_load(struct db *db, struct sql *sql, const struct wanted_row *wanted, 
     while (stmt_next(&row)) {
         const struct wanted_row *found = &wanted[stmt_value(&row, 0).integer];
         found->key->serial = stmt_value(&row, 1).integer;
-        if (!row_read(&row, 2, value_null(), true, found->record, arena, err))
-            return false;
+        row_read(&row, 2, value_null(), true, found->record, arena);
     }
     return stmt_finish(&row, err);
 }

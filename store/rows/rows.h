@@ -16,9 +16,13 @@ struct row_key {
 void row_add_columns(struct sql *sql, const struct kind *kind, bool with_cluster,
                      bool with_history);
 
-/* Reads those columns, from `column` on. `cluster` is borrowed, and null if it is among them. */
-bool row_read(struct stmt *row, int column, struct value cluster, bool with_history,
-              struct record *record, struct arena *arena, struct error *err);
+/* Reads those columns, from `column` on. `cluster` is borrowed, and null if it is among them. A
+ * damaged record gets the values that can be read, and no history. */
+void row_read(struct stmt *row, int column, struct value cluster, bool with_history,
+              struct record *record, struct arena *arena);
+
+/* ERROR_DAMAGED, with the record's name, if part of it could not be read. */
+bool row_check_whole(const struct record *record, struct error *err);
 
 /* Each of these builds its statement in `sql`, which is scratch space. */
 

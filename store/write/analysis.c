@@ -72,7 +72,7 @@ bool analysis_note_change(struct analysis *analysis, struct workset *set, struct
 static bool record_analysis(struct workset *set, struct entry *entry, const struct report *report,
                             struct error *err)
 {
-    if (!history_add(&entry->record.history, report, &set->arena))
+    if (entry->record.damaged_part || !history_add(&entry->record.history, report, &set->arena))
         return true;
     entry->unfolded = true;
     return workset_save(set, entry, err);
@@ -158,7 +158,7 @@ static bool analyse_run(struct workset *set, struct entry *entry, struct error *
 {
     struct query query = query_children(&entry->record, &attempt_kind, ATTEMPT_RUN_ID, &set->arena);
     query.order.field = FIELD_START_TIME;
-    query.with_history = true;
+    query.with_history = query.with_damaged = true;
     struct page attempts;
     if (!select_page(set->db, &query, &attempts, &set->arena, err))
         return false;

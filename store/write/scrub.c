@@ -26,7 +26,6 @@ static void scrubbing_release(struct scrubbing *pass)
 struct tainted_row {
     int64_t serial;
     struct record record;
-    bool is_damaged;
     struct report *reports;
     size_t count;
 };
@@ -49,11 +48,9 @@ static bool add_scrubbed(struct scrubbing *pass, struct tainted_row *found,
 static bool holds_secret(struct scrubbing *pass, struct stmt *row, struct tainted_row *found)
 {
     struct record *record = &found->record;
-    struct error ignored;
-    found->is_damaged = !row_read(row, 1, value_null(), true, record, &pass->set.arena, &ignored);
-    if (found->is_damaged)
-        return row_read(row, 1, value_null(), false, record, &pass->set.arena, &ignored) &&
-               add_scrubbed(pass, found, &(struct report){record->kind, .values = record->values});
+    row_read(row, 1, value_null(), true, record, &pass->set.arena);
+    if (record->damaged_part)
+        return add_scrubbed(pass, found, &(struct report){record->kind, .values = record->values});
 
     const struct history *history = &record->history;
     bool changed = add_scrubbed(pass, found, history->merged);
@@ -91,7 +88,10 @@ static bool add_report(struct workset *set, const struct record *record,
     struct entry *entry;
     if (!workset_get(set, record->kind, record_cluster(record), id, &entry, err))
         return false;
-    history_add(&entry->record.history, report, &set->arena);
+    if (report->origin == ORIGIN_REMOVAL)
+        workset_erase(entry);
+    else
+        history_add(&entry->record.history, report, &set->arena);
     workset_touch(set, entry);
     return true;
 }
@@ -135,7 +135,8 @@ static bool scrub_page(struct scrubbing *pass, const struct kind *kind, int64_t 
 
     bool ok = stmt_finish(&row, err);
     for (size_t i = 0; ok && i < count; i++)
-        ok = (tainted[i].is_damaged ? rewrite_columns : rewrite_history)(pass, &tainted[i], err);
+        ok = (tainted[i].record.damaged_part ? rewrite_columns : rewrite_history)(pass, &tainted[i],
+                                                                                  err);
     pass->rewritten += (int64_t)count;
     return ok;
 }

@@ -27,12 +27,16 @@ bool txn_is_retry(const struct txn *txn)
     return txn->is_retry;
 }
 
-static bool add_to_history(struct txn *txn, const struct report *report, struct error *err)
+static bool add_to_entry(struct txn *txn, struct entry *entry, const struct report *report,
+                         struct error *err)
 {
-    const struct value cluster = report->values[FIELD_CLUSTER];
-    struct entry *entry;
-    if (!workset_get(&txn->set, report->kind, value_is_set(cluster) ? cluster.text : NULL,
-                     report->values[FIELD_ID].text, &entry, err))
+    if (report->origin == ORIGIN_REMOVAL) {
+        if (workset_erase(entry))
+            workset_touch(&txn->set, entry);
+        entry->needs_drivers |= report->kind == &job_kind;
+        return true;
+    }
+    if (!row_check_whole(&entry->record, err))
         return false;
     /* An unchanged row costs no write. Ranked states carry their own times, so they are repeats. */
     if (report->origin == ORIGIN_POLL && !report->kind->ordered_by_rank) {
@@ -46,6 +50,18 @@ static bool add_to_history(struct txn *txn, const struct report *report, struct 
         txn->added_unparsed |= report->kind == &unparsed_kind;
     }
     return true;
+}
+
+static bool add_to_history(struct txn *txn, const struct report *report, struct error *err)
+{
+    const struct value cluster = report->values[FIELD_CLUSTER];
+    struct entry *entry;
+    if (!workset_get(&txn->set, report->kind, value_is_set(cluster) ? cluster.text : NULL,
+                     report->values[FIELD_ID].text, &entry, err))
+        return false;
+    /* Every write tells of its cluster in passing, and must not fail for that. */
+    const bool is_passed_over = report->kind == &cluster_kind && entry->record.damaged_part;
+    return is_passed_over || add_to_entry(txn, entry, report, err);
 }
 
 static void note_activity(struct txn *txn, const struct report *report)
@@ -65,7 +81,8 @@ static bool flush(struct txn *txn, struct error *err);
 static bool remove_all(struct txn *txn, const struct report *removal, struct error *err)
 {
     SCOPED(arena) arena = {0};
-    const struct query query = {removal->kind, removal->values[FIELD_CLUSTER].text};
+    const struct query query = {removal->kind, removal->values[FIELD_CLUSTER].text,
+                                .with_damaged = true};
     struct page page;
     if (!flush(txn, err) || !select_page(txn->set.db, &query, &page, &arena, err))
         return false;
@@ -104,11 +121,15 @@ static bool report_activity(struct txn *txn, struct error *err)
 static bool adopt_drivers(struct workset *set, struct entry *job, struct error *err)
 {
     struct query query = query_children(&job->record, &driver_kind, DRIVER_JOB, &set->arena);
-    query.with_history = true;
+    query.with_history = query.with_damaged = true;
     struct page drivers;
     if (!select_page(set->db, &query, &drivers, &set->arena, err))
         return false;
-    job_adopt_drivers(&job->record, drivers.records, drivers.count, &set->arena);
+    size_t whole = 0;
+    for (size_t i = 0; i < drivers.count; i++)
+        if (!drivers.records[i].damaged_part)
+            drivers.records[whole++] = drivers.records[i];
+    job_adopt_drivers(&job->record, drivers.records, whole, &set->arena);
     job->needs_drivers = false;
     job->unfolded = true;
     return true;
@@ -226,8 +247,7 @@ bool txn_remove(struct txn *txn, const struct record *record, struct error *err)
         return false;
     if (record->phase == PHASE_OPEN)
         change_mask_add_record(&txn->changed, record); /* someone may be waiting for its end */
-    entry->record.history = (struct history){0};
-    entry->unfolded = true;
+    workset_erase(entry);
     return workset_save(&txn->set, entry, err);
 }
 

@@ -48,7 +48,7 @@ static bool is_absent(struct workset *set, const struct kind *kind, const char *
     struct entry *entry;
     if (!workset_get(set, kind, cluster, id, &entry, err))
         return false;
-    *absent = history_is_empty(&entry->record.history);
+    *absent = history_is_empty(&entry->record.history) && !entry->record.damaged_part;
     return true;
 }
 

@@ -1,5 +1,7 @@
 #include "store/write/workset.h"
 
+#include "store/base/hash.h"
+#include "store/base/log.h"
 #include "store/model/kinds.h"
 
 static bool add_cluster_key(struct db *db, struct value id, int64_t *key, struct error *err)
@@ -63,6 +65,24 @@ static void note_stored(struct entry *entry)
     entry->stored_change_time = change_time(&entry->record);
 }
 
+/* A record may be met in every transaction, and one line says as much as a thousand. */
+static void log_damage_once(const struct error *damage)
+{
+    static _Thread_local uint64_t logged[256];
+    const uint64_t hash = hash_bytes(0, damage->message, strlen(damage->message));
+    if (logged[hash % COUNT(logged)] != hash)
+        log_error("%s", damage->message);
+    logged[hash % COUNT(logged)] = hash;
+}
+
+static void note_loaded(struct entry *entry)
+{
+    struct error damage;
+    if (!row_check_whole(&entry->record, &damage))
+        log_damage_once(&damage);
+    note_stored(entry);
+}
+
 static bool load(struct workset *set, struct entry *entry, struct error *err)
 {
     const struct wanted_row row = {&entry->key, &entry->record};
@@ -79,7 +99,7 @@ bool workset_get(struct workset *set, const struct kind *kind, const char *clust
         (is_new && !load(set, *entry, err)))
         return false;
     if (is_new)
-        note_stored(*entry);
+        note_loaded(*entry);
     return true;
 }
 
@@ -119,12 +139,14 @@ bool workset_fetch(struct workset *set, const struct record_name *names, size_t 
         if (!fetch_kind(set, all_kinds[k], added, added_count, err))
             return false;
     for (size_t i = 0; i < added_count; i++)
-        note_stored(added[i]);
+        note_loaded(added[i]);
     return true;
 }
 
 void workset_touch(struct workset *set, struct entry *entry)
 {
+    if (entry->record.damaged_part)
+        return;
     entry->unfolded = true;
     if (entry->unsaved)
         return;
@@ -132,6 +154,15 @@ void workset_touch(struct workset *set, struct entry *entry)
     entry->next_unsaved = NULL;
     *(set->first_unsaved ? &set->last_unsaved->next_unsaved : &set->first_unsaved) = entry;
     set->last_unsaved = entry;
+}
+
+bool workset_erase(struct entry *entry)
+{
+    const bool existed = entry->record.damaged_part || !history_is_empty(&entry->record.history);
+    entry->record.history = (struct history){0};
+    entry->record.damaged_part = NULL;
+    entry->unfolded = true;
+    return existed;
 }
 
 const struct record *workset_record(struct workset *set, struct entry *entry)

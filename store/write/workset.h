@@ -26,7 +26,8 @@ struct workset {
     struct sql sql;
 };
 
-/* Gives an entry even for a record that does not exist: its history is then empty. */
+/* Gives an entry even for a record that does not exist: its history is then empty. So is that
+ * of a damaged record, which is logged, counts as absent, and is never saved unless removed. */
 bool workset_get(struct workset *set, const struct kind *kind, const char *cluster, const char *id,
                  struct entry **entry, struct error *err);
 
@@ -41,6 +42,9 @@ bool workset_fetch(struct workset *set, const struct record_name *names, size_t 
 
 /* Call after changing the entry's history. */
 void workset_touch(struct workset *set, struct entry *entry);
+
+/* Empties its history, whether or not that could be read. Says whether there was any. */
+bool workset_erase(struct entry *entry);
 
 /* The record, folded if need be; NULL if it does not exist. */
 const struct record *workset_record(struct workset *set, struct entry *entry);

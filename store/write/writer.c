@@ -30,7 +30,7 @@ struct writer {
 static bool is_refusal(const struct error *err)
 {
     return err->kind == ERROR_INVALID || err->kind == ERROR_NOT_FOUND ||
-           err->kind == ERROR_CONFLICT;
+           err->kind == ERROR_CONFLICT || err->kind == ERROR_DAMAGED;
 }
 
 static bool apply_one(struct write *write, struct txn *txn, struct error *err)

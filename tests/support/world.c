@@ -220,3 +220,22 @@ const char *sql_column(struct world *world, const char *sql)
     assert_ok(stmt_finish(&row, &err), err);
     return arena_string(&world->arena, buffer_text(&cells));
 }
+
+struct statement {
+    const char *sql;
+    struct value value;
+};
+
+static bool run_statement(void *context, struct txn *txn, struct error *err)
+{
+    const struct statement *statement = context;
+    struct db *db;
+    return txn_reader(txn, &db, err) && db_run(db, statement->sql, ARGS(statement->value), err);
+}
+
+void sql_write(struct world *world, const char *sql, struct value value)
+{
+    struct error err;
+    assert_ok(store_write(world->api.store, run_statement, &(struct statement){sql, value}, &err),
+              err);
+}

@@ -65,3 +65,6 @@ bool bytes_contain(struct bytes bytes, const char *text);
 
 /* The first column of each row, with spaces between. It reads a snapshot. */
 const char *sql_column(struct world *world, const char *sql);
+
+/* Changes the database behind the store's back. `value` is ?1. */
+void sql_write(struct world *world, const char *sql, struct value value);
