@@ -139,13 +139,30 @@ static void render_missing(struct jw *out, const struct page *feeds)
     jw_end_array(out);
 }
 
+/* A poll that Ray refuses never learns its session, so only its name says whose feed it is. */
+static bool select_feeds(const struct detail *detail, const struct record *cluster,
+                         struct page *feeds, struct error *err)
+{
+    struct query queries[] = {{&feed_kind, record_id(cluster)}, {&feed_kind}};
+    query_where(&queries[1], FEED_CLUSTER_NAME, cluster->values[CLUSTER_NAME], detail->arena);
+    const bool may_be_meant = cluster->phase == PHASE_OPEN && record_text(cluster, CLUSTER_NAME);
+    *feeds = (struct page){0};
+    for (size_t i = 0; i < (may_be_meant ? COUNT(queries) : 1); i++) {
+        struct page page;
+        if (!select_page(detail->db, &queries[i], &page, detail->arena, err))
+            return false;
+        for (size_t k = 0; k < page.count; k++)
+            ARENA_PUSH(detail->arena, feeds->records, feeds->count) = page.records[k];
+    }
+    return true;
+}
+
 static bool add_feeds(const struct detail *detail, const struct record *cluster, struct error *err)
 {
-    const struct query of_feeds = {&feed_kind, record_id(cluster)};
     const struct query of_unparsed = {&unparsed_kind, record_id(cluster)};
     struct page feeds;
     struct summary unparsed;
-    if (!select_page(detail->db, &of_feeds, &feeds, detail->arena, err) ||
+    if (!select_feeds(detail, cluster, &feeds, err) ||
         !select_summary(detail->db, &of_unparsed, UNPARSED_SOURCE_TYPE, &unparsed, detail->arena,
                         err))
         return false;

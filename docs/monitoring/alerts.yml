@@ -39,6 +39,15 @@ groups:
         annotations:
           summary: "Feed {{ $labels.feed }} of {{ $labels.cluster }} is silent"
 
+      # One that gets no answer at all is the silent feed above.
+      - alert: RunledgerFeedFailing
+        expr: runledger_feed_failing == 1 unless ignoring (reason) runledger_feed_age_seconds > 120
+        for: 3m
+        labels:
+          severity: warning
+        annotations:
+          summary: "Feed {{ $labels.feed }} is failing: {{ $labels.reason }}"
+
       - alert: RunledgerDiskLow
         expr: runledger_disk_available_bytes / runledger_disk_size_bytes < 0.1
         for: 5m

@@ -16,6 +16,20 @@ export function liveTests() {
     });
   });
 
+  it('says why a feed is failing, before and after it has a cluster', async (test) => {
+    const server = await emptyServer(test);
+    const error = 'answered 401 <b>for now</b>';
+    const feed = { id: 'poll head', type: 'POLL', status: 'FAILING', error, cluster_name: 'prod' };
+    await server.call('POST', 'events', [
+      { source_type: 'RUNLEDGER_FEED', timestamp: 1, event_data: feed },
+    ]);
+    const failure = (page) => page.getByText(`poll head is failing: ${error}`).waitFor();
+    await withPage(server.url, failure);
+    await server.call('POST', 'runs?cluster=c&cluster_name=prod', { name: 'first' });
+    await withPage(server.url, failure);
+    await withPage(`${server.url}#/clusters/c`, failure);
+  });
+
   it('updates a list and keeps scroll, focus, selection and an open panel', async (test) => {
     const server = await emptyServer(test);
     const names = Array.from({ length: 40 }, (_, index) => `run-${index}`);

@@ -91,6 +91,32 @@ tests:
             exp_annotations: {summary: Feed collected of c is silent}
       - {alertname: RunledgerFeedSilent, eval_time: 61m}
 
+  - name: a failing feed fires with its reason, even with no cluster, unless it is silent
+    interval: 1m
+    input_series:
+      - series: runledger_feed_failing{feed="first", reason="401"}
+        values: 1x5 stale
+      - series: runledger_feed_failing{cluster="c", feed="refused", reason="403"}
+        values: 1x5 stale
+      - series: runledger_feed_age_seconds{cluster="c", feed="refused"}
+        values: 8x9
+      - series: runledger_feed_failing{cluster="c", feed="silent", reason="no route"}
+        values: 1x9
+      - series: runledger_feed_age_seconds{cluster="c", feed="silent"}
+        values: 20+60x9
+      - series: runledger_feed_failing{cluster="c", feed="healthy"}
+        values: 0x9
+    alert_rule_test:
+      - {alertname: RunledgerFeedFailing, eval_time: 2m}
+      - alertname: RunledgerFeedFailing
+        eval_time: 4m
+        exp_alerts:
+          - exp_labels: {severity: warning, feed: first, reason: "401"}
+            exp_annotations: {summary: "Feed first is failing: 401"}
+          - exp_labels: {severity: warning, cluster: c, feed: refused, reason: "403"}
+            exp_annotations: {summary: "Feed refused is failing: 403"}
+      - {alertname: RunledgerFeedFailing, eval_time: 7m}
+
   - name: the disk is low, and not just for a moment
     interval: 1m
     input_series:

@@ -43,6 +43,7 @@ const REASONS = {
   job_ended: 'its job ended',
   declared_ended: 'it was declared ended, or a new session took its address',
   head_node_died: 'its head node died',
+  collector_stopped: 'its collector was stopped, and did not come back',
   no_answer: 'it stopped answering',
   cluster_ended: 'its cluster ended',
   cluster_lost: 'its cluster stopped answering',

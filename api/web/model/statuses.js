@@ -12,7 +12,7 @@ const TONES = [
   ['retrying', /^(RESTARTING|RESIZING|RESCHEDULING)$/],
   ['good', /^(FINISHED|SUCCEEDED|TERMINATED)$/],
   ['stopped', /^(ABORTED|STOPPED)$/],
-  ['bad', /^(ERRORED|ERROR|FAILED|LOST|UNREADABLE)$/],
+  ['bad', /^(ERRORED|ERROR|FAILED|FAILING|LOST|UNREADABLE)$/],
   ['over', /^/],
 ];
 

@@ -4,7 +4,7 @@ import { h } from '../core/dom.js';
 import { plural } from '../core/format.js';
 import { listHref } from '../core/route.js';
 import { curlButton } from '../parts/controls.js';
-import { FEED_COLUMNS } from '../parts/feeds.js';
+import { FEED_COLUMNS, feedFailures } from '../parts/feeds.js';
 import { tree } from '../parts/fields.js';
 import { card, emptyNote, notice } from '../parts/frames.js';
 import { icon } from '../parts/icons.js';
@@ -28,6 +28,7 @@ export async function clusterExtras({ id, feeds, missing, unparsed }) {
         icon('external'),
       ),
     cards: [
+      ...feedFailures(feeds),
       card(
         { title: 'Feeds', actions: curlButton(apiUrl('feeds', { cluster })) },
         feeds.length

@@ -11,7 +11,7 @@ import { OPEN_RUN } from '../model/statuses.js';
 import * as column from '../parts/columns.js';
 import { curlButton, periodPicker } from '../parts/controls.js';
 import { dayChart } from '../parts/day-chart.js';
-import { feedHealth } from '../parts/feeds.js';
+import { feedFailures, feedHealth } from '../parts/feeds.js';
 import { card, emptyNote, figureRow, pageHeader } from '../parts/frames.js';
 import { fieldsOf, table } from '../parts/table.js';
 import { moment, statusBadge } from '../parts/values.js';
@@ -44,21 +44,23 @@ export async function overviewView(route) {
   const failedUrl = apiUrl('runs', { ...failed, limit: FAILED_ROWS, fields: failedFields });
   const usageUrl = apiUrl('insights/usage', { group_by: 'day', 'start_time.gte': dates[0] });
 
-  /** @type {[Summary, Listing, Listing, Usage, Failures, Row[]]} */
-  const [counts, open, failedRuns, usage, failures, clusters] = await Promise.all([
+  /** @type {[Summary, Listing, Listing, Usage, Failures, Row[], Listing]} */
+  const [counts, open, failedRuns, usage, failures, clusters, failing] = await Promise.all([
     get(apiUrl('summary/runs', { ...OPEN, group_by: 'status' })),
     get(openUrl),
     get(failedUrl),
     get(usageUrl),
     get(apiUrl('insights/failures', { since: dates[0] })),
     loadClusters(),
+    get(apiUrl('feeds', { status: 'failing', limit: ROWS })),
   ]);
   const view = { title: 'Overview', kinds: ['runs', 'attempts', 'clusters'] };
-  if (!clusters.length) return { ...view, body: welcome() };
+  if (!clusters.length) return { ...view, body: [feedFailures(failing.items), welcome()] };
   await loadNamesFor(open.items);
 
   const body = [
     pageHeader({ title: 'Overview', actions: periodPicker(dates.length) }),
+    feedFailures(failing.items),
     figures(counts, usage, dates.length),
     card(
       {

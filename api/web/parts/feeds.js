@@ -1,8 +1,10 @@
 // The feeds that bring a cluster's events.
 import { h } from '../core/dom.js';
 import { recency, words } from '../core/format.js';
+import { recordHref } from '../core/route.js';
 import { toneOf } from '../model/statuses.js';
 import * as column from './columns.js';
+import { notice } from './frames.js';
 import { icon } from './icons.js';
 
 /** @type {Column[]} */
@@ -23,7 +25,8 @@ export function feedHealth(feeds) {
   return feeds.map(({ id, type, status, last_heard_time: heard, missing }) => {
     const isLacking = status === 'ACTIVE' && missing?.length > 0;
     const tone = isLacking ? 'stopped' : status === 'ACTIVE' ? 'good' : toneOf(status);
-    const state = isLacking ? 'incomplete, ' : status === 'LOST' ? 'lost, ' : '';
+    const trouble = isLacking ? 'incomplete' : status !== 'ACTIVE' && status?.toLowerCase();
+    const state = trouble ? `${trouble}, ` : '';
     return h(
       `span.feed.${tone}`,
       { title: id },
@@ -32,4 +35,19 @@ export function feedHealth(feeds) {
       h('span.muted', state, heard ? `heard ${recency(Date.parse(heard))}` : 'never heard'),
     );
   });
+}
+
+/**
+ * Why each of these feeds is failing, if it is.
+ * @param {Row[]} feeds
+ */
+export function feedFailures(feeds) {
+  return feeds
+    .filter(({ error }) => error)
+    .map(({ id, cluster, error }) =>
+      notice(
+        cluster ? h('a', { href: recordHref('clusters', { id: cluster }) }, id) : id,
+        ` is failing: ${error}`,
+      ),
+    );
 }

@@ -14,6 +14,9 @@ extern const struct kind cluster_kind;
 // clang-format on
 FIELD_CONSTANTS(CLUSTER);
 
+/* How Ray begins the state_message of a node that was told to stop, and did not fail. */
+#define ORDERLY_DEATH "Expected termination"
+
 /* Whether the report shows that its cluster was in use at its time. */
 bool report_shows_activity(const struct report *report);
 

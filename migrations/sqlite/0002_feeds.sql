@@ -1,0 +1,2 @@
+ALTER TABLE feeds ADD COLUMN error TEXT;
+ALTER TABLE feeds ADD COLUMN cluster_name TEXT;
