@@ -105,10 +105,10 @@ export const KINDS = {
   tasks: {
     one: 'task',
     about: 'Each attempt of every task.',
-    name: (row) => row.func_or_class_name ?? row.name ?? (row.type && words(row.type)),
+    name: (row) => row.name ?? row.func_or_class_name ?? (row.type && words(row.type)),
     bars: 'func_or_class_name',
     columns: [
-      column.title('Task', 'tasks', 'func_or_class_name'),
+      column.title('Task', 'tasks', 'name', 'func_or_class_name'),
       status,
       column.text('Error', 'error_message', 'fill'),
       job,

@@ -13,13 +13,13 @@ const LONGEST_CELL = 300;
  * @param {string} kind
  * @returns {Column}
  */
-export function title(label, kind, field = 'id') {
+export function title(label, kind, field = 'id', fallback = field) {
   return {
     label,
-    fields: [field],
+    fields: [...new Set([field, fallback])],
     style: 'title',
     cell: (row) => {
-      const name = field !== 'id' && row[field];
+      const name = field !== 'id' && (row[field] || row[fallback]);
       const id = format.shortId(row.id);
       return [
         h('a', { href: recordHref(kind, row), title: name || row.id }, name || id),
