@@ -157,10 +157,13 @@ static CURLcode perform(struct client *client, struct transfer *transfer)
     return result;
 }
 
-static bool explain_refusal(const char *server, const struct client_reply *reply, struct error *err)
+static bool explain_refusal(const char *server, const char *token, const struct client_reply *reply,
+                            struct error *err)
 {
     json_auto_t *problem = json_parse(reply->body.data, reply->body.size, JSON_STRICT_NUMBERS, err);
     const char *detail = json_string_value(json_member(problem, "detail"));
+    if (detail && token && strstr(detail, token))
+        detail = NULL; /* a proxy may repeat what it refuses */
     const enum error_kind kind = reply->status == 413   ? ERROR_TOO_LARGE
                                  : reply->status == 404 ? ERROR_NOT_FOUND
                                  : reply->status == 400 ? ERROR_INVALID
@@ -212,5 +215,5 @@ bool client_send(struct client *client, const struct client_request *request,
             err, ERROR_SYSTEM,
             "%s needs a token: set RUNLEDGER_WRITE_TOKEN, or RUNLEDGER_READ_TOKEN to export",
             buffer_text(&server));
-    return explain_refusal(buffer_text(&server), reply, err);
+    return explain_refusal(buffer_text(&server), client->bearer_token, reply, err);
 }

@@ -43,7 +43,8 @@ struct jw event_begin(struct buffer *events, const char *type, const char *clust
     struct jw event = {events};
     jw_begin_object(&event);
     jw_string(jw_key(&event, "source_type"), type);
-    jw_string(jw_key(&event, "cluster"), cluster);
+    if (cluster)
+        jw_string(jw_key(&event, "cluster"), cluster);
     jw_int(jw_key(&event, "timestamp_ns"), time);
     return event;
 }
@@ -57,14 +58,24 @@ void event_end(struct jw *event)
 void feed_put_status(const struct feed *feed, const struct feed_status *status,
                      struct buffer *events)
 {
-    struct jw event = event_begin(events, "RUNLEDGER_FEED", status->cluster, status->heard);
+    const bool is_failing = status->error && *status->error;
+    struct jw event = event_begin(events, "RUNLEDGER_FEED", status->cluster,
+                                  status->heard ? status->heard : time_now());
     jw_begin_object(jw_key(&event, "event_data"));
     jw_string(jw_key(&event, "id"), feed->id);
-    jw_string(jw_key(&event, "status"), "ACTIVE");
+    jw_string(jw_key(&event, "status"), status->has_stopped ? "STOPPED"
+                                        : is_failing        ? "FAILING"
+                                                            : "ACTIVE");
+    if (is_failing)
+        jw_string(jw_key(&event, "error"), status->error);
+    if (!status->cluster)
+        jw_string(jw_key(&event, "cluster_name"), feed->name);
     jw_string(jw_key(&event, "type"), feed->type);
     jw_string(jw_key(&event, "collector"), feed->feeds->collector);
-    jw_time(jw_key(&event, "start_time"), status->heard);
-    jw_time(jw_key(&event, "last_heard_time"), status->heard);
+    if (status->heard) {
+        jw_time(jw_key(&event, "start_time"), status->heard);
+        jw_time(jw_key(&event, "last_heard_time"), status->heard);
+    }
     jw_bool(jw_key(&event, "brings_tasks"), status->brings_tasks);
     jw_begin_array(jw_key(&event, "missing"));
     for (size_t i = 0; i < status->missing_count; i++)

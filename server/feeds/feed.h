@@ -2,6 +2,7 @@
 #pragma once
 
 #include "server/feeds/feeds.h"
+#include "server/feeds/ray_token.h"
 #include "store/base/json_writer.h"
 
 struct feed {
@@ -11,6 +12,7 @@ struct feed {
     const char *target;
     const char *id; /* on its clusters' records, and in the log */
     struct sink *sink;
+    struct token_source token;
 
     /* Runs until the feeds stop, and says whether it delivered all that it had. */
     bool (*run)(struct feed *feed);
@@ -37,11 +39,13 @@ struct jw event_begin(struct buffer *events, const char *type, const char *clust
 void event_end(struct jw *event);
 
 struct feed_status {
-    const char *cluster;
-    int64_t heard;
+    const char *cluster; /* NULL if a poll could not learn it */
+    int64_t heard;       /* 0 if it has not been */
     bool brings_tasks;
     const char *const *missing; /* what the feed knows it did not get; NULL items are skipped */
     size_t missing_count;
+    const char *error; /* why it is failing; NULL or empty if it is not */
+    bool has_stopped;
 };
 
 /* Appends the event that keeps the feed's record on a cluster. */

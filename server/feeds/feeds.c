@@ -1,7 +1,5 @@
-#include <stdlib.h>
 #include <unistd.h>
 
-#include "server/config/credentials.h"
 #include "server/feeds/feed.h"
 #include "store/base/log.h"
 #include "store/base/text.h"
@@ -48,19 +46,40 @@ static bool add_feed(struct feeds *feeds, const char *option, const char *given,
     return true;
 }
 
-/* Never from the command line, which every user of the machine can read. */
-static bool read_token(struct feeds *feeds, const char *path, struct error *err)
+/* The FILE of NAME=FILE or URL=FILE, if that means this feed. */
+static const char *file_for(const struct feed *feed, const char *given)
 {
-    static const char *const variables[] = {"RUNLEDGER_POLL_TOKEN", "RAY_AUTH_TOKEN"};
-    const char *text;
-    if (path)
-        return (credentials_read(path, &text, &feeds->arena, err) &&
-                token_parse(text, &feeds->poll_token, &feeds->arena, err)) ||
-               error_wrap(err, "--poll-token-file %s: ", path);
-    for (size_t i = 0; i < COUNT(variables); i++)
-        if ((text = getenv(variables[i])) && *text)
-            return token_parse(text, &feeds->poll_token, &feeds->arena, err) ||
-                   error_wrap(err, "%s: ", variables[i]);
+    const char *const keys[] = {feed->name, feed->target};
+    for (size_t i = 0; feed->run == poll_run && i < COUNT(keys); i++)
+        if (keys[i] && text_starts_with(given, keys[i]) && given[strlen(keys[i])] == '=')
+            return given + strlen(keys[i]) + 1;
+    return NULL;
+}
+
+/* Never from the command line itself, which every user of the machine can read. */
+static bool find_tokens(struct feeds *feeds, struct error *err)
+{
+    const struct texts *files = &feeds->options->poll_tokens;
+    const char **paths = ARENA_NEW(&feeds->arena, const char *, feeds->count), *for_all = NULL;
+    for (size_t i = 0; i < files->count; i++) {
+        const char *given = files->items[i];
+        bool is_for_some = false;
+        for (size_t k = 0; k < feeds->count; k++) {
+            const char *path = file_for(&feeds->items[k], given);
+            paths[k] = path ? path : paths[k];
+            is_for_some |= path != NULL;
+        }
+        if (!is_for_some && strchr(given, '=') && access(given, F_OK) != 0)
+            return error_invalid(err, "--poll-token-file: no such file, and what is before its = "
+                                      "is not the NAME or URL of a --poll");
+        for_all = is_for_some ? for_all : given;
+    }
+    for (size_t k = 0; k < feeds->count; k++) {
+        struct feed *feed = &feeds->items[k];
+        if (feed->run == poll_run &&
+            !token_source_find(&feed->token, paths[k] ? paths[k] : for_all, &feeds->arena, err))
+            return error_wrap(err, "%s: ", feed->id);
+    }
     return true;
 }
 
@@ -80,9 +99,7 @@ bool feeds_configure(struct feeds *feeds, const struct options *options, struct 
     for (size_t i = 0; i < options->poll.count; i++)
         if (!add_feed(feeds, "poll", options->poll.items[i], err))
             return false;
-    const struct texts *files = &options->poll_tokens;
-    return !options->poll.count ||
-           read_token(feeds, files->count ? files->items[files->count - 1] : NULL, err);
+    return !options->poll.count || find_tokens(feeds, err);
 }
 
 static void *run(void *context)

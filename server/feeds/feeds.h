@@ -12,8 +12,7 @@ struct feed;
 /* All zeroes is none. */
 struct feeds {
     const struct options *options;
-    struct store *store; /* NULL in a collector */
-    const char *poll_token;
+    struct store *store;   /* NULL in a collector */
     const char *collector; /* this machine's name, if the events go to another runledger */
     struct feed *items;
     const char **ids;

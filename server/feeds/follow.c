@@ -1,46 +1,45 @@
 /* --follow: finds the sessions under a folder, and tails their export files. It looks at them
- * afresh several times a second, which works on any file system and holds no file open. */
+ * afresh, by a rota, which works on any file system and holds no file open. */
 #include <dirent.h>
 #include <errno.h>
-#include <fcntl.h>
 #include <stdlib.h>
 #include <sys/stat.h>
-#include <unistd.h>
 
-#include "server/feeds/feed.h"
-#include "server/feeds/tail.h"
+#include "api/json/json.h"
+#include "server/feeds/followed_session.h"
+#include "server/feeds/rota.h"
 #include "server/ingest/files.h"
 #include "store/base/log.h"
 #include "store/base/text.h"
-#include "store/base/timestamp.h"
 
 #define SCAN_INTERVAL (200 * MILLISECOND)
 
 /* A dying Ray gets its signal when we get ours, and writes its last events after that. */
 #define QUIET_BEFORE_EXIT (2 * SECOND)
 
-enum { SEARCH_DEPTH = 3 };
+/* Both spare a receiver the heartbeats of a collector with many finished sessions. */
+#define SLOW_HEARTBEAT MINUTE
+#define ENDS_CHECKED_EVERY (5 * MINUTE)
 
-/* Enough to tell that a file has not changed. */
-struct stamp {
-    uint64_t inode, size;
-    int64_t changed_s, changed_ns;
-};
+enum { SEARCH_DEPTH = 3, ENTRIES_PER_LOOK = 100 };
 
-struct followed_session {
-    const char *cluster;
-    struct bookmarks bookmarks;
-    bool has_bookmarks;
-    struct map stamps; /* by path */
-    bool has_events, brings_tasks;
-    char unreadable[256]; /* the first failure of the latest scan */
-    int64_t announced;    /* when its status was last sent; 0 if there is news */
+/* It may be a session, lie inside one, or hold some. Links are judged by where they lead. */
+struct folder {
+    struct rota_place place;
+    const char *path;
+    int depth; /* how much further down sessions may be */
+    struct followed_session *session;
+    int64_t listed;       /* its time of change when it was last listed */
+    size_t looks_to_skip; /* before it is listed anyway, since not every file system keeps that */
 };
 
 struct follower {
     struct feed *feed;
+    struct map folders;  /* by path */
     struct map sessions; /* by cluster */
+    struct rota rota;
     struct arena arena;
+    int64_t ends_checked;
     bool saw_change, warned_of_folder, warned_of_stray;
 };
 
@@ -49,158 +48,37 @@ static void forget_sessions(struct follower *follower)
 {
     for (const struct map_entry *entry = follower->sessions.first; entry; entry = entry->next)
         bookmarks_release(&((struct followed_session *)entry->value)->bookmarks);
-    follower->sessions = (struct map){0};
+    follower->folders = follower->sessions = (struct map){0};
+    follower->rota = (struct rota){0};
     arena_release(&follower->arena);
 }
 
-static void note_unreadable(struct followed_session *session, const char *path, int cause)
+static struct folder *add_folder(struct follower *follower, const char *path, int depth)
 {
-    if (*session->unreadable)
-        return;
-    snprintf(session->unreadable, sizeof session->unreadable, "%.150s cannot be read: %s",
-             file_name_of(path), strerror(cause));
+    struct map_entry *entry = map_entry(&follower->folders, &follower->arena, path, strlen(path));
+    if (!entry->value)
+        entry->value = ARENA_NEW(&follower->arena, struct folder, 1);
+    struct folder *folder = entry->value;
+    folder->place.folder = folder;
+    folder->path = entry->key;
+    folder->depth = MAX(folder->depth, depth);
+    rota_add(&follower->rota, &folder->place, &follower->arena);
+    return folder;
 }
 
-struct changed {
-    const char *path;
-    struct stamp *known, now;
-};
-
-static bool read_file(struct follower *follower, struct followed_session *session,
-                      const struct changed *change, int file, struct error *err)
+static struct followed_session *find_session(struct follower *follower, const char *cluster)
 {
-    const char *path = change->path;
-    struct feed *feed = follower->feed;
-    if (!session->has_bookmarks &&
-        !bookmarks_load(&session->bookmarks, feed->sink, session->cluster, err))
-        return false;
-    const bool is_tasks = text_starts_with(file_name_of(path), "event_EXPORT_TASK");
-    if (is_tasks && !session->brings_tasks)
-        session->announced = 0;
-    session->brings_tasks |= is_tasks;
-    session->has_bookmarks = session->has_events = true;
-
-    feed->sink->source = path;
-    struct tail tail = {feed->sink, &session->bookmarks, file, file_name_of(path),
-                        &feed->feeds->must_stop};
-    const bool ok = tail_read(&tail, err);
-    feed->sink->source = feed->id;
-    follower->saw_change |= !tail.read_error;
-    if (tail.read_error)
-        note_unreadable(session, path, tail.read_error);
-    else
-        *change->known = change->now;
-    return ok;
-}
-
-static int oldest_first(const void *left, const void *right)
-{
-    return compare_oldest_first(file_name_of(((const struct changed *)left)->path),
-                                file_name_of(((const struct changed *)right)->path));
-}
-
-static size_t find_changes(struct follower *follower, struct followed_session *session,
-                           const char *folder, struct changed **changes, struct arena *arena)
-{
-    DIR *listing = opendir(folder);
-    size_t count = 0;
-    if (!listing && errno != ENOENT && errno != ENOTDIR)
-        note_unreadable(session, folder, errno);
-    for (const struct dirent *entry; listing && (entry = readdir(listing));) {
-        struct stat file;
-        if (!is_export_file(entry->d_name) || strstr(entry->d_name, ".gz") ||
-            fstatat(dirfd(listing), entry->d_name, &file, 0) != 0 || !S_ISREG(file.st_mode) ||
-            !file.st_size)
-            continue;
-        const char *path = arena_printf(arena, "%s/%s", folder, entry->d_name);
-        struct map_entry *known = map_entry(&session->stamps, &follower->arena, path, strlen(path));
-        if (!known->value)
-            known->value = ARENA_NEW(&follower->arena, struct stamp, 1);
-        const struct stamp now = {file.st_ino, (uint64_t)file.st_size, file.st_ctim.tv_sec,
-                                  file.st_ctim.tv_nsec};
-        if (memcmp(known->value, &now, sizeof now) != 0)
-            ARENA_PUSH(arena, *changes, count) = (struct changed){path, known->value, now};
-    }
-    if (listing)
-        closedir(listing);
-    if (count)
-        qsort(*changes, count, sizeof **changes, oldest_first);
-    return count;
-}
-
-static bool scan_folder(struct follower *follower, struct followed_session *session,
-                        const char *folder, struct error *err)
-{
-    SCOPED(arena) arena = {0};
-    struct changed *changes = NULL;
-    const size_t count = find_changes(follower, session, folder, &changes, &arena);
-    for (size_t i = 0; i < count; i++) {
-        const int file = open(changes[i].path, O_RDONLY | O_CLOEXEC);
-        if (file < 0) {
-            if (errno != ENOENT)
-                note_unreadable(session, changes[i].path, errno);
-            continue;
-        }
-        const bool ok = read_file(follower, session, &changes[i], file, err);
-        close(file);
-        if (!ok)
-            return false;
-    }
-    return true;
-}
-
-/* Our own follower is there whenever the server is, so it speaks only when it has read something.
- * A collector must also show that it is still there. */
-static bool announce(struct follower *follower, struct followed_session *session,
-                     bool read_something, struct error *err)
-{
-    struct feed *feed = follower->feed;
-    const int64_t now = time_monotonic();
-    const bool is_due = now - session->announced >= feed_heartbeat_interval(feed);
-    const bool is_idle = !read_something && !feed->feeds->collector;
-    if ((!session->has_events && !*session->unreadable) ||
-        (session->announced && (!is_due || is_idle)))
-        return true;
-    session->announced = now;
-    const char *missing = *session->unreadable ? session->unreadable : NULL;
-    SCOPED(buffer) event = {0};
-    feed_put_status(
-        feed,
-        &(struct feed_status){session->cluster, time_now(), session->brings_tasks, &missing, 1},
-        &event);
-    return sink_add_lines(feed->sink, &event, err);
-}
-
-static bool scan_session(struct follower *follower, const char *path, const char *cluster,
-                         struct error *err)
-{
-    static const char *const folders[] = {"/logs/export_events", "/export_events", ""};
     struct error unusable;
-    if (!cluster_id_check("", cluster, &unusable))
-        return true;
+    if (!cluster || !cluster_id_check("", cluster, &unusable))
+        return NULL;
     struct map_entry *entry =
         map_entry(&follower->sessions, &follower->arena, cluster, strlen(cluster));
-    if (!entry->value)
-        entry->value = ARENA_NEW(&follower->arena, struct followed_session, 1);
-    struct followed_session *session = entry->value;
-    struct sink *sink = follower->feed->sink;
-    sink->sender.cluster = session->cluster = entry->key;
-
-    SCOPED(arena) arena = {0};
-    const bool saw_change_before = follower->saw_change;
-    const bool was_readable = !*session->unreadable;
-    follower->saw_change = false;
-    *session->unreadable = 0;
-    for (size_t i = 0; i < COUNT(folders); i++)
-        if (!scan_folder(follower, session, arena_printf(&arena, "%s%s", path, folders[i]), err))
-            return false;
-    if (was_readable && *session->unreadable)
-        log_warning("%s: %s", follower->feed->id, session->unreadable);
-    if (was_readable != !*session->unreadable)
-        session->announced = 0;
-    const bool read_something = follower->saw_change;
-    follower->saw_change |= saw_change_before;
-    return announce(follower, session, read_something, err);
+    if (!entry->value) {
+        struct followed_session *session = ARENA_NEW(&follower->arena, struct followed_session, 1);
+        *session = (struct followed_session){follower->feed, entry->key, &follower->arena};
+        entry->value = session;
+    }
+    return entry->value;
 }
 
 static void note_stray(struct follower *follower, const char *folder)
@@ -219,61 +97,164 @@ static bool may_hold_sessions(const struct dirent *entry, bool is_in_session)
            (is_in_session ? text_starts_with(entry->d_name, "session_") : entry->d_name[0] != '.');
 }
 
-/* The folder may be a session, lie inside one, or hold some. Links are judged by where they lead.
- */
-static bool search(struct follower *follower, const char *folder, int depth, struct error *err)
+static void note_absence(struct follower *follower, const struct folder *folder)
+{
+    if (folder->depth < SEARCH_DEPTH || follower->warned_of_folder)
+        return;
+    log_warning("%s: %s; waiting for it", follower->feed->id, strerror(errno));
+    follower->warned_of_folder = true;
+}
+
+static void list_folder(struct follower *follower, struct folder *folder, const char *path,
+                        bool is_in_session)
+{
+    SCOPED(buffer) child = {0};
+    size_t count = 0;
+    DIR *listing = opendir(path);
+    if (!listing) {
+        note_absence(follower, folder);
+        return;
+    }
+    for (const struct dirent *entry; (entry = readdir(listing)); count++) {
+        if (!is_in_session && is_export_file(entry->d_name)) {
+            note_stray(follower, path);
+        } else if (may_hold_sessions(entry, is_in_session)) {
+            child.size = 0;
+            buffer_printf(&child, "%s/%s", path, entry->d_name);
+            add_folder(follower, buffer_text(&child), folder->depth - 1);
+        }
+    }
+    closedir(listing);
+    folder->looks_to_skip =
+        folder->place.is_lively || folder->depth == SEARCH_DEPTH ? count / ENTRIES_PER_LOOK : 0;
+}
+
+static bool look_at(struct follower *follower, struct folder *folder, struct error *err)
 {
     SCOPED(arena) arena = {0};
-    char *real_path = realpath(folder, NULL);
-    const char *path = real_path ? arena_string(&arena, real_path) : NULL;
-    free(real_path);
-    const char *cluster = path ? session_in_path(arena_printf(&arena, "%s/", path), &arena) : NULL;
-    if (cluster && !scan_session(follower, path, cluster, err))
+    char path[PATH_MAX];
+    struct stat status;
+    if (!realpath(folder->path, path) || stat(path, &status) != 0) {
+        note_absence(follower, folder);
+        folder->place.has_left = true;
+        folder->session = NULL;
+        return true;
+    }
+    const char *cluster = session_in_path(arena_printf(&arena, "%s/", path), &arena);
+    struct look look = {time_of_change(&status)};
+    if (folder->depth && (folder->listed != look.changed || !folder->looks_to_skip--)) {
+        folder->listed = look.changed;
+        folder->looks_to_skip = 0;
+        list_folder(follower, folder, path, cluster);
+    }
+    folder->session = find_session(follower, cluster);
+    if (folder->session && !followed_session_read(folder->session, path, &look, err))
         return false;
+    follower->saw_change |= look.has_read;
+    rota_note_look(&folder->place, look.changed, time_monotonic());
+    return true;
+}
 
-    DIR *listing = path && depth ? opendir(path) : NULL;
-    if (!listing && depth == SEARCH_DEPTH && !follower->warned_of_folder) {
-        log_warning("%s: %s; waiting for it", follower->feed->id, strerror(errno));
-        follower->warned_of_folder = true;
+static bool look_round(struct follower *follower, bool at_all, struct error *err)
+{
+    rota_plan(&follower->rota, time_monotonic());
+    add_folder(follower, follower->feed->target, SEARCH_DEPTH)->place.is_due = true;
+    for (size_t i = 0; i < follower->rota.count && !follower->feed->feeds->must_stop; i++) {
+        struct folder *folder = follower->rota.places[i]->folder;
+        if (at_all)
+            folder->looks_to_skip = 0;
+        if ((at_all || folder->place.is_due) && !look_at(follower, folder, err))
+            return false;
     }
-    bool ok = true;
-    for (const struct dirent *entry; ok && listing && (entry = readdir(listing));) {
-        if (!cluster && is_export_file(entry->d_name))
-            note_stray(follower, path);
-        else if (may_hold_sessions(entry, cluster))
-            ok = search(follower, arena_printf(&arena, "%s/%s", path, entry->d_name), depth - 1,
-                        err);
+    return true;
+}
+
+static void check_ends(struct follower *follower, int64_t now)
+{
+    json_auto_t *clusters = NULL, *ended = json_object();
+    struct error ignored;
+    if (follower->sessions.count <= ROTA_NEWEST ||
+        now - follower->ends_checked < ENDS_CHECKED_EVERY)
+        return;
+    follower->ends_checked = now;
+    if (!sink_list(follower->feed->sink, "/api/v1/clusters", "status", "ENDED", &clusters,
+                   &ignored))
+        return;
+    for (size_t i = 0; i < json_array_size(clusters); i++)
+        json_object_set_new(
+            ended, json_string_value(json_member(json_array_get(clusters, i), "id")), json_true());
+    for (const struct map_entry *entry = follower->sessions.first; entry; entry = entry->next) {
+        struct followed_session *session = entry->value;
+        const bool is_over = json_object_get(ended, session->cluster);
+        if (is_over != session->is_over)
+            session->announced = 0;
+        session->is_over = is_over;
     }
-    if (listing)
-        closedir(listing);
-    return ok;
+}
+
+/* Each status names its own cluster, so that they all go in one batch. */
+static bool send_statuses(struct feed *feed, const struct buffer *events, struct error *err)
+{
+    feed->sink->sender.cluster = NULL;
+    return sink_add_lines(feed->sink, events, err) && sink_flush(feed->sink, err);
+}
+
+static bool announce(struct follower *follower, struct error *err)
+{
+    struct feed *feed = follower->feed;
+    const int64_t now = time_monotonic(), usual = feed_heartbeat_interval(feed);
+    const int64_t slow = MAX(usual, MIN(feed->sink->lost_after / 4, SLOW_HEARTBEAT));
+    SCOPED(buffer) events = {0};
+    if (feed->feeds->collector)
+        check_ends(follower, now);
+    for (size_t i = 0; i < follower->rota.count; i++) {
+        const struct folder *folder = follower->rota.places[i]->folder;
+        if (folder->session && (folder->place.is_due || feed->feeds->collector))
+            followed_session_announce(folder->session, now, folder->place.is_lively ? usual : slow,
+                                      &events);
+    }
+    return send_statuses(feed, &events, err);
 }
 
 /* Gives the time to wait before the next. */
-static int64_t scan(struct follower *follower)
+static int64_t scan(struct follower *follower, bool at_all)
 {
-    struct feed *feed = follower->feed;
     struct error err;
     const int64_t started = time_monotonic();
     follower->saw_change = false;
-    const bool ok =
-        search(follower, feed->target, SEARCH_DEPTH, &err) && sink_flush(feed->sink, &err);
+    const bool ok = look_round(follower, at_all, &err) && announce(follower, &err);
     if (!ok)
         forget_sessions(follower);
-    const int64_t backoff = feed_note_delivery(feed, ok, &err);
+    const int64_t backoff = feed_note_delivery(follower->feed, ok, &err);
     /* Finding that nothing has changed may take a fifth of a core, and no more. */
     const int64_t idle_cost = follower->saw_change ? 0 : time_monotonic() - started;
     return MAX(backoff, MAX(SCAN_INTERVAL, MIN(4 * idle_cost, 5 * SECOND)));
 }
 
+/* Tells the receiver that the silence to come is meant. */
+static bool take_leave(struct follower *follower)
+{
+    struct error err;
+    SCOPED(buffer) events = {0};
+    for (size_t i = 0; i < follower->rota.count; i++) {
+        const struct folder *folder = follower->rota.places[i]->folder;
+        if (folder->session)
+            followed_session_take_leave(folder->session, &events);
+    }
+    const bool ok = send_statuses(follower->feed, &events, &err);
+    feed_note_delivery(follower->feed, ok, &err);
+    return ok;
+}
+
 static bool drain(struct follower *follower)
 {
     struct feed *feed = follower->feed;
-    for (int64_t quiet_since = time_monotonic(); !feed->feeds->must_stop;) {
-        scan(follower);
+    bool is_first = true;
+    for (int64_t quiet_since = time_monotonic(); !feed->feeds->must_stop; is_first = false) {
+        scan(follower, is_first);
         if (follower->saw_change || feed->failures)
             quiet_since = time_monotonic();
-        if (time_monotonic() - quiet_since >= QUIET_BEFORE_EXIT)
+        if (time_monotonic() - quiet_since >= QUIET_BEFORE_EXIT && take_leave(follower))
             return true;
         feed_sleep_while_draining(feed, SCAN_INTERVAL);
     }
@@ -282,9 +263,9 @@ static bool drain(struct follower *follower)
 
 bool follow_run(struct feed *feed)
 {
-    struct follower follower = {feed};
+    struct follower follower = {feed, .ends_checked = time_monotonic()};
     while (!feed->feeds->is_stopping)
-        feed_sleep(feed, scan(&follower));
+        feed_sleep(feed, scan(&follower, false));
     const bool drained = drain(&follower);
     forget_sessions(&follower);
     return drained;

@@ -9,6 +9,7 @@
 
 #define SHARE_OF_TIME 0.1
 #define FIRST_LONG_PAUSE MINUTE
+#define MAX_BACKOFF MINUTE
 
 int64_t pace_interval(const int64_t *costs, size_t count, size_t which, int64_t usual)
 {
@@ -30,6 +31,11 @@ int64_t pace_interval(const int64_t *costs, size_t count, size_t which, int64_t 
     }
     const double interval = scale * sqrt((double)costs[which]);
     return interval > (double)usual ? llround(interval) : usual;
+}
+
+int64_t pace_back_off(int64_t interval, int failures)
+{
+    return MAX(interval, MIN(MIN(interval, MAX_BACKOFF) << MIN(failures, 4), MAX_BACKOFF));
 }
 
 int64_t pace_due(struct pace *pace, int64_t asked, int64_t answered, int64_t interval,

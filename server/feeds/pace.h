@@ -9,6 +9,9 @@
  * dear ones grow with the square root of their cost, which makes the sum of all intervals least. */
 int64_t pace_interval(const int64_t *costs, size_t count, size_t which, int64_t usual);
 
+/* Doubles the interval for each of up to four failures in a row, but not to more than a minute. */
+int64_t pace_back_off(int64_t interval, int failures);
+
 /* How far one list's slow answers are believed. Starts as zeros. */
 struct pace {
     int64_t longest_pause;

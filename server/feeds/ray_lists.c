@@ -14,6 +14,7 @@ bool ray_get(struct fetch *fetch, const char *path, const struct pair *parameter
     const bool ok =
         client_send(fetch->client, &(struct client_request){path, parameters, count}, reply, err);
     fetch->cost += time_monotonic() - started;
+    fetch->status = reply->status;
     fetch->was_answered |= reply->status != 0;
     if (reply->status && fetch->on_answer)
         fetch->on_answer(fetch->context);
@@ -70,7 +71,9 @@ static bool fetch_jobs(struct fetch *fetch, const struct ray_list *list, struct 
     json_array_foreach (jobs, index, job) {
         add_row(fetch, list->name, text_of(job, json_member(job, list->id) ? list->id : "job_id"),
                 job);
-        remember(fetch->ids->jobs, text_of(job, "job_id"));
+        const char *status = text_of(job, "status");
+        job_watch_note_row(&fetch->ids->jobs, text_of(job, "job_id"),
+                           text_equal(status, "PENDING") || text_equal(status, "RUNNING"));
     }
     return json_is_array(jobs) || is_not_rays(err);
 }
@@ -84,11 +87,16 @@ static void add_state_row(struct fetch *fetch, const struct ray_list *list, json
     json_object_del(row, "profiling_data"); /* large, and not stored from here */
     add_row(fetch, list->name, buffer_text(&id), row);
 
-    remember(fetch->ids->jobs, text_of(row, "job_id"));
+    const char *state = text_of(row, "state");
+    job_watch_note_row(&fetch->ids->jobs, text_of(row, "job_id"),
+                       !text_equal(state, "DEAD") && !text_equal(state, "FINISHED") &&
+                           !text_equal(state, "FAILED"));
     /* Ray's own drivers are in no list of jobs, yet they have actors and tasks. */
     if (text_equal(text_of(row, "worker_type"), "DRIVER")) {
         id.size = MIN(id.size, strlen("01000000"));
-        remember(fetch->ids->jobs, buffer_text(&id));
+        job_watch_note_row(&fetch->ids->jobs, buffer_text(&id),
+                           json_is_true(json_member(row, "is_alive")) &&
+                               json_object_get(fetch->ids->live_nodes, text_of(row, "node_id")));
     }
 }
 
@@ -132,20 +140,16 @@ static bool get_state_page(struct fetch *fetch, const struct ray_list *list, con
     return json_is_array(page->rows) || is_not_rays(err);
 }
 
-static bool add_state_page(struct fetch *fetch, const struct ray_list *list, const char *job,
-                           struct state_page *page, struct error *err)
+static void add_state_rows(struct fetch *fetch, const struct ray_list *list,
+                           const struct state_page *page)
 {
-    if (!get_state_page(fetch, list, job, page, err))
-        return false;
     for (size_t i = 0; i < json_array_size(page->rows); i++)
         add_state_row(fetch, list, json_array_get(page->rows, i));
-    return true;
 }
 
 static void note_cut(struct fetch *fetch, const struct ray_list *list,
-                     const struct state_page *page)
+                     const struct state_page *page, size_t got)
 {
-    const size_t got = json_object_size(fetch->rows);
     if (!page->is_cut || (int64_t)got >= page->total)
         return;
     fetch->is_partial = true;
@@ -156,27 +160,52 @@ static void note_cut(struct fetch *fetch, const struct ray_list *list,
 static bool fetch_state(struct fetch *fetch, const struct ray_list *list, struct error *err)
 {
     SCOPED(state_page) page = {0};
-    if (!add_state_page(fetch, list, NULL, &page, err))
+    if (!get_state_page(fetch, list, NULL, &page, err))
         return false;
-    note_cut(fetch, list, &page);
+    add_state_rows(fetch, list, &page);
+    note_cut(fetch, list, &page, json_object_size(fetch->rows));
     return true;
+}
+
+/* This poll's rows, and those that each job that was left alone had when it was last asked. */
+static size_t count_known_rows(struct fetch *fetch, const json_t *left_alone, enum job_list which)
+{
+    size_t count = 0;
+    const char *key;
+    json_t *value;
+    json_object_foreach (fetch->rows, key, value)
+        count += !json_object_get(left_alone, text_of(value, "job_id"));
+    json_object_foreach ((json_t *)left_alone, key, value)
+        count += job_watch_row_count(&fetch->ids->jobs, key, which);
+    return count;
 }
 
 /* Ray cuts a list after it has applied a filter on the job, so each job gets a limit of its own. */
 static bool fetch_state_by_job(struct fetch *fetch, const struct ray_list *list, struct error *err)
 {
+    const enum job_list which = text_equal(list->name, "tasks") ? JOB_TASKS : JOB_ACTORS;
+    struct job_watch *watch = &fetch->ids->jobs;
     SCOPED(state_page) page = {0};
-    if (!add_state_page(fetch, list, NULL, &page, err))
+    if (!get_state_page(fetch, list, NULL, &page, err))
         return false;
-    json_auto_t *jobs = page.is_cut ? json_copy(fetch->ids->jobs) : NULL;
-    const char *job;
-    json_t *unused;
-    json_object_foreach (jobs, job, unused) {
+    add_state_rows(fetch, list, &page);
+    if (!page.is_cut)
+        return true;
+
+    json_auto_t *left_alone = json_object();
+    for (const struct map_entry *job = watch->jobs.first; job; job = job->next) {
         SCOPED(state_page) of_job = {0};
-        if (!add_state_page(fetch, list, job, &of_job, err))
+        if (!job_watch_is_due(watch, job->key, which)) {
+            remember(left_alone, job->key);
+            continue;
+        }
+        if (!get_state_page(fetch, list, job->key, &of_job, err))
             return false;
+        job_watch_note_answer(watch, job->key, which, json_array_size(of_job.rows));
+        add_state_rows(fetch, list, &of_job);
     }
-    note_cut(fetch, list, &page);
+    fetch->is_partial = json_object_size(left_alone) > 0;
+    note_cut(fetch, list, &page, count_known_rows(fetch, left_alone, which));
     return true;
 }
 
@@ -210,7 +239,7 @@ static bool fetch_objects(struct fetch *fetch, const struct ray_list *list, stru
             row, "id", earlier ? json_sprintf("%s.%lld", object, earlier) : json_string(object));
         add_row(fetch, list->name, text_of(row, "id"), row);
     }
-    note_cut(fetch, list, &page);
+    note_cut(fetch, list, &page, json_object_size(fetch->rows));
     return true;
 }
 

@@ -3,10 +3,12 @@
 
 #include "api/json/json.h"
 #include "server/client/client.h"
+#include "server/feeds/job_watch.h"
 
-/* What the lists of one cluster tell each other, as sets of strings. */
+/* What the lists of one cluster tell each other. */
 struct ray_ids {
-    json_t *jobs, *live_nodes;
+    json_t *live_nodes; /* a set of strings */
+    struct job_watch jobs;
 };
 
 /* One poll of one list. */
@@ -20,6 +22,7 @@ struct fetch {
     bool is_partial;   /* so a row may have been there before, unseen */
     char missing[300]; /* what Ray left out, if it did */
     bool was_answered; /* at all, if only with an error */
+    long status;       /* of the last request */
     int64_t cost;      /* the time that Ray took */
 };
 

@@ -55,7 +55,7 @@ def environment(extra=None):
     kept = {
         name: value
         for name, value in os.environ.items()
-        if not name.startswith("RUNLEDGER_") and not name.lower().endswith("_proxy")
+        if not name.startswith(("RUNLEDGER_", "RAY_AUTH_")) and not name.lower().endswith("_proxy")
     }
     return kept | (extra or {})
 

@@ -12,6 +12,7 @@ from tests.e2e import harness
 from tests.e2e.agreement import Live
 
 STATE_LISTS = ("nodes", "workers", "actors", "placement_groups", "tasks", "objects")
+MODE = "/api/authentication_mode"
 V2_RUNS, V1_RUNS = "/api/train/v2/runs/v1", "/api/train/v2/runs"
 ROUTES = {"/api/jobs/", "/logical/actors", "/nodes/", V2_RUNS, V1_RUNS} | {
     f"/api/v0/{name}" for name in STATE_LISTS
@@ -75,6 +76,7 @@ class Dashboard(http.server.ThreadingHTTPServer):
         self.poller = None  # the server that was last started on it
         self.row_limit = 10_000
         self.token = None
+        self.refuses_unwanted_tokens = False  # as a Ray later than 2.54 does
         self.is_down = False  # closes each connection without an answer
         self.overrides = {}  # (status, bytes) by path; None stands for every path
         self.before_answering = lambda request: None
@@ -112,12 +114,21 @@ class Dashboard(http.server.ThreadingHTTPServer):
             self.requests.append(request)
             if self.is_down:
                 return None
-            if self.token and authorization != f"Bearer {self.token}":
-                return 401, b"Unauthorized: Missing authentication token"
             override = self.overrides.get(parts.path, self.overrides.get(None))
-            return override or self._get(parts.path, job)
+            refusal = route != MODE and self._refusal(authorization)
+            return refusal or override or self._get(parts.path, job)
+
+    def _refusal(self, authorization):
+        if not self.token:
+            return authorization and self.refuses_unwanted_tokens and (401, b"Unauthorized")
+        if not authorization:
+            return 401, b"Unauthorized"
+        return authorization != f"Bearer {self.token}" and (403, b"Forbidden")
 
     def _get(self, path, job):
+        if path == MODE:
+            mode = "token" if self.token else "disabled"
+            return 200, json.dumps({"authentication_mode": mode}).encode()
         if path.startswith("/api/v0/"):
             return 200, json.dumps(self._state_list(path.removeprefix("/api/v0/"), job)).encode()
         if self.bodies.get(path) is not None:

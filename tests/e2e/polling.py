@@ -80,6 +80,10 @@ class PollCase(harness.TestCase):
         ray.wait_until_polled(routes)
         return server
 
+    def collect(self, ray, server, *options, env=None):
+        polling = ("--poll", f"prod={ray.url}", "--poll-interval=10ms")
+        return self.start("collect", "--server", server.url, *polling, *options, env=env)
+
     def wait_for_cluster(self, server, session, **fields):
         def matches():
             reply = server.request("GET", f"/api/v1/clusters/{session}")

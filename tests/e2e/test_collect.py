@@ -2,7 +2,6 @@
 
 import signal
 import socket
-import time
 
 from tests.e2e import events, ray_folder
 from tests.e2e.events import CLUSTER
@@ -96,16 +95,15 @@ class Collect(ray_folder.TestCase):
         self.assertEqual(collector.wait(), 0, collector.log)
         self.assertEqual(ray_folder.stored_actors(server), set(range(1, 2500)))
 
-    def test_heartbeats_keep_a_cluster_active_and_their_absence_loses_it_until_they_return(self):
-        lost_after_s = 3
+    def test_an_idle_collector_beats_and_its_absence_loses_the_cluster_until_it_returns(self):
         append(self.file, events.lines([events.run("r")]))
-        server = self.serve("--grace", "0", "--lost-after", f"{lost_after_s}s")
+        server = self.serve("--grace", "0", "--lost-after", "1s")
         collector = self.collect()
-        wait_until(lambda: server.records("feeds"), "the feed")
-        until = time.monotonic() + lost_after_s + 1
-        while time.monotonic() < until:
-            self.assertEqual(server.record("clusters", CLUSTER)["status"], "ACTIVE")
-            time.sleep(0.05)
+        (first,) = wait_until(lambda: server.records("feeds"), "the feed")
+        wait_until(
+            lambda: server.records("feeds")[0]["last_heard_time"] != first["last_heard_time"],
+            "a heartbeat",
+        )
 
         collector.kill()
         self.await_status(server, "LOST")

@@ -25,6 +25,17 @@ class Follow(ray_folder.TestCase):
         self.await_actors(server, [1, 2], LATER)
         self.await_actors(server, [1, 3])
 
+    def test_among_many_sessions_an_old_one_and_a_new_one_are_still_read(self):
+        old = [f"session_2026-01-01_00-00-00_{number:06}_7" for number in range(40)]
+        for session in old:
+            append(self.export_file(ACTORS, session), actors(1))
+        server = self.follow()
+        wait_until(lambda: len(server.records("feeds")) == len(old), "every session")
+        append(self.export_file(ACTORS, old[0]), actors(2))
+        append(self.file, actors(3))
+        self.await_actors(server, [1, 2], old[0])
+        self.await_actors(server, [3])
+
     def test_a_folder_that_does_not_exist_yet_is_waited_for(self):
         server = self.follow()
         server.wait_for_log("No such file or directory; waiting for it")
@@ -218,6 +229,8 @@ class Follow(ray_folder.TestCase):
         self.await_actors(server, [1])
         (missing,) = wait_until(lambda: server.record("clusters", CLUSTER)["missing"], "a gap")
         self.assertIn("export_events cannot be read", missing)
+        (feed,) = server.records("feeds")
+        self.assertEqual((feed["status"], feed["error"]), ("FAILING", missing))
         loop.unlink()
         wait_until(lambda: not server.record("clusters", CLUSTER)["missing"], "the gap to close")
         self.assertEqual(server.log.count("cannot be read"), 1)

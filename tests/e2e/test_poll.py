@@ -55,7 +55,7 @@ class Recordings(PollCase):
                 polled_first = self.serve("--db", f"{name}.db", "--grace", "0")
                 self.send_recorded_events(polled_first, name)
 
-                # Imported, since a live feed of tasks would keep the poller from listing them.
+                # Imported, since live pushes of tasks would keep the poller from listing them.
                 other = ("--db", f"{name}-2.db")
                 self.cli("import", *other, recording(name))
                 if name.endswith("-push"):
@@ -417,6 +417,31 @@ class CutLists(PollCase):
         server = self.poll(ray, "--db", "core.db")
         self.assertEqual(len(server.records("actors", **{"is_detached": "true,false"})), 17)
         self.assertEqual(server.record("clusters", ray.session)["missing"], [])
+
+    def test_a_job_that_is_over_is_left_alone_until_something_in_it_is_open(self):
+        ray = self.dashboard(without=BULKY)
+        ray.row_limit = 9
+        server = self.poll(ray)
+
+        def jobs_asked_about():
+            for _ in range(2):
+                ray.wait_until_polled({"/api/v0/actors"})
+            start = len(ray.requests)
+            ray.wait_until_polled({"/api/v0/actors"})
+            return {request.job for request in ray.requests[start:]} - {None}
+
+        busy = {row["job_id"] for row in ray.rows["actors"] if row["state"] != "DEAD"}
+        over = {row["job_id"] for row in ray.rows["actors"]} - busy
+        asked = jobs_asked_about()
+        self.assertTrue(over)
+        self.assertEqual((busy - asked, over & asked), (set(), set()))
+        self.assertEqual(server.record("clusters", ray.session)["missing"], [])
+
+        first = ray.rows["actors"][0]
+        ray.rows["actors"].insert(
+            0, first | {"actor_id": "ab" * 12 + min(over), "job_id": min(over), "state": "ALIVE"}
+        )
+        self.assertEqual(jobs_asked_about() & over, {min(over)})
 
     def test_the_cluster_says_what_is_still_missing_and_absence_is_no_death(self):
         ray = self.dashboard(without=["objects", "tasks"])

@@ -4,8 +4,7 @@ import threading
 import time
 
 from tests.e2e import agreement
-from tests.e2e.agreement import SECOND
-from tests.e2e.harness import nanoseconds, pushes, recording
+from tests.e2e.harness import pushes
 from tests.e2e.mock_dashboard import V1_RUNS, V2_RUNS, wait_until
 from tests.e2e.polling import (
     BULKY,
@@ -34,32 +33,6 @@ class Failures(PollCase):
         ray.wait_until_polled()
         ends = {run["status"] for run in server.records("runs")}
         self.assertEqual(ends, {"FINISHED", "ERRORED", "ABORTED"})
-
-    def test_the_token_is_sent_with_every_request(self):
-        self.write("token", b"s3same\n")
-        for options, env in (
-            (["--poll-token-file", "token"], {"RUNLEDGER_POLL_TOKEN": "other"}),
-            ([], {"RUNLEDGER_POLL_TOKEN": "s3same", "RAY_AUTH_TOKEN": "other"}),
-            ([], {"RAY_AUTH_TOKEN": "s3same"}),
-        ):
-            with self.subTest(env):
-                ray = self.dashboard(without=BULKY)
-                ray.token = "s3same"
-                self.poll(ray, *options, env=env).stop()
-                self.assertEqual({each.authorization for each in ray.requests}, {"Bearer s3same"})
-
-    def test_a_401_is_explained_once_and_polling_goes_on(self):
-        ray = self.dashboard(without=BULKY)
-        ray.token, ray.is_down = "s3same", True
-        server = self.start_polling(ray, env={"RUNLEDGER_POLL_TOKEN": "wrong"})
-        ray.wait_for_requests(1)
-        ray.is_down = False
-        ray.wait_for_requests(3)
-        self.assertEqual(server.log.count("401; give Ray's token with --poll-token-file"), 1)
-        self.assertEqual(server.records("clusters"), [])
-        ray.token = None
-        ray.wait_until_polled()
-        self.assertEqual(len(server.records("actors")), 17)
 
     def test_garbage_in_place_of_a_version_makes_no_cluster(self):
         bodies = (b"<html>", b"", b"[]", b'{"session_name": 7}', b'{"session_name": ""}')
@@ -197,31 +170,33 @@ class Silence(PollCase):
         self.wait_for_cluster(server, ray.session, status="ACTIVE", end_time=None)
         wait_until(lambda: contents(server) == before, "everything to be as it was")
 
-    def outlast_the_limit(self, server, ray):
-        """Until it has heard the cluster for longer than --lost-after, and has never lost it."""
+    def await_heartbeats(self, server, ray):
+        """Each puts off the loss of the cluster, as tests/store/write/silence_test.c shows."""
+        heard = set()
 
-        def heard():
-            cluster = server.record("clusters", ray.session)
-            self.assertEqual(cluster["status"], "ACTIVE")
-            return nanoseconds(cluster["feeds"][0]["last_heard_time"])
+        def has_beaten_twice():
+            heard.update(feed["last_heard_time"] for feed in server.records("feeds"))
+            return len(heard) > 2
 
-        until = (ray.now() + 3) * SECOND
-        wait_until(lambda: heard() > until, "more heartbeats")
+        wait_until(has_beaten_twice, "two more heartbeats")
+        self.assertEqual([feed["cluster"] for feed in server.records("feeds")], [ray.session])
 
     def test_an_error_is_an_answer_also_after_a_restart(self):
         ray = self.dashboard(without=BULKY)
         self.poll(ray).stop()
         ray.overrides[None] = (502, b"Bad Gateway")
-        self.outlast_the_limit(self.start_polling(ray, "--lost-after", "2s"), ray)
+        self.await_heartbeats(self.start_polling(ray, *self.LOST_AFTER), ray)
 
     def test_a_list_that_takes_many_requests_is_no_silence(self):
         ray = self.dashboard(without=BULKY)
         node = find(ray.rows["nodes"], is_head_node=True)
         ray.rows["nodes"] += [node | {"node_id": f"{number:056x}"} for number in range(1000)]
         ray.before_answering = lambda request: time.sleep(0.1 * (request.route == "/nodes/"))
-        server = self.start_polling(ray, "--lost-after", "2s")
-        wait_until(lambda: server.records("clusters"), "the cluster")
-        self.outlast_the_limit(server, ray)
+        server = self.start_polling(ray, *self.LOST_AFTER)
+        wait_until(lambda: ray.requests and ray.requests[-1].route == "/nodes/", "the hosts")
+        start = len(ray.requests)
+        self.await_heartbeats(server, ray)
+        self.assertEqual({request.route for request in ray.requests[start:]}, {"/nodes/"})
 
 
 class Gentleness(PollCase):
@@ -237,57 +212,33 @@ class Gentleness(PollCase):
         self.assertEqual(len(server.records("feeds", brings_tasks="true")), 1)
         self.assertTrue(server.records("tasks"))
 
-    def test_tasks_are_skipped_once_events_bring_them(self):
-        for feed in ("push", "follow"):
-            with self.subTest(feed):
-                name = "core-push" if feed == "push" else "core"
-                ray = self.dashboard(name, without=["objects", "workers"])
-                folder = self.folder / feed
-                server = self.poll(ray, "--db", f"{feed}.db", "--follow", folder)
-                if feed == "push":
-                    for body in pushes(name):
-                        server.post("/api/v1/events", body)
-                else:
-                    for file in recording(name).glob("event_*"):
-                        path = f"{feed}/{ray.session}/logs/export_events/{file.name}"
-                        self.write(path, file.read_bytes())
-                wait_until(
-                    lambda server=server: server.records("feeds", brings_tasks="true"), "tasks"
-                )
-                ray.wait_until_polled(BUT_TASKS)
-                start = len(ray.requests)
-                ray.wait_until_polled(BUT_TASKS)
-                self.assertNotIn("/api/v0/tasks", {each.route for each in ray.requests[start:]})
-                server.stop()
+    def test_tasks_are_skipped_once_pushes_bring_them(self):
+        ray = self.dashboard("core-push", without=["objects", "workers"])
+        server = self.poll(ray)
+        for body in pushes("core-push"):
+            server.post("/api/v1/events", body)
+        ray.wait_until_polled(BUT_TASKS)
+        start = len(ray.requests)
+        ray.wait_until_polled(BUT_TASKS)
+        self.assertNotIn("/api/v0/tasks", {each.route for each in ray.requests[start:]})
 
-    def test_a_slow_list_is_asked_for_less_often_than_the_others(self):
-        ray = self.dashboard(without=BULKY)
-        ray.before_answering = lambda request: time.sleep(request.route == "/api/v0/objects")
-        self.start_polling(ray, "--poll-interval", "200ms")
-        asked = []
+    def test_the_time_that_a_list_took_sets_its_pace(self):
+        """tests/server/feeds/pace_test.c has the exact rules."""
+        ray, asked, cost_s = self.dashboard(without=BULKY), [], 0.05
 
-        def has_asked_thrice():
-            asked[:] = [request.route for request in ray.requests]
-            return asked.count("/api/v0/nodes") >= 3
+        def be_slow(request):
+            if request.route == "/api/v0/objects":
+                asked.append(time.monotonic())
+                time.sleep(cost_s)
 
-        wait_until(has_asked_thrice, "three lists of nodes")
-        self.assertEqual(asked.count("/api/v0/objects"), 1)
-
-    def test_one_stall_puts_a_list_off_for_a_minute_at_most(self):
-        ray = self.dashboard(without=BULKY)
-        ray.before_answering = lambda request: time.sleep(8 * (request.route == V2_RUNS))
-        server = self.start_polling(ray, "--log-level", "debug")
-        line = server.wait_for_log(r": runs took (\S+) s; due again in (\S+) s")
-        self.assertGreaterEqual(float(line[1]), 8)
-        self.assertLessEqual(float(line[2]), 60)
+        ray.before_answering = be_slow
+        started = time.monotonic()
+        self.start_polling(ray)
+        wait_until(lambda: len(asked) > 1, "the second poll")
+        self.assertGreaterEqual(asked[1] - started, 10 * cost_s)
 
 
 class Collector(PollCase):
-    def collect(self, ray, server):
-        return self.start(
-            "collect", "--server", server.url, "--poll", f"prod={ray.url}", "--poll-interval=10ms"
-        )
-
     def test_a_collector_stores_what_a_server_would(self):
         ray = self.dashboard("train-v2-push")
         direct = self.poll(ray, "--db", "direct.db")

@@ -164,6 +164,11 @@ class Cluster:
         if status := self.start_driver(script, *arguments).wait(DEADLINE_S):
             raise AssertionError(f"{script} ended with status {status}:\n{self.log}")
 
+    def shut_down(self):
+        """As Kubernetes ends a pod: SIGTERM for `ray start --block`."""
+        self._processes[0].terminate()
+        self._processes[0].wait(DEADLINE_S)
+
     def kill(self):
         """As if the machine had gone: kill -9 for the head, its workers and the drivers."""
         kill_trees(process.pid for process in self._processes if process.poll() is None)

@@ -31,6 +31,12 @@ while sum(each["JobID"] == ray.get_runtime_context().get_job_id()
           for each in ray._private.state.actors().values()) < len(actors):
     pass
 """
+NAMED_TASK = b"""
+import time, ray
+
+ray.get(ray.remote(lambda: None).options(name="Read->Map").remote())
+time.sleep(3600)
+"""
 
 
 class Ledger:
@@ -118,6 +124,31 @@ class Feeds(harness.TestCase):
         )
         self.assertIn("--poll-token-file", stranger.log)
         self.assertEqual(stranger.records("actors"), [])
+        self.assertEqual([feed["status"] for feed in stranger.records("feeds")], ["FAILING"])
+
+    def test_a_sidecar_keeps_names_and_outlives_a_restart_and_an_orderly_end_is_no_loss(self):
+        token = "0123456789abcdef" * 4
+        ray = self.ray = self.enterContext(Cluster(EXPORT_FILES | cluster.requiring_token(token)))
+        ledger = Ledger(self, ray.start())
+        feeds = ("--follow", ray.temp_dir, "--poll", ray.url, "--poll-interval", "1s")
+        env = {"RAY_AUTH_TOKEN_PATH": str(self.write("token", token.encode()))}
+
+        def collect():
+            collector = self.start("collect", "--server", ledger.server.url, *feeds, env=env)
+            self.eventually(ledger, lambda it: it.values("feeds", "status"), [("ACTIVE",)] * 2)
+            return collector
+
+        collect().stop()
+        self.assertEqual(ledger.values("clusters", "status"), [("ACTIVE",)])
+        collector = collect()
+        ray.start_driver(self.write("named.py", NAMED_TASK))
+        self.eventually(ledger, lambda it: it.values("tasks", "name"), [("Read->Map",)])
+
+        ray.shut_down()
+        collector.stop()
+        self.eventually(ledger, lambda it: it.values("clusters", "status"), [("ENDED",)])
+        self.assertEqual(ledger.values("clusters", "inferred")[0][0]["reason"], "head_node_died")
+        self.assertNotIn(b"runledger_feed_failing{", ledger.server.request("GET", "/metrics").body)
 
     def test_pushing_alone_and_all_feeds_together(self):
         tee = self.enterContext(Tee())

@@ -33,6 +33,15 @@ static void a_dear_list_is_not_starved_by_many_cheap_ones(void **state)
     assert_int_equal(pace_interval(SLICE(costs), 0, 3 * SECOND), 84 * SECOND);
 }
 
+static void failures_double_an_interval_up_to_a_minute_and_never_shorten_it(void **state)
+{
+    const int64_t intervals_s[] = {10, 20, 40, 60, 60, 60};
+    for (int failures = 0; failures < (int)COUNT(intervals_s); failures++)
+        assert_int_equal(pace_back_off(10 * SECOND, failures), intervals_s[failures] * SECOND);
+    assert_int_equal(pace_back_off(SECOND, 1000), 16 * SECOND);
+    assert_int_equal(pace_back_off(5 * MINUTE, 3), 5 * MINUTE);
+}
+
 /* From `least` to about 2^doublings times that, with every order of magnitude as likely. */
 static int64_t roll_duration(struct dice *dice, int64_t least, size_t doublings)
 {
@@ -87,6 +96,13 @@ static void one_stall_hides_a_list_for_a_minute_at_most(void **state)
     assert_int_equal(ask(&asker, 4 * SECOND), 36 * SECOND);
     assert_int_equal(ask(&asker, 49 * SECOND), MINUTE);
     assert_int_equal(ask(&asker, 0), 10 * SECOND);
+}
+
+static void so_does_a_stall_in_the_first_answer_however_short_the_usual_interval(void **state)
+{
+    struct asker asker = {10 * MILLISECOND};
+    assert_int_equal(ask(&asker, 8 * SECOND), MINUTE);
+    assert_int_equal(ask(&asker, 0), 10 * MILLISECOND);
 }
 
 static void a_list_that_stays_slow_doubles_its_pause_up_to_its_pace(void **state)
@@ -145,8 +161,10 @@ int main(void)
         cmocka_unit_test(a_dear_list_gets_what_the_cheap_ones_leave),
         cmocka_unit_test(four_times_the_cost_is_twice_the_interval),
         cmocka_unit_test(a_dear_list_is_not_starved_by_many_cheap_ones),
+        cmocka_unit_test(failures_double_an_interval_up_to_a_minute_and_never_shorten_it),
         cmocka_unit_test(polling_takes_a_tenth_at_most_and_is_no_slower_than_that_needs),
         cmocka_unit_test(one_stall_hides_a_list_for_a_minute_at_most),
+        cmocka_unit_test(so_does_a_stall_in_the_first_answer_however_short_the_usual_interval),
         cmocka_unit_test(a_list_that_stays_slow_doubles_its_pause_up_to_its_pace),
         cmocka_unit_test(a_stall_is_forgotten_once_it_is_paid_for),
         cmocka_unit_test(a_long_usual_interval_is_never_cut),

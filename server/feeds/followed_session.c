@@ -1,0 +1,172 @@
+#include "server/feeds/followed_session.h"
+
+#include <dirent.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <stdlib.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "server/ingest/files.h"
+#include "store/base/log.h"
+#include "store/base/text.h"
+#include "store/base/timestamp.h"
+
+/* Enough to tell that a file has not changed. */
+struct stamp {
+    uint64_t inode, size;
+    int64_t changed;
+};
+
+int64_t time_of_change(const struct stat *file)
+{
+    return MAX(0, MIN(file->st_ctim.tv_sec, TIME_MAX / SECOND)) * SECOND + file->st_ctim.tv_nsec;
+}
+
+static void note_unreadable(struct followed_session *session, const char *path, int cause)
+{
+    if (*session->unreadable)
+        return;
+    snprintf(session->unreadable, sizeof session->unreadable, "%.150s cannot be read: %s",
+             file_name_of(path), strerror(cause));
+}
+
+struct changed {
+    const char *path;
+    struct stamp *known, now;
+};
+
+static bool read_file(struct followed_session *session, struct look *look,
+                      const struct changed *change, int file, struct error *err)
+{
+    const char *path = change->path;
+    struct feed *feed = session->feed;
+    if (!session->has_events &&
+        !bookmarks_load(&session->bookmarks, feed->sink, session->cluster, err))
+        return false;
+    const bool is_tasks = text_starts_with(file_name_of(path), "event_EXPORT_TASK");
+    if (is_tasks && !session->brings_tasks)
+        session->announced = 0;
+    session->brings_tasks |= is_tasks;
+    session->has_events = true;
+
+    feed->sink->source = path;
+    struct tail tail = {feed->sink, &session->bookmarks, file, file_name_of(path),
+                        &feed->feeds->must_stop};
+    const bool ok = tail_read(&tail, err);
+    feed->sink->source = feed->id;
+    look->has_read |= !tail.read_error;
+    if (tail.read_error)
+        note_unreadable(session, path, tail.read_error);
+    else
+        *change->known = change->now;
+    return ok;
+}
+
+static int oldest_first(const void *left, const void *right)
+{
+    return compare_oldest_first(file_name_of(((const struct changed *)left)->path),
+                                file_name_of(((const struct changed *)right)->path));
+}
+
+static size_t find_changes(struct followed_session *session, struct look *look, const char *folder,
+                           struct changed **changes, struct arena *arena)
+{
+    DIR *listing = opendir(folder);
+    size_t count = 0;
+    if (!listing && errno != ENOENT && errno != ENOTDIR)
+        note_unreadable(session, folder, errno);
+    for (const struct dirent *entry; listing && (entry = readdir(listing));) {
+        struct stat file;
+        if (!is_export_file(entry->d_name) || strstr(entry->d_name, ".gz") ||
+            fstatat(dirfd(listing), entry->d_name, &file, 0) != 0 || !S_ISREG(file.st_mode) ||
+            !file.st_size)
+            continue;
+        const char *path = arena_printf(arena, "%s/%s", folder, entry->d_name);
+        struct map_entry *known = map_entry(&session->stamps, session->arena, path, strlen(path));
+        if (!known->value)
+            known->value = ARENA_NEW(session->arena, struct stamp, 1);
+        const struct stamp now = {file.st_ino, (uint64_t)file.st_size, time_of_change(&file)};
+        look->changed = MAX(look->changed, now.changed);
+        if (memcmp(known->value, &now, sizeof now) != 0)
+            ARENA_PUSH(arena, *changes, count) = (struct changed){path, known->value, now};
+    }
+    if (listing)
+        closedir(listing);
+    if (count)
+        qsort(*changes, count, sizeof **changes, oldest_first);
+    return count;
+}
+
+static bool scan_folder(struct followed_session *session, struct look *look, const char *folder,
+                        struct error *err)
+{
+    SCOPED(arena) arena = {0};
+    struct changed *changes = NULL;
+    const size_t count = find_changes(session, look, folder, &changes, &arena);
+    for (size_t i = 0; i < count; i++) {
+        const int file = open(changes[i].path, O_RDONLY | O_CLOEXEC);
+        if (file < 0) {
+            if (errno != ENOENT)
+                note_unreadable(session, changes[i].path, errno);
+            continue;
+        }
+        const bool ok = read_file(session, look, &changes[i], file, err);
+        close(file);
+        if (!ok)
+            return false;
+    }
+    return true;
+}
+
+bool followed_session_read(struct followed_session *session, const char *path, struct look *look,
+                           struct error *err)
+{
+    static const char *const folders[] = {"/logs/export_events", "/export_events", ""};
+    SCOPED(arena) arena = {0};
+    const bool was_readable = !*session->unreadable;
+    session->feed->sink->sender.cluster = session->cluster;
+    *session->unreadable = 0;
+    for (size_t i = 0; i < COUNT(folders); i++)
+        if (!scan_folder(session, look, arena_printf(&arena, "%s%s", path, folders[i]), err))
+            return false;
+    if (was_readable && *session->unreadable)
+        log_warning("%s: %s", session->feed->id, session->unreadable);
+    if (was_readable != !*session->unreadable)
+        session->announced = 0;
+    session->has_read |= look->has_read;
+    session->is_over &= !look->has_read;
+    return true;
+}
+
+static void put_status(const struct followed_session *session, bool has_stopped,
+                       struct buffer *events)
+{
+    const char *missing = *session->unreadable ? session->unreadable : NULL;
+    if (session->has_events || missing)
+        feed_put_status(session->feed,
+                        &(struct feed_status){session->cluster, time_now(), session->brings_tasks,
+                                              &missing, 1, missing, has_stopped},
+                        events);
+}
+
+/* Our own follower is there whenever the server is, so it speaks only when it has read something.
+ * A collector must also show that it is still there. */
+void followed_session_announce(struct followed_session *session, int64_t now, int64_t interval,
+                               struct buffer *events)
+{
+    const bool speaks = session->has_read || (session->feed->feeds->collector && !session->is_over);
+    const size_t size = events->size;
+    if (!session->announced || (speaks && now - session->announced >= interval))
+        put_status(session, session->is_over, events);
+    if (events->size > size) {
+        session->announced = now;
+        session->has_read = false;
+    }
+}
+
+void followed_session_take_leave(const struct followed_session *session, struct buffer *events)
+{
+    if (!session->is_over)
+        put_status(session, true, events);
+}
