@@ -246,7 +246,7 @@ void command_print_help(const struct command *command, FILE *out)
          option++) {
         if (!takes(command, option))
             continue;
-        fprintf(out, "  --%-24s %s%s\n",
+        fprintf(out, "  --%-27s  %s%s\n",
                 arena_printf(&arena, "%s %s", option->name,
                              option->placeholder ? option->placeholder : ""),
                 option->help,
