@@ -294,7 +294,7 @@ bool edit_run(struct edit *edit, const struct record *run, struct error *err)
                              body->has_v1_keys ? "run_status" : "status");
     drop_second_end(run, report);
 
-    if (!run && (body->has_v1_keys || (body->has_attempt && !body->has_native_keys)))
+    if (!run && body->has_v1_keys)
         report->values[RUN_SCHEMA_VERSION] = report->values[RUN_RAY_TRAIN_VERSION] = value_int(1);
     keep_omitted(edit, run, report);
     fill_defaults(edit, run, report);

@@ -1,2 +1,2 @@
--- store/write/scrub.c then takes secrets out of the records, in this same transaction.
-SELECT 1;
+-- store/write/upgrade.c then scrubs and analyses the records, in this same transaction.
+ALTER TABLE attempts ADD COLUMN worker_resources TEXT COLLATE "C";

@@ -173,3 +173,8 @@ bool duration_check_length(const char *text, struct error *err)
            error_invalid(err, "'%.100s' is longer than the limit of %dd", text,
                          (int)(DURATION_MAX / DAY));
 }
+
+double seconds_between(int64_t from, int64_t to)
+{
+    return (double)MAX(to - from, 0) / (double)SECOND;
+}

@@ -40,3 +40,6 @@ bool duration_parse(const char *text, int64_t *duration);
 
 /* Fails, naming DURATION_MAX, if the text is a duration beyond it. Any other text passes. */
 bool duration_check_length(const char *text, struct error *err);
+
+/* Never negative. */
+double seconds_between(int64_t from, int64_t to);

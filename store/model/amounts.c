@@ -1,5 +1,6 @@
 #include "store/model/amounts.h"
 
+#include <math.h>
 #include <stdlib.h>
 
 #include "store/base/buffer.h"
@@ -9,6 +10,8 @@
  * which PostgreSQL takes for an error. */
 #define SMALLEST 1e-9
 #define LARGEST 1e18
+
+#define PARTS_OF_A_UNIT 1e4
 
 static double *amount_of(struct amounts *amounts, const char *name, size_t size,
                          struct arena *arena)
@@ -28,6 +31,21 @@ void amounts_add(struct amounts *amounts, struct value json, double factor, stru
         if (number >= SMALLEST)
             *amount_of(amounts, name, (size_t)(end - name), arena) += MIN(number, LARGEST) * factor;
         name = end;
+    }
+}
+
+static double rounded(double amount)
+{
+    return round(amount * PARTS_OF_A_UNIT) / PARTS_OF_A_UNIT;
+}
+
+void amounts_tally(struct amounts *amounts, struct value json, double factor, struct arena *arena)
+{
+    struct amounts given = {0};
+    amounts_add(&given, json, 1, arena);
+    for (const struct map_entry *entry = given.by_name.first; entry; entry = entry->next) {
+        double *sum = amount_of(amounts, entry->key, strlen(entry->key), arena);
+        *sum = rounded(*sum + factor * rounded(*(double *)entry->value));
     }
 }
 

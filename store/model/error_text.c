@@ -11,6 +11,7 @@
 #define V1_RANK "Rank "
 #define RUN_HEADING "Training failed due to "
 #define LOG_HEADING ", last available logs"
+#define PREEMPTED_RANKS "node preemption (preempted_ranks=["
 /* Ray cuts the middle out of a long error, with no regard for lines. */
 #define CUT_MARK "... (Output truncated."
 
@@ -102,6 +103,13 @@ static bool blames_a_peer(const char *message)
     return false;
 }
 
+static int64_t first_preempted_rank(const char *message)
+{
+    const char *list = strstr(message, PREEMPTED_RANKS);
+    const char *digits = list ? list + strlen(PREEMPTED_RANKS) : "";
+    return isdigit((unsigned char)*digits) ? strtol(digits, NULL, 10) : -1;
+}
+
 static struct error_text read_one(const char *text, int64_t rank, struct arena *arena)
 {
     const char *first = text + strspn(text, " \t\r\n");
@@ -111,7 +119,7 @@ static struct error_text read_one(const char *text, int64_t rank, struct arena *
     const char *message = copy_line(exception ? exception : first, arena);
     return (struct error_text){
         text,
-        rank,
+        rank >= 0 ? rank : first_preempted_rank(message),
         message,
         .is_exception = exception,
         .has_vanished = text_starts_with(first, "A worker health check"),

@@ -10,6 +10,9 @@
 /* Ray takes a while to notice that a node is gone, and a worker's peers notice first. */
 #define DETECTION_TIME (2 * MINUTE)
 
+/* Ray calls a job STOPPED only once its processes have exited, which its run may not wait for. */
+#define STOPPING_TIME (30 * SECOND)
+
 /* Of those that a death can show, a later one explains an earlier one. */
 enum cause {
     CAUSE_UNKNOWN,
@@ -17,6 +20,7 @@ enum cause {
     CAUSE_INTERRUPTED,
     CAUSE_DRIVER_DIED,
     CAUSE_UNSCHEDULABLE,
+    CAUSE_WORKER_HUNG,
     CAUSE_WORKER_CRASHED,
     CAUSE_OUT_OF_MEMORY,
     CAUSE_NODE_DIED,
@@ -24,8 +28,8 @@ enum cause {
 };
 
 static const char *const cause_names[] = {
-    "unknown",        "user_error",    "interrupted", "driver_died",    "unschedulable",
-    "worker_crashed", "out_of_memory", "node_died",   "node_preempted",
+    "unknown",     "user_error",     "interrupted",   "driver_died", "unschedulable",
+    "worker_hung", "worker_crashed", "out_of_memory", "node_died",   "node_preempted",
 };
 
 struct clue {
@@ -38,10 +42,12 @@ static const struct clue in_rays_text[] = {
     {DETAIL_INTERRUPTED, CAUSE_INTERRUPTED},
     {DETAIL_DRIVER_DIED, CAUSE_DRIVER_DIED},
     {"node was preempted", CAUSE_NODE_PREEMPTED},
+    {"interrupted by node preemption", CAUSE_NODE_PREEMPTED},
     {"because its node has died", CAUSE_NODE_DIED},
     {"running low on memory", CAUSE_OUT_OF_MEMORY},
     {"worker group startup timed out", CAUSE_UNSCHEDULABLE},
     {"Insufficient cluster resources", CAUSE_UNSCHEDULABLE},
+    {"a collective mismatch and made no progress", CAUSE_WORKER_HUNG},
     {"The actor is temporarily unavailable", CAUSE_UNKNOWN}, /* its process, node or network */
     {"A worker health check failed", CAUSE_WORKER_CRASHED},
     {"Worker unexpectedly exits", CAUSE_WORKER_CRASHED},
@@ -55,6 +61,8 @@ static const struct clue in_an_exception[] = {
     {"ray.exceptions.", CAUSE_UNKNOWN}, /* Ray's, so not the user's */
     {"ray.train.WorkerGroupError", CAUSE_UNKNOWN},
     {"ray.train.ControllerError", CAUSE_UNKNOWN},
+    {"ray.train.PreemptionError", CAUSE_UNKNOWN},
+    {"ray.train.NCCLHangError", CAUSE_UNKNOWN},
     {"ray.train.v2.", CAUSE_UNKNOWN},
     {"", CAUSE_USER_ERROR},
 };
@@ -91,7 +99,7 @@ struct finding {
     int64_t rank; /* -1 if unknown */
     int64_t time; /* of the death that shows it */
     const struct record *worker;
-    const struct record *dead; /* the actor or node whose death shows it */
+    const struct record *dead; /* the actor, node or job whose end shows it */
 };
 
 static bool has_status(const struct record *record, const char *status)
@@ -101,7 +109,7 @@ static bool has_status(const struct record *record, const char *status)
 
 bool has_failed(const struct record *record)
 {
-    return has_status(record, "ERRORED") || has_status(record, "ABORTED");
+    return has_status(record, "ERRORED") || was_aborted(record);
 }
 
 static struct error_text error_of(const struct record *record, struct arena *arena)
@@ -134,6 +142,40 @@ bool actor_died_badly(const struct record *actor)
 static int64_t end_of(const struct record *record)
 {
     return value_or(record->values[FIELD_END_TIME], value_int(record->ended_by)).integer;
+}
+
+/* From the history, since a submission's id can be used again. */
+static bool was_stopped_between(const struct record *job, int64_t from, int64_t to)
+{
+    for (size_t i = 0; i < job->transition_count; i++) {
+        const struct report *report = job->transitions[i];
+        const int64_t time =
+            value_or(report->values[FIELD_END_TIME], value_int(report->time)).integer;
+        if (text_equal(report->state->name, "STOPPED") && time >= from && time <= to)
+            return true;
+    }
+    return false;
+}
+
+bool job_was_stopped(const struct record *job)
+{
+    return was_stopped_between(job, 0, TIME_MAX);
+}
+
+bool was_aborted(const struct record *record)
+{
+    return has_status(record, "ABORTED");
+}
+
+/* To Ray Train, a driver that `ray job stop` ended has merely died. */
+static struct finding find_in_text_or_job(const struct record *record,
+                                          const struct error_text *error, const struct record *job)
+{
+    const struct finding text = find_in_text(error);
+    if (job && was_aborted(record) && (!text.cause || text.cause == CAUSE_DRIVER_DIED) &&
+        was_stopped_between(job, record->sort_time, latest_instant(end_of(record)) + STOPPING_TIME))
+        return (struct finding){CAUSE_INTERRUPTED, "Its job was stopped.", -1, .dead = job};
+    return text;
 }
 
 static struct finding find_in_death(const struct suspect *suspect, const struct record *dead,
@@ -239,16 +281,17 @@ static void conclude(const struct record *record, const struct finding *finding,
     failure[2] = value_text(signature);
 }
 
-void failure_of_attempt(const struct record *attempt, const struct suspect *suspects, size_t count,
-                        struct value *values, struct arena *arena)
+void failure_of_attempt(const struct record *attempt, const struct record *job,
+                        const struct suspect *suspects, size_t count, struct value *values,
+                        struct arena *arena)
 {
     const struct error_text error = error_of(attempt, arena);
-    struct finding text = find_in_text(&error), death = {CAUSE_UNKNOWN};
+    struct finding text = find_in_text_or_job(attempt, &error, job), death = {CAUSE_UNKNOWN};
     /* Workers die of an abort, not the other way round. */
-    const bool was_aborted = text.cause == CAUSE_INTERRUPTED || text.cause == CAUSE_DRIVER_DIED;
+    const bool was_cut_off = text.cause == CAUSE_INTERRUPTED || text.cause == CAUSE_DRIVER_DIED;
     for (size_t i = 0; i < count; i++) {
         const struct finding found = examine(&suspects[i], attempt, &error, text.cause);
-        if (!was_aborted && explains_more(&found, &death, text.rank))
+        if (!was_cut_off && explains_more(&found, &death, text.rank))
             death = found;
         if (suspects[i].worker->values[WORKER_WORLD_RANK].integer == text.rank)
             text.worker = suspects[i].worker;
@@ -269,18 +312,20 @@ static bool failed_with(const struct record *run, const struct error_text *error
         return false;
     if (!*error->message || text_equal(error->message, error_of(attempt, arena).message))
         return true;
-    return !error->is_controllers && !find_in_text(error).cause &&
-           !value_equal(attempt->values[ATTEMPT_FAILURE_CAUSE],
-                        value_text(cause_names[CAUSE_UNKNOWN]));
+    const enum cause stated = find_in_text(error).cause;
+    const bool is_alike =
+        value_equal(attempt->values[ATTEMPT_FAILURE_CAUSE], value_text(cause_names[stated]));
+    /* A node's loss is one failure in any words, and the attempt knows which node. */
+    return stated ? stated >= CAUSE_NODE_DIED && is_alike : !error->is_controllers && !is_alike;
 }
 
-void failure_of_run(const struct record *run, const struct record *last_attempt,
-                    struct value *failure, struct arena *arena)
+void failure_of_run(const struct record *run, const struct record *job,
+                    const struct record *last_attempt, struct value *failure, struct arena *arena)
 {
     if (!has_failed(run))
         return;
     const struct error_text error = error_of(run, arena);
-    const struct finding text = find_in_text(&error);
+    const struct finding text = find_in_text_or_job(run, &error, job);
     if (last_attempt && failed_with(run, &error, last_attempt, arena))
         memcpy(failure, &last_attempt->values[ATTEMPT_FAILURE], 3 * sizeof *failure);
     else

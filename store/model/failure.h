@@ -11,19 +11,24 @@ struct suspect {
 
 /* Of a run or an attempt. */
 bool has_failed(const struct record *record);
+bool was_aborted(const struct record *record);
+
+/* Whether it could be what aborted a run. It has its history. */
+bool job_was_stopped(const struct record *job);
 
 /* Whether its death could be what made an attempt fail. */
 bool actor_died_badly(const struct record *actor);
 
-/* Fills the failure fields among an attempt's `values`. The suspects are in the order of their
- * ranks. */
-void failure_of_attempt(const struct record *attempt, const struct suspect *suspects, size_t count,
-                        struct value *values, struct arena *arena);
+/* Fills the failure fields among an attempt's `values`. `job` is that of its run, or NULL.
+ * The suspects are in the order of their ranks. */
+void failure_of_attempt(const struct record *attempt, const struct record *job,
+                        const struct suspect *suspects, size_t count, struct value *values,
+                        struct arena *arena);
 
 /* These fill three fields from `failure` on: the failure, its cause and its signature. They leave
  * them alone if it did not fail. */
-void failure_of_run(const struct record *run, const struct record *last_attempt,
-                    struct value *failure, struct arena *arena);
+void failure_of_run(const struct record *run, const struct record *job,
+                    const struct record *last_attempt, struct value *failure, struct arena *arena);
 void failure_of_job(const struct record *job, struct value *failure, struct arena *arena);
 
 /* Why there was an attempt after this one. */

@@ -5,91 +5,35 @@
 #include "store/model/amounts.h"
 #include "store/model/failure.h"
 #include "store/model/kinds.h"
-
-static double seconds(int64_t from, int64_t to)
-{
-    return (double)MAX(to - from, 0) / (double)SECOND;
-}
+#include "store/model/phases.h"
 
 static bool is_state(const struct report *report, const char *name)
 {
     return text_equal(report->state->name, name);
 }
 
-static field_id phase_of(const struct report *report)
+static struct value resources_of(const struct record *attempt)
 {
-    if (is_state(report, "RESTARTING") || is_state(report, "RESIZING"))
-        return RUN_RESTARTING;
-    if (is_state(report, "SCHEDULING"))
-        return RUN_SCHEDULING;
-    return is_state(report, "RUNNING") ? RUN_RUNNING : RUN_INITIALIZING;
-}
-
-/* A poll sees some statuses, and not when they began. Train V2 always starts with INITIALIZING. */
-static bool saw_transitions(const struct record *run)
-{
-    const struct value *values = run->values;
-    if (!run->transition_count || state_is_end(run->transitions[0]->state) ||
-        !value_is_set(values[FIELD_START_TIME]) ||
-        (run->phase != PHASE_OPEN && !value_is_set(values[FIELD_END_TIME])))
-        return false;
-    for (size_t i = 0; i < run->transition_count; i++)
-        if (run->transitions[i]->origin == ORIGIN_POLL && !state_is_end(run->transitions[i]->state))
-            return false;
-    return values[RUN_RAY_TRAIN_VERSION].integer < 2 ||
-           is_state(run->transitions[0], "INITIALIZING");
-}
-
-/* The time before its first report is spent initializing. */
-static void split_into_phases(const struct record *run, int64_t until, struct value *values)
-{
-    for (field_id phase = RUN_INITIALIZING; phase <= RUN_RESTARTING; phase++)
-        values[phase] = value_real(0);
-    field_id phase = RUN_INITIALIZING;
-    int64_t since = run->values[FIELD_START_TIME].integer;
-    for (size_t i = 0; i < run->transition_count; i++) {
-        const struct report *report = run->transitions[i];
-        if (state_is_end(report->state))
-            continue;
-        const int64_t time = MAX(since, MIN(report->time, until));
-        values[phase].real += seconds(since, time);
-        phase = phase_of(report);
-        since = time;
-    }
-    values[phase].real += seconds(since, until);
-    if (run->phase == PHASE_OPEN)
-        values[run_kind.fields[phase].rate] = value_real(1);
-}
-
-/* One that never got past PENDING only asked for them. */
-static bool held_resources(const struct record *attempt)
-{
-    bool was_pending = false;
-    for (size_t i = 0; i < attempt->transition_count; i++) {
-        const struct report *report = attempt->transitions[i];
-        if (is_state(report, "RUNNING") || is_state(report, "FINISHED"))
-            return true;
-        was_pending |= is_state(report, "PENDING");
-    }
-    return !was_pending;
+    return value_or(attempt->values[ATTEMPT_WORKER_RESOURCES], attempt->values[ATTEMPT_RESOURCES]);
 }
 
 /* Up to its end, or `until` if it has none. */
-static void add_hours(struct amounts *hours, const struct record *attempt, int64_t until,
-                      struct arena *arena)
+static void add_hours(struct amounts *hours, const struct record *attempt, struct value resources,
+                      int64_t until, struct arena *arena)
 {
     const struct value start = attempt->values[FIELD_START_TIME];
     const struct value end =
         attempt->phase == PHASE_OPEN ? value_int(until) : attempt->values[FIELD_END_TIME];
-    if (held_resources(attempt) && value_is_set(start) && value_is_set(end))
-        amounts_add(hours, attempt->values[ATTEMPT_RESOURCES],
-                    seconds(start.integer, end.integer) / 3600, arena);
+    if (attempt_ran(attempt) && value_is_set(start) && value_is_set(end))
+        amounts_add(hours, resources, seconds_between(start.integer, end.integer) / 3600, arena);
 }
 
-struct value attempt_gpu_hours(const struct record *attempt, struct arena *arena)
+struct value attempt_gpu_hours(const struct record *attempt, struct value worker_resources,
+                               struct arena *arena)
 {
     struct amounts hours = {0};
-    add_hours(&hours, attempt, 0, arena);
+    add_hours(&hours, attempt, value_or(worker_resources, attempt->values[ATTEMPT_RESOURCES]), 0,
+              arena);
     return value_real(amounts_get(&hours, "GPU", arena));
 }
 
@@ -107,11 +51,11 @@ static void count_resources(const struct record *run, const struct record *attem
     struct amounts all = {0}, failed = {0}, each_second = {0}, latest = {0};
     for (size_t i = 0; i < count; i++) {
         const struct record *attempt = &attempts[i];
-        add_hours(&all, attempt, until, arena);
+        add_hours(&all, attempt, resources_of(attempt), until, arena);
         if (has_failed(attempt))
-            add_hours(&failed, attempt, until, arena);
-        if (attempt->phase == PHASE_OPEN && held_resources(attempt))
-            amounts_add(&each_second, attempt->values[ATTEMPT_RESOURCES], 1.0 / 3600, arena);
+            add_hours(&failed, attempt, resources_of(attempt), until, arena);
+        if (attempt->phase == PHASE_OPEN && attempt_ran(attempt))
+            amounts_add(&each_second, resources_of(attempt), 1.0 / 3600, arena);
     }
     store_amounts(&all, values, RUN_GPU_HOURS, RUN_CPU_HOURS, RUN_RESOURCE_HOURS, arena);
     store_amounts(&failed, values, RUN_FAILED_GPU_HOURS, RUN_FAILED_CPU_HOURS,
@@ -119,15 +63,16 @@ static void count_resources(const struct record *run, const struct record *attem
     if (run->phase == PHASE_OPEN)
         store_amounts(&each_second, values, RUN_GPU_RATE, RUN_CPU_RATE, RUN_RESOURCE_RATE, arena);
     if (count) {
-        amounts_add(&latest, attempts[count - 1].values[ATTEMPT_RESOURCES], 1, arena);
+        amounts_add(&latest, resources_of(&attempts[count - 1]), 1, arena);
         values[RUN_GPUS] = value_real(amounts_get(&latest, "GPU", arena));
     }
 }
 
 static struct value span(struct value from, struct value to)
 {
-    return value_is_set(from) && value_is_set(to) ? value_real(seconds(from.integer, to.integer))
-                                                  : value_null();
+    return value_is_set(from) && value_is_set(to)
+               ? value_real(seconds_between(from.integer, to.integer))
+               : value_null();
 }
 
 static struct value running_since(const struct record *attempt)
@@ -170,26 +115,11 @@ static int64_t count_restarts(const struct record *run, size_t attempt_count)
     return MAX(announced, (int64_t)attempt_count - 1);
 }
 
-/* Its end; or, while it is open, its latest change, after which everything grows evenly. */
-static int64_t count_until(const struct record *run, const struct record *attempts, size_t count)
-{
-    const struct report *last = record_last_transition(run);
-    int64_t until = MAX(run->sort_time, last ? last->time : 0);
-    if (run->phase != PHASE_OPEN)
-        return value_or(run->values[FIELD_END_TIME], value_int(until)).integer;
-    for (size_t i = 0; i < count; i++)
-        until = MAX(until, attempts[i].sort_time);
-    return until;
-}
-
 void goodput_of_run(const struct record *run, const struct record *attempts, size_t count,
                     struct value *values, struct arena *arena)
 {
-    const int64_t until = count_until(run, attempts, count);
-    values[RUN_COUNTED_UNTIL] = value_int(until);
+    phases_of_run(run, attempts, count, values, arena);
     values[RUN_RESTARTS] = value_int(count_restarts(run, count));
-    if (saw_transitions(run))
-        split_into_phases(run, until, values);
-    count_resources(run, attempts, count, until, values, arena);
+    count_resources(run, attempts, count, values[RUN_COUNTED_UNTIL].integer, values, arena);
     sum_worker_group_times(run, attempts, count, values);
 }

@@ -9,5 +9,6 @@
 void goodput_of_run(const struct record *run, const struct record *attempts, size_t count,
                     struct value *values, struct arena *arena);
 
-/* Of an attempt that has ended. */
-struct value attempt_gpu_hours(const struct record *attempt, struct arena *arena);
+/* Of an attempt that has ended. `worker_resources` is about to be its ATTEMPT_WORKER_RESOURCES. */
+struct value attempt_gpu_hours(const struct record *attempt, struct value worker_resources,
+                               struct arena *arena);

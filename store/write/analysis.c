@@ -1,5 +1,6 @@
 #include "store/write/analysis.h"
 
+#include "store/model/amounts.h"
 #include "store/model/failure.h"
 #include "store/model/goodput.h"
 #include "store/model/kinds.h"
@@ -39,6 +40,76 @@ static bool enlist_hosted(struct analysis *analysis, struct workset *set, const 
     return true;
 }
 
+static bool enlist_aborted_attempts(struct analysis *analysis, struct workset *set,
+                                    const struct record *run, struct error *err)
+{
+    const struct query query = query_children(run, &attempt_kind, ATTEMPT_RUN_ID, &set->arena);
+    struct page attempts;
+    if (!select_page(set->db, &query, &attempts, &set->arena, err))
+        return false;
+    for (size_t i = 0; i < attempts.count; i++)
+        if (was_aborted(&attempts.records[i]) &&
+            !enlist_linked(&analysis->attempts, set, &attempt_kind, &attempts.records[i], FIELD_ID,
+                           err))
+            return false;
+    return true;
+}
+
+static bool enlist_runs_of_driver(struct analysis *analysis, struct workset *set,
+                                  const struct record *driver, struct error *err)
+{
+    const struct query query = query_children(driver, &run_kind, RUN_JOB_ID, &set->arena);
+    struct page runs;
+    if (!select_page(set->db, &query, &runs, &set->arena, err))
+        return false;
+    for (size_t i = 0; i < runs.count; i++)
+        if (!enlist_linked(&analysis->runs, set, &run_kind, &runs.records[i], FIELD_ID, err) ||
+            !enlist_aborted_attempts(analysis, set, &runs.records[i], err))
+            return false;
+    return true;
+}
+
+static bool enlist_runs_of_job(struct analysis *analysis, struct workset *set,
+                               const struct record *job, struct error *err)
+{
+    const struct query query = query_children(job, &driver_kind, DRIVER_JOB, &set->arena);
+    struct page drivers;
+    if (!select_page(set->db, &query, &drivers, &set->arena, err))
+        return false;
+    for (size_t i = 0; i < drivers.count; i++)
+        if (!enlist_runs_of_driver(analysis, set, &drivers.records[i], err))
+            return false;
+    return true;
+}
+
+static struct amounts *added_resources(struct analysis *analysis, struct workset *set,
+                                       const struct entry *attempt)
+{
+    const uintptr_t address = (uintptr_t)attempt;
+    struct map_entry *slot =
+        map_entry(&analysis->added_resources, &set->arena, &address, sizeof address);
+    if (!slot->value)
+        slot->value = ARENA_NEW(&set->arena, struct amounts, 1);
+    return slot->value;
+}
+
+/* The sum is kept by its changes, so that a rank that joins does not cost a read of all others. */
+static bool note_resources(struct analysis *analysis, struct workset *set,
+                           const struct record *before, const struct record *worker,
+                           struct error *err)
+{
+    const char *id = record_text(worker, WORKER_ATTEMPT_ID);
+    struct entry *attempt;
+    if (!id || value_equal(before->values[WORKER_RESOURCES], worker->values[WORKER_RESOURCES]))
+        return true;
+    if (!workset_get(set, &attempt_kind, record_cluster(worker), id, &attempt, err))
+        return false;
+    struct amounts *added = added_resources(analysis, set, attempt);
+    amounts_tally(added, before->values[WORKER_RESOURCES], -1, &set->arena);
+    amounts_tally(added, worker->values[WORKER_RESOURCES], 1, &set->arena);
+    return true;
+}
+
 static bool death_changed(const struct record *before, const struct record *after, field_id cause)
 {
     return before->phase != after->phase ||
@@ -55,11 +126,17 @@ bool analysis_note_change(struct analysis *analysis, struct workset *set, struct
     if (kind == &attempt_kind &&
         !enlist_linked(&analysis->runs, set, &run_kind, before, ATTEMPT_RUN_ID, err))
         return false;
+    if (kind == &run_kind && !value_equal(before->values[RUN_JOB_ID], record->values[RUN_JOB_ID]) &&
+        !enlist_aborted_attempts(analysis, set, record, err))
+        return false;
     if (kind == &run_kind || kind == &attempt_kind)
         enlist(kind == &run_kind ? &analysis->runs : &analysis->attempts, set, entry);
     else if (kind == &worker_kind)
-        return enlist_linked(&analysis->attempts, set, &attempt_kind, record, WORKER_ATTEMPT_ID,
+        return note_resources(analysis, set, before, record, err) &&
+               enlist_linked(&analysis->attempts, set, &attempt_kind, record, WORKER_ATTEMPT_ID,
                              err);
+    else if (kind == &job_kind && job_was_stopped(record))
+        return enlist_runs_of_job(analysis, set, record, err);
     else if (kind == &actor_kind && death_changed(before, record, ACTOR_DEATH_CAUSE) &&
              (actor_died_badly(before) || actor_died_badly(record)))
         return enlist_hosted(analysis, set, record, WORKER_ACTOR_ID, err);
@@ -86,14 +163,47 @@ static struct report new_analysis(const struct record *record, struct arena *are
     return report;
 }
 
-static bool find_linked(struct workset *set, const struct kind *kind, const struct record *worker,
+static bool find_linked(struct workset *set, const struct kind *kind, const struct record *record,
                         field_id link, const struct record **found, struct error *err)
 {
-    const char *id = record_text(worker, link);
+    const char *id = record ? record_text(record, link) : NULL;
     struct entry *entry = NULL;
-    if (id && !workset_get(set, kind, record_cluster(worker), id, &entry, err))
+    if (id && !workset_get(set, kind, record_cluster(record), id, &entry, err))
         return false;
     *found = entry ? workset_record(set, entry) : NULL;
+    return true;
+}
+
+/* Only an abort can be a job's doing. */
+static bool find_job(struct workset *set, const struct record *record, const struct record **job,
+                     struct error *err)
+{
+    const struct record *run = record, *driver;
+    *job = NULL;
+    return !was_aborted(record) ||
+           ((record->kind == &run_kind ||
+             find_linked(set, &run_kind, record, ATTEMPT_RUN_ID, &run, err)) &&
+            find_linked(set, &driver_kind, run, RUN_JOB_ID, &driver, err) &&
+            find_linked(set, &job_kind, driver, DRIVER_JOB, job, err));
+}
+
+static bool sum_worker_resources(struct analysis *analysis, struct workset *set,
+                                 const struct entry *entry, struct value *sum, struct error *err)
+{
+    const struct value known = entry->record.values[ATTEMPT_WORKER_RESOURCES];
+    struct amounts all = {0};
+    if (value_is_set(known)) {
+        all = *added_resources(analysis, set, entry);
+        amounts_tally(&all, known, 1, &set->arena);
+    } else {
+        const struct query query = query_workers(&entry->record, &set->arena);
+        struct page workers;
+        if (!select_page(set->db, &query, &workers, &set->arena, err))
+            return false;
+        for (size_t i = 0; i < workers.count; i++)
+            amounts_tally(&all, workers.records[i].values[WORKER_RESOURCES], 1, &set->arena);
+    }
+    *sum = amounts_as_json(&all, &set->arena);
     return true;
 }
 
@@ -125,15 +235,23 @@ static bool analyse_attempt(struct analysis *analysis, struct workset *set, stru
         return true;
     struct report report = new_analysis(attempt, &set->arena);
     report.values[ATTEMPT_RESTART_CAUSE] = attempt->values[ATTEMPT_RESTART_CAUSE];
+    struct value *worker_resources = &report.values[ATTEMPT_WORKER_RESOURCES];
+    if (!attempt_has_bundles(attempt) &&
+        !sum_worker_resources(analysis, set, entry, worker_resources, err))
+        return false;
     if (has_failed(attempt)) {
+        const struct record *job;
         struct suspect *suspects;
         size_t count;
-        if (!find_suspects(set, attempt, &suspects, &count, err))
+        if (!find_job(set, attempt, &job, err) ||
+            !find_suspects(set, attempt, &suspects, &count, err))
             return false;
-        failure_of_attempt(attempt, suspects, count, report.values, &set->arena);
-        report.values[ATTEMPT_FAILED_GPU_HOURS] = attempt_gpu_hours(attempt, &set->arena);
+        failure_of_attempt(attempt, job, suspects, count, report.values, &set->arena);
+        report.values[ATTEMPT_FAILED_GPU_HOURS] =
+            attempt_gpu_hours(attempt, *worker_resources, &set->arena);
     }
-    const bool is_needed = has_failed(attempt) || attempt->history.analysis;
+    const bool is_needed =
+        has_failed(attempt) || value_is_set(*worker_resources) || attempt->history.analysis;
     return (!is_needed || record_analysis(set, entry, &report, err)) &&
            enlist_linked(&analysis->runs, set, &run_kind, attempt, ATTEMPT_RUN_ID, err);
 }
@@ -168,12 +286,14 @@ static bool analyse_run(struct workset *set, struct entry *entry, struct error *
             return false;
     }
 
-    const struct record *run = workset_record(set, entry);
+    const struct record *run = workset_record(set, entry), *job;
     if (!run)
         return true;
+    if (!find_job(set, run, &job, err))
+        return false;
     struct report report = new_analysis(run, &set->arena);
     goodput_of_run(run, attempts.records, attempts.count, report.values, &set->arena);
-    failure_of_run(run, attempts.count ? &attempts.records[attempts.count - 1] : NULL,
+    failure_of_run(run, job, attempts.count ? &attempts.records[attempts.count - 1] : NULL,
                    &report.values[RUN_FAILURE], &set->arena);
     return record_analysis(set, entry, &report, err);
 }
@@ -188,4 +308,11 @@ bool analysis_run(struct analysis *analysis, struct workset *set, struct error *
             return false;
     *analysis = (struct analysis){0};
     return true;
+}
+
+bool analysis_redo(struct workset *set, struct entry *entry, struct error *err)
+{
+    return entry->record.kind == &run_kind
+               ? analyse_run(set, entry, err)
+               : analyse_attempt(&(struct analysis){0}, set, entry, err);
 }

@@ -6,6 +6,7 @@ const CAUSES = {
   user_error: { label: 'User error', happened: (who) => `${who} raised an error` },
   out_of_memory: { label: 'Out of memory', happened: (who) => `${who} ran out of memory` },
   worker_crashed: { label: 'Worker crashed', happened: (who) => `${who} crashed` },
+  worker_hung: { label: 'Worker hung', happened: () => 'Its workers stopped making progress' },
   node_died: { label: 'Node died', happened: (_, node) => `${node} died` },
   node_preempted: { label: 'Node preempted', happened: (_, node) => `${node} was preempted` },
   driver_died: { label: 'Driver died', happened: () => 'Its driver or controller died' },

@@ -52,9 +52,17 @@ function facts(run) {
     ['Detail', !run.failure && run.status_detail],
     ['Lease', time(run.lease_s)],
     ['Last heartbeat', run.heartbeat_time && exactMoment(run.heartbeat_time)],
-    ['Ray Train', run.ray_train_version ? `V${run.ray_train_version}` : null],
+    ['Ray Train', trainVersion(run)],
     ['Controller log', code(run.controller_log_file_path)],
   ]);
+}
+
+/**
+ * A trainer without Ray may report in Train V1's shape, but has neither of Ray's ids.
+ * @param {Run} run
+ */
+function trainVersion({ ray_train_version: version, job_id, controller_actor_id }) {
+  return version && (job_id || controller_actor_id) ? `V${version}` : null;
 }
 
 /**

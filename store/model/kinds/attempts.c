@@ -28,3 +28,9 @@ const struct kind attempt_kind = {
     .group_field = ATTEMPT_RESTART_CAUSE,
     .detail_field = ATTEMPT_STATUS_DETAIL,
 };
+
+bool attempt_has_bundles(const struct record *attempt)
+{
+    const char *bundles = record_text(attempt, ATTEMPT_RESOURCES);
+    return bundles && strchr(bundles, ':');
+}

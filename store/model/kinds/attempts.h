@@ -21,6 +21,10 @@ extern const struct kind attempt_kind;
     F(ATTEMPT_FAILURE_NODE_ID, "failure_node_id", TYPE_HEX, IS_DERIVED) \
     F(ATTEMPT_FAILURE_NODE_IP, "failure_node_ip", TYPE_TEXT, IS_DERIVED | IS_HIDDEN) \
     F(ATTEMPT_FAILED_GPU_HOURS, "failed_gpu_hours", TYPE_REAL, IS_DERIVED) \
-    F(ATTEMPT_RESTART_CAUSE, "restart_cause", TYPE_TEXT, IS_DERIVED)
+    F(ATTEMPT_RESTART_CAUSE, "restart_cause", TYPE_TEXT, IS_DERIVED) \
+    F(ATTEMPT_WORKER_RESOURCES, "worker_resources", TYPE_JSON, IS_DERIVED | IS_HIDDEN)
 // clang-format on
 FIELD_CONSTANTS(ATTEMPT);
+
+/* Whether it gives resources of its own. If not, ATTEMPT_WORKER_RESOURCES sums its workers'. */
+bool attempt_has_bundles(const struct record *attempt);

@@ -129,6 +129,15 @@ static void changes_within_one_instant_keep_their_order(void **state)
     assert_time(run, "end_time", NOW);
 }
 
+static void workers_alone_do_not_make_a_run_train_v1(void **state)
+{
+    struct world *world = *state;
+    const struct reply *run = post(world, "/api/v1/runs", "{'id': 'r', 'workers': [{}]}");
+
+    assert_field(run, "ray_train_version", "null");
+    assert_field(run, "attempts.0.ray_train_version", "null");
+}
+
 static void a_run_has_any_number_of_attempts(void **state)
 {
     struct world *world = *state;
@@ -302,6 +311,7 @@ int main(void)
         WORLD_TEST(a_patch_changes_only_what_it_is_given),
         WORLD_TEST(sending_the_same_run_again_adds_no_history),
         WORLD_TEST(changes_within_one_instant_keep_their_order),
+        WORLD_TEST(workers_alone_do_not_make_a_run_train_v1),
         WORLD_TEST(a_run_has_any_number_of_attempts),
         WORLD_TEST(a_patch_on_one_worker_keeps_the_others),
         WORLD_TEST(an_attempt_cannot_change_runs),

@@ -4,6 +4,8 @@
 
 #include <glob.h>
 
+#include "store/model/inference.h"
+
 #define HEAD_NODE "ef6d093f02b5110b6f69f80a91a7f7b96a26a34f882e3c24000ee235"
 #define SPOT_NODE "7a77124648da7374a9bcf90b886c04eaec42d3e2e95663d7d10948c9"
 
@@ -14,6 +16,9 @@
 #define VANISHED(why) "A worker health check failed.\\nWorker info: Worker(\\n)\\n" why "\\n"
 #define UNAVAILABLE VANISHED("The actor a1 is unavailable: The actor is temporarily unavailable: x")
 #define PEER_IS_GONE RAISED("RuntimeError: Connection closed by peer [10.0.0.2]:4711")
+#define PREEMPTED "Training was interrupted by node preemption (preempted_ranks=[1, 3], x=False)."
+#define HUNG "1 of 2 communicators have a collective mismatch and made no progress for 600 seconds"
+#define DRIVER_DIED "'status_detail': '" DETAIL_DRIVER_DIED "'"
 #define JOB_LOG(code, log)                               \
     "Job entrypoint command failed with exit code " code \
     ", last available logs (truncated to 20,000 chars):\\n" log
@@ -108,6 +113,26 @@ static void a_real_node_death_is_unknown_until_another_file_shows_it(void **stat
     given_files(world, "failures/*/event_EXPORT_NODE.log");
     assert_field(run_named(world, "node-killed"), "failure.signature",
                  reply_field(by_actor, "failure.signature"));
+}
+
+static void a_real_job_stop_interrupts_its_run_in_every_order_of_the_files(void **state)
+{
+    enum { FILES = 4, ORDERS = 4 * 3 * 2 };
+    for (size_t order = 0; order < ORDERS; order++) {
+        struct world *world = another_world(*state);
+        const char *files[FILES] = {"TRAIN_STATE", "ACTOR", "SUBMISSION_JOB", "DRIVER_JOB"};
+        for (size_t left = FILES, digits = order; left; digits /= left--) {
+            given_files(world, text_of(world, "stopped/*_%s.log.gz", files[digits % left]));
+            pass_seconds(world, GRACE);
+            files[digits % left] = files[left - 1];
+        }
+        const struct reply *runs = get(world, "/api/v1/runs?sort=name");
+        assert_field(runs, "items.*.failure_cause", "interrupted interrupted");
+        assert_field(runs, "items.*.failure.evidence.1.id", "v1 v2");
+        assert_field(get(world, "/api/v1/attempts"), "items.*.failure_cause",
+                     "interrupted interrupted");
+        stop_store(world);
+    }
 }
 
 static void recorded_runs_of_both_train_versions_have_their_causes(void **state)
@@ -208,6 +233,10 @@ static void the_text_alone_gives_a_cause_only_where_it_says(void **state)
         {"node_died 1 e1", RANK("1") VANISHED("The actor died because its node has died.")},
         {"node_preempted 1 e1",
          RANK("1") VANISHED("because its node has died.\\n\\tthe node was preempted: spot")},
+        {"node_preempted 1 e1", PREEMPTED},
+        {"node_preempted 1 e1", RAISED("ray.train.PreemptionError: " PREEMPTED)},
+        {"worker_hung null null", RAISED("ray.train.NCCLHangError: " HUNG)},
+        {"worker_hung null null", "Training failed due to controller error:\\n" HUNG},
         {"interrupted null null", RAISED("KeyboardInterrupt")},
         {"unschedulable null null", "Training failed due to controller error:\\nThe worker group "
                                     "startup timed out after 30.0 seconds"},
@@ -320,6 +349,59 @@ static void a_run_may_fail_for_another_reason_than_its_last_attempt(void **state
     assert_field(run, "failure.evidence", "[{'kind':'runs','id':'r','field':'status_detail'}]");
 }
 
+static void a_preempted_run_has_the_node_that_its_attempt_lost(void **state)
+{
+    struct world *world = *state;
+    given_attempt_that(world, "ERRORED", RANK("1") VANISHED("the node was preempted: spot"));
+    const struct reply *run = run_that_errored(world, PREEMPTED);
+
+    assert_field(run, "failure.cause", "node_preempted");
+    assert_field(run, "failure.node_id", "e1");
+}
+
+static void a_run_hangs_although_its_attempt_finished(void **state)
+{
+    struct world *world = *state;
+    given_attempt_that(world, "FINISHED", "");
+    const struct reply *run =
+        run_that_errored(world, "Training failed due to worker errors:\\n" HUNG);
+
+    assert_field(run, "failure.cause", "worker_hung");
+    assert_field(run, "failure.message", HUNG);
+}
+
+static void a_stop_explains_only_an_abort_that_it_could_have_caused(void **state)
+{
+    static const struct {
+        const char *cause, *status, *more, *job_status;
+        int64_t job_ended;
+    } cases[] = {
+        {"interrupted", "ABORTED", DRIVER_DIED, "STOPPED", ENDED - 20},
+        {"interrupted", "ABORTED", DRIVER_DIED, "STOPPED", ENDED + 3},
+        {"interrupted", "ABORTED", NULL, "STOPPED", ENDED},
+        {"driver_died", "ABORTED", DRIVER_DIED, "STOPPED", ENDED + 60},
+        {"driver_died", "ABORTED", DRIVER_DIED, "STOPPED", STARTED - 5},
+        {"driver_died", "ABORTED", DRIVER_DIED, "FAILED", ENDED},
+        {"unknown", "ERRORED", NULL, "STOPPED", ENDED},
+    };
+    for (size_t i = 0; i < COUNT(cases); i++) {
+        struct world *world = another_world(*state);
+        given_submission(world, "s", cases[i].job_status, cases[i].job_ended, 1,
+                         cases[i].job_ended);
+        given_submission(world, "s", "RUNNING", 1000, 1000); /* its id is used again */
+        given_driver(world, "01000000", .at = 2, 2, .submission = "s");
+        given_attempt(world, "t", cases[i].status, ENDED, STARTED, ENDED, .run = "r",
+                      .more = cases[i].more);
+        given_run(world, "r", cases[i].status, ENDED, STARTED, ENDED, .job = "01000000",
+                  .more = cases[i].more);
+
+        const struct reply *run = get(world, "/api/v1/runs/r");
+        assert_field(run, "failure_cause", cases[i].cause);
+        assert_field(run, "attempts.0.failure_cause", cases[i].cause);
+        stop_store(world);
+    }
+}
+
 static void a_failure_goes_when_an_inferred_end_is_undone(void **state)
 {
     struct world *world = *state;
@@ -372,6 +454,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         WORLD_TEST(real_failures_are_explained_in_every_order_of_their_files),
         WORLD_TEST(a_real_node_death_is_unknown_until_another_file_shows_it),
+        WORLD_TEST(a_real_job_stop_interrupts_its_run_in_every_order_of_the_files),
         WORLD_TEST(recorded_runs_of_both_train_versions_have_their_causes),
         WORLD_TEST(a_recorded_job_that_exited_by_itself_shows_its_last_words),
         WORLD_TEST(the_text_alone_gives_a_cause_only_where_it_says),
@@ -382,6 +465,9 @@ int main(void)
         WORLD_TEST(workers_die_of_an_abort_and_not_the_reverse),
         WORLD_TEST(a_run_shares_the_failure_of_its_last_attempt),
         WORLD_TEST(a_run_may_fail_for_another_reason_than_its_last_attempt),
+        WORLD_TEST(a_preempted_run_has_the_node_that_its_attempt_lost),
+        WORLD_TEST(a_run_hangs_although_its_attempt_finished),
+        WORLD_TEST(a_stop_explains_only_an_abort_that_it_could_have_caused),
         WORLD_TEST(a_failure_goes_when_an_inferred_end_is_undone),
         WORLD_TEST(jobs_fail_by_their_type_exit_code_and_log),
     };

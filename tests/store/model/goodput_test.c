@@ -165,6 +165,86 @@ static void a_reporter_may_give_its_worker_group_times(void **state)
                    "worker_group_start_time_s");
 }
 
+static void after(struct world *world, int64_t seconds, const char *path, const char *body)
+{
+    pass_seconds(world, seconds);
+    assert_in_range(post(world, text_of(world, "/api/v1/%s", path), body)->status, 200, 201);
+}
+
+static void time_with_no_attempt_running_is_not_running_time(void **state)
+{
+    struct world *world = *state;
+    after(world, 0, "runs", "{'id': 'r'}");
+    after(world, 10, "runs/r/attempts", "{'id': 'a'}");
+    after(world, 100, "runs/r/attempts", "{'id': 'a', 'status': 'ERRORED'}");
+    pass_seconds(world, 50);
+    assert_near(the_run(world), "running_s", 100);
+    assert_near(the_run(world), "restarting_s", 50);
+
+    after(world, 10, "runs/r/attempts", "{'id': 'b', 'status': 'PENDING'}");
+    after(world, 30, "runs/r/attempts", "{'id': 'b', 'status': 'RUNNING'}");
+    after(world, 50, "runs/r/attempts", "{'id': 'overlaps'}");
+    after(world, 50, "runs/r/attempts", "{'id': 'b', 'status': 'FINISHED'}");
+    after(world, 100, "runs", "{'id': 'r', 'status': 'FINISHED'}");
+    const struct reply *run = the_run(world);
+
+    assert_near(run, "initializing_s", 10);
+    assert_near(run, "restarting_s", 60);
+    assert_near(run, "scheduling_s", 30);
+    assert_near(run, "running_s", 300);
+    assert_near(run, "goodput", 0.75);
+    assert_near(get(world, "/api/v1/insights/usage"), "goodput", 0.75);
+}
+
+static void a_run_that_tells_of_no_attempts_runs_while_it_says_so(void **state)
+{
+    struct world *world = *state;
+    after(world, 0, "runs", "{'id': 'r'}");
+    pass_seconds(world, 50);
+    assert_near(the_run(world), "goodput", 1);
+
+    after(world, 50, "runs", "{'id': 'r', 'workers': [{}]}");
+    after(world, 50, "runs", "{'id': 'r', 'status': 'FINISHED'}");
+    assert_near(the_run(world), "goodput", 1);
+}
+
+static void workers_resources_count_unless_their_attempt_gives_its_own(void **state)
+{
+    struct world *world = *state;
+    after(world, 0, "runs", "{'id': 'r'}");
+    after(world, 0, "runs/r/attempts",
+          "{'id': 'a', 'workers': [{'resources': {'GPU': 2}}, {'resources': {'GPU': 1, 'x': 1}}]}");
+    after(world, 3600, "runs/r/attempts", "{'id': 'a', 'status': 'ERRORED'}");
+    after(world, 0, "runs/r/attempts",
+          "{'id': 'b', 'resources': [{'GPU': 8}], 'workers': [{'resources': {'GPU': 1}}]}");
+    pass_seconds(world, 1800);
+    const struct reply *run = the_run(world);
+
+    assert_near(run, "gpu_hours", 3 + 4);
+    assert_near(run, "resource_hours.x", 1);
+    assert_near(run, "failed_gpu_hours", 3);
+    assert_near(run, "attempts.0.failed_gpu_hours", 3);
+    assert_near(run, "gpus", 8);
+}
+
+static void the_sum_follows_workers_that_join_and_change(void **state)
+{
+    enum { RANKS = 8, WRITES = 100 };
+    struct world *world = *state;
+    struct dice dice = {1};
+    size_t tenths[RANKS] = {0}, sum = 0;
+    for (size_t i = 0; i < WRITES; i++) {
+        const size_t rank = dice_roll(&dice, RANKS), given = dice_roll(&dice, 10);
+        sum += given - tenths[rank];
+        tenths[rank] = given;
+        after(world, 1, "runs",
+              text_of(world,
+                      "{'id': 'r', 'workers': [{'world_rank': %zu, 'resources': {'GPU': 0.%zu}}]}",
+                      rank, given));
+        assert_true(number(the_run(world), "gpus") == (double)sum / 10);
+    }
+}
+
 enum { RUNS = 40 };
 
 /* Their events come shuffled. Some end before their last transition, as clocks can make them. */
@@ -297,6 +377,10 @@ int main(void)
         WORLD_TEST(odd_names_and_amounts_of_resources_stay_json),
         WORLD_TEST(goodput_is_null_where_the_transitions_were_not_seen),
         WORLD_TEST(a_reporter_may_give_its_worker_group_times),
+        WORLD_TEST(time_with_no_attempt_running_is_not_running_time),
+        WORLD_TEST(a_run_that_tells_of_no_attempts_runs_while_it_says_so),
+        WORLD_TEST(workers_resources_count_unless_their_attempt_gives_its_own),
+        WORLD_TEST(the_sum_follows_workers_that_join_and_change),
         WORLD_TEST(the_phases_add_up_to_the_duration),
         WORLD_TEST(sorting_filtering_and_paging_agree_with_what_is_shown),
         WORLD_TEST(paging_by_a_growing_field_holds_while_the_clock_moves),

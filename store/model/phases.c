@@ -1,0 +1,180 @@
+#include "store/model/phases.h"
+
+#include <stdlib.h>
+
+#include "store/base/text.h"
+#include "store/base/timestamp.h"
+#include "store/model/kinds.h"
+
+static bool is_state(const struct report *report, const char *name)
+{
+    return text_equal(report->state->name, name);
+}
+
+static const struct report *first_in(const struct record *record, const char *status)
+{
+    for (size_t i = 0; i < record->transition_count; i++)
+        if (is_state(record->transitions[i], status))
+            return record->transitions[i];
+    return NULL;
+}
+
+bool attempt_ran(const struct record *attempt)
+{
+    return !first_in(attempt, "PENDING") || first_in(attempt, "RUNNING") ||
+           first_in(attempt, "FINISHED");
+}
+
+static field_id phase_of(const struct report *report)
+{
+    if (is_state(report, "RESTARTING") || is_state(report, "RESIZING"))
+        return RUN_RESTARTING;
+    if (is_state(report, "SCHEDULING"))
+        return RUN_SCHEDULING;
+    return is_state(report, "RUNNING") ? RUN_RUNNING : RUN_INITIALIZING;
+}
+
+static bool is_train_v2(const struct record *run)
+{
+    return run->values[RUN_RAY_TRAIN_VERSION].integer >= 2;
+}
+
+/* A poll sees some statuses, and not when they began. Train V2 always starts with INITIALIZING. */
+static bool saw_transitions(const struct record *run)
+{
+    const struct value *values = run->values;
+    if (!run->transition_count || state_is_end(run->transitions[0]->state) ||
+        !value_is_set(values[FIELD_START_TIME]) ||
+        (run->phase != PHASE_OPEN && !value_is_set(values[FIELD_END_TIME])))
+        return false;
+    for (size_t i = 0; i < run->transition_count; i++)
+        if (run->transitions[i]->origin == ORIGIN_POLL && !state_is_end(run->transitions[i]->state))
+            return false;
+    return !is_train_v2(run) || is_state(run->transitions[0], "INITIALIZING");
+}
+
+/* What holds at some time, or how that changes. */
+struct situation {
+    field_id status;          /* as a phase; in a shift, 0 leaves it */
+    int begun, open, running; /* attempts */
+};
+
+struct shift {
+    int64_t time;
+    size_t order;
+    struct situation by;
+};
+
+struct shifts {
+    struct shift *items;
+    size_t count;
+    struct arena *arena;
+};
+
+static void add_shift(struct shifts *shifts, int64_t time, struct situation by)
+{
+    const struct shift shift = {time, shifts->count, by};
+    ARENA_PUSH(shifts->arena, shifts->items, shifts->count) = shift;
+}
+
+static int by_time(const void *left, const void *right)
+{
+    const struct shift *a = left, *b = right;
+    if (a->time != b->time)
+        return a->time < b->time ? -1 : 1;
+    return (a->order > b->order) - (a->order < b->order);
+}
+
+static void add_statuses(struct shifts *shifts, const struct record *run)
+{
+    int64_t time = 0;
+    for (size_t i = 0; i < run->transition_count; i++) {
+        const struct report *report = run->transitions[i];
+        time = MAX(time, report->time); /* within a second, they are in the order of their ranks */
+        if (!state_is_end(report->state))
+            add_shift(shifts, time, (struct situation){phase_of(report)});
+    }
+}
+
+/* The attempt with the run's id only restates the run, however late it was first mentioned. */
+static void add_attempt(struct shifts *shifts, const struct record *attempt,
+                        const struct record *run)
+{
+    const bool restates = value_equal(attempt->values[FIELD_ID], run->values[FIELD_ID]);
+    const bool runs = restates || attempt_ran(attempt);
+    const int64_t start = restates ? run->sort_time : attempt->sort_time;
+    const struct value ended =
+        value_or(attempt->values[FIELD_END_TIME], value_int(attempt->ended_by));
+    const int64_t end = attempt->phase == PHASE_OPEN ? TIME_MAX : MAX(start, ended.integer);
+    const struct report *placed =
+        !restates && first_in(attempt, "PENDING") ? first_in(attempt, "RUNNING") : NULL;
+
+    add_shift(shifts, start, (struct situation){.begun = 1, .open = 1});
+    add_shift(shifts, placed ? MIN(MAX(start, placed->time), end) : start,
+              (struct situation){.running = runs});
+    if (attempt->phase != PHASE_OPEN)
+        add_shift(shifts, end, (struct situation){.open = -1, .running = -runs});
+}
+
+static field_id phase_in(const struct situation *now)
+{
+    if (now->status != RUN_RUNNING || now->running)
+        return now->status;
+    if (now->open)
+        return RUN_SCHEDULING;
+    return now->begun ? RUN_RESTARTING : RUN_INITIALIZING;
+}
+
+/* The time before its first report is spent initializing. */
+static void split(const struct record *run, const struct shifts *shifts, struct situation now,
+                  struct value *values)
+{
+    const int64_t until = values[RUN_COUNTED_UNTIL].integer;
+    int64_t since = run->values[FIELD_START_TIME].integer;
+    for (field_id phase = RUN_INITIALIZING; phase <= RUN_RESTARTING; phase++)
+        values[phase] = value_real(0);
+    for (size_t i = 0; i < shifts->count; i++) {
+        const struct shift *shift = &shifts->items[i];
+        const int64_t time = MAX(since, MIN(shift->time, until));
+        values[phase_in(&now)].real += seconds_between(since, time);
+        since = time;
+        now.status = shift->by.status ? shift->by.status : now.status;
+        now.begun += shift->by.begun;
+        now.open += shift->by.open;
+        now.running += shift->by.running;
+    }
+    values[phase_in(&now)].real += seconds_between(since, until);
+    if (run->phase == PHASE_OPEN)
+        values[run_kind.fields[phase_in(&now)].rate] = value_real(1);
+}
+
+/* Its end; or, while it is open, its latest change, after which everything grows evenly. */
+static int64_t count_until(const struct record *run, const struct record *attempts, size_t count,
+                           const struct shifts *shifts)
+{
+    const struct report *last = record_last_transition(run);
+    int64_t until = MAX(run->sort_time, last ? last->time : 0);
+    if (run->phase != PHASE_OPEN)
+        return value_or(run->values[FIELD_END_TIME], value_int(until)).integer;
+    for (size_t i = 0; i < count; i++)
+        until = MAX(until, attempts[i].sort_time);
+    for (size_t i = 0; i < shifts->count; i++)
+        until = MAX(until, shifts->items[i].time);
+    return until;
+}
+
+void phases_of_run(const struct record *run, const struct record *attempts, size_t count,
+                   struct value *values, struct arena *arena)
+{
+    /* Train V2 leaves RUNNING whenever its workers do. Other reporters may not. */
+    const bool goes_by_attempts = count && !is_train_v2(run);
+    struct shifts shifts = {.arena = arena};
+    add_statuses(&shifts, run);
+    for (size_t i = 0; goes_by_attempts && i < count; i++)
+        add_attempt(&shifts, &attempts[i], run);
+    values[RUN_COUNTED_UNTIL] = value_int(count_until(run, attempts, count, &shifts));
+    if (!shifts.count || !saw_transitions(run))
+        return;
+    qsort(shifts.items, shifts.count, sizeof *shifts.items, by_time);
+    split(run, &shifts, (struct situation){RUN_INITIALIZING, .running = !goes_by_attempts}, values);
+}
