@@ -158,6 +158,10 @@ static json_t *parse_protobuf(struct decoder *decoder, const struct frame *frame
     }
     SCOPED(buffer) text = {0};
     envelope_to_json(&decoder->mapping, DIALECT_UNTRUSTED, event, &text);
+    if (has_too_many_values(text.data, text.size)) {
+        error_format(err, ERROR_INVALID, EVENT_TOO_DENSE);
+        return NULL;
+    }
     return json_parse(text.data, text.size, JSON_STRICT_NUMBERS, err);
 }
 

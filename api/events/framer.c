@@ -2,7 +2,6 @@
 
 #include "store/base/encoding.h"
 
-#define TOO_LARGE "the event is larger than the limit of 4 MiB"
 #define CUT_OFF "the event is cut off before its end"
 
 enum { END = -1, EVENT_ID_TAG = 0x0A, SOURCE_TYPE_TAG = 0x10, TIMESTAMP_TAG = 0x18 };
@@ -48,7 +47,7 @@ static bool next_message(struct framer *framer, struct frame *frame)
     stream_skip(stream, (size_t)(in.next - stream->next));
 
     if (in.failed || size > MAX_EVENT_SIZE) {
-        frame->problem = in.failed ? CUT_OFF : TOO_LARGE;
+        frame->problem = in.failed ? CUT_OFF : EVENT_TOO_LARGE;
         discard(stream, in.failed ? UINT64_MAX : size);
         return true;
     }
@@ -56,6 +55,20 @@ static bool next_message(struct framer *framer, struct frame *frame)
     frame->bytes = stream->next;
     frame->size = framer->last_size = MIN(size, stream->available);
     return true;
+}
+
+bool has_too_many_values(const char *json, size_t size)
+{
+    if (size <= MAX_EVENT_VALUES)
+        return false;
+    size_t count = 0;
+    for (size_t i = 0; i < size; i++) {
+        count += json[i] == ',' || json[i] == '{' || json[i] == '[';
+        if (json[i] == '"')
+            for (i++; i < size && json[i] != '"'; i++)
+                i += json[i] == '\\';
+    }
+    return count > MAX_EVENT_VALUES;
 }
 
 /* How far one JSON event has been read. */
@@ -204,7 +217,9 @@ static bool next_json(struct framer *framer, struct frame *frame)
     }
     framer->last_size = scan.at;
     if (scan.too_large || scan.at > MAX_EVENT_SIZE) {
-        frame->problem = TOO_LARGE;
+        frame->problem = EVENT_TOO_LARGE;
+    } else if (has_too_many_values(framer->stream->next, scan.at)) {
+        frame->problem = EVENT_TOO_DENSE;
     } else {
         frame->bytes = framer->stream->next;
         frame->size = scan.at;

@@ -5,7 +5,13 @@
 
 #include "api/events/stream.h"
 
-enum { MAX_EVENT_SIZE = 4 << 20 };
+/* An attempt is one event. With 16,384 workers, it has room for 4 KiB and 180 values of each. */
+enum { MAX_EVENT_SIZE = 64 << 20, MAX_EVENT_VALUES = 3000000 };
+#define EVENT_TOO_LARGE "the event is larger than the limit of 64 MiB"
+#define EVENT_TOO_DENSE "the event has more than the limit of 3,000,000 values"
+
+/* Parsed, a value takes up to a hundred times its text, so size alone is too loose a bound. */
+bool has_too_many_values(const char *json, size_t size);
 
 enum event_format { FORMAT_JSON, FORMAT_PROTOBUF };
 

@@ -3,15 +3,15 @@
 #include <stdlib.h>
 #include <strings.h>
 
-#include "api/events/stream.h"
+#include "api/events/framer.h"
 #include "api/json/field_json.h"
 #include "api/train/settings.h"
 #include "store/base/text.h"
 #include "store/base/timestamp.h"
 #include "store/model/kinds.h"
 
-/* Within these, the event that a body is exported as can be imported again. */
-enum { MAX_BODY_SIZE = 3 << 20, MAX_BODY_DEPTH = JSON_MAX_DEPTH - 4, MAX_GIVEN_ID_SIZE = 256 };
+/* These leave room for what an export adds to make an event of a body. */
+enum { MAX_BODY_SIZE = 32 << 20, MAX_BODY_DEPTH = JSON_MAX_DEPTH - 4, MAX_GIVEN_ID_SIZE = 256 };
 
 struct parser {
     struct train_body *body;
@@ -279,9 +279,11 @@ static json_t *parse_text(const char *bytes, size_t size, struct error *err)
     struct stream *text = input.plain;
     const bool is_too_large = stream_fill(text, MAX_BODY_SIZE + 1);
     if (is_too_large)
-        error_format(err, ERROR_TOO_LARGE, "the body is larger than the limit of 3 MiB");
+        error_format(err, ERROR_TOO_LARGE, "the body is larger than the limit of 32 MiB");
     else if (text->error.kind)
         *err = text->error;
+    else if (has_too_many_values(text->next, text->available))
+        error_format(err, ERROR_TOO_LARGE, "the body has more than the limit of 3,000,000 values");
     else if (json_depth(text->next, text->available) > MAX_BODY_DEPTH)
         error_format(err, ERROR_INVALID, "the body nests deeper than the limit of %d",
                      MAX_BODY_DEPTH);

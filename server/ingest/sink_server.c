@@ -1,10 +1,12 @@
 /* Forwards events as they are, since the server may understand more of them than we do. */
+#include <inttypes.h>
 #include <stdlib.h>
 
 #include "api/json/json.h"
 #include "server/client/client.h"
 #include "server/ingest/sink.h"
 #include "store/base/encoding.h"
+#include "store/base/hash.h"
 #include "store/base/text.h"
 #include "store/base/timestamp.h"
 
@@ -26,6 +28,7 @@ struct upload {
     struct place *places;
     size_t count;
     int64_t lines;
+    bool is_one_large_event;
 };
 
 struct server_sink {
@@ -38,6 +41,11 @@ static void upload_release(struct upload *upload)
 {
     arena_release(&upload->arena);
     buffer_release(&upload->body);
+}
+
+static const char *keep(const char *text, struct arena *arena)
+{
+    return text ? arena_string(arena, text) : NULL;
 }
 
 static void take_reply(struct sink *sink, const struct upload *upload, const json_t *reply)
@@ -63,6 +71,36 @@ static void take_reply(struct sink *sink, const struct upload *upload, const jso
             sink_note_cluster(sink, json_string_value(item));
 }
 
+/* The server is told of an event that cannot be sent, so that its /unparsed shows the loss. */
+static bool reject(struct sink *sink, int64_t line, const char *why, struct error *err)
+{
+    sink_note_rejection(sink, sink->source, line, why);
+    SCOPED(arena) arena = {0};
+    const char *reason = arena_printf(&arena, "%s (%s, line %" PRId64 ")", why, sink->source, line);
+    const int64_t now = time_now();
+    SCOPED(buffer) body = {0};
+    struct jw event = {&body};
+    jw_begin_object(&event);
+    jw_string(jw_key(&event, "source_type"), "RUNLEDGER_UNPARSED");
+    jw_string(jw_key(&event, "cluster"), sink->sender.cluster);
+    jw_int(jw_key(&event, "timestamp_ns"), now);
+    jw_begin_object(jw_key(&event, "event_data"));
+    jw_string(jw_key(&event, "id"), arena_printf(&arena, "%016" PRIx64, hash_text(0, reason)));
+    jw_string(jw_key(&event, "status"), "UNREADABLE");
+    jw_time(jw_key(&event, "start_time"), now);
+    jw_string(jw_key(&event, "reason"), reason);
+    jw_end_object(&event);
+    jw_end_object(&event);
+
+    const struct client_request request = {"/api/v1/events", .content_type = TYPE_APPLICATION_JSON,
+                                           .body = body.data, .body_size = body.size};
+    SCOPED(client_reply) reply = {0};
+    if (client_send(&((struct server_sink *)sink)->client, &request, &reply, err))
+        return true;
+    err->kind = ERROR_SYSTEM;
+    return false;
+}
+
 static bool flush(struct sink *sink, struct error *err)
 {
     struct server_sink *self = (struct server_sink *)sink;
@@ -81,6 +119,9 @@ static bool flush(struct sink *sink, struct error *err)
     if (!client_send(&self->client, &request, &reply, err)) {
         if (err->kind == ERROR_INVALID && !upload.cluster)
             return sink_lacks_cluster(err);
+        /* It would be refused for ever, and hold up all that follows it. */
+        if (err->kind == ERROR_TOO_LARGE && upload.is_one_large_event)
+            return reject(sink, upload.places->line, keep(err->message, &upload.arena), err);
         err->kind = ERROR_SYSTEM;
         return false;
     }
@@ -94,11 +135,6 @@ static bool flush(struct sink *sink, struct error *err)
 static bool is_same(const char *a, const char *b)
 {
     return a && b ? text_equal(a, b) : a == b;
-}
-
-static const char *keep(const char *text, struct arena *arena)
-{
-    return text ? arena_string(arena, text) : NULL;
 }
 
 static void append(struct upload *upload, const struct sink *sink, const struct frame *frame)
@@ -126,16 +162,18 @@ static void append(struct upload *upload, const struct sink *sink, const struct 
 static bool add(struct sink *sink, const struct frame *frame, struct error *err)
 {
     struct upload *upload = &((struct server_sink *)sink)->upload;
-    if (frame->problem && !frame->size) {
-        sink_note_rejection(sink, sink->source, frame->line, frame->problem);
-        return true;
-    }
-    const bool joins = is_same(upload->cluster, sink->sender.cluster) &&
+    if (frame->size > MAX_EVENT_SIZE)
+        return reject(sink, frame->line, EVENT_TOO_LARGE, err);
+    if (frame->problem && !frame->size)
+        return reject(sink, frame->line, frame->problem, err);
+    const bool is_large = frame->size > BATCH_BYTES;
+    const bool joins = !is_large && is_same(upload->cluster, sink->sender.cluster) &&
                        is_same(upload->cluster_name, sink->sender.cluster_name) &&
                        upload->format == frame->format;
     if (!joins && !flush(sink, err))
         return false;
     append(upload, sink, frame);
+    upload->is_one_large_event = is_large;
     /* A broken event goes last, where it cannot run on into the next. */
     return (!frame->problem && upload->count < BATCH_EVENTS && upload->body.size < BATCH_BYTES) ||
            flush(sink, err);

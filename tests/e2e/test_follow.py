@@ -144,13 +144,13 @@ class Follow(ray_folder.TestCase):
         self.assertEqual(server.records("unparsed"), [])
 
     def test_a_line_past_the_limit_is_rejected_alone(self):
-        long, too_long = actors(1, name="x" * (3 << 20)), actors(2, name="x" * (6 << 20))
+        long, too_long = actors(1, name="x" * (3 << 20)), actors(2, name="x" * (66 << 20))
         append(self.file, long + too_long + actors(3))
         server = self.follow()
         self.await_bookmarks(server, self.file)
         self.await_actors(server, [1, 3])
         (rejected,) = server.records("unparsed")
-        self.assertIn("larger than the limit of 4 MiB", rejected["reason"])
+        self.assertIn("larger than the limit of 64 MiB", rejected["reason"])
         self.assertIn(f"{ACTORS}: line 2: ", server.log)
 
     def test_thousands_of_files_need_few_descriptors(self):

@@ -211,7 +211,7 @@ class Faults(harness.TestCase):
             good[0].replace(b'"Counter"', b"NaN"),
             b"Traceback (most recent call last):\n",
             good[0][:90] + b"\n",
-            lines([events.actor(9, name="x" * (4 << 20))]),
+            lines([events.actor(9, name="x" * (64 << 20))]),
             b"[2026-01-31 09:30:00,000 I 7 7] event.cc:502: a log line\n",
         ]
         self.write(ACTOR_FILE, b"".join(a + b for a, b in zip(bad, good, strict=True)))

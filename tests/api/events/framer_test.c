@@ -127,11 +127,11 @@ static void an_event_past_a_limit_is_rejected_alone(void **state)
     struct world *world = *state;
     const struct reply *reply =
         post_events(world, text_of(world, A1 "\n{\"a\": \"%s\"}\n{\"a\": %s%s}\n" A2,
-                                   repeated(world, "x", MIB(4)), repeated(world, "[", 64),
+                                   repeated(world, "x", MAX_EVENT_SIZE), repeated(world, "[", 64),
                                    repeated(world, "]", 64)));
 
     assert_has_both(world, reply, "2 3");
-    assert_contains(reply_field(reply, "errors.0.message"), "limit of 4 MiB");
+    assert_contains(reply_field(reply, "errors.0.message"), "limit of 64 MiB");
     assert_contains(reply_field(reply, "errors.1.message"), "limit of 64");
 }
 
@@ -180,6 +180,19 @@ static void an_empty_body_is_no_error(void **state)
     assert_ids(get(world, "/api/v1/clusters"), "");
 }
 
+static void an_event_with_too_many_values_is_rejected_before_it_is_parsed(void **state)
+{
+    struct world *world = *state;
+    const char *commas = repeated(world, "0,", MAX_EVENT_VALUES);
+    const struct reply *reply =
+        post_events(world, text_of(world, A1 "\n{\"a\": [%s0]}\n" A2, commas));
+    assert_has_both(world, reply, "2");
+    assert_contains(reply_field(reply, "errors.0.message"), "limit of 3,000,000 values");
+
+    const char *text = text_of(world, "{\"a\": \"\\\"%s\"}", commas);
+    assert_false(has_too_many_values(text, strlen(text)));
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -195,6 +208,7 @@ int main(void)
         WORLD_TEST(a_body_that_cannot_be_unzipped_is_refused_whole),
         WORLD_TEST(a_protobuf_stream_that_is_cut_off_keeps_its_whole_messages),
         WORLD_TEST(an_empty_body_is_no_error),
+        WORLD_TEST(an_event_with_too_many_values_is_rejected_before_it_is_parsed),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

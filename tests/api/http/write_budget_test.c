@@ -1,6 +1,6 @@
 #include "api/http/write_budget.h"
 
-#include "tests/support/requests.h"
+#include "tests/support/events.h"
 
 static void a_write_that_does_not_fit_leaves_its_room_to_the_others(void **state)
 {
@@ -66,6 +66,26 @@ static void large_bodies_that_arrive_leave_half_for_decoding_and_small_writes(vo
     assert_ok(write_budget_claim(&budget, &first, MIB(8), &err), err);
 }
 
+static void events_that_decode_to_more_than_the_budget_are_stored_in_parts(void **state)
+{
+    struct world *world = *state;
+    enum { TASKS = 3000 };
+    SCOPED(buffer) lines = {0};
+    for (int i = 0; i < TASKS; i++)
+        buffer_puts(&lines, event_line(world, task, .id = text_of(world, "%04x", i),
+                                       .state = "RUNNING", .at = 1));
+    buffer_puts(&lines, "bad\n");
+    struct write_budget budget = {lines.size * 3 / 2};
+    world->api.budget = &budget;
+
+    const struct reply *receipt = post_events(world, buffer_text(&lines));
+    assert_field(receipt, "accepted", "3000");
+    assert_field(receipt, "errors.*.line", "3001");
+    assert_field(receipt, "clusters", "['c1']");
+    assert_field(get(world, "/api/v1/summary/tasks"), "total", "3000");
+    assert_int_equal(budget.size, 0);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -73,6 +93,7 @@ int main(void)
         cmocka_unit_test(the_write_budget_is_the_sum_of_the_shares_and_within_its_limit),
         WORLD_TEST(a_full_write_budget_refuses_a_write_and_stores_none_of_it),
         cmocka_unit_test(large_bodies_that_arrive_leave_half_for_decoding_and_small_writes),
+        WORLD_TEST(events_that_decode_to_more_than_the_budget_are_stored_in_parts),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

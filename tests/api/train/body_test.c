@@ -56,9 +56,12 @@ static void the_other_bodies_are_checked_too(void **state)
 static void a_body_past_a_limit_is_refused(void **state)
 {
     struct world *world = *state;
-    assert_problem(
-        post(world, "/api/v1/runs", text_of(world, "{'name': '%s'}", repeated(world, "x", MIB(3)))),
-        413, "limit of 3 MiB");
+    assert_problem(post(world, "/api/v1/runs",
+                        text_of(world, "{'name': '%s'}", repeated(world, "x", MIB(32)))),
+                   413, "limit of 32 MiB");
+    assert_problem(post(world, "/api/v1/runs",
+                        text_of(world, "{'workers': [%s{}]}", repeated(world, "{},", 1500000))),
+                   413, "limit of 3,000,000 values");
     assert_problem(post(world, "/api/v1/runs",
                         text_of(world, "{'run_settings': %s", repeated(world, "[", 60))),
                    400, "deeper than the limit");
