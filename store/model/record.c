@@ -181,6 +181,9 @@ bool record_apply(struct record *record, const struct report *report, struct are
 
 bool record_would_change(const struct record *record, const struct report *report)
 {
+    /* A status that was only borrowed gives way to any report of the record's own. */
+    if (history_has(&record->history, ORIGIN_BORROWED))
+        return true;
     const enum effect effect = effect_of(record, report);
     if (effect == MOVES || effect == OVERRULED)
         return effect == MOVES;
