@@ -2,6 +2,7 @@
 #include <stdlib.h>
 
 #include "api/proto/mapping.h"
+#include "api/proto/struct.h"
 #include "common.pb-c.h"
 #include "store/base/encoding.h"
 #include "store/base/text.h"
@@ -155,6 +156,10 @@ bool message_from_json(struct mapping *mapping, enum json_dialect dialect,
         return slot_from_json(mapping, dialect, entry_part(message, 0), json, err);
     if (!json_is_object(json))
         return json_mismatch(json, "an object", err);
+    if (descriptor == &runledger__struct__descriptor) {
+        struct_from_json((Runledger__Struct *)message, json, mapping->arena);
+        return true;
+    }
 
     const char *key;
     json_t *value;

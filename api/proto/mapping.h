@@ -6,6 +6,9 @@
 
 enum { FIRST_OWN_FIELD_NUMBER = 1000 };
 
+/* A field binary_x is another form of the field x. JSON has only x, from whichever is set. */
+#define BINARY_FORM_PREFIX "binary_"
+
 enum json_dialect {
     DIALECT_RAY,       /* as in Ray's files: bytes in base64 */
     DIALECT_OURS,      /* as in our replies: bytes in hex, and resources as a plain map */

@@ -79,7 +79,7 @@ bool slot_is_map(struct slot slot)
 {
     const ProtobufCMessageDescriptor *entry = slot.field->descriptor;
     return slot_is_repeated(slot) && slot.field->type == PROTOBUF_C_TYPE_MESSAGE &&
-           text_equal(entry->fields[0].name, "key");
+           entry->n_fields == 2 && text_equal(entry->fields[0].name, "key");
 }
 
 static bool is_in_oneof(struct slot slot)

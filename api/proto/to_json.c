@@ -1,8 +1,10 @@
 #include <inttypes.h>
 
 #include "api/proto/mapping.h"
+#include "api/proto/struct.h"
 #include "common.pb-c.h"
 #include "store/base/encoding.h"
+#include "store/base/text.h"
 
 static size_t string_size(const char *text, enum json_dialect dialect)
 {
@@ -104,6 +106,20 @@ static void write_embedded_json(enum json_dialect dialect, const char *text, str
         jw_text(out, text, size);
 }
 
+/* NULL if JSON leaves the field out. */
+static const char *json_key(struct slot slot)
+{
+    const char *name = slot.field->name;
+    if (text_starts_with(name, BINARY_FORM_PREFIX)) {
+        name += strlen(BINARY_FORM_PREFIX);
+        const bool has_exact_form = slot_count(slot_find(slot.message, (field_path){name}));
+        return slot_count(slot) && !has_exact_form ? name : NULL;
+    }
+    /* Our own fields are left out when empty, for the sake of Ray's strict JSON parser. */
+    const bool is_rays = slot.field->id < FIRST_OWN_FIELD_NUMBER;
+    return slot_count(slot) || (slot_is_repeated(slot) && is_rays) ? name : NULL;
+}
+
 void message_to_json(struct mapping *mapping, enum json_dialect dialect,
                      const ProtobufCMessage *message, struct jw *out)
 {
@@ -113,16 +129,19 @@ void message_to_json(struct mapping *mapping, enum json_dialect dialect,
         write_embedded_json(dialect, ((const Runledger__Json *)message)->text, out);
         return;
     }
+    if (descriptor == &runledger__struct__descriptor) {
+        struct_to_json((const Runledger__Struct *)message, out);
+        return;
+    }
     if (message_is_transparent(descriptor, dialect)) {
         slot_to_json(mapping, dialect, slot, out);
         return;
     }
     jw_begin_object(out);
     for (; slot.field < descriptor->fields + descriptor->n_fields; slot.field++) {
-        /* Our own fields are left out when empty, for the sake of Ray's strict JSON parser. */
-        const bool is_rays = slot.field->id < FIRST_OWN_FIELD_NUMBER;
-        if (slot_count(slot) || (slot_is_repeated(slot) && is_rays))
-            slot_to_json(mapping, dialect, slot, jw_key(out, slot.field->name));
+        const char *key = json_key(slot);
+        if (key)
+            slot_to_json(mapping, dialect, slot, jw_key(out, key));
     }
     jw_end_object(out);
 }

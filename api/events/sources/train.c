@@ -1,4 +1,5 @@
 #include "api/events/source.h"
+#include "api/events/sources/run_settings.h"
 #include "store/model/kinds.h"
 
 static const struct binding run_bindings[] = {
@@ -19,11 +20,27 @@ static const struct binding run_bindings[] = {
     {RUN_WORKER_PANELS, {"train_worker_panels"}},
 };
 
+static void write_binary_forms(struct writing *writing)
+{
+    Runledger__ExportTrainRunEventData *run = writing->payload;
+    struct arena *arena = writing->mapping->arena;
+    for (size_t i = 0; i < run->n_framework_versions; i++) {
+        Runledger__ExportTrainRunEventData__BinaryFrameworkVersionsEntry *version =
+            slot_add_message(slot_find(&run->base, (field_path){"binary_framework_versions"}),
+                             arena);
+        version->key = run->framework_versions[i]->key;
+        version->value = run->framework_versions[i]->value;
+    }
+    run->binary_run_settings =
+        run_settings_message(writing->item->report.values[RUN_SETTINGS], writing->mapping);
+}
+
 const struct source run_source = {
     RUNLEDGER__EXPORT_EVENT__SOURCE_TYPE__EXPORT_TRAIN_RUN,
     "train_run_event_data",
     &run_kind,
     {SLICE(run_bindings)},
+    .write = write_binary_forms,
 };
 
 static const struct binding attempt_bindings[] = {
