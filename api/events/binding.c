@@ -1,7 +1,9 @@
 #include "api/events/binding.h"
 
 #include <inttypes.h>
+#include <math.h>
 
+#include "api/json/field_json.h"
 #include "store/base/encoding.h"
 #include "store/base/text.h"
 #include "store/base/timestamp.h"
@@ -93,21 +95,32 @@ static bool read_value(const struct binding *binding, const struct field *field,
     } else if (slot.field->type == PROTOBUF_C_TYPE_ENUM) {
         const char *name = enum_name(mapping, slot.field, (int)item_get_int(slot.field, item));
         *value = value_text_copy(arena, name, strlen(name));
+    } else if (slot.field->type == PROTOBUF_C_TYPE_DOUBLE) {
+        *value = isfinite(*(double *)item) ? value_real(*(double *)item) : value_null();
     } else {
         return read_number(binding, field, item_get_int(slot.field, item), value, err);
     }
     return true;
 }
 
-static bool take_status(struct report *report, struct arena *arena, struct error *err)
+bool status_read(struct report *report, const json_t *json, struct arena *arena, struct error *err)
+{
+    if (!json_is_string(json) && !json_is_integer(json))
+        return state_read(report->kind, json, &report->state, arena, err);
+    report->state = kind_state(report->kind, json_string_value(json));
+    return true;
+}
+
+/* A status that we do not know is none, and so it ends nothing. */
+static void take_status(struct report *report)
 {
     const struct value name = report->values[FIELD_STATUS];
+    if (!value_is_set(name))
+        return;
     report->values[FIELD_STATUS] = value_null();
-    if (!value_is_set(name) || strstr(name.text, "_UNSPECIFIED"))
-        return true;
     report->state = kind_state(report->kind, name.text);
-    return report->state || error_invalid(err, ": expected one of %s, not \"%.60s\"",
-                                          kind_state_names(report->kind, arena), name.text);
+    if (!report->state && !strstr(name.text, "_UNSPECIFIED"))
+        report->values[FIELD_END_TIME] = value_null();
 }
 
 static bool check_id(const struct binding *binding, const struct field *field, struct value value,
@@ -137,10 +150,10 @@ bool bindings_read(struct bindings bindings, const ProtobufCMessage *message, st
         struct value *value = &report->values[binding->field];
         if (!read_value(binding, field, slot_find(message, binding->path), value, mapping, arena,
                         err) ||
-            !check_id(binding, field, *value, err) ||
-            (binding->field == FIELD_STATUS && !take_status(report, arena, err)))
+            !check_id(binding, field, *value, err))
             return error_at_path(err, binding->path);
     }
+    take_status(report);
     return true;
 }
 

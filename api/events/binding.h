@@ -31,6 +31,9 @@ bool bindings_read(struct bindings bindings, const ProtobufCMessage *message, st
 void bindings_write(struct bindings bindings, const struct report *report,
                     ProtobufCMessage *message, field_set *left_over, struct mapping *mapping);
 
+/* Sets the report's state from a name. A name or number that we do not know says nothing. */
+bool status_read(struct report *report, const json_t *json, struct arena *arena, struct error *err);
+
 /* Null for Ray's three ways to say "no id": absent, empty, or all bits set. */
 struct value id_from_bytes(ProtobufCBinaryData bytes, struct arena *arena);
 

@@ -13,13 +13,15 @@
 
 /* The first keeps an exported unparsed event, however it is escaped, within the limit for an
  * event. The second is all that the table holds, and bounds what a body of junk can cost. */
-enum { MAX_UNPARSED_TEXT = 512 << 10, MAX_UNPARSED_IN_BATCH = 10000, MAX_CLUSTER_ID_SIZE = 256 };
+enum { MAX_UNPARSED_TEXT = 512 << 10, MAX_UNPARSED_IN_BATCH = 10000 };
 
-bool cluster_id_check(const char *what, const char *text, struct error *err)
+void sender_find_neighbours(struct sender *sender, const struct framer *framer,
+                            struct neighbours *neighbours)
 {
-    const size_t size = strlen(text);
-    return (size && size <= MAX_CLUSTER_ID_SIZE && text_is_clean(text, size)) ||
-           error_invalid(err, "%s: expected 1 to %d bytes of UTF-8", what, MAX_CLUSTER_ID_SIZE);
+    if (sender->cluster)
+        return;
+    *neighbours = neighbours_look_ahead(framer);
+    sender->neighbours = neighbours;
 }
 
 void decoder_use_batch(struct decoder *decoder, struct batch *batch)
@@ -62,7 +64,8 @@ static void note_push(struct decoder *decoder, const char *cluster, bool brings_
     batch_add(decoder->batch, feed);
 }
 
-static void note_cluster(struct decoder *decoder, struct report first, bool was_pushed)
+static void note_cluster(struct decoder *decoder, struct report first,
+                         const struct pushed_type *pushed)
 {
     struct arena *arena = &decoder->batch->arena;
     struct map_entry *cluster = find_cluster(decoder, first.values[FIELD_CLUSTER].text);
@@ -75,9 +78,9 @@ static void note_cluster(struct decoder *decoder, struct report first, bool was_
         batch_add(decoder->batch, report);
         noted->name = true;
     }
-    const bool is_task = first.kind == &task_kind;
+    const bool is_task = pushed && pushed->brings_tasks;
     bool *told = is_task ? &noted->pushed_tasks : &noted->push;
-    if (was_pushed && decoder->sender.is_live && !*told) {
+    if (pushed && decoder->sender.is_live && !*told) {
         note_push(decoder, cluster->key, is_task);
         *told = true;
     }
@@ -181,22 +184,39 @@ static json_t *parse(struct decoder *decoder, const struct frame *frame, struct 
     return NULL;
 }
 
-static const char *first_text(const json_t *event, const char *const *keys, size_t count)
+/* A number stands for a type that the sender had no name for. */
+static const char *type_name(const json_t *event, struct arena *arena)
 {
-    for (size_t i = 0; i < count; i++) {
-        const json_t *member = json_object_get(event, keys[i]);
-        if (json_string_length(member))
-            return json_string_value(member);
+    static const char *const keys[] = {"eventType", "event_type", "source_type"};
+    for (size_t i = 0; i < COUNT(keys); i++) {
+        const json_t *type = json_object_get(event, keys[i]);
+        if (json_string_length(type))
+            return json_string_value(type);
+        if (json_is_integer(type))
+            return json_to_text(type, arena).text;
     }
     return NULL;
 }
 
-static const char *type_name(const json_t *event, struct arena *arena)
+static const struct source *source_of(const json_t *event)
 {
-    static const char *const keys[] = {"eventType", "event_type", "source_type"};
-    const char *name = first_text(event, SLICE(keys));
-    const json_t *number = json_object_get(event, "source_type");
-    return name || !json_is_integer(number) ? name : json_to_text(number, arena).text;
+    return event_is_pushed(event) ? NULL : export_event_source(event);
+}
+
+static bool find_its_cluster(struct decoder *decoder, const json_t *event, struct remains *remains,
+                             struct error *err)
+{
+    struct neighbours *neighbours = decoder->sender.neighbours;
+    const char *named = event_cluster(event);
+    if (named && !cluster_id_check("cluster", named, err))
+        return false;
+    if (named && neighbours)
+        neighbours_note(neighbours, named);
+    if (named)
+        remains->cluster = named;
+    else if (!remains->cluster && neighbours && *neighbours->cluster && event_is_pushed(event))
+        remains->cluster = neighbours->cluster;
+    return true;
 }
 
 /* An id with a stem is as long as that link allows. */
@@ -218,25 +238,30 @@ static bool check_sizes(const struct report *reports, size_t count, struct error
 static enum outcome read_event(struct decoder *decoder, const json_t *event,
                                struct remains *remains, struct error *err)
 {
-    static const char *const cluster_keys[] = {"cluster", "sessionName", "session_name"};
-    const char *named = first_text(event, SLICE(cluster_keys));
-    if (named && !cluster_id_check("cluster", named, err))
+    if (!find_its_cluster(decoder, event, remains, err))
         return EVENT_REJECTED;
-    remains->cluster = named ? named : remains->cluster;
     remains->type = type_name(event, &decoder->scratch);
     if (!remains->type) {
         error_format(err, ERROR_INVALID, "source_type: missing, so this is not an event of Ray's");
         return EVENT_REJECTED;
     }
 
-    const struct source *source = export_event_source(event);
-    if (!remains->cluster && !(source && source->may_lack_cluster))
+    const struct source *source = source_of(event);
+    const bool lacks_cluster = !remains->cluster && !(source && source->may_lack_cluster);
+    if (lacks_cluster && !event_is_pushed(event))
         return EVENT_NO_CLUSTER;
     const struct pushed_type *pushed = pushed_type_named(remains->type);
     if (!source && !pushed && !text_equal(remains->type, POLLED_TYPE)) {
         error_format(err, ERROR_INVALID, "events of type %.100s are not stored as records",
                      remains->type);
         return EVENT_UNKNOWN;
+    }
+    if (lacks_cluster) {
+        error_format(err, ERROR_INVALID,
+                     "sessionName: neither it nor an event beside it names a cluster, with 1 to %d "
+                     "bytes; give one with ?cluster= or --cluster",
+                     MAX_CLUSTER_ID_SIZE);
+        return EVENT_REJECTED;
     }
 
     struct batch *batch = decoder->batch;
@@ -275,7 +300,7 @@ enum outcome decoder_add(struct decoder *decoder, const struct frame *frame, str
     if (event)
         secrets_redact(event, &decoder->sender.kept_env);
     const enum outcome outcome = event ? read_event(decoder, event, &remains, err) : EVENT_REJECTED;
-    const struct source *source = export_event_source(event);
+    const struct source *source = source_of(event);
     count(decoder->batch, outcome, source && source->kind->is_bookkeeping);
     if (outcome == EVENT_STORED || outcome == EVENT_NO_CLUSTER) {
         decoder->inside_secret = false;

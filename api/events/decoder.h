@@ -2,7 +2,7 @@
  * what it cannot use as unparsed. */
 #pragma once
 
-#include "api/events/framer.h"
+#include "api/events/neighbours.h"
 #include "api/json/secrets.h"
 #include "api/proto/mapping.h"
 #include "store/base/map.h"
@@ -13,8 +13,13 @@ struct sender {
     const char *cluster;      /* for those that name none; may be NULL */
     const char *cluster_name; /* for every cluster that they go to; may be NULL */
     struct kept_env kept_env;
-    bool is_live; /* pushed events come from Ray itself, not from an archive */
+    bool is_live;                  /* pushed events come from Ray itself, not from an archive */
+    struct neighbours *neighbours; /* for pushed events, if `cluster` is NULL; may be NULL */
 };
+
+/* Call before the first event of a body or file. The sender borrows `neighbours`. */
+void sender_find_neighbours(struct sender *sender, const struct framer *framer,
+                            struct neighbours *neighbours);
 
 struct decoder {
     struct sender sender;
@@ -32,7 +37,7 @@ enum outcome {
     EVENT_STORED,
     EVENT_UNKNOWN,    /* of a type that we do not store: kept as unparsed */
     EVENT_REJECTED,   /* unreadable: kept as unparsed, and the error says why */
-    EVENT_NO_CLUSTER, /* nothing was added */
+    EVENT_NO_CLUSTER, /* nothing was added; never so for an event that Ray pushes */
 };
 
 /* Call before the first event, and whenever the batch changes. */
@@ -41,6 +46,3 @@ void decoder_use_batch(struct decoder *decoder, struct batch *batch);
 enum outcome decoder_add(struct decoder *decoder, const struct frame *frame, struct error *err);
 
 void decoder_release(struct decoder *decoder);
-
-/* Whether the text can be a cluster's id or name. `what` names it in the error. */
-bool cluster_id_check(const char *what, const char *text, struct error *err);

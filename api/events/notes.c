@@ -27,7 +27,7 @@ bool extra_read(struct report *report, const json_t *extra, bool *status_given, 
         return true;
     if (!json_is_object(extra))
         return json_mismatch(extra, "an object", err);
-    if (status && !state_read(kind, status, &report->state, arena, err))
+    if (status && !status_read(report, status, arena, err))
         return error_in_member(err, "status");
     for (field_id i = FIELD_START_TIME; i < kind->field_count; i++) {
         const struct field *field = &kind->fields[i];

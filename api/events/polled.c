@@ -1,5 +1,6 @@
 #include "api/events/polled.h"
 
+#include "api/events/binding.h"
 #include "api/events/polled_row.h"
 #include "api/json/field_json.h"
 #include "store/base/text.h"
@@ -33,7 +34,7 @@ static bool read_column(const struct column *column, const json_t *row, struct r
     if (column->inner)
         json = json_member(json, column->inner);
     if (column->field == FIELD_STATUS)
-        return state_read(report->kind, json, &report->state, arena, err);
+        return status_read(report, json, arena, err);
     if (field->type == TYPE_TIME)
         *value = read_time(json, column->flags & IN_MILLISECONDS ? MILLISECOND : 1);
     else if (!field_read(field, json, value, arena, err))

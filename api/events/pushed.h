@@ -1,9 +1,7 @@
 /* The events that Ray's aggregator pushes. They fold into the same records as the files' do. */
 #pragma once
 
-#include "api/events/binding.h"
-
-struct pushed_type;
+#include "api/events/pushed_type.h"
 
 /* NULL for a name that we do not know. */
 const struct pushed_type *pushed_type_named(const char *name);

@@ -79,6 +79,11 @@ bool inference_read(struct batch *batch, struct report report, const Runledger__
 /* NULL unless the item is of an inferred end. */
 Runledger__Inference *inference_write(const struct export_item *item, struct arena *arena);
 
+/* Unsets the log offsets of 0 that only fill Ray's message, unless `extra` has them. `log_info` and
+ * `extra` may be NULL. */
+void task_drop_unsaid_offsets(struct report *task, const ProtobufCMessage *log_info,
+                              const json_t *extra);
+
 /* Ray's sentence for a node's death, and for an actor's. Null if there is none. */
 struct value describe_node_death(int reason, const char *message, struct arena *arena);
 struct value describe_actor_death(const Runledger__ActorDeathCause *cause, struct arena *arena);

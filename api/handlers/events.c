@@ -91,6 +91,8 @@ bool parse_events(struct call *call, struct error *err)
     const char *type = request_header(request, "Content-Type");
     if (type && strcasestr(type, "protobuf"))
         framer.format = FORMAT_PROTOBUF;
+    struct neighbours neighbours;
+    sender_find_neighbours(&decoder.sender, &framer, &neighbours);
     return decode_all(call, &decoder, &framer, err);
 }
 

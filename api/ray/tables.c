@@ -81,9 +81,23 @@ static void write_with_floats_in(struct jw *out, json_t *object, const char *flo
     jw_end_object(out);
 }
 
+/* Pushed events tell a bundle's node apart from the bundle. */
+static void place_bundles(const json_t *bundles, const json_t *placements)
+{
+    for (size_t i = 0; i < json_array_size(placements); i++) {
+        const json_t *placement = json_array_get(placements, i);
+        const json_int_t index = json_integer_value(json_member(placement, "bundle_index"));
+        json_t *bundle = json_array_get(bundles, (size_t)index);
+        if (!json_string_length(json_member(bundle, "node_id")))
+            json_object_set(bundle, "node_id", json_member(placement, "node_id"));
+    }
+}
+
 static bool write_bundles(struct ray *ray, const struct record *group, struct error *err)
 {
     json_auto_t *bundles = parse_json_field(group, GROUP_BUNDLES);
+    json_auto_t *placements = parse_json_field(group, GROUP_BUNDLE_PLACEMENTS);
+    place_bundles(bundles, placements);
     jw_begin_array(ray->out);
     for (size_t i = 0; i < json_array_size(bundles); i++)
         write_with_floats_in(ray->out, json_array_get(bundles, i), "unit_resources");
@@ -93,9 +107,16 @@ static bool write_bundles(struct ray *ray, const struct record *group, struct er
 
 static bool write_group_stats(struct ray *ray, const struct record *group, struct error *err)
 {
+    static const struct ray_column pushed[] = {
+        {"scheduling_state", GROUP_SCHEDULING_STATE},
+        {"scheduling_attempt", GROUP_SCHEDULING_ATTEMPT, OR_EMPTY},
+        {"highest_retry_delay_ms", GROUP_HIGHEST_RETRY_DELAY_MS, OR_EMPTY},
+    };
     json_auto_t *stats = parse_json_field(group, GROUP_STATS);
     if (stats)
         write_with_floats_in(ray->out, stats, "highest_retry_delay_ms");
+    else if (value_is_set(group->values[GROUP_SCHEDULING_STATE]))
+        return write_row(ray, group, SLICE(pushed), err);
     else
         jw_null(ray->out);
     return true;

@@ -195,7 +195,7 @@ class Secrets(harness.TestCase):
             json.dumps({"runtime_env": ENV}),
             json.dumps(ENV_TEXT),
             json.dumps(job | {"timestamp": ENV_TEXT}),
-            line.replace('"RUNNING"', '"NOVEL"'),
+            line.replace('"RUNNING"', "[]"),
             line.replace('"RUNNING"', "NaN"),
             line.replace(WITNESS, f"{WITNESS}\n"),
             line[:-10],

@@ -29,11 +29,11 @@ static const struct binding task_bindings[] = {
     {TASK_ERROR_TYPE, {UPDATES, "error_info", "error_type"}},
     {TASK_ERROR_MESSAGE, {UPDATES, "error_info", "error_message"}},
     {TASK_STDOUT_FILE, {UPDATES, "task_log_info", "stdout_file"}},
-    {TASK_STDOUT_START, {UPDATES, "task_log_info", "stdout_start"}},
-    {TASK_STDOUT_END, {UPDATES, "task_log_info", "stdout_end"}},
+    {TASK_STDOUT_START, {UPDATES, "task_log_info", "stdout_start"}, KEEPS_ZERO},
+    {TASK_STDOUT_END, {UPDATES, "task_log_info", "stdout_end"}, KEEPS_ZERO},
     {TASK_STDERR_FILE, {UPDATES, "task_log_info", "stderr_file"}},
-    {TASK_STDERR_START, {UPDATES, "task_log_info", "stderr_start"}},
-    {TASK_STDERR_END, {UPDATES, "task_log_info", "stderr_end"}},
+    {TASK_STDERR_START, {UPDATES, "task_log_info", "stderr_start"}, KEEPS_ZERO},
+    {TASK_STDERR_END, {UPDATES, "task_log_info", "stderr_end"}, KEEPS_ZERO},
 };
 
 static const struct binding profile_bindings[] = {
@@ -111,6 +111,43 @@ static void drop_denied_times(struct reading *reading)
             reading->report.values[i] = value_null();
 }
 
+/* Up to 2.54, Ray writes all six fields: "" and 0 for the files and starts in the event of a task's
+ * end, and 0 for the ends in the event of its start. */
+static bool is_filler(const ProtobufCMessage *info, const struct report *task, field_id offset)
+{
+    const struct value *values = task->values;
+    const bool is_stdout = offset == TASK_STDOUT_START || offset == TASK_STDOUT_END;
+    const field_id file = is_stdout ? TASK_STDOUT_FILE : TASK_STDERR_FILE;
+    const field_id start = is_stdout ? TASK_STDOUT_START : TASK_STDERR_START;
+    if (!info || !value_equal(values[offset], value_int(0)))
+        return false;
+    for (unsigned i = 0; i < info->descriptor->n_fields; i++)
+        if (!slot_count((struct slot){(ProtobufCMessage *)info, &info->descriptor->fields[i]}))
+            return false;
+    if (offset == start)
+        return !value_is_set(values[file]);
+    const bool has_ends = values[TASK_STDOUT_END].integer || values[TASK_STDERR_END].integer ||
+                          (value_is_set(values[file]) && state_is_end(task->state));
+    return !has_ends || values[start].integer > 0;
+}
+
+static const field_id log_offsets[] = {TASK_STDOUT_START, TASK_STDOUT_END, TASK_STDERR_START,
+                                       TASK_STDERR_END};
+
+void task_drop_unsaid_offsets(struct report *task, const ProtobufCMessage *log_info,
+                              const json_t *extra)
+{
+    for (size_t i = 0; i < COUNT(log_offsets); i++)
+        if (is_filler(log_info, task, log_offsets[i]) &&
+            !json_member(extra, task_kind.fields[log_offsets[i]].name))
+            task->values[log_offsets[i]] = value_null();
+}
+
+static const ProtobufCMessage *log_info_of(const Runledger__ExportTaskEventData *task)
+{
+    return task->state_updates ? (ProtobufCMessage *)task->state_updates->task_log_info : NULL;
+}
+
 static bool read_task(struct reading *reading, struct error *err)
 {
     const Runledger__ExportTaskEventData *task = reading->payload;
@@ -127,6 +164,7 @@ static bool read_task(struct reading *reading, struct error *err)
     if (!read_transitions(reading, task->state_updates, err))
         return false;
     drop_denied_times(reading);
+    task_drop_unsaid_offsets(report, log_info_of(task), json_member(reading->json, "extra"));
     reading->is_empty = has_profile && !says_anything(report);
     return true;
 }
@@ -173,6 +211,9 @@ static void write_task(struct writing *writing)
     Runledger__ExportTaskEventData *task = writing->payload;
     if (task->task_info)
         task->task_info->task_id = task->task_id;
+    for (size_t i = 0; i < COUNT(log_offsets); i++)
+        if (is_filler(log_info_of(task), &item->report, log_offsets[i]))
+            field_set_add(&writing->left_over, log_offsets[i]);
 }
 
 const struct source task_source = {

@@ -136,7 +136,7 @@ export const KINDS = {
   },
   placement_groups: {
     one: 'placement group',
-    about: 'Reserved bundles of resources. Only polling a cluster finds them.',
+    about: 'Reserved bundles of resources, from polling or a newer Ray’s pushes.',
     name: (row) => row.name,
     referrers: [
       ['actors', 'placement_group_id'],
@@ -146,7 +146,7 @@ export const KINDS = {
   },
   processes: {
     one: 'process',
-    about: 'Ray’s worker and driver processes. Only polling a cluster finds them.',
+    about: 'Ray’s worker and driver processes, from polling or a newer Ray’s pushes.',
     columns: [
       column.title('Process', 'processes', 'worker_type'),
       status,

@@ -12,6 +12,7 @@ const REFERENCES = {
   run_id: 'runs',
   attempt_id: 'attempts',
   actor_id: 'actors',
+  creator_actor_id: 'actors',
   node_id: 'nodes',
   driver_node_id: 'nodes',
   failure_node_id: 'nodes',

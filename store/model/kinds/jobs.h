@@ -24,7 +24,8 @@ extern const struct kind job_kind;
     F(JOB_RUNTIME_ENV, "runtime_env", TYPE_JSON) \
     F(JOB_FAILURE, "failure", TYPE_JSON, IS_DERIVED) \
     F(JOB_FAILURE_CAUSE, "failure_cause", TYPE_TEXT, IS_DERIVED) \
-    F(JOB_FAILURE_SIGNATURE, "failure_signature", TYPE_TEXT, IS_DERIVED)
+    F(JOB_FAILURE_SIGNATURE, "failure_signature", TYPE_TEXT, IS_DERIVED) \
+    F(JOB_ENTRYPOINT_RESOURCES, "entrypoint_resources", TYPE_JSON)
 // clang-format on
 FIELD_CONSTANTS(JOB);
 

@@ -23,6 +23,7 @@ extern const struct kind process_kind;
     F(PROCESS_CMDLINE, "cmdline", TYPE_JSON) \
     F(PROCESS_CPU_TIMES, "cpu_times", TYPE_JSON) \
     F(PROCESS_MEMORY_INFO, "memory_info", TYPE_JSON) \
-    F(PROCESS_CORE_WORKER_STATS, "core_worker_stats", TYPE_JSON)
+    F(PROCESS_CORE_WORKER_STATS, "core_worker_stats", TYPE_JSON) \
+    F(PROCESS_MEMORY_USED_BYTES, "memory_used_bytes", TYPE_INT)
 // clang-format on
 FIELD_CONSTANTS(PROCESS);

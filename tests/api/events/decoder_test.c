@@ -79,6 +79,27 @@ static void what_a_newer_ray_adds_is_no_error(void **state)
     assert_field(get(world, "/api/v1/jobs/s"), "error_type", "NOVEL_FAILURE");
 }
 
+static void a_status_that_we_do_not_know_changes_no_status(void **state)
+{
+    struct world *world = *state;
+    given_submission(world, "s", "RUNNING", 1);
+    given_submission(world, "s", "PAUSED", 2, .end = 2, .more = "'entrypoint': 'a'");
+    given_submission(world, "s", .at = 3, .more = "'status': 77");
+    const struct reply *job = get(world, "/api/v1/jobs/s");
+    assert_field(job, "timeline.*.status", "RUNNING");
+    assert_field(job, "entrypoint", "a");
+    assert_field(job, "end_time", "null");
+
+    given_task(world, "a1", .at = 4, .more = "'state_updates': {'state_ts_ns': {'77': '9'}}");
+    assert_field(get(world, "/api/v1/tasks/a1.0"), "status", "NIL");
+
+    /* An actor a1 in state 77, at second 9. */
+    static const char actor[] = "\x0b\x10\x02\x18\x09\x32\x05\x0a\x01\xa1\x18\x4d";
+    assert_field(request(world, "POST", "/api/v1/events?cluster=c1", bytes_of(actor)), "accepted",
+                 "1");
+    assert_field(get(world, "/api/v1/actors/a1"), "status", "null");
+}
+
 static void an_unknown_type_is_accepted_and_kept_once(void **state)
 {
     struct world *world = *state;
@@ -99,7 +120,6 @@ static void an_unreadable_event_is_kept_with_a_reason_that_names_the_field(void 
     const struct pair events[] = {
         {event_line(world, actor, .state = "ALIVE"), "event_data.actor_id: missing"},
         {event_line(world, actor, .more = "'actor_id': '*'"), "event_data.actor_id: expected"},
-        {event_line(world, actor, "a1", "ASLEEP"), "event_data.state: expected one of"},
         {event_line(world, actor, "a1", .more = "'pid': []"), "event_data.pid: expected"},
         {event_line(world, node, "0e", .more = "'start_time_ms': '99999999999999999'"),
          "is not a time in milliseconds"},
@@ -174,6 +194,7 @@ int main(void)
         WORLD_TEST(ids_and_map_keys_come_back_byte_for_byte),
         WORLD_TEST(a_number_that_json_cannot_hold_stays_in_quotes),
         WORLD_TEST(what_a_newer_ray_adds_is_no_error),
+        WORLD_TEST(a_status_that_we_do_not_know_changes_no_status),
         WORLD_TEST(an_unknown_type_is_accepted_and_kept_once),
         WORLD_TEST(an_unreadable_event_is_kept_with_a_reason_that_names_the_field),
         WORLD_TEST(only_the_newest_unparsed_events_are_kept),

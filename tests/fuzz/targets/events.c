@@ -43,16 +43,21 @@ static void check_report(const struct report *report)
 void fuzz(const char *data, size_t size, struct arena *arena)
 {
     SCOPED(batch) batch = {0};
-    SCOPED(decoder) decoder = {{"c1", "name", .is_live = true}, time_at(NOW)};
+    SCOPED(decoder) decoder = {{NULL, "name", .is_live = true}, time_at(NOW)};
     decoder_use_batch(&decoder, &batch);
 
     struct stream stream = {data, size};
     struct framer framer = framer_start(&stream);
+    struct neighbours neighbours;
+    sender_find_neighbours(&decoder.sender, &framer, &neighbours);
+    decoder.sender.cluster = *neighbours.cluster ? NULL : "c1";
     for (struct frame frame; framer_next(&framer, &frame);) {
         struct error why = {0};
         const enum outcome outcome = decoder_add(&decoder, &frame, &why);
-        assert_int_not_equal(outcome, EVENT_NO_CLUSTER);
-        assert_true(outcome == EVENT_STORED || why.message[0]);
+        if (outcome == EVENT_NO_CLUSTER)
+            assert_null(decoder.sender.cluster);
+        else
+            assert_true(outcome == EVENT_STORED || why.message[0]);
     }
     for (size_t i = 0; i < batch.count; i++)
         check_report(&batch.reports[i]);
