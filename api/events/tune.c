@@ -2,6 +2,7 @@
 
 #include <fnmatch.h>
 
+#include "api/events/document.h"
 #include "api/events/envelope.h"
 #include "api/events/export_event.h"
 #include "api/json/field_json.h"
@@ -9,8 +10,6 @@
 #include "store/model/kinds.h"
 
 #define FILE_PREFIX "experiment_state-"
-
-enum { MAX_STATE_FILE_SIZE = 1 << 30 };
 
 bool tune_is_state_file(const char *file_name)
 {
@@ -68,7 +67,7 @@ static bool read_trial(struct report *report, const json_t *pair, const struct k
     if (!json_string_length(id) || json_string_length(id) > MAX_ID_SIZE || !status)
         return error_invalid(err, "expected a trial_id of 1 to %d bytes, and a status",
                              MAX_ID_SIZE);
-    if (!state_read(&trial_kind, status, &report->state, arena, err))
+    if (!status_read(report, status, arena, err))
         return error_in_member(err, "status");
 
     struct value *values = report->values;
@@ -85,13 +84,7 @@ static bool read_trial(struct report *report, const json_t *pair, const struct k
 /* The name has the start of Tune's session, in its machine's time zone: good only for ordering. */
 static int64_t time_in_name(const char *file_name)
 {
-    char stamp[] = "2026-01-31T09:30:00Z";
-    const char *given = file_name + strlen(FILE_PREFIX);
-    int64_t time;
-    for (size_t i = 0; given[i] && stamp[i] != 'Z'; i++)
-        if (stamp[i] >= '0' && stamp[i] <= '9')
-            stamp[i] = given[i];
-    return time_parse(stamp, &time) ? time : 0;
+    return time_in_file_name(file_name + strlen(FILE_PREFIX));
 }
 
 /* Tune writes a new file for each session and rewrites it as it goes, and records no time for that.
@@ -111,17 +104,6 @@ static void rank_state_file(struct report *trials, size_t count, const char *fil
         trials[i].values[TRIAL_STATE_VERSION] = value_int(session + elapsed + iteration);
 }
 
-static json_t *parse_state_file(struct stream *contents, struct error *err)
-{
-    if (stream_fill(contents, MAX_STATE_FILE_SIZE))
-        error_format(err, ERROR_TOO_LARGE, "it is larger than the limit of 1 GiB");
-    else if (contents->error.kind)
-        *err = contents->error;
-    else
-        return json_parse(contents->next, contents->available, JSON_PYTHON_NUMBERS, err);
-    return NULL;
-}
-
 static void write_events(const struct batch *trials, struct buffer *events)
 {
     SCOPED(arena) arena = {0};
@@ -134,7 +116,7 @@ static void write_events(const struct batch *trials, struct buffer *events)
 
 bool tune_convert(const struct tune_state_file *saved, struct buffer *events, struct error *err)
 {
-    json_auto_t *state = parse_state_file(saved->contents, err);
+    json_auto_t *state = document_parse(saved->contents, err);
     const json_t *pairs = json_member(state, "trial_data"),
                  *runner = json_member(state, "runner_data");
     if (!state)

@@ -4,10 +4,12 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+#include "api/events/sniff.h"
 #include "api/events/tune.h"
 #include "server/commands/command.h"
 #include "server/commands/progress.h"
 #include "server/ingest/files.h"
+#include "server/ingest/replies.h"
 #include "server/ingest/sink.h"
 #include "store/base/log.h"
 #include "store/base/text.h"
@@ -18,6 +20,9 @@ struct import {
     struct file_list list;
     struct store *store; /* NULL with --server */
     struct sink *sink;
+    struct neighbours neighbours;
+    struct replies replies; /* of one session, to be sent after its events */
+    bool overrides_session;
     struct progress progress;
     uint64_t bytes_done;
 };
@@ -25,6 +30,7 @@ struct import {
 static void import_release(struct import *import)
 {
     progress_release(&import->progress);
+    replies_release(&import->replies);
     sink_close(import->sink);
     store_close(import->store);
     file_list_release(&import->list);
@@ -41,6 +47,7 @@ static bool read_events(struct import *import, struct input *input, struct error
 {
     struct sink *sink = import->sink;
     struct framer framer = framer_start(input->plain);
+    sender_find_neighbours(&sink->sender, &framer, &import->neighbours);
     for (struct frame frame; framer_next(&framer, &frame);) {
         if (!sink_add(sink, &frame, err))
             return false;
@@ -78,26 +85,11 @@ static bool read_trials(struct import *import, const struct file *file, struct i
     return read_events(import, &converted, err);
 }
 
-/* Read as events, an archive would give some of them, in the wrong cluster, among many errors. */
-static bool check_not_packed(struct stream *stream, struct error *err)
+static void read_fetched(struct import *import, const struct file *file, struct input *input)
 {
-#define MARK(bytes) bytes, sizeof(bytes) - 1
-    static const struct {
-        const char *format;
-        size_t offset;
-        const char *mark;
-        size_t size;
-    } formats[] = {
-        {"tar", 256, MARK("\0ustar")},         {"zip", 0, MARK("PK\3\4")},
-        {"zstd", 0, MARK("\x28\xB5\x2F\xFD")}, {"xz", 0, MARK("\3757zXZ\0")},
-        {"bzip2", 4, MARK("1AY&SY")},
-    };
-#undef MARK
-    for (size_t i = 0; i < COUNT(formats); i++)
-        if (stream_fill(stream, formats[i].offset + formats[i].size) &&
-            memcmp(stream->next + formats[i].offset, formats[i].mark, formats[i].size) == 0)
-            return error_invalid(err, "it is a %s file: unpack it first", formats[i].format);
-    return true;
+    struct error err;
+    if (!replies_read(&import->replies, file, input->plain, &err))
+        give_up_file(import, &err);
 }
 
 static bool read_file(struct import *import, const struct file *file, int descriptor,
@@ -106,8 +98,15 @@ static bool read_file(struct import *import, const struct file *file, int descri
     struct sink *sink = import->sink;
     SCOPED(input) input = {0};
     input_open_file(&input, descriptor);
-    if (!check_not_packed(input.plain, err)) {
+    /* Read as events, it would give some of them, in the wrong cluster, among many errors. */
+    const char *packing = sniff_packing(input.plain);
+    if (packing) {
+        error_format(err, ERROR_INVALID, "it is a %s file: unpack it first", packing);
         give_up_file(import, err);
+        return true;
+    }
+    if (file->place.role == ARCHIVE_FETCHED) {
+        read_fetched(import, file, &input);
         return true;
     }
     const bool ok = tune_is_state_file(file_name_of(file->path))
@@ -126,10 +125,13 @@ static bool import_file(struct import *import, const struct file *file, struct e
     const struct options *options = import->options;
     const bool is_stdin = text_equal(file->path, "-");
     SCOPED(arena) arena = {0};
-    const char *cluster =
-        options->cluster ? options->cluster : session_in_path(file->real_path, &arena);
+    const char *session = session_in_path(file->real_path, &arena);
+    const char *cluster = file->place.role   ? file->place.session
+                          : options->cluster ? options->cluster
+                                             : session;
+    import->overrides_session |= session && !file->place.role && !text_equal(session, cluster);
     import->sink->sender = (struct sender){cluster,
-                                           options->name,
+                                           options->name ? options->name : file->place.cluster_name,
                                            { options->keep_env.items,
                                              options->keep_env.count }};
     import->sink->source = is_stdin ? "stdin" : file->path;
@@ -173,6 +175,22 @@ static bool open_sink(struct import *import, struct error *err)
     return true;
 }
 
+/* They are dated by their session's events, so they come after all of those. */
+static bool import_fetched(struct import *import, struct error *err)
+{
+    const struct file *file = import->list.files, *end = file + import->list.count;
+    for (; file < end; file++) {
+        if (file->place.role != ARCHIVE_FETCHED)
+            continue;
+        const bool is_last_of_session = file + 1 == end || file[1].place.role != ARCHIVE_FETCHED ||
+                                        !text_equal(file[1].place.session, file->place.session);
+        if (!import_file(import, file, err) ||
+            (is_last_of_session && !replies_send(&import->replies, import->sink, err)))
+            return false;
+    }
+    return true;
+}
+
 static bool import_all(struct import *import, struct error *err)
 {
     const struct file_list *list = &import->list;
@@ -183,9 +201,10 @@ static bool import_all(struct import *import, struct error *err)
         return false;
     import->progress = progress_start(total_bytes, "events");
     for (size_t i = 0; i < list->count; i++)
-        if (!import_file(import, &list->files[i], err))
+        if (list->files[i].place.role != ARCHIVE_FETCHED &&
+            !import_file(import, &list->files[i], err))
             return false;
-    return conclude(import, err);
+    return import_fetched(import, err) && conclude(import, err);
 }
 
 static const char *plural(int64_t count)
@@ -211,6 +230,47 @@ static void report_counts(const struct import *import, int64_t elapsed)
         buffer_printf(&line, "; %zu other file%s skipped", import->list.skipped,
                       plural((int64_t)import->list.skipped));
     log_info("%s", buffer_text(&line));
+}
+
+static bool has_cluster(const struct sink *sink, const char *id)
+{
+    for (const struct map_entry *cluster = sink->clusters.first; cluster; cluster = cluster->next)
+        if (text_equal(cluster->key, id))
+            return true;
+    return false;
+}
+
+static bool is_name_of_another(struct sink *sink, const char *id)
+{
+    json_auto_t *named = NULL;
+    struct error ignored;
+    sink_list(sink, "/api/v1/clusters", "name", id, &named, &ignored);
+    for (size_t i = 0; i < json_array_size(named); i++) {
+        const char *other = json_string_value(json_member(json_array_get(named, i), "id"));
+        if (other && !text_equal(other, id))
+            return true;
+    }
+    return false;
+}
+
+/* Elsewhere "cluster" takes an id or a name, so it is easily given a name here. */
+static void warn_if_meant_as_name(struct import *import)
+{
+    const char *id = import->options->cluster;
+    if (!id || !import->sink->clusters.count)
+        return;
+    if (!has_cluster(import->sink, id))
+        log_warning("--cluster %s was not used, since the events name their own clusters. To give "
+                    "those a name, use --name %s",
+                    id, id);
+    else if (is_name_of_another(import->sink, id))
+        log_warning("--cluster made '%s' a cluster's id, which hides the clusters that have that "
+                    "name. To add to them, delete this cluster and import with --name %s",
+                    id, id);
+    else if (import->overrides_session && !text_starts_with(id, "session_"))
+        log_warning("--cluster made '%s' a cluster's id in place of its session's, which hides any "
+                    "cluster of that name. To name a cluster, use --name %s",
+                    id, id);
 }
 
 static bool check_options(const struct options *options, struct error *err)
@@ -242,6 +302,7 @@ static int run(const struct options *options)
     progress_release(&import.progress);
     if (!ok)
         return command_fail(&err);
+    warn_if_meant_as_name(&import);
     report_counts(&import, time_monotonic() - started);
     return import.sink->rejected || import.list.failures ? EXIT_FAILURE : EXIT_SUCCESS;
 }
@@ -253,7 +314,7 @@ const struct command import_command = {
     .options =
         "db server cluster name ended grace lost-after keep-env write-token-file tls-ca log-level ",
     .examples = "  runledger import --name prod /tmp/ray/session_latest\n"
-                "  runledger import --server http://localhost:8270 --ended archive/\n"
+                "  runledger import --server http://localhost:8270 --ended kuberay-archive/\n"
                 "  zcat events.jsonl.gz | runledger import --cluster session_2026-01-31_7 -\n",
     .run = run,
 };

@@ -4,11 +4,13 @@
 #include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <limits.h>
 #include <stdlib.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "api/events/framer.h"
+#include "api/events/fetched.h"
+#include "api/events/sniff.h"
 #include "api/events/tune.h"
 #include "store/base/log.h"
 #include "store/base/text.h"
@@ -24,8 +26,12 @@ bool is_export_file(const char *name)
     return text_starts_with(name, "event_EXPORT_");
 }
 
+/* Higher is older. KubeRay renames a rotated file after the time when it was last written. */
 static long rotation_number(const char *name)
 {
+    const char *renamed = strstr(name, ".rotated.");
+    if (renamed)
+        return LONG_MAX - MAX(strtol(renamed + strlen(".rotated."), NULL, 10), 0);
     for (const char *dot = name; (dot = strchr(dot, '.')); dot++)
         if (isdigit((unsigned char)dot[1]))
             return strtol(dot + 1, NULL, 10);
@@ -53,11 +59,6 @@ const char *session_in_path(const char *real_path, struct arena *arena)
     return session;
 }
 
-static bool contains(const struct stream *stream, const char *text)
-{
-    return memmem(stream->next, stream->available, text, strlen(text));
-}
-
 /* A session folder also holds logs, and events of Ray's in other formats. One that cannot be opened
  * is taken, so that it is reported. */
 static bool looks_like_events(const char *path)
@@ -67,17 +68,37 @@ static bool looks_like_events(const char *path)
         return true;
     SCOPED(input) input = {0};
     input_open_file(&input, file);
-    struct stream *start = input.plain;
-    bool found = framer_start(start).format == FORMAT_PROTOBUF && start->available > 4 &&
-                 memchr(start->next, '\n', 4);
-    size_t blank = 0;
-    while (blank < start->available && isspace((unsigned char)start->next[blank]))
-        blank++;
-    if (blank < start->available && (start->next[blank] == '{' || start->next[blank] == '['))
-        found |= contains(start, "\"event_data\"") || contains(start, "\"sessionName\"") ||
-                 (contains(start, "\"event_type\"") && contains(start, "\"session_name\""));
+    const char *name = file_name_of(path), *packing = sniff_packing(input.plain);
+    const enum sniffed sniffed = packing ? SNIFFED_OTHER : sniff_start(input.plain);
+    const bool is_suggestive = strstr(name, "event") || strstr(name, ".jsonl");
+    bool found = sniffed == SNIFFED_EVENTS || (is_suggestive && input.plain->error.kind);
+    if (sniffed == SNIFFED_TOO_LARGE && lseek(file, 0, SEEK_SET) == 0) {
+        SCOPED(input) again = {0};
+        input_open_file(&again, file);
+        found |= sniff_anywhere(again.plain);
+    }
     close(file);
+    if (packing && is_suggestive)
+        log_warning("%s: skipped, since it is a %s file: unpack it first", path, packing);
+    if (!found && sniffed == SNIFFED_STRAY_EVENTS)
+        log_warning("%s: skipped, since most of it is not events: give its path to import those "
+                    "that are",
+                    path);
     return found;
+}
+
+static bool is_known_by_name(const char *name)
+{
+    return is_export_file(name) || tune_is_state_file(name);
+}
+
+static bool is_wanted(const struct file *file)
+{
+    const char *name = file_name_of(file->path);
+    if (file->place.role == ARCHIVE_FETCHED)
+        return fetched_is_known(name);
+    return file->place.role == ARCHIVE_EVENTS || is_known_by_name(name) ||
+           (file->place.role != ARCHIVE_LOG && looks_like_events(file->path));
 }
 
 static void fail(struct file_list *list, const char *path)
@@ -95,39 +116,44 @@ static bool is_first_visit(struct file_list *list, const struct stat *status)
     return is_first;
 }
 
-static void add_file(struct file_list *list, const char *path, const struct stat *status)
+/* `depth` counts the folders above it, up to the one that the user gave. */
+static void add_file(struct file_list *list, const char *path, const struct stat *status,
+                     size_t depth)
 {
-    char *real_path = realpath(path, NULL); /* fails for a pipe */
-    ARENA_PUSH(&list->arena, list->files, list->count) = (struct file){
-        path, arena_string(&list->arena, real_path ? real_path : path), (uint64_t)status->st_size};
-    free(real_path);
-}
-
-static void add_folder(struct file_list *list, const char *folder);
-
-static void add_entry(struct file_list *list, const char *folder, const char *name)
-{
-    const char *separator = folder[strlen(folder) - 1] == '/' ? "" : "/";
-    const char *path = arena_printf(&list->arena, "%s%s%s", folder, separator, name);
-    const bool is_named = is_export_file(name) || tune_is_state_file(name);
-    struct stat status;
-    if (stat(path, &status) != 0) {
-        if (errno != ENOENT || is_named) /* Ray leaves dangling links behind */
-            fail(list, path);
-    } else if (!is_first_visit(list, &status)) {
-        return;
-    } else if (S_ISDIR(status.st_mode)) {
-        add_folder(list, path);
-    } else if (S_ISREG(status.st_mode) && (is_named || looks_like_events(path))) {
-        add_file(list, path, &status);
+    char *resolved = realpath(path, NULL); /* fails for a pipe */
+    const char *real_path = arena_string(&list->arena, resolved ? resolved : path);
+    free(resolved);
+    const struct file file = {path, real_path, (uint64_t)status->st_size,
+                              kuberay_place(real_path, depth, &list->arena)};
+    const bool was_given = !depth && file.place.role != ARCHIVE_FETCHED;
+    if (was_given || (S_ISREG(status->st_mode) && is_wanted(&file))) {
+        if (is_first_visit(list, status))
+            ARENA_PUSH(&list->arena, list->files, list->count) = file;
     } else {
         log_debug("%s: skipped, since it does not look like events", path);
         list->skipped++;
     }
 }
 
-static void add_folder(struct file_list *list, const char *folder)
+static void add_folder(struct file_list *list, const char *folder, size_t depth);
+
+static void add_path(struct file_list *list, const char *path, size_t depth)
 {
+    struct stat status;
+    if (stat(path, &status) != 0) {
+        /* Ray leaves dangling links behind. */
+        if (errno != ENOENT || !depth || is_known_by_name(file_name_of(path)))
+            fail(list, path);
+    } else if (!S_ISDIR(status.st_mode)) {
+        add_file(list, path, &status, depth);
+    } else if (is_first_visit(list, &status)) {
+        add_folder(list, path, depth + 1);
+    }
+}
+
+static void add_folder(struct file_list *list, const char *folder, size_t depth)
+{
+    const char *separator = folder[strlen(folder) - 1] == '/' ? "" : "/";
     struct dirent **entries;
     const int count = scandir(folder, &entries, NULL, alphasort);
     if (count < 0) {
@@ -137,7 +163,7 @@ static void add_folder(struct file_list *list, const char *folder)
     for (int i = 0; i < count; i++) {
         const char *name = entries[i]->d_name;
         if (!text_equal(name, ".") && !text_equal(name, ".."))
-            add_entry(list, folder, name);
+            add_path(list, arena_printf(&list->arena, "%s%s%s", folder, separator, name), depth);
         free(entries[i]);
     }
     free(entries);
@@ -145,17 +171,10 @@ static void add_folder(struct file_list *list, const char *folder)
 
 void file_list_add(struct file_list *list, const char *path)
 {
-    struct stat status;
     if (text_equal(path, "-"))
         ARENA_PUSH(&list->arena, list->files, list->count) = (struct file){path, path};
-    else if (stat(path, &status) != 0)
-        fail(list, path);
-    else if (!is_first_visit(list, &status))
-        return;
-    else if (S_ISDIR(status.st_mode))
-        add_folder(list, path);
     else
-        add_file(list, path, &status);
+        add_path(list, path, 0);
 }
 
 static int compare_files(const void *left, const void *right)

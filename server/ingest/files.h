@@ -3,6 +3,7 @@
 
 #include <stdint.h>
 
+#include "server/ingest/kuberay.h"
 #include "store/base/error.h"
 #include "store/base/map.h"
 
@@ -10,6 +11,7 @@ struct file {
     const char *path; /* as the user would know it; "-" is stdin */
     const char *real_path;
     uint64_t size;
+    struct archive_place place;
 };
 
 /* All zeroes is an empty list. */

@@ -48,6 +48,51 @@ class Sources(harness.TestCase):
             "3 other files skipped",
         )
 
+    def test_events_are_found_by_content_however_their_file_starts(self):
+        def sorted_keys(padding):
+            event = events.actor(1, call_site="x" * padding) | {"a_note": "x" * padding}
+            return json.dumps(event, sort_keys=True).encode() + b"\n"
+
+        starts = {
+            "large": sorted_keys(100_000),
+            "blank": b"\n" * 100_000,
+            "cut": b'ss_name": "Counter"}}\n',
+            "foreign": b'{"exported_by": "a script"}\n' * 50,
+        }
+        for name, start in starts.items():
+            self.write(f"{name}/session_1/saved", gzip.compress(start + THREE_ACTORS))
+            status = 1 if name in ("cut", "foreign") else 0
+            self.assertRegex(self.cli("import", name, status=status).stderr, "[34] events from 1 f")
+
+    def test_protobuf_is_found_although_its_first_event_is_large(self):
+        run = events.run("r", status_detail="x" * 2_200_000)
+        self.cli("import", "--cluster", "c", "-", stdin=lines([run]))
+        self.write("saved/runs", self.cli("export", "--kind=runs", "--format=protobuf").stdout)
+        self.assertIn("1 event from 1 file", self.cli("import", "--db=copy.db", "saved").stderr)
+
+    def test_a_skipped_file_that_may_hold_events_is_named(self):
+        self.write(ACTOR_FILE, THREE_ACTORS)
+        self.write(f"{CLUSTER}/old.jsonl.xz", lzma.compress(THREE_ACTORS))
+        self.write(f"{CLUSTER}/driver.log", b"a line of a log\n" * 9 + THREE_ACTORS)
+        warnings = self.cli("import", CLUSTER).stderr
+        self.assertIn("old.jsonl.xz: skipped, since it is a xz file", warnings)
+        self.assertIn("driver.log: skipped, since most of it is not events", warnings)
+
+    def test_an_id_that_hides_a_name_is_pointed_out(self):
+        self.write("loose.log", THREE_ACTORS)
+        server = self.serve("--db", "served.db")
+        for target in (["--db", "own.db"], ["--server", server.url]):
+            for harmless in (["--cluster=a", "--name=prod"], ["--cluster=b", "--name=b"]):
+                self.assertNotIn(
+                    "--name", self.cli("import", *target, *harmless, "loose.log").stderr
+                )
+            result = self.cli("import", *target, "--cluster=prod", "loose.log")
+            self.assertRegex(result.stderr, "hides the clusters that have that name.*--name prod")
+
+    def test_a_name_in_place_of_a_session_is_pointed_out(self):
+        result = self.cli("import", "--cluster", "prod", self.write(ACTOR_FILE, THREE_ACTORS))
+        self.assertRegex(result.stderr, "in place of its session's.*--name prod")
+
     def test_session_latest_stands_for_the_session_it_links_to(self):
         self.write(f"ray/{ACTOR_FILE}", THREE_ACTORS)
         (self.folder / "ray" / "session_latest").symlink_to(CLUSTER)
@@ -59,6 +104,7 @@ class Sources(harness.TestCase):
         """The events share a second, so only their order tells which came last."""
         styles = {
             "python": (".log.10.gz", ".log.2", ".log.1", ".log"),
+            "kuberay": (".rotated.9-7.log", ".rotated.10-3.log", ".rotated.11-5.log", ".log"),
             "cpp": (".10.log.gz", ".2.log", ".1.log", ".log"),
         }
         statuses = ["SCHEDULING", "RUNNING", "RESTARTING", "RESIZING"]

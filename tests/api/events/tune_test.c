@@ -101,12 +101,20 @@ static void nan_is_read_pickles_stay_hex_and_secrets_go(void **state)
     assert_field(trial, "num_failures", "2");
 }
 
+static void a_trial_with_a_status_that_we_do_not_know_has_none(void **state)
+{
+    struct world *world = *state;
+    assert_string_equal(
+        import(world, OLDER, snapshot_of(world, "{'trial_id': 't', 'status': 'ODD'}", "{}")), "");
+    assert_field(get(world, "/api/v1/trials/t"), "status", "null");
+}
+
 static void what_cannot_be_read_is_named(void **state)
 {
     struct world *world = *state;
     assert_contains(
-        import(world, OLDER, snapshot_of(world, "{'trial_id': 't', 'status': 'ODD'}", "{}")),
-        "trial_data[0]: status: expected one of PENDING");
+        import(world, OLDER, snapshot_of(world, "{'trial_id': 't', 'status': []}", "{}")),
+        "trial_data[0]: status: expected");
     assert_contains(import(world, OLDER, bytes_of("{}")), "trial_data: missing");
     assert_contains(import(world, OLDER, bytes_of("{\"trial_data\": [")), "invalid JSON");
     assert_ids(get(world, "/api/v1/trials"), "");
@@ -127,6 +135,7 @@ int main(void)
         WORLD_TEST(a_running_trial_would_resume_as_pending),
         WORLD_TEST(the_newest_snapshot_wins_whenever_it_is_read),
         WORLD_TEST(nan_is_read_pickles_stay_hex_and_secrets_go),
+        WORLD_TEST(a_trial_with_a_status_that_we_do_not_know_has_none),
         WORLD_TEST(what_cannot_be_read_is_named),
         cmocka_unit_test(a_snapshot_is_known_by_its_name),
     };
