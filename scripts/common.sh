@@ -12,7 +12,7 @@ declare -A packages=(
   [browser]='chromium fonts-liberation python3'
   [contents]='dpkg-dev file mandoc systemd'
   [faults]='mount util-linux'
-  [postgres]='postgresql nginx-light|nginx'
+  [postgres]='postgresql pgbouncer nginx-light|nginx'
   [ray]='iproute2 util-linux chromium'
   [lint]='clang-format clang-tidy shellcheck git'
 )

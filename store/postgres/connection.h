@@ -74,6 +74,16 @@ PGresult *postgres_exchange(struct postgres *self);
 void postgres_command(struct postgres *self, const char *sql);
 bool postgres_script(struct postgres *self, const char *script, struct error *err);
 
+/* pooler.c */
+#define SHARED_SESSIONS                                                                        \
+    "a pooler in transaction mode, such as PgBouncer, is sharing runledger's sessions, which " \
+    "hold "                                                                                    \
+    "its locks and prepared statements: set pool_mode = session, or connect to PostgreSQL "    \
+    "directly"
+
+/* For a new connection to `url`. Passes one that is broken, which its first use will report. */
+bool postgres_check_pooler(PGconn *handle, const char *url, struct error *err);
+
 /* statements.c */
 void postgres_forget_statements(struct postgres *self);
 void postgres_queue(struct postgres *self, const char *sql, struct args args);

@@ -122,8 +122,10 @@ static bool open_connection(struct db **db, struct db model, const char *url, st
     struct postgres *self = heap_alloc(sizeof *self);
     self->db = model;
     *db = &self->db;
-    return postgres_dial(&self->handle, url, err) && start_session(self, err) &&
-           check_identity(*db, err);
+    /* Not for readers, since the check takes a second place in a pool that they may have filled. */
+    return postgres_dial(&self->handle, url, err) &&
+           (!model.writes || postgres_check_pooler(self->handle, url, err)) &&
+           start_session(self, err) && check_identity(*db, err);
 }
 
 static void close_connection(struct db *db)

@@ -29,6 +29,8 @@ void postgres_fail(struct postgres *self, const PGresult *result)
         note_unreachable(self, cause); /* it is gone, is going, or has become a standby */
     else if (text_equal(state, "57014") && self->db.time_limit)
         engine_timed_out(err);
+    else if (text_equal(state, "42P05") || text_equal(state, "26000"))
+        error_format(err, ERROR_SYSTEM, "%s; probably " SHARED_SESSIONS, cause);
     else if (text_equal(state, "53100"))
         error_format(err, ERROR_FULL, "PostgreSQL's disk is full: %s", cause);
     else if (self->cause != OTHER_CAUSE || text_equal(state, "57014"))

@@ -52,10 +52,10 @@ class Instance:
     def __enter__(self):
         self.folder = Path(tempfile.mkdtemp(prefix="runledger-postgres-"))
         (self.folder / "password").write_text(PASSWORD)
-        self._identity = {}
+        self.identity = {}
         if os.geteuid() == 0:  # which PostgreSQL refuses to run as
             user = pwd.getpwnam("nobody")
-            self._identity = {"user": user.pw_uid, "group": user.pw_gid, "extra_groups": []}
+            self.identity = {"user": user.pw_uid, "group": user.pw_gid, "extra_groups": []}
             for path in (self.folder, self.folder / "password"):
                 os.chown(path, user.pw_uid, user.pw_gid)
         try:
@@ -90,7 +90,7 @@ class Instance:
             capture_output=True,
             text=True,
             check=False,
-            **self._identity,
+            **self.identity,
         )
         if done.returncode:
             raise RuntimeError(f"{name} failed: {done.stdout}{done.stderr}{self.log}")
