@@ -129,7 +129,7 @@ bool stream_changes(struct call *call, struct error *err)
         query->clusters = (struct filter){FIELD_CLUSTER, .values = names, .count = count};
     }
     if (!parse_kinds(call, &query->kinds, err) || !parse_place(call, &query->after, err) ||
-        !changes_check_cursor(call->db, query->after, err))
+        !changes_check_cursor(call->db, query, err))
         return false;
 
     call->response.content_type = "text/event-stream";

@@ -15,7 +15,7 @@ size_t copy_tables(struct table **tables, struct arena *arena)
     static const struct table others[] = {
         {"cluster_keys", "key"}, {"counters", "kind, level, job, cluster, grouped, status"},
         {"moves", "serial"},     {"reviews", "kind, cluster, id"},
-        {"changes", "serial"},
+        {"changes", "serial"},   {"trimmed_changes", "kind, cluster"},
     };
     size_t count = 0;
     *tables = NULL;

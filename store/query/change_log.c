@@ -17,24 +17,54 @@ bool changes_latest(struct db *db, int64_t *serial, struct error *err)
     return db_get_int(db, "SELECT max(serial) FROM changes", NO_ARGS, serial, err);
 }
 
-static bool check_cursor(struct db *db, int64_t after, int64_t latest, struct error *err)
+static void where_clusters(struct sql *sql, const struct change_query *query)
 {
-    int64_t oldest = 1;
-    if (!db_get_int(db, "SELECT min(serial) FROM changes", NO_ARGS, &oldest, err))
-        return false;
-    return (after >= oldest - 1 && after <= latest) ||
-           error_set(err, ERROR_EXPIRED,
-                     "change %" PRId64
-                     " %s; read the records afresh, and listen without Last-Event-ID",
-                     after,
-                     after > latest ? "is not from this database"
-                                    : "is too old, and some after it have been pruned");
+    if (!query->clusters.count)
+        return;
+    sql_add(sql, " AND t.cluster IN ");
+    where_add_cluster_keys(sql, &query->clusters);
 }
 
-bool changes_check_cursor(struct db *db, int64_t after, struct error *err)
+static bool expire(int64_t after, const char *why, struct error *err)
 {
-    int64_t latest;
-    return changes_latest(db, &latest, err) && check_cursor(db, after, latest, err);
+    return error_set(err, ERROR_EXPIRED,
+                     "change %" PRId64
+                     " %s; read the records afresh, and listen without Last-Event-ID",
+                     after, why);
+}
+
+static bool check_nothing_lost(struct db *db, const struct change_query *query, struct error *err)
+{
+    SCOPED(sql) sql = {0};
+    sql_bind(&sql, "SELECT DISTINCT t.kind FROM trimmed_changes t WHERE t.serial > ",
+             value_int(query->after));
+    where_clusters(&sql, query);
+    SCOPED(stmt) row = stmt_start(db, sql_text(&sql), sql_args(&sql));
+    while (stmt_next(&row)) {
+        const struct kind *kind = kind_named(stmt_value(&row, 0).text);
+        if (!kind || query->kinds & kind_bit(kind))
+            return expire(query->after, "is too old, and some after it have been pruned", err);
+    }
+    return stmt_finish(&row, err);
+}
+
+/* `start` is the cursor, moved past what has been trimmed. */
+static bool check_cursor(struct db *db, const struct change_query *query, int64_t latest,
+                         int64_t *start, struct error *err)
+{
+    int64_t oldest = 1;
+    if (query->after > latest)
+        return expire(query->after, "is not from this database", err);
+    if (!db_get_int(db, "SELECT min(serial) FROM changes", NO_ARGS, &oldest, err))
+        return false;
+    *start = MAX(query->after, oldest - 1);
+    return *start == query->after || check_nothing_lost(db, query, err);
+}
+
+bool changes_check_cursor(struct db *db, const struct change_query *query, struct error *err)
+{
+    int64_t latest, start;
+    return changes_latest(db, &latest, err) && check_cursor(db, query, latest, &start, err);
 }
 
 static const char *text_at(struct stmt *row, int column, struct arena *arena)
@@ -46,22 +76,19 @@ static const char *text_at(struct stmt *row, int column, struct arena *arena)
 bool changes_select(struct db *db, const struct change_query *query, struct change_page *page,
                     struct arena *arena, struct error *err)
 {
-    int64_t latest;
-    if (!changes_latest(db, &latest, err) || !check_cursor(db, query->after, latest, err))
+    int64_t latest, start = 0;
+    if (!changes_latest(db, &latest, err) || !check_cursor(db, query, latest, &start, err))
         return false;
-    *page = (struct change_page){.read_to = MIN(latest, query->after + CHANGES_PER_PAGE)};
+    *page = (struct change_page){.read_to = MIN(latest, start + CHANGES_PER_PAGE)};
     page->is_latest = page->read_to == latest;
 
-    struct query of_clusters = {&cluster_kind};
-    if (query->clusters.count)
-        query_add(&of_clusters, query->clusters, arena);
     SCOPED(sql) sql = {0};
     sql_bind(&sql,
              "SELECT t.serial, t.kind, " SQL_CLUSTER_ID ", t.id, t.status, t.previous_status,"
              " t.inferred, t.time FROM changes t WHERE t.serial > ",
              value_int(query->after));
     sql_bind(&sql, " AND t.serial <= ", value_int(page->read_to));
-    where_add(&sql, &of_clusters, FROM_RECORDS);
+    where_clusters(&sql, query);
     sql_add(&sql, " ORDER BY t.serial");
 
     SCOPED(stmt) row = stmt_start(db, sql_text(&sql), sql_args(&sql));

@@ -30,9 +30,9 @@ struct change_page {
 
 bool changes_latest(struct db *db, int64_t *serial, struct error *err);
 
-/* Both are ERROR_EXPIRED if some of those after `after` are no longer there, or it is from another
- * database. */
-bool changes_check_cursor(struct db *db, int64_t after, struct error *err);
+/* Both are ERROR_EXPIRED if a change that the query asks for is no longer there, or `after` is from
+ * another database. */
+bool changes_check_cursor(struct db *db, const struct change_query *query, struct error *err);
 bool changes_select(struct db *db, const struct change_query *query, struct change_page *page,
                     struct arena *arena, struct error *err);
 

@@ -3,6 +3,7 @@
 #include "store/query/change_log.h"
 
 enum { MAX_CHANGES = 200000 };
+#define OLDEST " FROM changes WHERE serial <= (SELECT max(serial) FROM changes) - ?1"
 
 static bool append(struct workset *set, const struct entry *entry, struct value status,
                    struct value *previous, bool is_inferred, int64_t now, struct error *err)
@@ -87,6 +88,10 @@ bool changes_note(struct workset *set, struct entry *entry, int64_t now, struct 
 
 bool changes_trim(struct db *db, struct error *err)
 {
-    return db_run(db, "DELETE FROM changes WHERE serial <= (SELECT max(serial) FROM changes) - ?1",
-                  ARGS(value_int(MAX_CHANGES)), err);
+    static const char note[] =
+        "INSERT INTO trimmed_changes (kind, cluster, serial) SELECT kind, cluster, "
+        "max(serial)" OLDEST " GROUP BY kind, cluster ON CONFLICT (kind, cluster) DO UPDATE SET "
+        "serial = excluded.serial";
+    return db_run(db, note, ARGS(value_int(MAX_CHANGES)), err) &&
+           db_run(db, "DELETE" OLDEST, ARGS(value_int(MAX_CHANGES)), err);
 }

@@ -71,6 +71,19 @@ class Upgrade(harness.TestCase):
             server.stop()
             self.cli("check", "--db", database)
 
+    def test_a_cursor_from_before_what_was_trimmed_stays_expired_for_every_filter(self):
+        trim = "DELETE FROM changes WHERE serial <= 3"
+        database = self.restore(frozen.releases()[0])
+        if POSTGRES:
+            psql(database, trim)
+        else:
+            with contextlib.closing(sqlite3.connect(database)) as db, db:
+                db.execute(trim)
+        server = self.serve("--db", database, *sample.PATIENT)
+        for query in ("", "&kind=trials", "&cluster=default"):
+            server.expect(410, "HEAD", f"/api/v1/changes?after=2{query}")
+            server.expect(200, "HEAD", f"/api/v1/changes?after=3{query}")
+
     def test_pending_conclusions_are_drawn(self):
         for _, database in self.databases():
             server = self.serve("--db", database, "--grace", "0", "--lost-after", "1d")

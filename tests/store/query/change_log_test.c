@@ -156,12 +156,12 @@ static void the_log_is_a_chain_that_ends_in_the_status(void **state)
                         "100");
 }
 
-static bool skip_ahead(void *context, struct txn *txn, struct error *err)
+static bool skip_ahead(void *serial, struct txn *txn, struct error *err)
 {
     return db_run(txn->set.db,
-                  "INSERT INTO changes SELECT 200001, kind, cluster, id, status, NULL, 0, time"
+                  "INSERT INTO changes SELECT ?1, kind, cluster, id, status, NULL, 0, time"
                   " FROM changes WHERE serial = 1",
-                  NO_ARGS, err);
+                  ARGS(value_int(*(int64_t *)serial)), err);
 }
 
 static void a_cursor_holds_until_a_change_after_it_is_pruned(void **state)
@@ -170,7 +170,7 @@ static void a_cursor_holds_until_a_change_after_it_is_pruned(void **state)
     struct error err;
     given(world, RUN("INITIALIZING", 1));
     given(world, RUN("RUNNING", 2));
-    assert_ok(store_write(world->api.store, skip_ahead, NULL, &err), err);
+    assert_ok(store_write(world->api.store, skip_ahead, &(int64_t){200001}, &err), err);
     given(world, RUN("FINISHED", 3));
     restart_store(world);
     assert_string_equal(sql_column(world, "SELECT serial FROM changes"), "3 200001 200002");
@@ -178,6 +178,32 @@ static void a_cursor_holds_until_a_change_after_it_is_pruned(void **state)
     assert_problem(get(world, "/api/v1/changes?after=200003"), 410, "not from this database");
     int64_t after = 2;
     assert_contains(changes_since(world, &run_kind, &after), "r:RUNNING>FINISHED");
+}
+
+static void a_cursor_outlasts_the_changes_that_it_does_not_ask_for(void **state)
+{
+    struct world *world = *state;
+    struct error err;
+    given_run(world, .id = "r", .state = "RUNNING", .at = 1);
+    int64_t after = 2;
+    given_actor(world, .id = "a1", .state = "ALIVE", .at = 1);
+    given_node(world, .id = "0d", .state = "ALIVE", .at = 1, .cluster = "c2");
+    assert_ok(store_write(world->api.store, skip_ahead, &(int64_t){300000}, &err), err);
+    given_run(world, .id = "r", .state = "FINISHED", .at = 2);
+    assert_string_equal(sql_column(world, "SELECT min(serial) FROM changes"), "300000");
+
+    assert_problem(get(world, "/api/v1/changes?after=2"), 410, "pruned");
+    assert_problem(get(world, "/api/v1/changes?after=2&kind=runs,actors"), 410, "pruned");
+    assert_problem(get(world, "/api/v1/changes?after=2&kind=nodes&cluster=c2"), 410, "pruned");
+    assert_problem(get(world, "/api/v1/changes?after=0&kind=runs"), 410, "pruned");
+    assert_contains(changes_since(world, &run_kind, &after), "r:RUNNING>FINISHED");
+
+    struct value c1 = value_text("c1");
+    const struct change_query nodes_of_c1 = {
+        2, kind_bit(&node_kind), {FIELD_CLUSTER, .values = &c1, .count = 1}};
+    SCOPED(snapshot) snapshot = {0};
+    assert_ok(snapshot_take(&snapshot, world->api.store, &err), err);
+    assert_ok(changes_check_cursor(snapshot.db, &nodes_of_c1, &err), err);
 }
 
 int main(void)
@@ -192,6 +218,7 @@ int main(void)
         WORLD_TEST(a_task_gives_only_its_latest_status_in_each_commit),
         WORLD_TEST(the_log_is_a_chain_that_ends_in_the_status),
         WORLD_TEST(a_cursor_holds_until_a_change_after_it_is_pruned),
+        WORLD_TEST(a_cursor_outlasts_the_changes_that_it_does_not_ask_for),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
