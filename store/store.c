@@ -34,7 +34,7 @@ bool store_open(struct store **opened, const struct store_options *options, stru
     if (!options->clock)
         store->options.clock = time_now;
 
-    if ((!options->read_only && !start_writing(store, err)) ||
+    if (!start_writing(store, err) ||
         !db_open_reader(&store->idle[0], options->location, options->query_timeout, err)) {
         store_close(store);
         return false;
@@ -42,6 +42,16 @@ bool store_open(struct store **opened, const struct store_options *options, stru
     store->idle_count = 1;
     *opened = store;
     return true;
+}
+
+struct store *store_of_reader(struct db *db, const char *location)
+{
+    struct store *store = heap_alloc(sizeof *store);
+    *store = (struct store){{location, .clock = time_now},
+                            .mutex = PTHREAD_MUTEX_INITIALIZER,
+                            .idle = {db},
+                            .idle_count = 1};
+    return store;
 }
 
 void store_close(struct store *store)

@@ -8,6 +8,9 @@ struct store;
 
 bool store_open(struct store **store, const struct store_options *options, struct error *err);
 
+/* One that only reads. It takes over the connection. */
+struct store *store_of_reader(struct db *db, const char *location);
+
 /* Commits what was submitted first. No snapshot may be open. */
 void store_close(struct store *store);
 

@@ -1,6 +1,7 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
+#include "api/json/stored_secrets.h"
 #include "server/commands/command.h"
 #include "store/admin/check.h"
 #include "store/base/log.h"
@@ -18,7 +19,8 @@ static int check(const struct options *options)
 {
     struct error err;
     int64_t faults = 0, records = 0;
-    if (!check_database(options->db, print_fault, &faults, &records, &err))
+    const struct scrubber scrubber = secrets_scrubber(NULL);
+    if (!check_database(options->db, &scrubber, print_fault, &faults, &records, &err))
         return command_fail(&err);
     if (faults) {
         log_error("the database is damaged: %" PRId64 " fault%s", faults, faults == 1 ? "" : "s");

@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "api/json/stored_secrets.h"
+#include "store/admin/older.h"
 #include "store/base/log.h"
 #include "store/base/timestamp.h"
 #include "store/db/db.h"
@@ -43,6 +44,12 @@ bool command_open_store(const struct options *options, struct store **store, str
         .lost_after = is_shared ? options->lost_after : DURATION_MAX,
         .scrubber = secrets_scrubber(&kept)};
     return store_open(store, &settings, err);
+}
+
+bool command_read_store(const struct options *options, struct store **store, struct error *err)
+{
+    const struct scrubber scrubber = secrets_scrubber(NULL);
+    return older_open_store(store, options->db, &scrubber, err);
 }
 
 int command_fail(const struct error *err)

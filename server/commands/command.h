@@ -12,6 +12,7 @@ void command_await_signal(void);
 
 /* Opens --db for a command that writes and then exits. */
 bool command_open_store(const struct options *options, struct store **store, struct error *err);
+bool command_read_store(const struct options *options, struct store **store, struct error *err);
 
 /* Logs the error, and gives the exit code. */
 int command_fail(const struct error *err);

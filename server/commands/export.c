@@ -56,7 +56,7 @@ static bool export_from_database(const struct options *options, enum event_forma
 {
     SCOPED(arena) arena = {0};
     SCOPED(export) export = {.options = {format, options->history}};
-    if (!store_open(&export.store, &(struct store_options){options->db, .read_only = true}, err)) {
+    if (!command_read_store(options, &export.store, err)) {
         err->kind = ERROR_SYSTEM; /* not a fault of the command line */
         return false;
     }

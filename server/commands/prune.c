@@ -29,21 +29,20 @@ static bool ask_server(const struct options *options, struct buffer *out, struct
     return true;
 }
 
+static bool open_to_write(const struct options *options, struct store **store, struct error *err)
+{
+    return db_check_exists(options->db, err) && command_open_store(options, store, err);
+}
+
 static bool prune_database(const struct options *options, struct prune *prune, struct buffer *out,
                            struct error *err)
 {
-    /* To read first, since a writer would create a database that is not there. */
     struct store *store;
-    if (!store_open(&store, &(struct store_options){options->db, .read_only = true}, err))
+    if (!(prune->is_dry_run ? command_read_store : open_to_write)(options, &store, err))
         return false;
-    bool ok = !prune->is_dry_run || prune_count(prune, store, err);
+    const bool ok = prune->is_dry_run ? prune_count(prune, store, err)
+                                      : store_write(store, prune_write, prune, err);
     store_close(store);
-    if (!prune->is_dry_run) {
-        if (!command_open_store(options, &store, err))
-            return false;
-        ok = store_write(store, prune_write, prune, err);
-        store_close(store);
-    }
     render_prune((struct jw){out}, prune);
     buffer_put(out, '\n');
     return ok;

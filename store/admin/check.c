@@ -1,5 +1,6 @@
 #include "store/admin/check.h"
 
+#include "store/admin/older.h"
 #include "store/model/kinds.h"
 #include "store/query/query.h"
 #include "store/rows/counters.h"
@@ -50,12 +51,26 @@ static void count(void *context, const struct record *record, struct arena *scra
     recount->records++;
 }
 
-bool check_database(const char *location, fault_function *tell, void *context, int64_t *records,
-                    struct error *err)
+static bool upgrade_if_older(struct recount *recount, const struct scrubber *scrubber,
+                             struct error *err)
+{
+    struct db *copy;
+    if (!older_copy(&copy, recount->db, scrubber, err))
+        return false;
+    if (copy) {
+        db_close(recount->db);
+        recount->db = copy;
+    }
+    return true;
+}
+
+bool check_database(const char *location, const struct scrubber *scrubber, fault_function *tell,
+                    void *context, int64_t *records, struct error *err)
 {
     SCOPED(recount) recount = {tell, context};
-    if (!db_open_reader(&recount.db, location, 0, err) || !db_begin(recount.db, err) ||
-        !db_check(recount.db, tell, context, err) || !read_keys(&recount, err))
+    if (!db_open_any_release(&recount.db, location, err) || !db_begin(recount.db, err) ||
+        !db_check(recount.db, tell, context, err) || !upgrade_if_older(&recount, scrubber, err) ||
+        !read_keys(&recount, err))
         return false;
     for (size_t k = 0; k < kind_count; k++)
         if (!select_each(recount.db,

@@ -1,9 +1,9 @@
 /* Verifies a database, and changes nothing in it. */
 #pragma once
 
-#include "store/db/db.h"
+#include "store/write/scrub.h"
 
 /* Tells of each fault in the engine's structures, in a record's history, or in the counters. Fails
  * if it cannot read on. */
-bool check_database(const char *location, fault_function *tell, void *context, int64_t *records,
-                    struct error *err);
+bool check_database(const char *location, const struct scrubber *scrubber, fault_function *tell,
+                    void *context, int64_t *records, struct error *err);

@@ -3,10 +3,12 @@
 #include <inttypes.h>
 #include <time.h>
 
+#include "store/admin/older.h"
 #include "store/base/hash.h"
 #include "store/base/timestamp.h"
 #include "store/db/sql.h"
 #include "store/model/kinds.h"
+#include "store/write/upgrade.h"
 
 enum { ROWS_PER_PAGE = 500, PATIENCE = 15 };
 
@@ -108,9 +110,27 @@ static bool take_page(struct pass *pass, int64_t *rows, struct error *err)
     return stmt_finish(&row, err);
 }
 
+static struct pass pass_start(const struct table *table, struct db *from, struct db *to)
+{
+    struct pass pass = {from, to, table, 1};
+    for (const char *c = table->key; *c; c++)
+        pass.key_count += *c == ',';
+    return pass;
+}
+
+bool copy_table(const struct table *table, struct db *from, struct db *to, struct error *err)
+{
+    SCOPED(pass) pass = pass_start(table, from, to);
+    for (int64_t rows = ROWS_PER_PAGE; rows == ROWS_PER_PAGE;)
+        if (!take_page(&pass, &rows, err))
+            return error_wrap(err, "%s: ", table->name);
+    return true;
+}
+
 struct move {
     struct copy *copy;
     struct db *source, *target;
+    struct db *older; /* the database held, if the source is an upgraded copy of it */
     struct table *tables;
     size_t table_count;
     int64_t done, total;
@@ -121,15 +141,14 @@ static void move_release(struct move *move)
 {
     db_close(move->target);
     db_close(move->source);
+    db_close(move->older);
     arena_release(&move->arena);
 }
 
 static bool read_table(struct move *move, const struct table *table, struct db *from, struct db *to,
                        struct digest *digest, struct error *err)
 {
-    SCOPED(pass) pass = {from, to, table, 1};
-    for (const char *c = table->key; *c; c++)
-        pass.key_count += *c == ',';
+    SCOPED(pass) pass = pass_start(table, from, to);
     for (int64_t rows = ROWS_PER_PAGE; rows == ROWS_PER_PAGE;) {
         if (!take_page(&pass, &rows, err))
             return error_wrap(err, "%s: ", table->name);
@@ -175,11 +194,28 @@ static bool open_alone(struct db **db, const char *location, struct error *err)
 }
 
 /* The transaction keeps out any server that starts meanwhile. */
-static bool take_over(struct db **db, const char *location, const struct scrubber *scrubber,
-                      struct error *err)
+static bool hold(struct db *db, struct error *err)
 {
-    return open_alone(db, location, err) && migrate_and_scrub(*db, scrubber, err) &&
-           db_begin(*db, err) && db_stay_open(*db, err);
+    return db_begin(db, err) && db_stay_open(db, err);
+}
+
+static bool take_source(struct move *move, struct error *err)
+{
+    struct db *upgraded;
+    if (!open_alone(&move->source, move->copy->from, err) || !hold(move->source, err) ||
+        !older_copy(&upgraded, move->source, &move->copy->scrubber, err))
+        return false;
+    if (upgraded) {
+        move->older = move->source;
+        move->source = upgraded;
+    }
+    return true;
+}
+
+static bool take_target(struct move *move, struct error *err)
+{
+    return open_alone(&move->target, move->copy->to, err) &&
+           upgrade_database(move->target, &move->copy->scrubber, err) && hold(move->target, err);
 }
 
 static bool move_table(struct move *move, const struct table *table, struct error *err)
@@ -202,23 +238,12 @@ static bool move_table(struct move *move, const struct table *table, struct erro
                      table->name, copied.rows, original.rows);
 }
 
-/* A writer would create a source that is not there. */
-static bool check_exists(const char *location, struct error *err)
-{
-    struct db *db;
-    const bool ok = db_open_reader(&db, location, 0, err);
-    db_close(db);
-    return ok;
-}
-
 bool copy_run(struct copy *copy, struct error *err)
 {
     SCOPED(move) move = {copy};
     int64_t present;
     move.table_count = copy_tables(&move.tables, &move.arena);
-    if (!check_exists(copy->from, err) ||
-        !take_over(&move.source, copy->from, &copy->scrubber, err) ||
-        !take_over(&move.target, copy->to, &copy->scrubber, err) ||
+    if (!db_check_exists(copy->from, err) || !take_source(&move, err) || !take_target(&move, err) ||
         !count_rows(&move, move.source, &move.total, err) ||
         !count_rows(&move, move.target, &present, err))
         return false;

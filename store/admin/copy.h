@@ -14,7 +14,7 @@ struct copy {
 };
 
 /* It is one transaction, so an interruption leaves the target empty. No server may be using either.
- */
+ * The source stays as it is, even if it is of an older release. */
 bool copy_run(struct copy *copy, struct error *err);
 
 /* Every table, by the columns of its primary key. */
@@ -24,3 +24,6 @@ struct table {
 };
 
 size_t copy_tables(struct table **tables, struct arena *arena);
+
+/* Adds its rows to those of `to`, inside the caller's transactions. */
+bool copy_table(const struct table *table, struct db *from, struct db *to, struct error *err);

@@ -70,21 +70,22 @@ bool engine_timed_out(struct error *err)
                      "with cluster= or status=");
 }
 
-static bool check_current(struct db *db, struct error *err)
+static bool check_schema(struct db *db, size_t oldest, struct error *err)
 {
     int64_t version = 0;
     return db_schema_version(db, &version, err) &&
-           (version == (int64_t)db_latest_version() ||
+           (version >= (int64_t)oldest ||
             error_invalid(err,
                           "it is empty or from an older runledger: `runledger serve` sets it up"));
 }
 
-static bool open_like(struct db **db, struct db model, const char *location, struct error *err)
+static bool open_like(struct db **db, struct db model, const char *location, size_t oldest,
+                      struct error *err)
 {
     *db = NULL;
     model.engine = engine_of(location);
     if (model.engine ? model.engine->open(db, model, location, err) &&
-                           (model.writes || check_current(*db, err))
+                           (!oldest || check_schema(*db, oldest, err))
                      : lacks_engine(location, err))
         return true;
     db_close(*db);
@@ -94,12 +95,25 @@ static bool open_like(struct db **db, struct db model, const char *location, str
 
 bool db_open_writer(struct db **db, const char *location, struct error *err)
 {
-    return open_like(db, (struct db){.writes = true}, location, err);
+    return open_like(db, (struct db){.writes = true}, location, 0, err);
 }
 
 bool db_open_reader(struct db **db, const char *location, int64_t time_limit, struct error *err)
 {
-    return open_like(db, (struct db){.time_limit = time_limit}, location, err);
+    return open_like(db, (struct db){.time_limit = time_limit}, location, db_latest_version(), err);
+}
+
+bool db_open_any_release(struct db **db, const char *location, struct error *err)
+{
+    return open_like(db, (struct db){0}, location, 1, err);
+}
+
+bool db_check_exists(const char *location, struct error *err)
+{
+    struct db *db;
+    const bool ok = db_open_any_release(&db, location, err);
+    db_close(db);
+    return ok;
 }
 
 void db_close(struct db *db)

@@ -24,6 +24,17 @@ bool db_open_writer(struct db **db, const char *location, struct error *err);
 
 /* A snapshot that has been read for `time_limit` fails; 0: never. */
 bool db_open_reader(struct db **db, const char *location, int64_t time_limit, struct error *err);
+
+/* A reader that accepts an older schema too, which the store's queries do not fit. */
+bool db_open_any_release(struct db **db, const char *location, struct error *err);
+
+/* For a writer that must not create one. */
+bool db_check_exists(const char *location, struct error *err);
+
+/* An empty SQLite database that no other connection can see, and that goes when it is closed.
+ * Close it even if this fails. */
+bool db_open_temporary(struct db **db, struct error *err);
+
 void db_close(struct db *db);
 
 /* A reader's transaction is a snapshot. Writers' transactions run one at a time, and each is

@@ -61,6 +61,7 @@ static bool cannot_open(sqlite3 *handle, struct error *err)
                      cause ? strerror(cause) : sqlite3_errmsg(handle));
 }
 
+/* With no path, SQLite makes a file and unlinks it at once. */
 static bool connect(struct db **db, struct db model, const char *path, struct error *err)
 {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
@@ -71,7 +72,7 @@ static bool connect(struct db **db, struct db model, const char *path, struct er
     *db = &self->db;
     const int flags =
         model.writes ? SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE : SQLITE_OPEN_READONLY;
-    if (sqlite3_open_v2(address_of(path, &self->arena), &self->handle,
+    if (sqlite3_open_v2(path ? address_of(path, &self->arena) : "", &self->handle,
                         flags | SQLITE_OPEN_NOMUTEX | SQLITE_OPEN_URI, NULL) != SQLITE_OK)
         return cannot_open(self->handle, err);
     sqlite3_busy_timeout(self->handle, BUSY_TIMEOUT_MS);
@@ -156,6 +157,12 @@ bool sqlite_open(struct db **db, struct db model, const char *path, struct error
         return inspect(path, err) && connect(db, model, path, err) &&
                set_up_writer(sqlite_of(*db), err);
     return connect(db, model, path, err) && check_identity(*db, err);
+}
+
+bool db_open_temporary(struct db **db, struct error *err)
+{
+    return connect(db, (struct db){&sqlite_engine, .writes = true}, NULL, err) &&
+           sqlite_script(sqlite_of(*db), "PRAGMA cache_size = -24576", err);
 }
 
 void sqlite_close(struct db *db)

@@ -22,7 +22,10 @@ static bool begin(struct db *db, struct error *err)
 
 static bool commit(struct db *db, struct error *err)
 {
-    return sqlite_secure_space(sqlite_of(db), 0, err) && db_run(db, "COMMIT", NO_ARGS, err);
+    struct sqlite *self = sqlite_of(db);
+    const bool is_temporary = self->lock_file < 0;
+    return (is_temporary || sqlite_secure_space(self, 0, err)) &&
+           db_run(db, "COMMIT", NO_ARGS, err);
 }
 
 static void rollback(struct db *db)

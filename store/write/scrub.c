@@ -3,12 +3,11 @@
 #include <inttypes.h>
 
 #include "store/base/log.h"
-#include "store/db/migrate.h"
 #include "store/model/kinds.h"
 #include "store/rows/compression.h"
 #include "store/write/workset.h"
 
-enum { ROWS_PER_PAGE = 200, FIRST_SCRUBBED_SCHEMA = 2 };
+enum { ROWS_PER_PAGE = 200 };
 
 struct scrubbing {
     const struct scrubber *scrubber;
@@ -141,7 +140,7 @@ static bool scrub_page(struct scrubbing *pass, const struct kind *kind, int64_t 
     return ok;
 }
 
-static bool scrub_records(struct db *db, const void *scrubber, struct error *err)
+bool scrub_records(struct db *db, const struct scrubber *scrubber, struct error *err)
 {
     SCOPED(scrubbing) pass = {scrubber, {db}};
     if (!pass.scrubber->scrub)
@@ -155,10 +154,4 @@ static bool scrub_records(struct db *db, const void *scrubber, struct error *err
         }
     log_info("took secrets out of %" PRId64 " records", pass.rewritten);
     return counters_write(&pass.set.counters, db, err);
-}
-
-bool migrate_and_scrub(struct db *db, const struct scrubber *scrubber, struct error *err)
-{
-    const struct migration_step step = {FIRST_SCRUBBED_SCHEMA, scrub_records, scrubber};
-    return migrate(db, db_migrations(db), &step, err);
 }

@@ -12,6 +12,5 @@ struct scrubber {
     const void *context;
 };
 
-/* Applies the migrations that the database lacks. If its records are from before today's redaction,
- * they are scrubbed in the same transaction, so that no reader accepts it until they are. */
-bool migrate_and_scrub(struct db *db, const struct scrubber *scrubber, struct error *err);
+/* Inside the caller's transaction. */
+bool scrub_records(struct db *db, const struct scrubber *scrubber, struct error *err);

@@ -6,6 +6,7 @@
 
 #include "store/base/log.h"
 #include "store/write/txn_private.h"
+#include "store/write/upgrade.h"
 
 enum { MAX_RETRIES = 3 };
 
@@ -177,7 +178,7 @@ static void *run(void *context)
 /* A full disk is no reason not to serve, since pruning is the way out. */
 static bool set_up(struct writer *writer, const struct scrubber *scrubber, struct error *err)
 {
-    return migrate_and_scrub(writer->db, scrubber, err) &&
+    return upgrade_database(writer->db, scrubber, err) &&
            (commit_group(writer, NULL, err) || err->kind == ERROR_FULL);
 }
 

@@ -8,7 +8,6 @@
 
 struct store_options {
     const char *location;
-    bool read_only;           /* takes no lock, so it works beside a running server */
     int64_t grace;            /* between learning of evidence and drawing a conclusion from it */
     int64_t lost_after;       /* of silence, before a cluster is ENDED or LOST; 0: never */
     int64_t (*clock)(void);   /* NULL: the real one */

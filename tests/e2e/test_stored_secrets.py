@@ -100,10 +100,17 @@ class StoredSecrets(harness.TestCase):
         self.assertEqual(history(server), history(fresh))
         self.assertEqual(server.records("unparsed"), unparsed)
 
-    def test_any_writing_command_takes_them_out_and_leaves_what_was_kept(self):
-        refused = self.cli("export", "--db", self.database, status=1)
-        self.assertIn("older runledger", refused.stderr)
+    def test_no_command_gives_them_out_before_the_upgrade(self):
+        self.cli("migrate", "--from", self.database, "--to", "copy.db")
+        outputs = [(self.folder / "copy.db").read_bytes()]
+        for each in ("json", "protobuf"):
+            export = self.cli("export", "--db", self.database, "--history", "--format", each)
+            outputs.append(export.stdout)
+        for output in outputs:
+            self.assertIn(b"OLD_KEPT", output)
+            self.assertEqual([each for each in SPELLINGS if each in output], [])
 
+    def test_any_writing_command_takes_them_out_and_leaves_what_was_kept(self):
         more = events.lines([events.actor(3)])
         self.cli("import", "--db", self.database, "--cluster", "c", "-", stdin=more)
 
@@ -129,6 +136,6 @@ class StoredSecrets(harness.TestCase):
                 " BEGIN SELECT RAISE(FAIL, 'no'); END"
             )
             self.cli("serve", "--listen", "127.0.0.1:0", "--db", self.database, status=1)
-            self.cli("export", "--db", self.database, status=1)
+            self.assertEqual(db.execute("PRAGMA user_version").fetchone(), (1,))
             db.execute("DROP TRIGGER stop")
         self.assert_clean(self.upgraded(), ["/api/v1/export?history=true"])

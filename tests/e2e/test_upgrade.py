@@ -1,12 +1,13 @@
 """The database of each release opens whole, on either engine. tests/releases writes them."""
 
 import contextlib
+import json
 import sqlite3
 import subprocess
 import uuid
 
 from tests.e2e import events, harness
-from tests.e2e.harness import POSTGRES
+from tests.e2e.harness import FIXTURES, POSTGRES, json_lines
 from tests.postgres.instance import program, psql
 from tests.releases import frozen, sample
 
@@ -47,6 +48,71 @@ class Upgrade(harness.TestCase):
             server.stop()
             self.assertEqual(self.row_counts(database, release.kinds()), before)
             self.cli("check", "--db", database)
+
+    def contents(self, database):
+        if not POSTGRES:
+            return database.read_bytes()
+        dump = subprocess.run([program("pg_dump"), database], capture_output=True, check=True)
+        return [line for line in dump.stdout.splitlines() if b"restrict " not in line]
+
+    def test_commands_that_read_it_leave_it_as_it_is(self):
+        for release, database in self.databases():
+            before = self.contents(database)
+
+            checked = self.cli("check", "--db", database)
+            exported = json_lines(self.cli("export", "--db", database, "--history").stdout)
+            self.cli("prune", "--db", database, "--retain", "1h", "--dry-run")
+            if not POSTGRES:
+                self.cli("backup", "--db", database, "backup.db")
+                self.assertEqual(self.cli("check", "--db", "backup.db").stdout, checked.stdout)
+
+            expected = release.answers()["export"]
+            self.assertEqual(sample.as_far_as(expected, exported), expected)
+            self.assertTrue(self.contents(database) == before)
+
+    def test_check_finds_a_wrong_counter_before_the_upgrade(self):
+        for _, database in self.databases():
+            wrong = "UPDATE counters SET total = total + 1 WHERE kind = 'nodes'"
+            if POSTGRES:
+                psql(database, wrong)
+            else:
+                with contextlib.closing(sqlite3.connect(database)) as db, db:
+                    db.execute(wrong)
+            self.assertIn(b"nodes", self.cli("check", "--db", database, status=1).stdout)
+
+    def test_migrate_upgrades_only_the_copy_and_can_be_run_again(self):
+        for release, database in self.databases():
+            before = self.contents(database)
+            target = self.schema_for(self.folder / "new.db") if POSTGRES else "new.db"
+
+            self.cli("migrate", "--from", database, "--to", target)
+            again = self.cli("migrate", "--from", database, "--to", target)
+
+            self.assertIn("already had all", again.stderr)
+            self.assertTrue(self.contents(database) == before)
+            server = self.serve("--db", target, *sample.PATIENT)
+            sample.assert_answers(self, server, release.answers())
+
+    def test_prune_removes_what_its_dry_run_counted(self):
+        for _, database in self.databases():
+            prune = ("prune", "--db", database, "--retain", "1h")
+            counted = json.loads(self.cli(*prune, "--dry-run").stdout)
+            removed = json.loads(self.cli(*prune).stdout)
+
+            self.assertEqual(removed["by_kind"], counted["by_kind"])
+            self.assertGreater(removed["by_kind"]["runs"], 0)
+            self.cli("check", "--db", database)
+
+    def test_failures_goodput_and_hours_are_worked_out_again(self):
+        release = frozen.Release("0.1.0")
+        release.folder = FIXTURES / "analysed"
+        server = self.serve("--db", self.restore(release), *sample.PATIENT)
+
+        for kind in ("runs", "attempts"):
+            causes = [each["failure_cause"] for each in server.records(kind, status="ABORTED")]
+            self.assertEqual(causes, ["interrupted"] * 2)
+        run = server.record("runs", "waited")
+        self.assertEqual((run["goodput"], run["gpu_hours"], run["failed_gpu_hours"]), (0.5, 8, 4))
 
     def test_old_histories_take_new_reports(self):
         for _, database in self.databases():

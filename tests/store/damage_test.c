@@ -31,7 +31,8 @@ static const char *faults_of(struct world *world)
     SCOPED(buffer) faults = {0};
     struct error err;
     int64_t records;
-    assert_ok(check_database(world->options.location, collect_fault, &faults, &records, &err), err);
+    assert_ok(check_database(world->options.location, NULL, collect_fault, &faults, &records, &err),
+              err);
     return text_of(world, "%s", buffer_text(&faults));
 }
 

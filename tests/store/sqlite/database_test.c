@@ -1,6 +1,7 @@
 /* Whose a database is, who may write it, and how it is migrated. */
 #include "tests/support/events.h"
 
+#include "store/admin/older.h"
 #include "store/base/embedded.h"
 #include "store/db/engine.h"
 #include "store/db/migrate.h"
@@ -33,9 +34,12 @@ static const char *refusal(struct world *world, struct store_options options)
 static void assert_refused_untouched(struct world *world, const char *path, const char *why)
 {
     const struct bytes before = read_file(world, path);
+    struct store *store;
+    struct error err;
 
     assert_contains(refusal(world, (struct store_options){path}), why);
-    assert_contains(refusal(world, (struct store_options){path, .read_only = true}), why);
+    assert_false(older_open_store(&store, path, NULL, &err));
+    assert_contains(err.message, why);
 
     const struct bytes after = read_file(world, path);
     assert_int_equal(after.size, before.size);
