@@ -4,7 +4,7 @@ import gzip
 import json
 import shutil
 
-from tests.e2e import harness, pushed
+from tests.e2e import events, harness, pushed
 from tests.e2e.events import CLUSTER as SESSION
 from tests.e2e.events import JOB_ID
 from tests.e2e.pushed import at, long_id, milliseconds, step
@@ -20,8 +20,8 @@ def file_name_for(url):
     return "restful__" + path.strip("/").replace("/", "__") + mark + query
 
 
-def as_go_writes(events):
-    lines = (json.dumps(event, sort_keys=True, separators=(",", ":")) for event in events)
+def as_go_writes(batch):
+    lines = (json.dumps(event, sort_keys=True, separators=(",", ":")) for event in batch)
     return "".join(f"{line}\n" for line in lines).encode()
 
 
@@ -154,6 +154,14 @@ class Archive(harness.TestCase):
         self.cli("import", "kuberay-archive")
         (job,) = self.serve().records("jobs")
         self.assertEqual((job["status"], job["duration_s"]), ("FAILED", 65))
+
+    def test_export_files_among_the_logs_say_so_too(self):
+        folder = f"{CLUSTER_FOLDER}/{SESSION}/{long_id(1)}/logs/export_events"
+        ended = events.submission("embed-job", "FAILED", events.TIME + 71)
+        self.write(f"{folder}/event_EXPORT_SUBMISSION_JOB.log", events.lines([ended]))
+        self.cli("import", "kuberay-archive")
+        (job,) = self.serve().records("jobs")
+        self.assertEqual((job["status"], job["job_id"]), ("FAILED", JOB_ID))
 
     def test_a_secret_in_a_reply_is_redacted(self):
         job = {"submission_id": "other", "runtime_env": {"env_vars": {"TOKEN": "hunter2"}}}

@@ -4,12 +4,13 @@ import json
 from collections import Counter, defaultdict
 
 from ray.dashboard.modules.job.pydantic_models import JobDetails
+from ray.job_submission import JobStatus, JobSubmissionClient
 from ray.train._internal.state import schema as train_v1
 from ray.train.v2._internal.state import schema as train_v2
 from ray.util import state
 from ray.util.state import common
 
-from tests.e2e import events, harness
+from tests.e2e import events, harness, test_kuberay, test_newer_ray
 from tests.e2e.events import JOB_ID, TIME, base64_id
 from tests.e2e.harness import recording
 
@@ -108,6 +109,19 @@ class Classes(harness.TestCase):
         ]
         self.send_apart([*([event] for event in alone), unknown])
         self.check("jobs", "workers", "placement_groups", "tasks")
+
+    def test_newer_pushed_events_together(self):
+        self.send_apart([test_newer_ray.EVERYTHING])
+        self.check("jobs", "workers", "placement_groups", "tasks")
+
+    def test_the_job_client_reads_no_success_from_a_kuberay_archive(self):
+        for name, data in test_kuberay.session_files().items():
+            self.write(f"raycluster/ml/embed/{events.CLUSTER}/{name}", data)
+        self.cli("import", "--server", self.server.url, "raycluster")
+        job = JobSubmissionClient(f"{self.server.url}/clusters/embed").get_job_info("embed-job")
+        self.assertEqual(job.status, JobStatus.STOPPED)
+        self.assertIn("outcome was not recorded", job.message)
+        self.check("jobs", "nodes", "placement_groups", "tasks")
 
     def test_export_events_with_little_but_ids(self):
         def attempt(run):
