@@ -104,11 +104,14 @@ static bool repeats(const Runledger__ExportEvent *event, struct buffer *previous
     return same;
 }
 
-static bool write_record(const struct export *export, struct db *db, const struct record *record,
+static bool write_record(const struct export *export, struct db *db, struct record *record,
                          struct mapping *mapping, struct buffer *out, struct error *err)
 {
-    struct page workers;
+    struct page workers, itself = {record, 1};
     if (!find_workers(db, record, &workers, mapping->arena, err))
+        return false;
+    if (export->options.history && (!select_whole_histories(db, &itself, mapping->arena, err) ||
+                                    !select_whole_histories(db, &workers, mapping->arena, err)))
         return false;
     struct export_item *items;
     const size_t count = (export->options.history

@@ -4,6 +4,7 @@
 #include "store/model/kinds.h"
 #include "store/query/query.h"
 #include "store/rows/counters.h"
+#include "store/rows/earlier_reports.h"
 #include "store/rows/rows.h"
 
 struct recount {
@@ -44,7 +45,9 @@ static void count(void *context, const struct record *record, struct arena *scra
 {
     struct recount *recount = context;
     struct error damage;
-    if (!row_check_whole(record, &damage))
+    struct record whole = *record;
+    if (!row_check_whole(record, &damage) ||
+        !earlier_reports_restore(recount->db, &whole, scratch, &damage))
         recount->tell(recount->context, damage.message);
     counters_replace(&recount->counters, *key_of(recount, record->values[FIELD_CLUSTER]), NULL,
                      record);

@@ -15,9 +15,14 @@ enum { ROWS_PER_PAGE = 500, PATIENCE = 15 };
 size_t copy_tables(struct table **tables, struct arena *arena)
 {
     static const struct table others[] = {
-        {"cluster_keys", "key"}, {"counters", "kind, level, job, cluster, grouped, status"},
-        {"moves", "serial"},     {"reviews", "kind, cluster, id"},
-        {"changes", "serial"},   {"trimmed_changes", "kind, cluster"},
+        {"cluster_keys", "key"},
+        {"counters", "kind, level, job, cluster, grouped, status"},
+        {"moves", "serial"},
+        {"reviews", "kind, cluster, id"},
+        {"changes", "serial"},
+        {"earlier_reports", "serial"},
+        {"sweeps", "kind, cluster, link, evidence"},
+        {"trimmed_changes", "kind, cluster"},
     };
     size_t count = 0;
     *tables = NULL;

@@ -15,8 +15,12 @@ int64_t record_last_heard(const struct record *record)
     latest = MAX(latest, record->ended_by);
     if (history->merged)
         latest = MAX(latest, history->merged->time);
+    /* Ray goes on listing what ended long ago, so a poll counts only by the change that it saw. */
     for (size_t i = 0; i < history->count; i++)
-        latest = MAX(latest, history->reports[i].time);
+        if (history->reports[i].origin != ORIGIN_POLL)
+            latest = MAX(latest, history->reports[i].time);
+    for (size_t i = 0; i < record->transition_count; i++)
+        latest = MAX(latest, record->transitions[i]->time);
     return latest;
 }
 

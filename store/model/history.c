@@ -87,8 +87,7 @@ int64_t history_next_time(const struct history *history, int64_t time)
 {
     if (!history->count)
         return time;
-    const struct report *last = &history->reports[history->count - 1];
-    return MAX(time, (state_is_end(last->state) ? latest_instant(last->time) : last->time) + 1);
+    return MAX(time, report_ordering_time(&history->reports[history->count - 1]) + 1);
 }
 
 void history_drop(struct history *history, enum origin origin)

@@ -8,6 +8,7 @@
 struct history {
     struct report *reports; /* in the order of report_compare(), then of arrival */
     size_t count;
+    size_t condensed_count; /* so many, at the start, stand for earlier ones; see condense.h */
     const struct report *merged;
     const struct report *analysis;
     const struct report *conclusion; /* kept even when newer reports overrule it */

@@ -4,6 +4,8 @@
  *   a bit for each field that equals the record's, a bit for each field that differs,
  *   and then the differing values.
  *
+ * END_OF_CONDENSED, alone in place of a report, follows those that stand for earlier ones.
+ *
  * A varint has seven bits to a byte, and those of the fields have as many bytes as they need. */
 #include <math.h>
 
@@ -12,7 +14,7 @@
 #include "store/model/field_set.h"
 #include "store/model/history.h"
 
-enum { BITS_PER_BYTE = 7, MORE_FOLLOWS = 0x80 };
+enum { BITS_PER_BYTE = 7, MORE_FOLLOWS = 0x80, END_OF_CONDENSED = 0x7f };
 
 static void pack_fields(struct buffer *out, const field_set *fields)
 {
@@ -72,8 +74,11 @@ void history_pack(struct buffer *out, const struct history *history, const struc
 {
     int64_t time = 0;
     pack_report(out, history->merged, current, &time);
-    for (size_t i = 0; i < history->count; i++)
+    for (size_t i = 0; i < history->count; i++) {
         pack_report(out, &history->reports[i], current, &time);
+        if (i + 1 == history->condensed_count)
+            buffer_put(out, END_OF_CONDENSED);
+    }
     pack_report(out, history->conclusion, current, &time);
     pack_report(out, history->analysis, current, &time);
 }
@@ -135,6 +140,11 @@ bool history_unpack(struct history *history, struct value packed, const struct k
     struct scanner in = {packed.text, packed.text + packed.size};
     struct report report = {.kind = kind};
     while (in.next < in.end) {
+        if (*in.next == END_OF_CONDENSED) {
+            history->condensed_count = history->count;
+            in.next++;
+            continue;
+        }
         if (!unpack_report(&report, &in, current, arena))
             return false;
         if (report.origin == ORIGIN_MERGED || report.origin == ORIGIN_CONCLUSION ||

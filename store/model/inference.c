@@ -130,7 +130,11 @@ bool evidence_changed(const struct record *before, const struct record *after)
     if (before->phase == PHASE_OPEN && after->phase == PHASE_OPEN)
         return false;
     const field_id detail = after->kind->detail_field;
-    return before->phase != after->phase || before->ended_by != after->ended_by ||
+    /* A remark on an ended cluster moves its end's date, but shows nothing new of what was in it.
+     */
+    const bool was_redated = after->kind->ends_by_silence ? after->ended_by < before->ended_by
+                                                          : after->ended_by != before->ended_by;
+    return before->phase != after->phase || was_redated ||
            !value_equal(before->values[FIELD_STATUS], after->values[FIELD_STATUS]) ||
            !value_equal(before->values[FIELD_END_TIME], after->values[FIELD_END_TIME]) ||
            !value_equal(before->values[detail], after->values[detail]);

@@ -37,7 +37,7 @@ static int compare(int64_t a, int64_t b)
 }
 
 /* An end goes last in its second, so that only a strictly newer report can reopen the record. */
-static int64_t ordering_time(const struct report *report)
+int64_t report_ordering_time(const struct report *report)
 {
     return state_is_end(report->state) ? latest_instant(report->time) : report->time;
 }
@@ -49,7 +49,7 @@ static int rank(const struct report *report)
 
 int report_compare(const struct report *a, const struct report *b)
 {
-    const int by_time = compare(ordering_time(a), ordering_time(b));
+    const int by_time = compare(report_ordering_time(a), report_ordering_time(b));
     const int by_rank = compare(rank(a), rank(b));
     if (by_rank && (a->kind->ordered_by_rank || !by_time))
         return by_rank;

@@ -41,6 +41,9 @@ bool report_equal(const struct report *a, const struct report *b);
 /* Ray's files give whole seconds. This is the latest instant that such a time can stand for. */
 int64_t latest_instant(int64_t time);
 
+/* The time by which it takes its place in a history. */
+int64_t report_ordering_time(const struct report *report);
+
 /* Negative if `a` comes first, 0 if only their order of arrival can tell. */
 int report_compare(const struct report *a, const struct report *b);
 

@@ -6,6 +6,7 @@
 #include "store/base/encoding.h"
 #include "store/model/kinds.h"
 #include "store/query/walk.h"
+#include "store/rows/earlier_reports.h"
 #include "store/rows/rows.h"
 
 enum { MAX_CLUSTERS_LISTED = 12, MAX_PROFILE_PARTS = 1000 };
@@ -160,4 +161,15 @@ bool select_exactly(struct db *db, const struct kind *kind, const char *cluster,
 {
     return select_even_if_damaged(db, kind, cluster, id, record, arena, err) &&
            (!*record || row_check_whole(*record, err));
+}
+
+bool select_whole_histories(struct db *db, struct page *page, struct arena *arena,
+                            struct error *err)
+{
+    for (size_t i = 0; i < page->count; i++) {
+        if (!earlier_reports_restore(db, &page->records[i], arena, err))
+            return false;
+        record_forget_idle_polls(&page->records[i], 0, arena);
+    }
+    return true;
 }

@@ -102,6 +102,10 @@ bool select_even_if_damaged(struct db *db, const struct kind *kind, const char *
                             const char *id, const struct record **record, struct arena *arena,
                             struct error *err);
 
+/* Gives records that were read with their histories every report that said something new. */
+bool select_whole_histories(struct db *db, struct page *page, struct arena *arena,
+                            struct error *err);
+
 struct tally {
     int64_t total;
     int64_t by_state[MAX_STATES + 1]; /* as the kind lists them, then those with no status */

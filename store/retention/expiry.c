@@ -103,6 +103,11 @@ static bool is_spent_with_its_owners(struct expiry *expiry, const struct record 
 bool expiry_judge(struct expiry *expiry, const struct record *record, bool *may_go,
                   struct error *err)
 {
+    /* Its owner may well be waiting for it to end. */
+    if (record->damaged_part) {
+        *may_go = has_expired(expiry->cutoffs, record);
+        return true;
+    }
     if (!is_spent_with_its_owners(expiry, record, may_go, err))
         return false;
     if (!*may_go || !record->kind->worker_link)

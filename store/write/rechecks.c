@@ -2,14 +2,8 @@
 
 #include "store/model/inference.h"
 #include "store/model/kinds.h"
-#include "store/query/where.h"
 #include "store/write/silence.h"
-
-enum { RECHECKS_PER_STEP = 1000 };
-
-#define INTO_RECHECKS "INSERT INTO reviews (kind, cluster, id, due) "
-#define ON_CONFLICT " ON CONFLICT (kind, cluster, id) DO UPDATE SET due = excluded.due"
-#define IF_SOONER " WHERE excluded.due < reviews.due"
+#include "store/write/sweeps.h"
 
 static bool run_on(struct workset *set, const char *sql, const struct entry *entry, int64_t time,
                    struct error *err)
@@ -24,8 +18,8 @@ bool rechecks_queue(struct workset *set, const struct entry *entry, enum recheck
                     int64_t due, struct error *err)
 {
     static const char *const statements[] = {
-        [RECHECK_AT] = INTO_RECHECKS "VALUES (?1, ?2, ?3, ?4)" ON_CONFLICT,
-        [RECHECK_BY] = INTO_RECHECKS "VALUES (?1, ?2, ?3, ?4)" ON_CONFLICT IF_SOONER,
+        [RECHECK_AT] = INTO_RECHECKS "VALUES (?1, ?2, ?3, ?4)" OR_INSTEAD,
+        [RECHECK_BY] = INTO_RECHECKS "VALUES (?1, ?2, ?3, ?4)" OR_SOONER,
         [RECHECK_UNLESS_QUEUED] = INTO_RECHECKS "VALUES (?1, ?2, ?3, ?4) ON CONFLICT DO NOTHING",
     };
     return run_on(set, statements[rule], entry, due, err);
@@ -82,22 +76,6 @@ static bool queue_itself(struct workset *set, const struct recheck_times *times,
            rechecks_queue(set, entry, RECHECK_AT, verdict.expires + times->grace, err);
 }
 
-static bool queue_linked(struct workset *set, const struct kind *kind, field_id link,
-                         const struct record *evidence, int64_t due, struct error *err)
-{
-    struct sql *sql = &set->sql;
-    sql_reset(sql);
-    struct query query = {.kind = kind, .cluster = record_cluster(evidence)};
-    if (link != FIELD_CLUSTER)
-        query = query_children(evidence, kind, link, &sql->arena);
-    sql_bind(sql, INTO_RECHECKS "SELECT ", value_text(kind->name));
-    sql_bind(sql, ", t.cluster, t.id, ", value_int(due));
-    sql_format(sql, " FROM %s t WHERE t.phase <> %d", kind->name, PHASE_ENDED);
-    where_add(sql, &query, FROM_RECORDS);
-    sql_add(sql, ON_CONFLICT IF_SOONER);
-    return db_run(set->db, sql_text(sql), sql_args(sql), err);
-}
-
 static bool queue_dependents(struct workset *set, const struct recheck_times *times,
                              const struct record *evidence, struct error *err)
 {
@@ -111,8 +89,10 @@ static bool queue_dependents(struct workset *set, const struct recheck_times *ti
             const struct rule *rule = &kind->rules[i];
             const bool same_link = i > 0 && kind->rules[i - 1].link == rule->link;
             const int64_t due = times->now + (is_fresh && !rule->at_once ? times->grace : 0);
+            const struct sweep sweep = {kind, record_cluster(evidence), rule->link,
+                                        record_id(evidence), due};
             if (rule->evidence == evidence->kind && !same_link &&
-                !queue_linked(set, kind, rule->link, evidence, due, err))
+                !sweep_start(set->db, &sweep, err))
                 return false;
         }
     }
@@ -153,12 +133,13 @@ static bool recheck(struct workset *set, const struct recheck_times *times, stru
            rechecks_queue(set, entry, RECHECK_AT, verdict.expires + times->grace, err);
 }
 
-static bool list_due(struct workset *set, int64_t now, struct record_name **names, size_t *count,
-                     struct error *err)
+/* The latest are taken first, so that a long queue in one cluster holds up no other. */
+static bool list_due(struct workset *set, int64_t now, size_t limit, struct record_name **names,
+                     size_t *count, struct error *err)
 {
     static const char due[] = "SELECT t.kind, " SQL_CLUSTER_ID
-                              ", t.id FROM reviews t WHERE due <= ?1 ORDER BY due LIMIT ?2";
-    SCOPED(stmt) row = stmt_start(set->db, due, ARGS(value_int(now), value_int(RECHECKS_PER_STEP)));
+                              ", t.id FROM reviews t WHERE due <= ?1 ORDER BY due DESC LIMIT ?2";
+    SCOPED(stmt) row = stmt_start(set->db, due, ARGS(value_int(now), value_int((int64_t)limit)));
     while (stmt_next(&row)) {
         const struct kind *kind = kind_named(stmt_value(&row, 0).text);
         if (!kind)
@@ -170,16 +151,17 @@ static bool list_due(struct workset *set, int64_t now, struct record_name **name
     return stmt_finish(&row, err);
 }
 
-bool rechecks_hold(struct workset *set, const struct recheck_times *times, size_t *held,
-                   struct error *err)
+bool rechecks_hold(struct workset *set, const struct recheck_times *times, size_t limit,
+                   size_t *held, struct error *err)
 {
     static const char done[] = "DELETE FROM reviews WHERE kind = ?1 AND cluster = ?2 AND id = ?3"
                                " AND due <= ?4";
     struct record_name *names = NULL;
     *held = 0;
-    if (!list_due(set, times->now, &names, held, err) || !workset_fetch(set, names, *held, err))
+    if (!list_due(set, times->now, limit, &names, held, err) ||
+        !workset_fetch(set, names, *held, err))
         return false;
-    for (size_t i = 0; i < *held; i++) {
+    for (size_t i = *held; i-- > 0;) {
         struct entry *entry;
         if (!workset_get(set, names[i].kind, names[i].cluster, names[i].id, &entry, err) ||
             !run_on(set, done, entry, times->now, err) || !recheck(set, times, entry, err))
@@ -194,6 +176,8 @@ bool rechecks_restart(struct db *db, const struct recheck_times *times, struct e
                   ARGS(value_text(cluster_kind.name), value_text(feed_kind.name),
                        value_int(times->now + times->lost_after),
                        value_int(times->now + times->grace)),
+                  err) &&
+           db_run(db, "UPDATE sweeps SET due = ?1", ARGS(value_int(times->now + times->grace)),
                   err);
 }
 
@@ -203,11 +187,17 @@ bool rechecks_make_due(struct db *db, const char *cluster, struct error *err)
     return db_run(db,
                   "UPDATE reviews SET due = 0 WHERE kind <> ?1"
                   " AND cluster = (SELECT key FROM cluster_keys WHERE id = ?2)",
-                  ARGS(value_text(feed_kind.name), value_text(cluster)), err);
+                  ARGS(value_text(feed_kind.name), value_text(cluster)), err) &&
+           db_run(db,
+                  "UPDATE sweeps SET due = 0 WHERE cluster = (SELECT key FROM cluster_keys WHERE "
+                  "id = ?1)",
+                  ARGS(value_text(cluster)), err);
 }
 
 bool rechecks_next_due(struct db *db, int64_t *due, struct error *err)
 {
     *due = TIME_MAX;
-    return db_get_int(db, "SELECT min(due) FROM reviews", NO_ARGS, due, err);
+    return db_get_int(
+        db, "SELECT COALESCE((SELECT 0 FROM sweeps LIMIT 1), (SELECT min(due) FROM reviews))",
+        NO_ARGS, due, err);
 }

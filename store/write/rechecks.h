@@ -22,13 +22,13 @@ bool rechecks_queue(struct workset *set, const struct entry *entry, enum recheck
 bool rechecks_note_change(struct workset *set, const struct recheck_times *times,
                           struct entry *entry, const struct record *before, struct error *err);
 
-/* Holds some of the rechecks that are due, and leaves their changes in the workset. */
-bool rechecks_hold(struct workset *set, const struct recheck_times *times, size_t *held,
-                   struct error *err);
+/* Holds up to `limit` of the rechecks that are due, and leaves their changes in the workset. */
+bool rechecks_hold(struct workset *set, const struct recheck_times *times, size_t limit,
+                   size_t *held, struct error *err);
 
 /* Starts every wait afresh, since feeds could not reach us while we were down. */
 bool rechecks_restart(struct db *db, const struct recheck_times *times, struct error *err);
 bool rechecks_make_due(struct db *db, const char *cluster, struct error *err);
 
-/* TIME_MAX if there are none. */
+/* TIME_MAX if there are none; 0 while a sweep has more to queue. */
 bool rechecks_next_due(struct db *db, int64_t *due, struct error *err);

@@ -85,14 +85,9 @@ static bool add_report(struct workset *set, const struct record *record,
 {
     const char *id = value_or(report->values[FIELD_ID], record->values[FIELD_ID]).text;
     struct entry *entry;
-    if (!workset_get(set, record->kind, record_cluster(record), id, &entry, err))
-        return false;
-    if (report->origin == ORIGIN_REMOVAL)
-        workset_erase(entry);
-    else
-        history_add(&entry->record.history, report, &set->arena);
-    workset_touch(set, entry);
-    return true;
+    bool is_new;
+    return workset_get(set, record->kind, record_cluster(record), id, &entry, err) &&
+           workset_add(set, entry, report, &is_new, err);
 }
 
 /* Reports that differed only in a secret become one, as they would on arrival. */

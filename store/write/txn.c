@@ -1,12 +1,13 @@
 #include "store/model/inference.h"
 #include "store/model/kinds.h"
 #include "store/query/query.h"
+#include "store/write/sweeps.h"
 #include "store/write/txn_private.h"
 
 /* These bound a transaction's memory, and how long inference can hold up the writes behind it. */
-enum { MAX_WORKSET_BYTES = 16 << 20, MAX_RECHECKS_PER_COMMIT = 10000 };
+enum { MAX_WORKSET_BYTES = 16 << 20, MAX_RECHECKS_PER_COMMIT = 2000 };
 
-enum { REPORTS_PER_FETCH = 1024 };
+enum { REPORTS_PER_FETCH = 1024, RECHECKS_PER_STEP = 1000 };
 
 struct span {
     int64_t first, last;
@@ -27,31 +28,6 @@ bool txn_is_retry(const struct txn *txn)
     return txn->is_retry;
 }
 
-static bool add_to_entry(struct txn *txn, struct entry *entry, const struct report *report,
-                         struct error *err)
-{
-    if (report->origin == ORIGIN_REMOVAL) {
-        if (workset_erase(entry))
-            workset_touch(&txn->set, entry);
-        entry->needs_drivers |= report->kind == &job_kind;
-        return true;
-    }
-    if (!row_check_whole(&entry->record, err))
-        return false;
-    /* An unchanged row costs no write. Ranked states carry their own times, so they are repeats. */
-    if (report->origin == ORIGIN_POLL && !report->kind->ordered_by_rank) {
-        const struct record *known = workset_record(&txn->set, entry);
-        if (known && !record_would_change(known, report))
-            return true;
-    }
-    if (history_add(&entry->record.history, report, &txn->set.arena)) {
-        workset_touch(&txn->set, entry);
-        entry->needs_drivers |= report->kind == &job_kind;
-        txn->added_unparsed |= report->kind == &unparsed_kind;
-    }
-    return true;
-}
-
 static bool add_to_history(struct txn *txn, const struct report *report, struct error *err)
 {
     const struct value cluster = report->values[FIELD_CLUSTER];
@@ -60,8 +36,14 @@ static bool add_to_history(struct txn *txn, const struct report *report, struct 
                      report->values[FIELD_ID].text, &entry, err))
         return false;
     /* Every write tells of its cluster in passing, and must not fail for that. */
-    const bool is_passed_over = report->kind == &cluster_kind && entry->record.damaged_part;
-    return is_passed_over || add_to_entry(txn, entry, report, err);
+    if (report->kind == &cluster_kind && entry->record.damaged_part)
+        return true;
+    bool is_new;
+    if (!workset_add(&txn->set, entry, report, &is_new, err))
+        return false;
+    entry->needs_drivers |= is_new && report->kind == &job_kind;
+    txn->added_unparsed |= is_new && report->kind == &unparsed_kind;
+    return true;
 }
 
 static void note_activity(struct txn *txn, const struct report *report)
@@ -253,12 +235,11 @@ bool txn_remove(struct txn *txn, const struct record *record, struct error *err)
 
 static bool settle(struct txn *txn, struct error *err)
 {
-    size_t total = 0, held = 0;
-    do {
-        if (!flush(txn, err) || !rechecks_hold(&txn->set, &txn->times, &held, err))
+    for (size_t held = 1; held && txn->rechecks_left; txn->rechecks_left -= held) {
+        const size_t limit = MIN(txn->rechecks_left, RECHECKS_PER_STEP);
+        if (!flush(txn, err) || !rechecks_hold(&txn->set, &txn->times, limit, &held, err))
             return false;
-        total += held;
-    } while (held && total < MAX_RECHECKS_PER_COMMIT);
+    }
     return flush(txn, err);
 }
 
@@ -325,15 +306,15 @@ bool txn_stop_waiting(struct txn *txn, const char *cluster, struct error *err)
 
 bool txn_begin(struct txn *txn, struct db *db, struct recheck_times times, struct error *err)
 {
-    *txn = (struct txn){.set.db = db, .times = times};
+    *txn = (struct txn){.set.db = db, .times = times, .rechecks_left = MAX_RECHECKS_PER_COMMIT};
     return db_begin(db, err);
 }
 
 bool txn_commit(struct txn *txn, int64_t *next_recheck, struct error *err)
 {
     struct db *db = txn->set.db;
-    return settle(txn, err) && trim_logs(txn, err) && rechecks_next_due(db, next_recheck, err) &&
-           db_commit(db, err);
+    return sweeps_go_on(db, err) && settle(txn, err) && trim_logs(txn, err) &&
+           rechecks_next_due(db, next_recheck, err) && db_commit(db, err);
 }
 
 void txn_release(struct txn *txn)

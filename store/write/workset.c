@@ -3,6 +3,10 @@
 #include "store/base/hash.h"
 #include "store/base/log.h"
 #include "store/model/kinds.h"
+#include "store/rows/earlier_reports.h"
+
+/* A poll's row may be overtaken by so many unchanged ones, and still get its exact place. */
+enum { IDLE_POLLS_KEPT = 16 };
 
 static bool add_cluster_key(struct db *db, struct value id, int64_t *key, struct error *err)
 {
@@ -156,8 +160,27 @@ void workset_touch(struct workset *set, struct entry *entry)
     set->last_unsaved = entry;
 }
 
+bool workset_add(struct workset *set, struct entry *entry, const struct report *report,
+                 bool *is_new, struct error *err)
+{
+    struct record *record = &entry->record;
+    const bool removes = report->origin == ORIGIN_REMOVAL;
+    if (!removes && !row_check_whole(record, err))
+        return false;
+    if (history_needs_earlier(&record->history, report)) {
+        if (!earlier_reports_restore(set->db, record, &set->arena, err))
+            return false;
+        entry->has_stale_earlier = true;
+    }
+    *is_new = removes ? workset_erase(entry) : history_add(&record->history, report, &set->arena);
+    if (*is_new)
+        workset_touch(set, entry);
+    return true;
+}
+
 bool workset_erase(struct entry *entry)
 {
+    entry->has_stale_earlier |= entry->record.damaged_part || entry->record.history.condensed_count;
     const bool existed = entry->record.damaged_part || !history_is_empty(&entry->record.history);
     entry->record.history = (struct history){0};
     entry->record.damaged_part = NULL;
@@ -183,11 +206,22 @@ struct entry *workset_take_unsaved(struct workset *set)
     return entry;
 }
 
+static bool shorten_history(struct workset *set, struct entry *entry, struct error *err)
+{
+    struct record *record = &entry->record;
+    if (entry->has_stale_earlier && !earlier_reports_delete(set->db, record, err))
+        return false;
+    entry->has_stale_earlier = false;
+    record_forget_idle_polls(record, IDLE_POLLS_KEPT, &set->arena);
+    return earlier_reports_append(set->db, record, record_condense(record, &set->arena), err);
+}
+
 bool workset_save(struct workset *set, struct entry *entry, struct error *err)
 {
     counters_replace(&set->counters, entry->key.cluster, entry->key.serial ? &entry->stored : NULL,
                      workset_record(set, entry));
-    if (!row_save(set->db, &set->sql, &entry->key, &entry->stored, &entry->record, err))
+    if (!shorten_history(set, entry, err) ||
+        !row_save(set->db, &set->sql, &entry->key, &entry->stored, &entry->record, err))
         return false;
     note_stored(entry);
     return true;

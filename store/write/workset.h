@@ -11,6 +11,7 @@ struct entry {
     struct record stored; /* as its row has it; its history is not to be read */
     bool unfolded;        /* the history is ahead of the values */
     bool unsaved;
+    bool has_stale_earlier;     /* what it had set aside is back in its history, or is to go */
     bool needs_drivers;         /* a job whose drivers, or own reports, have changed */
     int64_t stored_change_time; /* of the last transition that its row has */
     struct entry *next_unsaved;
@@ -42,6 +43,10 @@ bool workset_fetch(struct workset *set, const struct record_name *names, size_t 
 
 /* Call after changing the entry's history. */
 void workset_touch(struct workset *set, struct entry *entry);
+
+/* Adds the report to its history, and touches it if that is new. May be ERROR_DAMAGED. */
+bool workset_add(struct workset *set, struct entry *entry, const struct report *report,
+                 bool *is_new, struct error *err);
 
 /* Empties its history, whether or not that could be read. Says whether there was any. */
 bool workset_erase(struct entry *entry);

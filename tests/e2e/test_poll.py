@@ -321,18 +321,18 @@ class Writes(PollCase):
         self.assertEqual(writes()["actors"], 1)
         self.assertEqual(len(server.records("actors", status="ALIVE")), 4)
 
-    @harness.sqlite_only
-    def test_nor_after_a_restart(self):
+    def test_a_restart_that_finds_every_row_unchanged_changes_no_history(self):
         names = ("core", "train-v1", "train-v2", "train-v2-push")
         rays = [self.detailed_dashboard(name) for name in names]
-        for ray in rays:
-            self.poll(ray).stop()
-        writes = self.count_writes()
-        for ray in rays:
-            ray.clock_offset += 60
-            self.poll(ray).stop()
-        self.assertIn("feeds", writes())
-        self.assertEqual(writes().keys() - self.HEARTBEAT, set(), writes())
+        exports = []
+        for _ in range(2):
+            for ray in rays:
+                self.poll(ray).stop()
+                ray.clock_offset += 60
+            kinds = "runs,attempts,jobs,actors,nodes,placement_groups,tasks"
+            exports.append(self.cli("export", "--history", "--kind", kinds).stdout.splitlines())
+        self.assertGreater(len(exports[0]), 50)
+        self.assertEqual(*exports)
 
 
 class StaleRows(PollCase):

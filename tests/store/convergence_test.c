@@ -77,6 +77,22 @@ static const char *generated_event(struct world *world, struct dice *dice, int64
     }
 }
 
+/* A poll's rows, which mostly find things as they were. */
+static const char *generated_row(struct world *world, struct dice *dice, int64_t at)
+{
+    const size_t which = dice_roll(dice, 3);
+    const int window = dice_roll(dice, 4) ? 1 : FIRST_POLL;
+    const char *status = PICK(dice, "RUNNING", "RUNNING", "RUNNING", "RESTARTING", "ERRORED");
+    if (dice_roll(dice, 3))
+        return row_line(world, "actors", at, window,
+                        text_of(world, "'actor_id': 'a%zu', 'state': '%s', 'pid': %zu", which,
+                                PICK(dice, "ALIVE", "ALIVE", "ALIVE", "RESTARTING", "DEAD"),
+                                dice_roll(dice, 3)));
+    return row_line(world, "runs", at, window,
+                    text_of(world, "'id': 'r%zu', 'controller_actor_id': 'a%zu', 'status': '%s'",
+                            which, which, status));
+}
+
 /* Each has a second of its own, since only events within one second depend on their order. */
 static struct parts generated_events(struct world *world, struct dice *dice)
 {
@@ -84,6 +100,16 @@ static struct parts generated_events(struct world *world, struct dice *dice)
     for (int64_t i = 0; i < GENERATED_EVENTS; i++)
         add(world, &events, generated_event(world, dice, i + 2));
     return events;
+}
+
+/* Out of every `share`, all but one are rows. */
+static struct parts generated_rows(struct world *world, struct dice *dice, size_t share)
+{
+    struct parts parts = {0};
+    for (int64_t i = 0; i < GENERATED_EVENTS; i++)
+        add(world, &parts,
+            (dice_roll(dice, share) ? generated_row : generated_event)(world, dice, i + 2));
+    return parts;
 }
 
 static void settle(struct world *world)
@@ -166,6 +192,17 @@ static void generated_events_give_one_state_in_any_order(void **state)
     }
 }
 
+static void polled_rows_give_one_state_in_any_order(void **state)
+{
+    struct world *world = *state;
+    for (uint64_t seed = 1; seed <= SEEDS; seed++) {
+        struct dice dice = {seed};
+        print_message("seed %d\n", (int)seed);
+        assert_order_does_not_matter(world, generated_rows(world, &dice, seed % 2 ? 2 : 100),
+                                     &dice);
+    }
+}
+
 static void recordings_survive_export_and_import(void **state)
 {
     struct world *world = *state;
@@ -241,6 +278,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         WORLD_TEST(recorded_files_give_one_state_in_any_order),
         WORLD_TEST(generated_events_give_one_state_in_any_order),
+        WORLD_TEST(polled_rows_give_one_state_in_any_order),
         WORLD_TEST(recordings_survive_export_and_import),
         WORLD_TEST(generated_events_survive_export_and_import),
         WORLD_TEST(runs_of_the_write_api_survive_export_and_import),

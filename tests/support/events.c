@@ -1,5 +1,8 @@
 #include "tests/support/events.h"
 
+#include <inttypes.h>
+
+#include "api/events/polled.h"
 #include "store/base/encoding.h"
 
 static json_t *payload(struct world *world, struct event_spec spec)
@@ -161,4 +164,14 @@ const char *attempt_line(struct world *world, struct event_spec spec)
 const struct reply *post_events(struct world *world, const char *lines)
 {
     return request(world, "POST", "/api/v1/events?cluster=c1", bytes_of(lines));
+}
+
+const char *row_line(struct world *world, const char *list, int64_t at, int window,
+                     const char *members)
+{
+    return double_quoted(world, text_of(world,
+                                        "{'source_type': '" POLLED_TYPE "', 'list': '%s',"
+                                        " 'timestamp_ns': %" PRId64 ", 'window_s': %d,"
+                                        " 'event_data': {%s}}\n",
+                                        list, time_at(at) - MILLISECOND, window, members));
 }

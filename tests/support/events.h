@@ -28,6 +28,13 @@ const char *task_line(struct world *world, struct event_spec spec);
 const char *run_line(struct world *world, struct event_spec spec);
 const char *attempt_line(struct world *world, struct event_spec spec);
 
+/* In place of the seconds since the poll before. */
+enum { FIRST_POLL = -1 };
+
+/* A row of one of Ray's lists, as a poll found it just before `at`. */
+const char *row_line(struct world *world, const char *list, int64_t at, int window,
+                     const char *members);
+
 #define event_line(world, kind, ...) kind##_line(world, (struct event_spec){__VA_ARGS__})
 
 /* Events that name no cluster go to "c1". */

@@ -2,6 +2,7 @@
 
 #include "store/base/encoding.h"
 #include "store/db/db.h"
+#include "store/write/rechecks.h"
 
 #include <ctype.h>
 #include <ftw.h>
@@ -110,8 +111,14 @@ void restart_store(struct world *world)
     assert_ok(store_open(&world->api.store, &world->options, &err), err);
 }
 
-static bool write_nothing(void *context, struct txn *txn, struct error *err)
+static bool await_rechecks(void *context, struct txn *txn, struct error *err)
 {
+    struct db *db;
+    int64_t due;
+    if (!txn_reader(txn, &db, err) || !rechecks_next_due(db, &due, err))
+        return false;
+    if (due <= txn_now(txn))
+        txn_continue_later(txn);
     return true;
 }
 
@@ -120,7 +127,7 @@ void pass_seconds(struct world *world, int64_t seconds)
     struct error err;
     clock_time += seconds * SECOND;
     if (world->api.store)
-        assert_ok(store_write(world->api.store, write_nothing, NULL, &err), err);
+        assert_ok(store_write(world->api.store, await_rechecks, NULL, &err), err);
 }
 
 int64_t time_at(int64_t seconds)

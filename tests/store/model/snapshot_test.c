@@ -1,25 +1,11 @@
 /* How the rows that a poll finds fold, with each other and with events. */
 #include <inttypes.h>
 
-#include "api/events/polled.h"
 #include "tests/support/events.h"
 
 #define ACTOR "/api/v1/actors/a1"
 #define JOB "/api/v1/jobs/s"
 #define RUN "/api/v1/runs/r"
-
-/* In place of the seconds since the poll before. */
-enum { FIRST_POLL = -1 };
-
-static const char *row_line(struct world *world, const char *list, int64_t at, int window,
-                            const char *members)
-{
-    return double_quoted(world, text_of(world,
-                                        "{'source_type': '" POLLED_TYPE "', 'list': '%s',"
-                                        " 'timestamp_ns': %" PRId64 ", 'window_s': %d,"
-                                        " 'event_data': {%s}}\n",
-                                        list, time_at(at) - MILLISECOND, window, members));
-}
 
 static const char *actor_row(struct world *world, int64_t at, int window, const char *state,
                              const char *more)
@@ -74,14 +60,37 @@ static void later_polls_date_what_they_find(void **state)
     assert_field(get(world, ACTOR), "duration_s", "30");
 }
 
-static void a_repeated_row_is_not_stored(void **state)
+static void a_row_that_is_repeated_for_ever_takes_no_more_room(void **state)
 {
     struct world *world = *state;
-    poll_actor(world, 10, FIRST_POLL, "ALIVE");
-    const char *history = sql_column(world, "SELECT history FROM actors");
-    poll_actor(world, 20, 10, "ALIVE");
-    poll_actor(world, 30, FIRST_POLL, "ALIVE");
-    assert_string_equal(sql_column(world, "SELECT history FROM actors"), history);
+    size_t sizes[2];
+    for (int round = 0, at = 10; round < 2; round++) {
+        for (int i = 0; i < 30; i++, at += 10)
+            poll_actor(world, at, 10, "ALIVE");
+        sizes[round] = strlen(sql_column(world, "SELECT history FROM actors"));
+    }
+    assert_in_range(sizes[1], sizes[0] - 4, sizes[0] + 4);
+    assert_field(get(world, "/api/v1/export?history=true&kind=actors"), "*.source_type",
+                 "EXPORT_ACTOR");
+}
+
+static void a_repeated_row_counts_when_an_older_one_arrives_after_it(void **state)
+{
+    struct world *world = *state;
+    poll_actor(world, 10, 10, "ALIVE");
+    poll_actor(world, 30, 10, "ALIVE");
+    poll_actor(world, 20, 10, "RESTARTING");
+    assert_field(get(world, ACTOR), "status", "ALIVE");
+    assert_field(get(world, ACTOR), "timeline.*.status", "ALIVE RESTARTING ALIVE");
+}
+
+static void a_row_that_ray_goes_on_listing_still_grows_old(void **state)
+{
+    struct world *world = *state;
+    poll_actor(world, 10, 10, "DEAD");
+    poll_actor(world, NOW, FIRST_POLL, "DEAD");
+    assert_status(post(world, "/api/v1/prune?retain=10m", ""), 200);
+    assert_ids(get(world, "/api/v1/actors"), "");
 }
 
 static void a_row_never_takes_a_status_backwards(void **state)
@@ -253,7 +262,9 @@ int main(void)
     const struct CMUnitTest tests[] = {
         WORLD_TEST(a_first_poll_does_not_know_when_anything_happened),
         WORLD_TEST(later_polls_date_what_they_find),
-        WORLD_TEST(a_repeated_row_is_not_stored),
+        WORLD_TEST(a_row_that_is_repeated_for_ever_takes_no_more_room),
+        WORLD_TEST(a_repeated_row_counts_when_an_older_one_arrives_after_it),
+        WORLD_TEST(a_row_that_ray_goes_on_listing_still_grows_old),
         WORLD_TEST(a_row_never_takes_a_status_backwards),
         WORLD_TEST(a_row_goes_on_where_the_events_stop),
         WORLD_TEST(a_row_adds_to_an_event_but_does_not_contradict_it),

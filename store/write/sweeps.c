@@ -1,0 +1,93 @@
+#include "store/write/sweeps.h"
+
+#include "store/model/kinds.h"
+#include "store/query/where.h"
+
+/* Ended records count, since passing over them takes time too. */
+enum { RECORDS_PER_SLICE = 5000 };
+
+/* A record whose time changes meanwhile may be missed, but that change has judged it already. */
+struct place {
+    int64_t time, serial;
+};
+
+static void add_remaining(struct sql *sql, const struct sweep *sweep, struct place after)
+{
+    struct query query = {sweep->kind, sweep->cluster};
+    if (sweep->link != FIELD_CLUSTER)
+        query_where(&query, sweep->link, value_text(sweep->evidence), &sql->arena);
+    const char *hint = where_is_narrow(&query) ? SQL_UNINDEXED : "";
+    sql_format(sql, " FROM %s t WHERE %st.sort_time", sweep->kind->name, hint);
+    sql_bind(sql, " >= ", value_int(after.time));
+    sql_bind(sql, " AND (t.sort_time <> ", value_int(after.time));
+    sql_bind(sql, " OR " SQL_UNINDEXED "t.serial > ", value_int(after.serial));
+    sql_add(sql, ")");
+    where_add(sql, &query, FROM_RECORDS);
+    sql_format(sql, " ORDER BY %st.sort_time, t.serial", hint);
+}
+
+/* Neither statement needs a reply, so neither costs a round trip. */
+static bool take_slice(struct db *db, const struct sweep *sweep, struct place after,
+                       struct error *err)
+{
+    const struct value kind = value_text(sweep->kind->name), due = value_int(sweep->due);
+    SCOPED(sql) sql = {0};
+    sql_bind(&sql, INTO_RECHECKS "SELECT ", kind);
+    sql_bind(&sql, ", cluster, id, ", due);
+    sql_add(&sql, " FROM (SELECT t.cluster, t.id, t.phase");
+    add_remaining(&sql, sweep, after);
+    sql_format(&sql, " LIMIT %d) AS slice WHERE phase <> %d" OR_SOONER, RECORDS_PER_SLICE,
+               PHASE_ENDED);
+    if (!db_run(db, sql_text(&sql), sql_args(&sql), err))
+        return false;
+
+    sql_reset(&sql);
+    sql_bind(&sql,
+             "INSERT INTO sweeps (kind, cluster, link, evidence, due, after_time, after_serial)"
+             " SELECT ",
+             kind);
+    sql_bind(&sql, ", t.cluster, ", value_int(sweep->link));
+    sql_bind(&sql, ", ", value_text(sweep->evidence));
+    sql_bind(&sql, ", ", due);
+    sql_add(&sql, ", t.sort_time, t.serial");
+    add_remaining(&sql, sweep, after);
+    sql_format(&sql,
+               " LIMIT 1 OFFSET %d ON CONFLICT (kind, cluster, link, evidence) DO UPDATE SET"
+               " due = excluded.due, after_time = excluded.after_time,"
+               " after_serial = excluded.after_serial",
+               RECORDS_PER_SLICE - 1);
+    return db_run(db, sql_text(&sql), sql_args(&sql), err);
+}
+
+bool sweep_start(struct db *db, const struct sweep *sweep, struct error *err)
+{
+    return take_slice(db, sweep, (struct place){0}, err);
+}
+
+bool sweeps_go_on(struct db *db, struct error *err)
+{
+    enum { KIND, KEY, LINK, EVIDENCE, CLUSTER, DUE, TIME, SERIAL, COLUMNS };
+    static const char next[] = "SELECT kind, cluster, link, evidence, " SQL_CLUSTER_ID
+                               ", due, after_time, after_serial FROM sweeps t ORDER BY due LIMIT 1";
+    static const char done[] =
+        "DELETE FROM sweeps WHERE kind = ?1 AND cluster = ?2 AND link = ?3 AND evidence = ?4";
+    SCOPED(arena) arena = {0};
+    struct value found[COLUMNS] = {0};
+    SCOPED(stmt) row = stmt_start(db, next, NO_ARGS);
+    while (stmt_next(&row))
+        for (int i = 0; i < COLUMNS; i++)
+            found[i] = value_copy(&arena, stmt_value(&row, i));
+    if (!stmt_finish(&row, err))
+        return false;
+    if (!value_is_set(found[KIND]))
+        return true;
+
+    const struct sweep sweep = {kind_named(found[KIND].text), found[CLUSTER].text,
+                                (field_id)found[LINK].integer, found[EVIDENCE].text,
+                                found[DUE].integer};
+    const bool is_valid = sweep.kind && sweep.link < sweep.kind->field_count;
+    return db_run(db, done, (struct args){found, EVIDENCE + 1}, err) &&
+           (!is_valid ||
+            take_slice(db, &sweep, (struct place){found[TIME].integer, found[SERIAL].integer},
+                       err));
+}
