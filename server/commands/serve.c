@@ -92,6 +92,7 @@ static bool set_limits(struct service *service, const struct options *options, s
     service->budget.limit = (size_t)options->max_queue;
     service->http.max_connections = (size_t)options->max_connections;
     service->http.client_timeout = options->client_timeout;
+    service->http.drain_time = 5 * SECOND;
     return (options->client_timeout >= SECOND && options->client_timeout <= DAY) ||
            error_invalid(err, "--client-timeout: expected from 1s to 1d");
 }

@@ -26,7 +26,7 @@ enum activity { ADMITTED, SURPLUS, DISMISSED, ACTIVITY_COUNT };
 struct connection {
     struct connections *connections;
     int socket;
-    _Atomic int64_t deadline;      /* by the monotonic clock */
+    _Atomic int64_t deadline;      /* by the connections' clock */
     _Atomic int64_t last_received; /* NEVER unless a body is coming */
     int64_t idle_since;            /* NEVER during a request */
     _Atomic enum activity activity;
@@ -36,13 +36,14 @@ struct connection {
 struct connections {
     size_t cap;
     int64_t timeout;
+    int64_t (*clock)(void);
     pthread_t thread;
 
     pthread_mutex_t mutex; /* guards what follows, and each change of an activity */
     pthread_cond_t stopped;
     TAILQ_HEAD(, connection) lists[ACTIVITY_COUNT]; /* oldest first */
     size_t counts[ACTIVITY_COUNT];
-    bool is_stopping;
+    bool is_watched;
 };
 
 static void enlist(struct connection *connection, enum activity activity)
@@ -92,45 +93,60 @@ static void dismiss_overdue(struct connections *connections, enum activity activ
     }
 }
 
-static void *watch(void *context)
+void connections_dismiss_overdue(struct connections *connections)
 {
-    struct connections *connections = context;
     pthread_mutex_lock(&connections->mutex);
-    while (!connections->is_stopping) {
-        const int64_t now = time_monotonic(), next = now + ROUND;
-        dismiss_overdue(connections, ADMITTED, now);
-        dismiss_overdue(connections, SURPLUS, now);
-        time_wait_until(&connections->stopped, &connections->mutex, next);
-    }
+    dismiss_overdue(connections, ADMITTED, connections->clock());
+    dismiss_overdue(connections, SURPLUS, connections->clock());
     pthread_mutex_unlock(&connections->mutex);
+}
+
+static bool await_round(struct connections *connections)
+{
+    pthread_mutex_lock(&connections->mutex);
+    if (connections->is_watched)
+        time_wait_until(&connections->stopped, &connections->mutex, time_monotonic() + ROUND);
+    const bool goes_on = connections->is_watched;
+    pthread_mutex_unlock(&connections->mutex);
+    return goes_on;
+}
+
+static void *watch(void *connections)
+{
+    while (await_round(connections))
+        connections_dismiss_overdue(connections);
     return NULL;
 }
 
-bool connections_start(struct connections **started, size_t cap, int64_t timeout, struct error *err)
+bool connections_watch(struct connections *connections, struct error *err)
+{
+    connections->is_watched = true;
+    const int failure = pthread_create(&connections->thread, NULL, watch, connections);
+    if (!failure)
+        return true;
+    connections->is_watched = false;
+    return error_set(err, ERROR_SYSTEM, "cannot start a thread: %s", strerror(failure));
+}
+
+struct connections *connections_new(size_t cap, int64_t timeout, int64_t (*clock)(void))
 {
     struct connections *connections = heap_alloc(sizeof *connections);
-    *connections = (struct connections){cap, timeout, .mutex = PTHREAD_MUTEX_INITIALIZER,
+    *connections = (struct connections){cap, timeout, clock, .mutex = PTHREAD_MUTEX_INITIALIZER,
                                         .stopped = PTHREAD_COND_INITIALIZER};
     for (size_t i = 0; i < ACTIVITY_COUNT; i++)
         TAILQ_INIT(&connections->lists[i]);
-    const int failure = pthread_create(&connections->thread, NULL, watch, connections);
-    if (failure) {
-        free(connections);
-        return error_set(err, ERROR_SYSTEM, "cannot start a thread: %s", strerror(failure));
-    }
-    *started = connections;
-    return true;
+    return connections;
 }
 
-void connections_stop(struct connections *connections)
+void connections_free(struct connections *connections)
 {
-    if (!connections)
-        return;
-    pthread_mutex_lock(&connections->mutex);
-    connections->is_stopping = true;
-    pthread_cond_signal(&connections->stopped);
-    pthread_mutex_unlock(&connections->mutex);
-    pthread_join(connections->thread, NULL);
+    if (connections->is_watched) {
+        pthread_mutex_lock(&connections->mutex);
+        connections->is_watched = false;
+        pthread_cond_signal(&connections->stopped);
+        pthread_mutex_unlock(&connections->mutex);
+        pthread_join(connections->thread, NULL);
+    }
     free(connections);
 }
 
@@ -140,7 +156,7 @@ static bool make_room(struct connections *connections)
     if (connections->counts[ADMITTED] < connections->cap)
         return true;
     struct connection *idlest = NULL, *connection;
-    int64_t earliest = time_monotonic() - MIN_REST;
+    int64_t earliest = connections->clock() - MIN_REST;
     TAILQ_FOREACH(connection, &connections->lists[ADMITTED], link)
     {
         if (connection->idle_since < earliest) {
@@ -181,7 +197,7 @@ bool connection_begin_request(struct connection *connection)
 {
     struct connections *connections = connection->connections;
     connection->idle_since = NEVER;
-    connection->deadline = time_monotonic() + connections->timeout;
+    connection->deadline = connections->clock() + connections->timeout;
     if (connection->activity == ADMITTED)
         return true;
     pthread_mutex_lock(&connections->mutex);
@@ -197,14 +213,14 @@ bool connection_begin_request(struct connection *connection)
 void connection_end_request(struct connection *connection)
 {
     connection->last_received = NEVER;
-    connection->idle_since = time_monotonic();
+    connection->idle_since = connection->connections->clock();
     connection->deadline = connection->idle_since + connection->connections->timeout;
 }
 
 void connection_note_received(struct connection *connection, size_t size)
 {
     const int64_t earned = connection->deadline + (int64_t)size * TIME_PER_BYTE;
-    const int64_t now = time_monotonic();
+    const int64_t now = connection->connections->clock();
     connection->last_received = now;
     connection->deadline = MIN(earned, now + connection->connections->timeout);
 }
@@ -217,6 +233,6 @@ void connection_excuse(struct connection *connection)
 void connection_expect_to_read(struct connection *connection, size_t size)
 {
     connection->last_received = NEVER;
-    connection->deadline =
-        time_monotonic() + connection->connections->timeout + (int64_t)size * TIME_PER_BYTE;
+    connection->deadline = connection->connections->clock() + connection->connections->timeout +
+                           (int64_t)size * TIME_PER_BYTE;
 }

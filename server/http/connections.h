@@ -11,11 +11,15 @@ enum { SURPLUS_CONNECTIONS = 256 };
 struct connections;
 struct connection;
 
-bool connections_start(struct connections **connections, size_t cap, int64_t timeout,
-                       struct error *err);
+struct connections *connections_new(size_t cap, int64_t timeout, int64_t (*clock)(void));
 
 /* Every connection must have left. */
-void connections_stop(struct connections *connections);
+void connections_free(struct connections *connections);
+
+void connections_dismiss_overdue(struct connections *connections);
+
+/* Starts a thread that does that a few times a second. */
+bool connections_watch(struct connections *connections, struct error *err);
 
 /* libmicrohttpd does not watch a suspended connection. */
 bool client_has_hung_up(int socket);

@@ -10,8 +10,7 @@
 enum {
     SPARE_DESCRIPTORS = 128,
     CONNECTION_MEMORY = 64 << 10, /* holds the URL and the headers */
-    DRAIN_TIME_S = 5,
-    LARGE_WRITES_AT_ONCE = 3, /* enough to keep the writer at work */
+    LARGE_WRITES_AT_ONCE = 3,     /* enough to keep the writer at work */
 };
 
 /* Paths are split before they are decoded, so that an id may hold a slash. */
@@ -76,7 +75,7 @@ static void release(struct http_server *server)
     pool_stop(server->parsers);
     pool_stop(server->large_parsers);
     resends_free(server->resends);
-    connections_stop(server->connections);
+    connections_free(server->connections);
     free(server);
 }
 
@@ -89,12 +88,13 @@ bool http_server_start(struct http_server **started, int socket, const struct ap
                                    .changed = PTHREAD_COND_INITIALIZER};
     const size_t cap = server->options.max_connections =
         connections_possible(options->max_connections);
+    server->connections = connections_new(cap, options->client_timeout, time_monotonic);
     /* More readers than cores, so that a few slow queries leave room for quick ones. */
     const size_t cores = (size_t)MIN(MAX(sysconf(_SC_NPROCESSORS_ONLN), 2), 8);
     if (!pool_start(&server->readers, MAX(2 * cores, 8), err) ||
         !pool_start(&server->parsers, cores, err) ||
         !pool_start(&server->large_parsers, LARGE_WRITES_AT_ONCE, err) ||
-        !connections_start(&server->connections, cap, options->client_timeout, err) ||
+        !connections_watch(server->connections, err) ||
         !long_poll_start(&server->long_poll, server->readers, err)) {
         release(server);
         return false;
@@ -141,11 +141,10 @@ void http_server_stop(struct http_server *server)
     shutdown(socket, SHUT_RDWR); /* or new clients would hang, rather than be refused */
 
     long_poll_close(server->long_poll);
-    const struct timespec deadline = {time_monotonic() / SECOND + DRAIN_TIME_S};
+    const int64_t deadline = time_monotonic() + server->options.drain_time;
     pthread_mutex_lock(&server->mutex);
     server->draining = true;
-    while (server->exchanges && pthread_cond_clockwait(&server->changed, &server->mutex,
-                                                       CLOCK_MONOTONIC, &deadline) == 0)
+    while (server->exchanges && time_wait_until(&server->changed, &server->mutex, deadline))
         continue;
     server->closing = true;
     while (server->suspended)

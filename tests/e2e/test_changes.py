@@ -211,9 +211,6 @@ class Stream(TestCase):
         self.assertEqual(block["event"], "expired")
         self.assertIn("pruned", block["data"])
         self.assertIsNone(slow.next_block())
-        for client in stalled[2:]:
-            client.close()
-        server.stop()  # with one still stalled
 
 
 class Wait(TestCase):

@@ -6,7 +6,6 @@ import re
 import select
 import socket
 import threading
-import time
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
@@ -36,6 +35,11 @@ def count_sockets(server):
         with contextlib.suppress(FileNotFoundError):
             count += descriptor.readlink().name.startswith("socket:")
     return count
+
+
+def count_replies(server):
+    metrics = server.expect(200, "GET", "/metrics").body.decode()
+    return int(re.search(r'duration_seconds_count{.*"/api/v1/events".*} (\d+)', metrics)[1])
 
 
 class Case(harness.TestCase):
@@ -97,15 +101,6 @@ class Connections(Case):
             upload.close()
         self.await_status(200, server, "GET", "/api/v1/runs")
 
-    def test_the_connection_that_has_been_idle_longest_gives_way(self):
-        server = self.serve("--max-connections", 3)
-        busy, idlest, idle = self.begin_upload(server), self.dial(server), self.dial(server)
-        idle.sendall(get_head("/healthz"))
-        self.assertIn(b" 200 ", idle.recv(4096))
-        self.await_status(200, server, "GET", "/api/v1/runs")
-        harness.wait_until(lambda: is_hung_up(idlest), "the idlest to be closed")
-        self.assertFalse(is_hung_up(busy) or is_hung_up(idle))
-
     def test_streams_and_waits_get_half_of_the_connections(self):
         server = self.serve("--max-connections", 8)
         server.post("/api/v1/runs", {"id": "r", "name": "n"}, 201)
@@ -121,8 +116,13 @@ class Connections(Case):
 
 
 class SlowClients(Case):
-    def test_those_that_trickle_or_say_nothing_are_cut_off(self):
+    """tests/server/http/connections_test.c has how much time each client gets."""
+
+    def test_those_that_trickle_or_say_nothing_are_cut_off_but_not_a_stream_or_a_wait(self):
         server = self.serve("--client-timeout", "1s")
+        server.post("/api/v1/runs", {"id": "r", "name": "n"}, 201)
+        stream = self.dial(server, get_head("/api/v1/changes"))
+        wait = self.dial(server, get_head("/api/v1/runs/r/wait"))
         silent = self.dial(server)
         tricklers = [
             self.dial(server, start)
@@ -136,6 +136,10 @@ class SlowClients(Case):
             return all(map(is_hung_up, (silent, *tricklers)))
 
         harness.wait_until(trickle, "the server to hang up")
+        server.post("/api/v1/runs/r/abort", {})
+        self.assertIn(b" 200 ", wait.recv(4096))
+        with stream.makefile("rb") as lines:
+            self.assertTrue(any(b"ABORTED" in line for line in lines))
 
     def test_one_that_does_not_read_is_cut_off(self):
         server = self.serve("--client-timeout", "1s")
@@ -143,25 +147,6 @@ class SlowClients(Case):
         self.assertIn(b" 200 ", client.recv(100))
         # The end of the connection would reach this client only after what it has not read.
         harness.wait_until(lambda: count_sockets(server) == 1, "only the listener to be left")
-
-    def test_a_steady_upload_a_stream_and_a_wait_outlast_the_timeout(self):
-        server = self.serve("--client-timeout", "3s")
-        server.post("/api/v1/runs", {"id": "r", "name": "n"}, 201)
-        stream = self.dial(server, get_head("/api/v1/changes"))
-        wait = self.dial(server, get_head("/api/v1/runs/r/wait"))
-        silent = self.dial(server)
-
-        def steadily():
-            while not is_hung_up(silent):
-                yield b" " * 8191 + b"\n"
-                time.sleep(0.05)
-            yield events.lines([events.actor(1)])
-
-        self.assertEqual(server.post(EVENTS, steadily())["accepted"], 1)
-        server.post("/api/v1/runs/r/abort", {})
-        self.assertIn(b" 200 ", wait.recv(4096))
-        with stream.makefile("rb") as lines:
-            self.assertTrue(any(b"ABORTED" in line for line in lines))
 
 
 class Queries(Case):
@@ -209,10 +194,9 @@ class Writes(Case):
         server = self.serve("--max-queue", "1MiB")
         file = self.write("events.jsonl", events.lines(map(events.actor, range(20))))
         hog = self.fill_queue(server)
-        importer = self.start(
-            "import", "--server", server.url, "--cluster=c", "--log-level=debug", file
-        )
-        importer.wait_for_log("the server is busy")
+        refusals = count_replies(server)
+        importer = self.start("import", "--server", server.url, "--cluster=c", file)
+        harness.wait_until(lambda: count_replies(server) > refusals, "it to be refused")
         hog.close()
         self.assertEqual(importer.wait(), 0, importer.log)
         self.assertEqual(len(server.records("actors")), 20)

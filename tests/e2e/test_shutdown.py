@@ -142,15 +142,12 @@ class Shutdown(harness.TestCase):
         connection.request("GET", "/api/v1/export?kind=actors")
         return connection, connection.getresponse()
 
-    def test_an_export_under_way_is_finished_and_a_stalled_one_is_visibly_cut(self):
+    def test_an_export_under_way_is_finished(self):
         server = self.serve_large_export()
-        _, stalled = self.begin_export(server)
         _, reading = self.begin_export(server)
         self.begin_stop(server)
         self.assertEqual(reading.read().count(b"\n"), 100)
         self.assertEqual(server.wait(), 0)
-        with self.assertRaises((http.client.IncompleteRead, ConnectionResetError)):
-            stalled.read()
 
     def test_clients_that_leave_an_export_disturb_nothing(self):
         server = self.serve_large_export()
