@@ -23,7 +23,7 @@ struct export_item {
     bool says_no_status;           /* its state is shown for Ray's readers, but was not reported */
     const struct record *record;   /* set if the item is of its present state */
     bool restates_reported_status; /* no earlier event tells what was reported */
-    const struct export_item *workers;
+    struct export_item *workers;
     size_t worker_count;
 };
 

@@ -1,6 +1,9 @@
 #include "api/export/items.h"
 
+#include "store/base/map.h"
 #include "store/model/kinds.h"
+
+enum { LARGEST_RESTATED = 16 << 10 };
 
 static bool has_events_of_its_own(const struct record *record)
 {
@@ -45,17 +48,6 @@ size_t export_items_of_present(const struct record *record, const struct page *w
     return has_events_of_its_own(record);
 }
 
-static const struct report *report_that_came_with(const struct record *worker,
-                                                  const struct report *attempt)
-{
-    for (size_t i = 0; i < worker->history.count; i++) {
-        const struct report *report = &worker->history.reports[i];
-        if (report->time == attempt->time && report->event == attempt->event)
-            return report;
-    }
-    return NULL;
-}
-
 static bool is_told_in_full(const struct record *worker, const struct report *last,
                             bool end_follows)
 {
@@ -64,25 +56,52 @@ static bool is_told_in_full(const struct record *worker, const struct report *la
            (worker->phase != PHASE_CONCLUDED || end_follows);
 }
 
-/* Workers have no events of their own, so whatever else is known goes with the attempt's last. */
-static void add_reported_workers(struct export_item *attempt, const struct page *workers,
-                                 bool is_last, bool end_follows, struct arena *arena)
+/* The export items of an attempt, by the time and the event of their reports. */
+static struct map_entry *find_carrier(struct map *carriers, const struct report *report,
+                                      struct arena *arena)
 {
-    struct export_item *items = ARENA_NEW(arena, struct export_item, workers->count);
-    attempt->workers = items;
-    for (size_t i = 0; i < workers->count; i++) {
-        const struct record *worker = &workers->records[i];
-        const struct report *report = report_that_came_with(worker, &attempt->report);
-        if (is_last && !is_told_in_full(worker, report, end_follows))
-            items[attempt->worker_count++] = present(worker, true);
-        else if (report)
-            items[attempt->worker_count++] = (struct export_item){*report};
+    const int64_t key[] = {report->time, report->event};
+    return map_entry(carriers, arena, key, sizeof key);
+}
+
+static void add_worker(struct export_item *attempt, struct export_item worker, struct arena *arena)
+{
+    ARENA_PUSH(arena, attempt->workers, attempt->worker_count) = worker;
+}
+
+/* Workers have no events of their own. Each report goes in the attempt's event that it came with,
+ * and whatever else is known goes in the last. */
+static void add_reported_workers(struct export_item *items, size_t count,
+                                 const struct page *workers, bool end_follows, struct arena *arena)
+{
+    struct map carriers = {0};
+    struct export_item *last = &items[count - 1];
+    for (size_t i = 0; i < count; i++)
+        find_carrier(&carriers, &items[i].report, arena)->value = &items[i];
+    for (const struct record *worker = workers->records; worker < workers->records + workers->count;
+         worker++) {
+        const struct report *with_last = NULL;
+        const struct export_item *previous = NULL;
+        for (size_t i = 0; i < worker->history.count; i++) {
+            const struct report *report = &worker->history.reports[i];
+            struct export_item *carrier = find_carrier(&carriers, report, arena)->value;
+            if (carrier == last)
+                with_last = report;
+            else if (carrier && carrier != previous)
+                add_worker(carrier, (struct export_item){*report}, arena);
+            previous = carrier;
+        }
+        add_worker(last,
+                   is_told_in_full(worker, with_last, end_follows)
+                       ? (struct export_item){*with_last}
+                       : present(worker, true),
+                   arena);
     }
 }
 
 /* Ray's events give the whole state, tasks apart, whereas a report may give only what changed. */
 static struct export_item state_after(struct record *replay, const struct report *report,
-                                      struct arena *arena)
+                                      bool is_last, struct arena *arena)
 {
     struct export_item item = {*report};
     if (report->kind->ordered_by_rank || report->origin == ORIGIN_POLL ||
@@ -93,6 +112,12 @@ static struct export_item state_after(struct record *replay, const struct report
     const struct report *last = record_last_transition(replay);
     item.report.state = last ? last->state : NULL;
     item.says_no_status = !report->state;
+    /* A value that grows with the ranks must not be restated for each rank that registers. */
+    for (field_id i = COMMON_FIELD_COUNT;
+         !is_last && last != report && i < report->kind->field_count; i++)
+        if (item.report.values[i].size > LARGEST_RESTATED &&
+            report->kind->fields[i].merge == MERGE_LATEST)
+            item.report.values[i] = report->values[i];
     return item;
 }
 
@@ -120,11 +145,12 @@ size_t export_items_of_history(const struct record *record, const struct page *w
         record_apply(&replay, history->merged, arena);
     for (size_t i = 0; i < history->count; i++) {
         const bool is_last = i + 1 == history->count;
-        (*items)[i] = state_after(&replay, &history->reports[i], arena);
+        (*items)[i] = state_after(&replay, &history->reports[i], is_last, arena);
         if (is_last && history->merged && history->reports[i].origin == ORIGIN_POLL)
             add_figures(&(*items)[i].report, history->merged, arena);
-        add_reported_workers(&(*items)[i], workers, is_last, count > history->count, arena);
     }
+    if (history->count && workers->count)
+        add_reported_workers(*items, history->count, workers, count > history->count, arena);
     if (count > history->count) {
         (*items)[history->count] = present(record, false);
         add_present_workers(&(*items)[history->count], workers, arena);

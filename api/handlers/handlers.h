@@ -2,7 +2,7 @@
 #pragma once
 
 #include "api/http/call.h"
-#include "store/model/record.h"
+#include "store/query/query.h"
 
 /* records.c */
 bool list_records(struct call *call, struct error *err);
@@ -15,6 +15,17 @@ bool find_record(struct call *call, struct db *db, const struct kind *kind, stru
 
 bool answer_in_full(struct call *call, struct db *db, const struct record *record,
                     struct error *err);
+
+/* What a write was about. Its route's `answer` is answer_written(), which shows that as it now is.
+ */
+struct written {
+    const struct kind *kind;
+    const char *cluster, *id;
+    struct ranks ranks; /* of the workers that it named */
+};
+
+void note_written(struct call *call, struct written written);
+bool answer_written(struct call *call, struct error *err);
 
 /* events.c */
 struct sender;
@@ -54,10 +65,6 @@ bool get_node_resources(struct call *call, struct error *err);
 
 /* clusters.c */
 bool end_cluster(struct call *call, struct txn *txn, struct error *err);
-
-/* Answers a write with the record as it now is. */
-bool answer_with_record(struct call *call, struct txn *txn, const struct kind *kind,
-                        const char *cluster, const char *id, struct error *err);
 
 /* retention.c */
 bool parse_prune(struct call *call, struct error *err);

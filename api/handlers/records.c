@@ -88,17 +88,25 @@ bool get_record(struct call *call, struct error *err)
     return export_bare_message(call->db, &record, &call->response.body, err);
 }
 
-bool answer_with_record(struct call *call, struct txn *txn, const struct kind *kind,
-                        const char *cluster, const char *id, struct error *err)
+void note_written(struct call *call, struct written written)
 {
-    struct db *db;
+    call->written = memcpy(ARENA_NEW(&call->arena, struct written, 1), &written, sizeof written);
+}
+
+bool answer_written(struct call *call, struct error *err)
+{
+    const struct written *written = call->written;
     const struct record *record;
-    if (!txn_reader(txn, &db, err) ||
-        !select_exactly(db, kind, cluster, id, &record, &call->arena, err))
+    if (!select_exactly(call->db, written->kind, written->cluster, written->id, &record,
+                        &call->arena, err))
         return false;
-    return record ? answer_in_full(call, db, record, err)
-                  : error_set(err, ERROR_SYSTEM, "the %s was written but is not there",
-                              kind->singular);
+    if (!record)
+        return error_set(err, ERROR_NOT_FOUND, "the %s has been deleted since",
+                         written->kind->singular);
+    struct jw out = call_json(call);
+    const struct detail detail = {call->db, store_now(call->api->store), &call->arena, &out,
+                                  written->ranks};
+    return render_detail(&detail, record, err);
 }
 
 bool summarise_records(struct call *call, struct error *err)

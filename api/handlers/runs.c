@@ -5,7 +5,7 @@
 #include "api/events/decoder.h"
 #include "api/handlers/handlers.h"
 #include "api/render/record.h"
-#include "api/train/edit.h"
+#include "api/train/workers.h"
 #include "store/base/encoding.h"
 #include "store/base/text.h"
 #include "store/model/inference.h"
@@ -107,8 +107,8 @@ static bool open_run(struct edit *edit, struct call *call, struct txn *txn, stru
            aim_at(&edit->body->run, run, err);
 }
 
-static bool answer(struct call *call, struct txn *txn, const struct report *report, bool created,
-                   struct error *err)
+/* Always true, so that it can end a chain of steps. */
+static bool prepare_answer(struct call *call, const struct report *report, bool created)
 {
     const char *cluster = report->values[FIELD_CLUSTER].text, *id = report->values[FIELD_ID].text;
     if (created) {
@@ -122,7 +122,9 @@ static bool answer(struct call *call, struct txn *txn, const struct report *repo
         call->response.status = 201;
         call_add_header(call, "Location", arena_copy(&call->arena, location.data, location.size));
     }
-    return answer_with_record(call, txn, report->kind, cluster, id, err);
+    note_written(call, (struct written){report->kind, cluster, id,
+                                        workers_named(call->parsed, &call->arena)});
+    return true;
 }
 
 /* With no cluster given, an id that exists is that run, wherever it is. */
@@ -163,7 +165,7 @@ bool register_run(struct call *call, struct txn *txn, struct error *err)
     return start_edit(&edit, call, txn, err) && fill_id(&edit.body->run, edit.arena, err) &&
            find_registered(&edit, call_parameter(call, "cluster"), &run, err) &&
            edit_run(&edit, run, err) && name_cluster(call, txn, &edit.body->run, err) &&
-           answer(call, txn, &edit.body->run, !run, err);
+           prepare_answer(call, &edit.body->run, !run);
 }
 
 bool patch_run(struct call *call, struct txn *txn, struct error *err)
@@ -171,7 +173,7 @@ bool patch_run(struct call *call, struct txn *txn, struct error *err)
     struct edit edit;
     struct record run;
     return open_run(&edit, call, txn, &run, err) && edit_run(&edit, &run, err) &&
-           answer(call, txn, &edit.body->run, false, err);
+           prepare_answer(call, &edit.body->run, false);
 }
 
 bool abort_run(struct call *call, struct txn *txn, struct error *err)
@@ -188,7 +190,7 @@ bool abort_run(struct call *call, struct txn *txn, struct error *err)
         return error_set(err, ERROR_CONFLICT, "run '%s' has already ended as %s", record_id(&run),
                          record_text(&run, FIELD_STATUS));
     return (run.phase == PHASE_ENDED || edit_run(&edit, &run, err)) &&
-           answer(call, txn, report, false, err);
+           prepare_answer(call, report, false);
 }
 
 /* It answers without the attempts, since heartbeats are many and a run may have many workers. */
@@ -222,7 +224,7 @@ bool register_attempt(struct call *call, struct txn *txn, struct error *err)
     if (attempt && !value_equal(attempt->values[ATTEMPT_RUN_ID], run.values[FIELD_ID]))
         return error_set(err, ERROR_CONFLICT, "id: attempt '%s' belongs to another run",
                          record_id(attempt));
-    return edit_attempt(&edit, &run, attempt, err) && answer(call, txn, report, !attempt, err);
+    return edit_attempt(&edit, &run, attempt, err) && prepare_answer(call, report, !attempt);
 }
 
 bool patch_attempt(struct call *call, struct txn *txn, struct error *err)
@@ -239,5 +241,5 @@ bool patch_attempt(struct call *call, struct txn *txn, struct error *err)
                                   edit.arena, err))
         return false;
     return edit_attempt(&edit, run, &attempt, err) &&
-           answer(call, txn, &edit.body->attempt, false, err);
+           prepare_answer(call, &edit.body->attempt, false);
 }

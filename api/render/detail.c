@@ -5,6 +5,8 @@
 #include "store/base/map.h"
 #include "store/model/kinds.h"
 
+enum { WORKERS_ALWAYS_LISTED = 256 };
+
 static const struct order oldest_first = {FIELD_START_TIME};
 
 static bool render_list(const struct detail *detail, const char *key, const struct query *query,
@@ -17,11 +19,41 @@ static bool render_list(const struct detail *detail, const char *key, const stru
     return true;
 }
 
+static void render_worker(void *context, const struct record *worker, struct arena *scratch)
+{
+    const struct detail *detail = context;
+    jw_begin_object(detail->out);
+    render_fields(detail->out, worker, NULL, detail->now);
+    jw_end_object(detail->out);
+}
+
+static bool add_some_workers(const struct detail *detail, const struct record *attempt,
+                             struct error *err)
+{
+    struct page workers;
+    if (!select_workers_by_rank(detail->db, attempt, detail->ranks, &workers, detail->arena, err))
+        return false;
+    render_records(jw_key(detail->out, "workers"), &workers, NULL, detail->now);
+    jw_bool(jw_key(detail->out, "has_more_workers"), true);
+    return true;
+}
+
+/* If each rank's reply listed all the others, registering them would take quadratic time. */
 static bool add_workers(const struct detail *detail, const struct record *attempt,
                         struct error *err)
 {
     const struct query query = query_workers(attempt, detail->arena);
-    return render_list(detail, "workers", &query, err);
+    bool is_large = false;
+    if (detail->ranks.count &&
+        !select_has_more_than(detail->db, query, MAX(detail->ranks.count, WORKERS_ALWAYS_LISTED),
+                              &is_large, err))
+        return false;
+    if (is_large)
+        return add_some_workers(detail, attempt, err);
+    jw_begin_array(jw_key(detail->out, "workers"));
+    const bool ok = select_each(detail->db, query, render_worker, (void *)detail, err);
+    jw_end_array(detail->out);
+    return ok;
 }
 
 static bool add_attempts(const struct detail *detail, const struct record *run, struct error *err)

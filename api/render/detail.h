@@ -9,6 +9,7 @@ struct detail {
     int64_t now;
     struct arena *arena;
     struct jw *out;
+    struct ranks ranks; /* if any, then a large attempt lists only these of its workers */
 };
 
 /* The record must have its history. */

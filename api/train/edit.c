@@ -1,6 +1,7 @@
 #include "api/train/edit.h"
 
 #include "api/train/empties.h"
+#include "api/train/workers.h"
 #include "store/base/hash.h"
 #include "store/base/text.h"
 #include "store/model/kinds.h"
@@ -8,12 +9,6 @@
 static bool is_open(const struct state *state)
 {
     return state && !state_is_end(state);
-}
-
-static const struct state *reported_state(const struct record *record)
-{
-    const struct report *last = record ? record_last_transition(record) : NULL;
-    return last ? last->state : NULL;
 }
 
 static bool refuse_reopening(const struct record *known, const struct state *state,
@@ -29,7 +24,7 @@ static bool refuse_reopening(const struct record *known, const struct state *sta
 /* Of two ends the first stands. What else came with the second still counts. */
 static void drop_second_end(const struct record *known, struct report *report)
 {
-    const struct state *first = reported_state(known);
+    const struct state *first = record_reported_state(known);
     if (!state_is_end(first) || !state_is_end(report->state) || report->state == first)
         return;
     report->state = NULL;
@@ -44,7 +39,7 @@ static void fill_defaults(const struct edit *edit, const struct record *known,
     struct value *start = &report->values[FIELD_START_TIME], *end = &report->values[FIELD_END_TIME];
     if (!known && !report->state)
         report->state = kind_state(report->kind, "RUNNING");
-    if (state_is_end(report->state) && !state_is_end(reported_state(known)) &&
+    if (state_is_end(report->state) && !state_is_end(record_reported_state(known)) &&
         !edit->body->has_v1_keys)
         *end = value_or(*end, now);
     if (!known)
@@ -75,7 +70,8 @@ static void stamp(const struct edit *edit, const struct record *known, struct re
         report->time = MAX(1, MIN(now, value_or(report->values[own], value_int(now)).integer));
     }
     report->event = (uint32_t)hash_bytes(0, &report->time, sizeof report->time);
-    if (edit->is_patch && state_is_end(report->state) && report->state == reported_state(known))
+    if (edit->is_patch && state_is_end(report->state) &&
+        report->state == record_reported_state(known))
         report->state = NULL;
 }
 
@@ -118,74 +114,24 @@ static struct report about_record(const struct record *record, struct arena *are
     return report_new(record->kind, record_cluster(record), record_id(record), 0, arena);
 }
 
-static int64_t rank_in(const struct value *values)
-{
-    return values[WORKER_WORLD_RANK].integer;
-}
-
-/* The whole state of one worker: what is known of it, under what was just given. */
-static struct report whole_worker(const struct record *known, const struct report *given,
-                                  bool attempt_ended, struct arena *arena)
-{
-    struct report worker = report_new(&worker_kind, NULL, NULL, 0, arena);
-    for (field_id i = COMMON_FIELD_COUNT; i < worker_kind.field_count; i++)
-        worker.values[i] = value_or(given ? given->values[i] : value_null(),
-                                    known ? known->values[i] : value_null());
-    worker.state = given && given->state ? given->state : reported_state(known);
-    if (attempt_ended || !worker.state)
-        worker.state = kind_state(&worker_kind, attempt_ended ? "DEAD" : "ALIVE");
-    return worker;
-}
-
-struct worker_reports {
-    struct report *workers;
-    size_t count;
-    bool any_changed;
-};
-
-/* Both lists are sorted by rank. */
-static struct worker_reports merge_workers(const struct page *known, const struct report *given,
-                                           size_t given_count, const struct report *attempt,
-                                           bool attempt_ended, struct arena *arena)
-{
-    struct worker_reports merged = {0};
-    for (size_t k = 0, g = 0; k < known->count || g < given_count;) {
-        const int64_t known_rank = k < known->count ? rank_in(known->records[k].values) : INT64_MAX;
-        const int64_t given_rank = g < given_count ? rank_in(given[g].values) : INT64_MAX;
-        const struct record *old = known_rank <= given_rank ? &known->records[k++] : NULL;
-        struct report worker =
-            whole_worker(old, given_rank <= known_rank ? &given[g++] : NULL, attempt_ended, arena);
-        worker_join_attempt(&worker, attempt, arena);
-        merged.any_changed |= !old || record_would_change(old, &worker);
-        ARENA_PUSH(arena, merged.workers, merged.count) = worker;
-    }
-    return merged;
-}
-
 static bool send_attempt(const struct edit *edit, const struct record *known, struct report *report,
                          bool with_given_workers, struct error *err)
 {
-    struct page workers = {0};
     if (known) {
-        struct query query = query_workers(known, edit->arena);
-        query.with_history = true;
-        if (!select_page(edit->db, &query, &workers, edit->arena, err))
-            return false;
         report->values[ATTEMPT_RUN_ID] = known->values[ATTEMPT_RUN_ID];
         report->values[FIELD_START_TIME] =
             value_or(report->values[FIELD_START_TIME], known->values[FIELD_START_TIME]);
     }
-    const bool ended = state_is_end(report->state) || state_is_end(reported_state(known));
     stamp(edit, known, report);
-    const struct worker_reports merged = merge_workers(
-        &workers, edit->body->workers, with_given_workers ? edit->body->worker_count : 0, report,
-        ended, edit->arena);
-    if (known && !merged.any_changed && !record_would_change(known, report))
+    struct worker_reports workers;
+    if (!workers_to_report(edit, known, report, with_given_workers, &workers, err))
+        return false;
+    if (known && !workers.any_changed && !record_would_change(known, report))
         return true;
     if (!send(edit, report, err))
         return false;
-    for (size_t i = 0; i < merged.count; i++)
-        if (!txn_report(edit->txn, &merged.workers[i], err))
+    for (size_t i = 0; i < workers.count; i++)
+        if (!txn_report(edit->txn, &workers.items[i], err))
             return false;
     return true;
 }
@@ -221,7 +167,7 @@ static bool follow_with_implicit_attempt(const struct edit *edit, const struct r
     values[ATTEMPT_RAY_TRAIN_VERSION] = said->values[RUN_RAY_TRAIN_VERSION];
     copy_outcome(&report, said);
     if (!implicit && !report.state)
-        report.state = attempt_state_for(reported_state(run));
+        report.state = attempt_state_for(record_reported_state(run));
     if (!implicit)
         fill_defaults(edit, NULL, &report);
 

@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 
+#include "api/train/workers.h"
 #include "store/model/kinds.h"
 
 static bool settle(struct report *report, const struct record *patched, struct error *err)
@@ -42,11 +43,9 @@ bool settle_empties(struct edit *edit, const struct record *run, const struct re
     struct page workers = {0};
     if (!edit->is_patch)
         run = attempt = NULL;
-    if (attempt && body->worker_count) {
-        const struct query query = query_workers(attempt, edit->arena);
-        if (!select_page(edit->db, &query, &workers, edit->arena, err))
-            return false;
-    }
+    if (attempt && !select_workers_by_rank(edit->db, attempt, workers_named(body, edit->arena),
+                                           &workers, edit->arena, err))
+        return false;
     return settle(&body->run, run, err) && settle(&body->attempt, attempt, err) &&
            settle_workers(body, &workers, err);
 }

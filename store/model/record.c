@@ -21,9 +21,9 @@ const struct report *record_last_transition(const struct record *record)
     return record->transition_count ? record->transitions[record->transition_count - 1] : NULL;
 }
 
-static const struct state *reported_state(const struct record *record)
+const struct state *record_reported_state(const struct record *record)
 {
-    const struct report *last = record_last_transition(record);
+    const struct report *last = record ? record_last_transition(record) : NULL;
     return last ? last->state : NULL;
 }
 
@@ -69,7 +69,7 @@ static enum effect effect_of_poll(const struct record *record, const struct repo
 
 static enum effect effect_of(const struct record *record, const struct report *report)
 {
-    const struct state *state = reported_state(record);
+    const struct state *state = record_reported_state(record);
     if (report->origin == ORIGIN_POLL)
         return effect_of_poll(record, report);
     if (!report->state)
@@ -149,7 +149,7 @@ static struct value value_after(const struct record *record, struct value known,
 {
     const struct field *field = &record->kind->fields[i];
     const bool describes_status = field->merge == MERGE_WITH_STATUS;
-    if (effect == FILLS && describes_status && report->state != reported_state(record))
+    if (effect == FILLS && describes_status && report->state != record_reported_state(record))
         return known;
     /* Ray's lists round their times. */
     const bool is_rounded =
@@ -162,7 +162,7 @@ static struct value value_after(const struct record *record, struct value known,
 
 bool record_apply(struct record *record, const struct report *report, struct arena *arena)
 {
-    const bool had_ended = state_is_end(reported_state(record));
+    const bool had_ended = state_is_end(record_reported_state(record));
     const bool is_later_life = shows_a_later_life(report, record_last_transition(record));
     const enum effect effect = trace_report(record, report, arena);
     if (effect == OVERRULED)
@@ -181,9 +181,6 @@ bool record_apply(struct record *record, const struct report *report, struct are
 
 bool record_would_change(const struct record *record, const struct report *report)
 {
-    /* A status that was only borrowed gives way to any report of the record's own. */
-    if (history_has(&record->history, ORIGIN_BORROWED))
-        return true;
     const enum effect effect = effect_of(record, report);
     if (effect == MOVES || effect == OVERRULED)
         return effect == MOVES;

@@ -41,6 +41,9 @@ void record_trace(struct record *record, struct arena *arena);
 /* The report that gave the record its reported status, or NULL. */
 const struct report *record_last_transition(const struct record *record);
 
+/* The status that it was last reported to have; NULL if none, or if the record is. */
+const struct state *record_reported_state(const struct record *record);
+
 /* Whether it has surely changed status, or shown a sign of life, since `time`. */
 bool record_moved_since(const struct record *record, int64_t time);
 

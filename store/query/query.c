@@ -5,11 +5,12 @@
 #include "store/base/buffer.h"
 #include "store/base/encoding.h"
 #include "store/model/kinds.h"
+#include "store/query/select.h"
 #include "store/query/walk.h"
 #include "store/rows/earlier_reports.h"
 #include "store/rows/rows.h"
 
-enum { MAX_CLUSTERS_LISTED = 12, MAX_PROFILE_PARTS = 1000 };
+enum { MAX_CLUSTERS_LISTED = 12, MAX_PROFILE_PARTS = 1000, RANKS_PER_QUERY = 512 };
 
 void query_add(struct query *query, struct filter filter, struct arena *arena)
 {
@@ -170,6 +171,52 @@ bool select_whole_histories(struct db *db, struct page *page, struct arena *aren
         if (!earlier_reports_restore(db, &page->records[i], arena, err))
             return false;
         record_forget_idle_polls(&page->records[i], 0, arena);
+    }
+    return true;
+}
+
+bool select_has_more_than(struct db *db, struct query query, size_t count, bool *has_more,
+                          struct error *err)
+{
+    SCOPED(sql) sql = {0};
+    int64_t found = 0;
+    query.limit = count;
+    query.in_any_order = true;
+    sql_add(&sql, "SELECT count(*) FROM (");
+    select_serials_sql(&sql, &query);
+    sql_add(&sql, ") AS found");
+    const bool ok = db_get_int(db, sql_text(&sql), sql_args(&sql), &found, err);
+    *has_more = (size_t)found > count;
+    return ok;
+}
+
+/* The last is repeated, to fill the list up to one of a few sizes that stay prepared. */
+static struct filter first_workers_of(const struct record *attempt, struct ranks ranks,
+                                      struct arena *arena)
+{
+    size_t size = RANKS_PER_QUERY;
+    while (size / 8 >= ranks.count)
+        size /= 8;
+    struct value *ids = ARENA_NEW(arena, struct value, size);
+    for (size_t i = 0; i < size; i++)
+        ids[i] = worker_id(record_id(attempt), ranks.items[MIN(i, ranks.count - 1)], arena);
+    return (struct filter){FIELD_ID, .values = ids, .count = size};
+}
+
+bool select_workers_by_rank(struct db *db, const struct record *attempt, struct ranks ranks,
+                            struct page *workers, struct arena *arena, struct error *err)
+{
+    *workers = (struct page){0};
+    for (size_t first = 0; first < ranks.count; first += RANKS_PER_QUERY) {
+        const struct ranks rest = {ranks.items + first, ranks.count - first};
+        struct query query = {&worker_kind, record_cluster(attempt),
+                              .order.field = WORKER_WORLD_RANK, .with_history = true};
+        query_add(&query, first_workers_of(attempt, rest, arena), arena);
+        struct page page;
+        if (!select_page(db, &query, &page, arena, err))
+            return false;
+        for (size_t i = 0; i < page.count; i++)
+            ARENA_PUSH(arena, workers->records, workers->count) = page.records[i];
     }
     return true;
 }

@@ -106,6 +106,19 @@ bool select_even_if_damaged(struct db *db, const struct kind *kind, const char *
 bool select_whole_histories(struct db *db, struct page *page, struct arena *arena,
                             struct error *err);
 
+/* Whether more than `count` records match. It reads no more than that. */
+bool select_has_more_than(struct db *db, struct query query, size_t count, bool *has_more,
+                          struct error *err);
+
+struct ranks {
+    const int64_t *items; /* ascending */
+    size_t count;
+};
+
+/* Those of an attempt's workers that have these ranks, in order and with their histories. */
+bool select_workers_by_rank(struct db *db, const struct record *attempt, struct ranks ranks,
+                            struct page *workers, struct arena *arena, struct error *err);
+
 struct tally {
     int64_t total;
     int64_t by_state[MAX_STATES + 1]; /* as the kind lists them, then those with no status */

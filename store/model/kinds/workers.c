@@ -26,11 +26,16 @@ const struct kind worker_kind = {
     .stem_field = WORKER_ATTEMPT_ID,
 };
 
+struct value worker_id(const char *attempt_id, int64_t rank, struct arena *arena)
+{
+    return value_text(arena_printf(arena, "%s.%" PRId64, attempt_id, rank));
+}
+
 void worker_join_attempt(struct report *worker, const struct report *attempt, struct arena *arena)
 {
     struct value *values = worker->values;
-    values[FIELD_ID] = value_text(arena_printf(arena, "%s.%" PRId64, attempt->values[FIELD_ID].text,
-                                               values[WORKER_WORLD_RANK].integer));
+    values[FIELD_ID] =
+        worker_id(attempt->values[FIELD_ID].text, values[WORKER_WORLD_RANK].integer, arena);
     values[FIELD_CLUSTER] = attempt->values[FIELD_CLUSTER];
     values[WORKER_ATTEMPT_ID] = attempt->values[FIELD_ID];
     values[WORKER_RUN_ID] = attempt->values[ATTEMPT_RUN_ID];

@@ -24,5 +24,7 @@ extern const struct kind worker_kind;
 // clang-format on
 FIELD_CONSTANTS(WORKER);
 
+struct value worker_id(const char *attempt_id, int64_t rank, struct arena *arena);
+
 /* Gives a report on a worker its identity and its times, from the attempt's that carried it. */
 void worker_join_attempt(struct report *worker, const struct report *attempt, struct arena *arena);
