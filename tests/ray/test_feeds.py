@@ -142,7 +142,9 @@ class Feeds(harness.TestCase):
         self.assertEqual(ledger.values("clusters", "status"), [("ACTIVE",)])
         collector = collect()
         ray.start_driver(self.write("named.py", NAMED_TASK))
-        self.eventually(ledger, lambda it: it.values("tasks", "name"), [("Read->Map",)])
+        self.eventually(
+            ledger, lambda it: it.values("tasks", "name", type="NORMAL_TASK"), [("Read->Map",)]
+        )
 
         ray.shut_down()
         collector.stop()
