@@ -1,2 +1,0 @@
-ALTER TABLE feeds ADD COLUMN error TEXT;
-ALTER TABLE feeds ADD COLUMN cluster_name TEXT;
