@@ -1,5 +1,6 @@
 #include "store/model/age.h"
 
+#include "store/base/timestamp.h"
 #include "store/model/kinds.h"
 
 static int64_t latest_value(const struct kind *kind, const struct value *values)
@@ -8,19 +9,33 @@ static int64_t latest_value(const struct kind *kind, const struct value *values)
     return MAX(values[FIELD_END_TIME].integer, heard);
 }
 
-int64_t record_last_heard(const struct record *record)
+int64_t latest_credible_time(int64_t now)
+{
+    return now + DAY; /* more than a mistaken time zone */
+}
+
+static void consider(int64_t *latest, int64_t time, int64_t now)
+{
+    if (time <= latest_credible_time(now))
+        *latest = MAX(*latest, time);
+}
+
+int64_t record_last_heard(const struct record *record, int64_t now)
 {
     const struct history *history = &record->history;
-    int64_t latest = MAX(record->sort_time, latest_value(record->kind, record->values));
-    latest = MAX(latest, record->ended_by);
-    if (history->merged)
-        latest = MAX(latest, history->merged->time);
+    const field_id heard = record->kind->last_heard_field;
+    const int64_t own[] = {
+        record->sort_time, record->ended_by, record->values[FIELD_END_TIME].integer,
+        heard ? record->values[heard].integer : 0, history->merged ? history->merged->time : 0};
+    int64_t latest = 0;
+    for (size_t i = 0; i < COUNT(own); i++)
+        consider(&latest, own[i], now);
     /* Ray goes on listing what ended long ago, so a poll counts only by the change that it saw. */
     for (size_t i = 0; i < history->count; i++)
         if (history->reports[i].origin != ORIGIN_POLL)
-            latest = MAX(latest, history->reports[i].time);
+            consider(&latest, history->reports[i].time, now);
     for (size_t i = 0; i < record->transition_count; i++)
-        latest = MAX(latest, record->transitions[i]->time);
+        consider(&latest, record->transitions[i]->time, now);
     return latest;
 }
 

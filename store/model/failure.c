@@ -199,6 +199,13 @@ static enum cause cause_of_node_death(const struct record *node)
                                                                      : CAUSE_NODE_DIED;
 }
 
+struct failure_span failures_explained_by(const struct record *node)
+{
+    if (!cause_of_node_death(node))
+        return (struct failure_span){0};
+    return (struct failure_span){end_of(node), end_of(node) - DETECTION_TIME - SECOND};
+}
+
 /* What happens to a worker after its attempt has failed is no cause, unless that worker had
  * already vanished. */
 static struct finding examine(const struct suspect *suspect, const struct record *attempt,

@@ -19,6 +19,13 @@ bool job_was_stopped(const struct record *job);
 /* Whether its death could be what made an attempt fail. */
 bool actor_died_badly(const struct record *actor);
 
+/* The attempts whose failure a node's death could explain. All zeroes is none. */
+struct failure_span {
+    int64_t started_by, ended_since;
+};
+
+struct failure_span failures_explained_by(const struct record *node);
+
 /* Fills the failure fields among an attempt's `values`. `job` is that of its run, or NULL.
  * The suspects are in the order of their ranks. */
 void failure_of_attempt(const struct record *attempt, const struct record *job,

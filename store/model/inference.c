@@ -3,6 +3,7 @@
 #include "store/base/json_writer.h"
 #include "store/base/text.h"
 #include "store/base/timestamp.h"
+#include "store/model/age.h"
 #include "store/model/kinds.h"
 
 static struct report *conclude(const struct record *record, const char *status, const char *reason,
@@ -44,14 +45,17 @@ static const struct report *apply_rule(const struct rule *rule, const struct rec
 {
     const struct record *evidence = find_evidence(rule, record, context);
     if (!evidence || evidence->phase == PHASE_OPEN ||
-        record_moved_since(record, evidence->ended_by) ||
+        record_last_move(record, latest_credible_time(context->now)) > evidence->ended_by ||
         (rule->applies && !rule->applies(record, evidence, context)))
         return NULL;
 
     const char *evidence_status = record_text(evidence, FIELD_STATUS);
-    struct report *report = conclude(record, rule->status ? rule->status : evidence_status,
-                                     rule->reason, evidence->ended_by, arena);
-    const struct value end = value_or(evidence->values[FIELD_END_TIME], value_int(report->time));
+    /* It is dated past any move that a wrong clock put in the future, so that it overrules that. */
+    const int64_t as_of = MAX(evidence->ended_by, record_last_move(record, INT64_MAX));
+    struct report *report =
+        conclude(record, rule->status ? rule->status : evidence_status, rule->reason, as_of, arena);
+    const struct value end =
+        value_or(evidence->values[FIELD_END_TIME], value_int(evidence->ended_by));
     report->values[FIELD_END_TIME] = end;
     report->values[FIELD_EVIDENCE] = describe(evidence, evidence_status, end.integer, arena);
     if (record->kind->detail_field)
@@ -143,7 +147,9 @@ bool evidence_changed(const struct record *before, const struct record *after)
 struct report conclude_from_silence(const struct record *record, const char *status,
                                     const char *reason, struct arena *arena)
 {
-    const int64_t heard = record->values[record->kind->last_heard_field].integer;
+    const int64_t heard =
+        value_or(record->values[record->kind->last_heard_field], value_int(record->sort_time))
+            .integer;
     struct report *report = conclude(record, status, reason, heard, arena);
     report->values[FIELD_END_TIME] = value_int(heard);
     report->values[FIELD_EVIDENCE] = describe(record, NULL, heard, arena);

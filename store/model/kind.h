@@ -176,8 +176,7 @@ struct kind {
     field_id alias_field;      /* another id that finds it, through its drivers */
     field_id evidence_field;   /* bears on other records' inference even while it is open */
     field_id lease_field;      /* the seconds that it may be silent for */
-    field_id worker_link;      /* the field of the workers that it hosts which names it ... */
-    field_id cause_field;      /* ... and its own that says why it died */
+    field_id worker_link;      /* the field of the workers that it hosts which names it */
     field_id last_heard_field; /* the time of its last sign of life */
 
     /* Fills in what follows from the reported fields and transitions. */

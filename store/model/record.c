@@ -226,15 +226,23 @@ static void settle_status_and_times(struct record *record)
     record->sort_time = value_or(values[FIELD_START_TIME], value_int(record->sort_time)).integer;
 }
 
+int64_t record_last_move(const struct record *record, int64_t until)
+{
+    const field_id heard = record->kind->last_heard_field;
+    int64_t last =
+        heard && record->values[heard].integer <= until ? record->values[heard].integer : 0;
+    /* A merged record knows when we first heard of it, but not when it got its status. */
+    for (size_t i = 0; i < record->transition_count; i++) {
+        const int64_t time = earliest_instant(record->transitions[i]);
+        if (record->transitions[i]->origin != ORIGIN_MERGED && time <= until)
+            last = MAX(last, time);
+    }
+    return last;
+}
+
 bool record_moved_since(const struct record *record, int64_t time)
 {
-    /* A merged record knows when we first heard of it, but not when it got its status. */
-    for (size_t i = 0; i < record->transition_count; i++)
-        if (record->transitions[i]->origin != ORIGIN_MERGED &&
-            earliest_instant(record->transitions[i]) > time)
-            return true;
-    const field_id heard = record->kind->last_heard_field;
-    return heard && record->values[heard].integer > time;
+    return record_last_move(record, INT64_MAX) > time;
 }
 
 static void apply_conclusion(struct record *record, const struct report *conclusion)

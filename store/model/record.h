@@ -44,7 +44,10 @@ const struct report *record_last_transition(const struct record *record);
 /* The status that it was last reported to have; NULL if none, or if the record is. */
 const struct state *record_reported_state(const struct record *record);
 
-/* Whether it has surely changed status, or shown a sign of life, since `time`. */
+/* The last instant up to `until` at which it surely changed status or showed a sign of life. */
+int64_t record_last_move(const struct record *record, int64_t until);
+
+/* Whether there was one after `time`. */
 bool record_moved_since(const struct record *record, int64_t time);
 
 /* Seconds, never negative; so far, if it is open. Null if either end is unknown. */

@@ -19,7 +19,7 @@ bool has_expired(struct cutoffs cutoffs, const struct record *record)
     /* Nothing can end a damaged record. */
     const bool is_open =
         record->phase == PHASE_OPEN && record->kind->state_count && !record->damaged_part;
-    return !is_open && record_last_heard(record) < cutoff_for(cutoffs, record->kind);
+    return !is_open && record_last_heard(record, cutoffs.now) < cutoff_for(cutoffs, record->kind);
 }
 
 static bool count_open(struct expiry *expiry, const struct query *query, int64_t *found,

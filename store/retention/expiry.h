@@ -7,6 +7,7 @@
 /* What was last heard of before these times is old; 0 keeps everything. */
 struct cutoffs {
     int64_t records, tasks;
+    int64_t now;
 };
 
 int64_t cutoff_for(struct cutoffs cutoffs, const struct kind *kind);

@@ -49,8 +49,8 @@ static bool may_go(struct step *step, const struct record *record, bool *goes, s
     const struct prune *prune = step->prune;
     if (!prune->cluster && !goes_with_cluster(record->kind))
         return expiry_judge(&step->expiry, record, goes, err);
-    *goes =
-        prune->cluster || !step->at->is_gone || record_last_heard(record) < prune->cutoffs.records;
+    *goes = prune->cluster || !step->at->is_gone ||
+            record_last_heard(record, prune->cutoffs.now) < prune->cutoffs.records;
     return true;
 }
 
@@ -86,7 +86,8 @@ static bool read_page(struct step *step, const struct kind *kind, struct page *p
                           .byte_limit = MIB(4),
                           .with_history = true,
                           .with_damaged = true};
-    if (!step->prune->cluster && !goes_with_cluster(kind))
+    /* In a cluster that has expired, a record can start later only by a wrong clock. */
+    if (!step->prune->cluster && !goes_with_cluster(kind) && !at->cluster_has_expired)
         query.until = value_int(cutoff_for(step->prune->cutoffs, kind));
     if (!select_page(step->db, &query, page, &step->arena, err))
         return false;
@@ -110,7 +111,7 @@ static bool walk_kind(struct step *step, const struct kind *kind, bool *is_finis
         if (!may_go(step, record, &goes, err) || (goes && !remove_record(step, record, err)))
             return false;
         if (goes && holds_cluster(kind))
-            *mark = MAX(*mark, record_last_heard(record));
+            *mark = MAX(*mark, record_last_heard(record, step->prune->cutoffs.now));
         at->keeps_some |= !goes;
     }
     *is_finished = !page.next;
@@ -146,22 +147,28 @@ static bool next_cluster(struct step *step, struct error *err)
         at->is_gone = !value_is_set(stmt_value(&row, 1));
         enter(at, at->is_gone ? PRUNE_REMAINS : PRUNE_RECORDS);
     }
-    return stmt_finish(&row, err);
+    const struct record *cluster = NULL;
+    if (!stmt_finish(&row, err) ||
+        (at->stage == PRUNE_RECORDS &&
+         !select_even_if_damaged(step->db, &cluster_kind, at->cluster, at->cluster, &cluster,
+                                 &step->arena, err)))
+        return false;
+    at->cluster_has_expired = cluster && has_expired(*cutoffs, cluster);
+    return true;
 }
 
-/* A dry run has removed nothing, so it can only look for what the walk did not reach. */
+/* A dry run has removed nothing, so it goes by what the walk met. */
 static bool find_leftovers(struct step *step, bool *has_some, struct error *err)
 {
     *has_some = step->at->keeps_some;
-    for (size_t k = 0; k < kind_count && !*has_some; k++) {
+    for (size_t k = 0; step->txn && k < kind_count && !*has_some; k++) {
         const struct kind *kind = all_kinds[k];
         const struct query query = {kind, step->at->cluster, .order = NEWEST_FIRST, .limit = 1,
                                     .with_damaged = true};
         struct page newest = {0};
         if (holds_cluster(kind) && !select_page(step->db, &query, &newest, &step->arena, err))
             return false;
-        *has_some = newest.count && (step->txn || newest.records->sort_time >
-                                                      cutoff_for(step->prune->cutoffs, kind));
+        *has_some = newest.count;
     }
     return true;
 }
@@ -184,7 +191,7 @@ static bool judge_cluster(struct step *step, const struct record **cluster, bool
 
 static bool remove_cluster(struct step *step, const struct record *cluster, struct error *err)
 {
-    const int64_t heard = cluster ? record_last_heard(cluster) : 0;
+    const int64_t heard = cluster ? record_last_heard(cluster, step->prune->cutoffs.now) : 0;
     return (!cluster || remove_record(step, cluster, err)) &&
            (step->prune->forgets ? watermarks_forget(step->db, step->at->cluster, err)
                                  : raise_marks(step, (struct watermarks){heard, heard}, err));
@@ -249,6 +256,7 @@ bool prune_plan(struct prune *prune, int64_t retain, int64_t retain_tasks, int64
     if (retain && retain_tasks > retain)
         return error_invalid(err, "tasks cannot be retained for longer than their jobs");
     retain_tasks = retain_tasks ? retain_tasks : retain;
+    prune->cutoffs.now = now;
     prune->cutoffs.records = retain ? MAX(now - retain, 1) : 0;
     prune->cutoffs.tasks = retain_tasks ? MAX(now - retain_tasks, 1) : 0;
     return true;

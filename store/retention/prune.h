@@ -19,7 +19,7 @@ struct prune_progress {
     size_t kind;
     int64_t after_time;
     char after_id[MAX_ID_SIZE + 1];
-    bool keeps_some;
+    bool cluster_has_expired, keeps_some;
     bool is_gone; /* the cluster has no record, but a feed has left notes on it since */
     int walks;    /* of a deletion, that left something */
     int64_t removed[MAX_KINDS]; /* as all_kinds lists them */

@@ -1,150 +1,9 @@
 #include "store/write/analysis.h"
 
-#include "store/model/amounts.h"
 #include "store/model/failure.h"
 #include "store/model/goodput.h"
 #include "store/model/kinds.h"
 #include "store/query/query.h"
-
-static void enlist(struct map *list, struct workset *set, struct entry *entry)
-{
-    const uintptr_t address = (uintptr_t)entry;
-    map_entry(list, &set->arena, &address, sizeof address)->value = entry;
-}
-
-static bool enlist_linked(struct map *list, struct workset *set, const struct kind *kind,
-                          const struct record *record, field_id link, struct error *err)
-{
-    const char *id = record_text(record, link);
-    struct entry *entry;
-    if (!id)
-        return true;
-    if (!workset_get(set, kind, record_cluster(record), id, &entry, err))
-        return false;
-    enlist(list, set, entry);
-    return true;
-}
-
-static bool enlist_hosted(struct analysis *analysis, struct workset *set, const struct record *host,
-                          field_id link, struct error *err)
-{
-    SCOPED(arena) arena = {0};
-    const struct query query = query_children(host, &worker_kind, link, &arena);
-    struct page workers;
-    if (!select_page(set->db, &query, &workers, &arena, err))
-        return false;
-    for (size_t i = 0; i < workers.count; i++)
-        if (!enlist_linked(&analysis->attempts, set, &attempt_kind, &workers.records[i],
-                           WORKER_ATTEMPT_ID, err))
-            return false;
-    return true;
-}
-
-static bool enlist_aborted_attempts(struct analysis *analysis, struct workset *set,
-                                    const struct record *run, struct error *err)
-{
-    const struct query query = query_children(run, &attempt_kind, ATTEMPT_RUN_ID, &set->arena);
-    struct page attempts;
-    if (!select_page(set->db, &query, &attempts, &set->arena, err))
-        return false;
-    for (size_t i = 0; i < attempts.count; i++)
-        if (was_aborted(&attempts.records[i]) &&
-            !enlist_linked(&analysis->attempts, set, &attempt_kind, &attempts.records[i], FIELD_ID,
-                           err))
-            return false;
-    return true;
-}
-
-static bool enlist_runs_of_driver(struct analysis *analysis, struct workset *set,
-                                  const struct record *driver, struct error *err)
-{
-    const struct query query = query_children(driver, &run_kind, RUN_JOB_ID, &set->arena);
-    struct page runs;
-    if (!select_page(set->db, &query, &runs, &set->arena, err))
-        return false;
-    for (size_t i = 0; i < runs.count; i++)
-        if (!enlist_linked(&analysis->runs, set, &run_kind, &runs.records[i], FIELD_ID, err) ||
-            !enlist_aborted_attempts(analysis, set, &runs.records[i], err))
-            return false;
-    return true;
-}
-
-static bool enlist_runs_of_job(struct analysis *analysis, struct workset *set,
-                               const struct record *job, struct error *err)
-{
-    const struct query query = query_children(job, &driver_kind, DRIVER_JOB, &set->arena);
-    struct page drivers;
-    if (!select_page(set->db, &query, &drivers, &set->arena, err))
-        return false;
-    for (size_t i = 0; i < drivers.count; i++)
-        if (!enlist_runs_of_driver(analysis, set, &drivers.records[i], err))
-            return false;
-    return true;
-}
-
-static struct amounts *added_resources(struct analysis *analysis, struct workset *set,
-                                       const struct entry *attempt)
-{
-    const uintptr_t address = (uintptr_t)attempt;
-    struct map_entry *slot =
-        map_entry(&analysis->added_resources, &set->arena, &address, sizeof address);
-    if (!slot->value)
-        slot->value = ARENA_NEW(&set->arena, struct amounts, 1);
-    return slot->value;
-}
-
-/* The sum is kept by its changes, so that a rank that joins does not cost a read of all others. */
-static bool note_resources(struct analysis *analysis, struct workset *set,
-                           const struct record *before, const struct record *worker,
-                           struct error *err)
-{
-    const char *id = record_text(worker, WORKER_ATTEMPT_ID);
-    struct entry *attempt;
-    if (!id || value_equal(before->values[WORKER_RESOURCES], worker->values[WORKER_RESOURCES]))
-        return true;
-    if (!workset_get(set, &attempt_kind, record_cluster(worker), id, &attempt, err))
-        return false;
-    struct amounts *added = added_resources(analysis, set, attempt);
-    amounts_tally(added, before->values[WORKER_RESOURCES], -1, &set->arena);
-    amounts_tally(added, worker->values[WORKER_RESOURCES], 1, &set->arena);
-    return true;
-}
-
-static bool death_changed(const struct record *before, const struct record *after, field_id cause)
-{
-    return before->phase != after->phase ||
-           !value_equal(before->values[cause], after->values[cause]) ||
-           !value_equal(before->values[FIELD_END_TIME], after->values[FIELD_END_TIME]);
-}
-
-bool analysis_note_change(struct analysis *analysis, struct workset *set, struct entry *entry,
-                          const struct record *before, struct error *err)
-{
-    const struct record *record = &entry->record;
-    const struct kind *kind = record->kind;
-    /* The run that an attempt has left loses its hours. */
-    if (kind == &attempt_kind &&
-        !enlist_linked(&analysis->runs, set, &run_kind, before, ATTEMPT_RUN_ID, err))
-        return false;
-    if (kind == &run_kind && !value_equal(before->values[RUN_JOB_ID], record->values[RUN_JOB_ID]) &&
-        !enlist_aborted_attempts(analysis, set, record, err))
-        return false;
-    if (kind == &run_kind || kind == &attempt_kind)
-        enlist(kind == &run_kind ? &analysis->runs : &analysis->attempts, set, entry);
-    else if (kind == &worker_kind)
-        return note_resources(analysis, set, before, record, err) &&
-               enlist_linked(&analysis->attempts, set, &attempt_kind, record, WORKER_ATTEMPT_ID,
-                             err);
-    else if (kind == &job_kind && job_was_stopped(record))
-        return enlist_runs_of_job(analysis, set, record, err);
-    else if (kind == &actor_kind && death_changed(before, record, ACTOR_DEATH_CAUSE) &&
-             (actor_died_badly(before) || actor_died_badly(record)))
-        return enlist_hosted(analysis, set, record, WORKER_ACTOR_ID, err);
-    else if (kind == &node_kind && (before->phase == PHASE_ENDED || record->phase == PHASE_ENDED) &&
-             death_changed(before, record, NODE_STATE_MESSAGE))
-        return enlist_hosted(analysis, set, record, WORKER_NODE_ID, err);
-    return true;
-}
 
 static bool record_analysis(struct workset *set, struct entry *entry, const struct report *report,
                             struct error *err)
@@ -193,7 +52,7 @@ static bool sum_worker_resources(struct analysis *analysis, struct workset *set,
     const struct value known = entry->record.values[ATTEMPT_WORKER_RESOURCES];
     struct amounts all = {0};
     if (value_is_set(known)) {
-        all = *added_resources(analysis, set, entry);
+        all = *analysis_added_resources(analysis, set, entry);
         amounts_tally(&all, known, 1, &set->arena);
     } else {
         const struct query query = query_workers(&entry->record, &set->arena);
@@ -253,7 +112,7 @@ static bool analyse_attempt(struct analysis *analysis, struct workset *set, stru
     const bool is_needed =
         has_failed(attempt) || value_is_set(*worker_resources) || attempt->history.analysis;
     return (!is_needed || record_analysis(set, entry, &report, err)) &&
-           enlist_linked(&analysis->runs, set, &run_kind, attempt, ATTEMPT_RUN_ID, err);
+           analysis_note_run_of(analysis, set, attempt, err);
 }
 
 static bool set_restart_cause(struct workset *set, const struct record *attempt, struct value cause,

@@ -2,16 +2,7 @@
  * For the store's own use. */
 #pragma once
 
-#include "store/write/workset.h"
-
-/* The entries that need it, by their addresses. All zeroes is none. */
-struct analysis {
-    struct map attempts, runs;
-    struct map added_resources; /* to the workers of an attempt, as struct amounts */
-};
-
-bool analysis_note_change(struct analysis *analysis, struct workset *set, struct entry *entry,
-                          const struct record *before, struct error *err);
+#include "store/write/analysis_scope.h"
 
 /* Call once every entry is saved. It saves what it changes. */
 bool analysis_run(struct analysis *analysis, struct workset *set, struct error *err);

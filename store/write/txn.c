@@ -1,3 +1,4 @@
+#include "store/model/age.h"
 #include "store/model/inference.h"
 #include "store/model/kinds.h"
 #include "store/query/query.h"
@@ -55,7 +56,8 @@ static void note_activity(struct txn *txn, const struct report *report)
         entry->value = ARENA_NEW(&txn->set.arena, struct span, 1);
     struct span *span = entry->value;
     span->first = span->first ? MIN(span->first, report->time) : report->time;
-    span->last = MAX(span->last, report->time);
+    if (report->time <= latest_credible_time(txn->times.now))
+        span->last = MAX(span->last, report->time);
 }
 
 static bool flush(struct txn *txn, struct error *err);
@@ -78,11 +80,19 @@ static bool remove_all(struct txn *txn, const struct report *removal, struct err
     return true;
 }
 
+static bool report_on_cluster(struct txn *txn, const struct report *report, struct error *err)
+{
+    const struct report credible = cluster_credible_report(report, txn->times.now, &txn->set.arena);
+    return add_to_history(txn, &credible, err);
+}
+
 bool txn_report(struct txn *txn, const struct report *report, struct error *err)
 {
     if (report->origin == ORIGIN_REMOVAL && !report->values[FIELD_ID].size)
         return remove_all(txn, report, err);
-    if (report_shows_activity(report) && report->kind != &cluster_kind)
+    if (report->kind == &cluster_kind)
+        return report_on_cluster(txn, report, err);
+    if (report_shows_activity(report))
         note_activity(txn, report);
     return add_to_history(txn, report, err);
 }
@@ -91,9 +101,9 @@ static bool report_activity(struct txn *txn, struct error *err)
 {
     for (struct map_entry *entry = txn->activity.first; entry; entry = entry->next) {
         const struct span *span = entry->value;
-        const struct report report =
-            cluster_activity(entry->key, span->first, span->last, &txn->set.arena);
-        if (!add_to_history(txn, &report, err))
+        const struct report report = cluster_activity(
+            entry->key, span->first, MAX(span->first, span->last), &txn->set.arena);
+        if (!report_on_cluster(txn, &report, err))
             return false;
     }
     txn->activity = (struct map){0};

@@ -29,7 +29,6 @@ const struct kind actor_kind = {
     .rules = SLICE(rules),
     .evidence_field = ACTOR_IS_DETACHED,
     .worker_link = WORKER_ACTOR_ID,
-    .cause_field = ACTOR_DEATH_CAUSE,
     .timed_by_reports = true,
     .has_status_index = true,
     .job_field = ACTOR_JOB_ID,

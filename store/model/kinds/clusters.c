@@ -1,3 +1,4 @@
+#include "store/model/age.h"
 #include "store/model/kinds.h"
 
 static const struct field fields[] = {COMMON_FIELDS(TYPE_TEXT, MERGE_LEAST),
@@ -24,6 +25,18 @@ struct report cluster_activity(const char *cluster, int64_t first, int64_t last,
     report.values[FIELD_START_TIME] = value_int(first);
     report.values[CLUSTER_LAST_EVENT_TIME] = value_int(last);
     return report;
+}
+
+struct report cluster_credible_report(const struct report *report, int64_t now, struct arena *arena)
+{
+    const int64_t latest = latest_credible_time(now);
+    struct report credible = *report;
+    credible.time = report->time <= latest ? report->time : now;
+    credible.values = ARENA_NEW(arena, struct value, COUNT(fields));
+    for (field_id i = 0; i < COUNT(fields); i++)
+        if (fields[i].type != TYPE_TIME || report->values[i].integer <= latest)
+            credible.values[i] = report->values[i];
+    return credible;
 }
 
 bool report_shows_activity(const struct report *report)

@@ -20,6 +20,10 @@ FIELD_CONSTANTS(CLUSTER);
 /* Whether the report shows that its cluster was in use at its time. */
 bool report_shows_activity(const struct report *report);
 
+/* The report on a cluster, without any time that only a wrong clock can have given it. */
+struct report cluster_credible_report(const struct report *report, int64_t now,
+                                      struct arena *arena);
+
 /* That the cluster was in use from `first` to `last`. */
 struct report cluster_activity(const char *cluster, int64_t first, int64_t last,
                                struct arena *arena);

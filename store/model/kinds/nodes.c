@@ -14,6 +14,5 @@ const struct kind node_kind = {
     .states = SLICE(states),
     .rules = SLICE(rules),
     .worker_link = WORKER_NODE_ID,
-    .cause_field = NODE_STATE_MESSAGE,
     .detail_field = NODE_STATE_MESSAGE,
 };

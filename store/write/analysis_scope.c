@@ -1,0 +1,216 @@
+#include "store/write/analysis_scope.h"
+
+#include "store/model/failure.h"
+#include "store/model/kinds.h"
+#include "store/query/query.h"
+
+static void enlist(struct map *list, struct workset *set, struct entry *entry)
+{
+    const uintptr_t address = (uintptr_t)entry;
+    map_entry(list, &set->arena, &address, sizeof address)->value = entry;
+}
+
+static bool enlist_linked(struct map *list, struct workset *set, const struct kind *kind,
+                          const struct record *record, field_id link, struct error *err)
+{
+    const char *id = record_text(record, link);
+    struct entry *entry;
+    if (!id)
+        return true;
+    if (!workset_get(set, kind, record_cluster(record), id, &entry, err))
+        return false;
+    enlist(list, set, entry);
+    return true;
+}
+
+static bool enlist_aborted_attempts(struct analysis *analysis, struct workset *set,
+                                    const struct record *run, struct error *err)
+{
+    const struct query query = query_children(run, &attempt_kind, ATTEMPT_RUN_ID, &set->arena);
+    struct page attempts;
+    if (!select_page(set->db, &query, &attempts, &set->arena, err))
+        return false;
+    for (size_t i = 0; i < attempts.count; i++)
+        if (was_aborted(&attempts.records[i]) &&
+            !enlist_linked(&analysis->attempts, set, &attempt_kind, &attempts.records[i], FIELD_ID,
+                           err))
+            return false;
+    return true;
+}
+
+static bool enlist_runs_of_driver(struct analysis *analysis, struct workset *set,
+                                  const struct record *driver, struct error *err)
+{
+    const struct query query = query_children(driver, &run_kind, RUN_JOB_ID, &set->arena);
+    struct page runs;
+    if (!select_page(set->db, &query, &runs, &set->arena, err))
+        return false;
+    for (size_t i = 0; i < runs.count; i++)
+        if (!enlist_linked(&analysis->runs, set, &run_kind, &runs.records[i], FIELD_ID, err) ||
+            !enlist_aborted_attempts(analysis, set, &runs.records[i], err))
+            return false;
+    return true;
+}
+
+static bool enlist_runs_of_job(struct analysis *analysis, struct workset *set,
+                               const struct record *job, struct error *err)
+{
+    const struct query query = query_children(job, &driver_kind, DRIVER_JOB, &set->arena);
+    struct page drivers;
+    if (!select_page(set->db, &query, &drivers, &set->arena, err))
+        return false;
+    for (size_t i = 0; i < drivers.count; i++)
+        if (!enlist_runs_of_driver(analysis, set, &drivers.records[i], err))
+            return false;
+    return true;
+}
+
+struct amounts *analysis_added_resources(struct analysis *analysis, struct workset *set,
+                                         const struct entry *attempt)
+{
+    const uintptr_t address = (uintptr_t)attempt;
+    struct map_entry *slot =
+        map_entry(&analysis->added_resources, &set->arena, &address, sizeof address);
+    if (!slot->value)
+        slot->value = ARENA_NEW(&set->arena, struct amounts, 1);
+    return slot->value;
+}
+
+/* The sum is kept by its changes, so that a rank that joins does not cost a read of all others. */
+static bool note_resources(struct analysis *analysis, struct workset *set,
+                           const struct record *before, const struct record *worker,
+                           struct error *err)
+{
+    const char *id = record_text(worker, WORKER_ATTEMPT_ID);
+    struct entry *attempt;
+    if (!id || value_equal(before->values[WORKER_RESOURCES], worker->values[WORKER_RESOURCES]))
+        return true;
+    if (!workset_get(set, &attempt_kind, record_cluster(worker), id, &attempt, err))
+        return false;
+    struct amounts *added = analysis_added_resources(analysis, set, attempt);
+    amounts_tally(added, before->values[WORKER_RESOURCES], -1, &set->arena);
+    amounts_tally(added, worker->values[WORKER_RESOURCES], 1, &set->arena);
+    return true;
+}
+
+bool analysis_note_run_of(struct analysis *analysis, struct workset *set,
+                          const struct record *attempt, struct error *err)
+{
+    return enlist_linked(&analysis->runs, set, &run_kind, attempt, ATTEMPT_RUN_ID, err);
+}
+
+struct change {
+    struct analysis *analysis;
+    struct workset *set;
+    struct entry *entry;
+    const struct record *before, *after;
+};
+
+static bool field_changed(const struct change *change, field_id field)
+{
+    return !value_equal(change->before->values[field], change->after->values[field]);
+}
+
+static bool death_changed(const struct change *change, field_id cause)
+{
+    return change->before->phase != change->after->phase || field_changed(change, cause) ||
+           field_changed(change, FIELD_END_TIME);
+}
+
+static bool note_run(const struct change *change, struct error *err)
+{
+    enlist(&change->analysis->runs, change->set, change->entry);
+    return !field_changed(change, RUN_JOB_ID) ||
+           enlist_aborted_attempts(change->analysis, change->set, change->after, err);
+}
+
+/* The run that an attempt has left loses its hours. */
+static bool note_attempt(const struct change *change, struct error *err)
+{
+    enlist(&change->analysis->attempts, change->set, change->entry);
+    return analysis_note_run_of(change->analysis, change->set, change->before, err);
+}
+
+static bool note_worker(const struct change *change, struct error *err)
+{
+    return note_resources(change->analysis, change->set, change->before, change->after, err) &&
+           enlist_linked(&change->analysis->attempts, change->set, &attempt_kind, change->after,
+                         WORKER_ATTEMPT_ID, err);
+}
+
+static bool note_job(const struct change *change, struct error *err)
+{
+    return !job_was_stopped(change->after) ||
+           enlist_runs_of_job(change->analysis, change->set, change->after, err);
+}
+
+static bool note_actor(const struct change *change, struct error *err)
+{
+    if (!death_changed(change, ACTOR_DEATH_CAUSE) ||
+        (!actor_died_badly(change->before) && !actor_died_badly(change->after)))
+        return true;
+    SCOPED(arena) arena = {0};
+    const struct query query = query_children(change->after, &worker_kind, WORKER_ACTOR_ID, &arena);
+    struct page workers;
+    if (!select_page(change->set->db, &query, &workers, &arena, err))
+        return false;
+    for (size_t i = 0; i < workers.count; i++)
+        if (!enlist_linked(&change->analysis->attempts, change->set, &attempt_kind,
+                           &workers.records[i], WORKER_ATTEMPT_ID, err))
+            return false;
+    return true;
+}
+
+/* By time, and not by the node: it may have hosted thousands of attempts before. */
+static bool enlist_failures_at_death(const struct change *change, const struct record *node,
+                                     struct error *err)
+{
+    static const char sql[] =
+        "SELECT id FROM attempts WHERE cluster = ?1 AND failure_cause IS NOT NULL"
+        " AND COALESCE(end_time, 9223372036854775807) >= ?2 AND " SQL_UNINDEXED "sort_time <= ?3";
+    struct workset *set = change->set;
+    const struct failure_span span = failures_explained_by(node);
+    struct record_name *names = NULL;
+    size_t count = 0;
+    if (!span.started_by)
+        return true;
+    SCOPED(stmt) row = stmt_start(set->db, sql,
+                                  ARGS(value_int(change->entry->key.cluster),
+                                       value_int(span.ended_since), value_int(span.started_by)));
+    while (stmt_next(&row))
+        ARENA_PUSH(&set->arena, names, count) = (struct record_name){
+            &attempt_kind, record_cluster(node), value_copy(&set->arena, stmt_value(&row, 0)).text};
+    if (!stmt_finish(&row, err) || !workset_fetch(set, names, count, err))
+        return false;
+    for (size_t i = 0; i < count; i++) {
+        struct entry *attempt;
+        if (!workset_get(set, &attempt_kind, names[i].cluster, names[i].id, &attempt, err))
+            return false;
+        enlist(&change->analysis->attempts, set, attempt);
+    }
+    return true;
+}
+
+static bool note_node(const struct change *change, struct error *err)
+{
+    return !death_changed(change, NODE_STATE_MESSAGE) ||
+           (enlist_failures_at_death(change, change->before, err) &&
+            enlist_failures_at_death(change, change->after, err));
+}
+
+bool analysis_note_change(struct analysis *analysis, struct workset *set, struct entry *entry,
+                          const struct record *before, struct error *err)
+{
+    static const struct {
+        const struct kind *kind;
+        bool (*note)(const struct change *, struct error *);
+    } sources[] = {
+        {&run_kind, note_run}, {&attempt_kind, note_attempt}, {&worker_kind, note_worker},
+        {&job_kind, note_job}, {&actor_kind, note_actor},     {&node_kind, note_node},
+    };
+    for (size_t i = 0; i < COUNT(sources); i++)
+        if (sources[i].kind == entry->record.kind)
+            return sources[i].note(&(struct change){analysis, set, entry, before, &entry->record},
+                                   err);
+    return true;
+}
