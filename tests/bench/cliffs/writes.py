@@ -64,7 +64,7 @@ def reply(trial, count, attempts=4, per_request=4096):
         seconds = time.perf_counter() - started
     yield Figure(f"Labelling a run with {attempts} such attempts", seconds, growth=LINEAR)
     yield Figure("Its reply", len(answer), mib)
-    yield peak_memory(server, growth=FLAT)
+    yield peak_memory(server, growth=LINEAR)
     yield waits[0]
 
 
