@@ -60,9 +60,11 @@ static bool find_scalar_field(struct call *call, const char *parameter, const ch
 {
     if (!find_field(call, parameter, name, field, err))
         return false;
-    return field_is_comparable(&call->route->kind->fields[*field]) ||
-           error_invalid(err, "%s: '%s' is an object or a list, so it has no order", parameter,
-                         name);
+    const struct field *found = &call->route->kind->fields[*field];
+    return field_is_comparable(found) ||
+           error_invalid(err, "%s: '%s' is %s, so records cannot be sorted or grouped by it",
+                         parameter, name,
+                         found->type == TYPE_JSON ? "an object or a list" : "stored compressed");
 }
 
 bool parse_scalar_field(struct call *call, const char *name, field_id *field, struct error *err)
