@@ -147,6 +147,19 @@ export function runTests() {
       }
     }));
 
+  it('names a version of Ray Train only for a run of Ray', async (test) => {
+    const server = await emptyServer(test);
+    for (const [ids, expected] of [
+      [{}, 0],
+      [{ job_id: '01000000' }, 1],
+    ]) {
+      const run = await server.call('POST', 'runs', { run_status: 'RUNNING', ...ids });
+      await withPage(server.url + pageOf('runs', run), async (page) => {
+        assert.equal(await page.getByText('V1', { exact: true }).count(), expected);
+      });
+    }
+  });
+
   it('groups failures by cause, signature and node, each with its runs', () =>
     withPage(demo.url, async (page) => {
       for (const by of ['cause', 'signature', 'node']) {
