@@ -159,12 +159,13 @@ void write_spelt(struct jw *out, const struct record *record, field_id field,
     }
 }
 
-static void write_word(struct jw *out, const char *word, const struct ray_column *column)
+const char *column_word(const struct ray_column *column, const struct record *record)
 {
+    const char *word = record_text(record, column->field);
     const char *const *known = column->words;
     while (*known && !(word && text_equal(*known, word)))
         known++;
-    jw_string(out, !*known && column->spelling == OR_FIRST_WORD ? column->words[0] : *known);
+    return !*known && column->spelling == OR_FIRST_WORD ? column->words[0] : *known;
 }
 
 bool write_columns(struct ray *ray, const struct record *record, const struct ray_column *columns,
@@ -176,7 +177,7 @@ bool write_columns(struct ray *ray, const struct record *record, const struct ra
             continue;
         jw_key(ray->out, column->name);
         if (column->words)
-            write_word(ray->out, record_text(record, column->field), column);
+            jw_string(ray->out, column_word(column, record));
         else if (!column->write)
             write_spelt(ray->out, record, column->field, column->spelling);
         else if (!column->write(ray, record, err))

@@ -41,6 +41,9 @@ struct ray_column {
     const char *const *words; /* all that Ray's SDK accepts, up to a NULL; any other is unknown */
 };
 
+/* What a column that has `words` shows. */
+const char *column_word(const struct ray_column *column, const struct record *record);
+
 /* The members of a row's object; the caller begins and ends it. */
 bool write_columns(struct ray *ray, const struct record *record, const struct ray_column *columns,
                    size_t count, bool in_detail, struct error *err);

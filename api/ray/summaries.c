@@ -201,15 +201,17 @@ static const char *digits(struct ray *ray, const struct record *record, field_id
 static bool count_object(struct ray *ray, const struct record *object, struct error *err)
 {
     const char *call_site = record_text(object, OBJECT_CALL_SITE);
+    const char *status = record_text(object, FIELD_STATUS);
     json_t *site = member_object((json_t *)ray->subject, call_site ? call_site : "");
     increase(site, "objects", 1);
     increase(site, "bytes", object->values[OBJECT_OBJECT_SIZE].integer);
     increase(member_object(site, "pids"), digits(ray, object, OBJECT_PID), 1);
     increase(member_object(site, "ips"), record_text(object, OBJECT_IP), 1);
-    increase(member_object(site, "task_state_counts"), record_text(object, FIELD_STATUS), 1);
+    increase(member_object(site, "task_state_counts"), status ? status : object_kind.states[0].name,
+             1);
     increase(member_object(site, "task_attempt_number_counts"),
              digits(ray, object, OBJECT_ATTEMPT_NUMBER), 1);
-    increase(member_object(site, "ref_type_counts"), record_text(object, OBJECT_REFERENCE_TYPE), 1);
+    increase(member_object(site, "ref_type_counts"), object_reference_type(object), 1);
     return true;
 }
 

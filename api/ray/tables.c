@@ -220,3 +220,11 @@ static const struct ray_column object_columns[] = {
 };
 const struct ray_table object_table = {&object_kind, SLICE(object_columns), .warns_with_null = true,
                                        .find_warning = find_objects_warning};
+
+const char *object_reference_type(const struct record *object)
+{
+    const struct ray_column *column = object_columns;
+    while (column->field != OBJECT_REFERENCE_TYPE)
+        column++;
+    return column_word(column, object);
+}

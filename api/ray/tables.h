@@ -39,6 +39,9 @@ void state_begin(struct jw *out, int64_t total, int64_t matching, bool warns_wit
                  const char *warning);
 #define STATE_CLOSING "}}}"
 
+/* As Ray's list of objects shows it. */
+const char *object_reference_type(const struct record *object);
+
 #define NO_CALL_SITE "disabled"
 
 /* What Ray warns of with objects, when it has not recorded where they were made; else NULL. */

@@ -3,7 +3,6 @@
 import json
 from collections import Counter, defaultdict
 
-from ray.dashboard.modules.job.pydantic_models import JobDetails
 from ray.job_submission import JobStatus, JobSubmissionClient
 from ray.train._internal.state import schema as train_v1
 from ray.train.v2._internal.state import schema as train_v2
@@ -48,14 +47,29 @@ class Classes(harness.TestCase):
             for detail in (False, True):
                 rows = getattr(state, f"list_{name}")(address=address, detail=detail, limit=10_000)
             self.seen[name] += len(rows)
+            if name != "jobs":
+                get = getattr(state, f"get_{name}" if name == "objects" else f"get_{name[:-1]}")
+                for row in rows[:3]:
+                    self.assertTrue(get(row[f"{name[:-1]}_id"], address=address), row)
         for name in ("actors", "tasks", "objects"):
             summary = getattr(state, f"summarize_{name}")(address=address)
             getattr(common, f"{name.title()[:-1]}Summaries")(**summary["cluster"])
-        for job in self.server.get(f"{prefix}/api/jobs/"):
-            JobDetails(**job)
+        lineage = self.server.get(f"{prefix}/api/v0/tasks/summarize", summary_by="lineage")
+        common.TaskSummaries(**lineage["data"]["result"]["result"]["node_id_to_summary"]["cluster"])
+        client = JobSubmissionClient(address)
+        for job in client.list_jobs():
+            self.assertEqual(client.get_job_info(job.submission_id or job.job_id), job)
         for path, schema in (("runs", train_v1), ("runs/v1", train_v2)):
             reply = schema.TrainRunsResponse(**self.server.get(f"{prefix}/api/train/v2/{path}"))
             self.seen[path] += len(reply.train_runs)
+        self.read_for_the_front_end(cluster)
+
+    def read_for_the_front_end(self, cluster):
+        """Ray has no classes for these, so they need only answer."""
+        for kind, path in (("nodes", "nodes?view=summary"), ("actors", "logical/actors")):
+            self.server.get(f"/clusters/{cluster}/{path}")
+            for record in self.server.records(kind, cluster=cluster)[:3]:
+                self.server.get(f"/clusters/{cluster}/{path.partition('?')[0]}/{record['id']}")
 
     def check(self, *expected):
         """Each cluster as it is, and with the ends that are inferred when it is over."""
@@ -164,6 +178,8 @@ class Classes(harness.TestCase):
         self.server.post("/api/v1/runs", {"id": "bare"}, 201)
         self.server.post("/api/v1/runs", {"id": "tried", "run_settings": {"lr": 1}}, 201)
         self.server.post("/api/v1/runs/tried/attempts", ranks, 201)
+        self.server.post("/api/v1/runs", {"id": "ranked", "resources": [{}]} | ranks, 201)
+        self.server.post("/api/v1/runs", {"id": "over", "status": "ERRORED", "job_id": JOB_ID}, 201)
         v1 = {"id": "v1", "run_status": "RUNNING", "datasets": [{"name": "train"}]}
         self.server.post("/api/v1/runs", v1 | ranks, 201)
         self.server.patch("/api/v1/runs/v1", {"status": "RESTARTING"})
