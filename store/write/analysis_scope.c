@@ -99,25 +99,25 @@ bool analysis_note_run_of(struct analysis *analysis, struct workset *set,
     return enlist_linked(&analysis->runs, set, &run_kind, attempt, ATTEMPT_RUN_ID, err);
 }
 
-struct change {
+struct record_change {
     struct analysis *analysis;
     struct workset *set;
     struct entry *entry;
     const struct record *before, *after;
 };
 
-static bool field_changed(const struct change *change, field_id field)
+static bool field_changed(const struct record_change *change, field_id field)
 {
     return !value_equal(change->before->values[field], change->after->values[field]);
 }
 
-static bool death_changed(const struct change *change, field_id cause)
+static bool death_changed(const struct record_change *change, field_id cause)
 {
     return change->before->phase != change->after->phase || field_changed(change, cause) ||
            field_changed(change, FIELD_END_TIME);
 }
 
-static bool note_run(const struct change *change, struct error *err)
+static bool note_run(const struct record_change *change, struct error *err)
 {
     enlist(&change->analysis->runs, change->set, change->entry);
     return !field_changed(change, RUN_JOB_ID) ||
@@ -125,26 +125,26 @@ static bool note_run(const struct change *change, struct error *err)
 }
 
 /* The run that an attempt has left loses its hours. */
-static bool note_attempt(const struct change *change, struct error *err)
+static bool note_attempt(const struct record_change *change, struct error *err)
 {
     enlist(&change->analysis->attempts, change->set, change->entry);
     return analysis_note_run_of(change->analysis, change->set, change->before, err);
 }
 
-static bool note_worker(const struct change *change, struct error *err)
+static bool note_worker(const struct record_change *change, struct error *err)
 {
     return note_resources(change->analysis, change->set, change->before, change->after, err) &&
            enlist_linked(&change->analysis->attempts, change->set, &attempt_kind, change->after,
                          WORKER_ATTEMPT_ID, err);
 }
 
-static bool note_job(const struct change *change, struct error *err)
+static bool note_job(const struct record_change *change, struct error *err)
 {
     return !job_was_stopped(change->after) ||
            enlist_runs_of_job(change->analysis, change->set, change->after, err);
 }
 
-static bool note_actor(const struct change *change, struct error *err)
+static bool note_actor(const struct record_change *change, struct error *err)
 {
     if (!death_changed(change, ACTOR_DEATH_CAUSE) ||
         (!actor_died_badly(change->before) && !actor_died_badly(change->after)))
@@ -162,7 +162,7 @@ static bool note_actor(const struct change *change, struct error *err)
 }
 
 /* By time, and not by the node: it may have hosted thousands of attempts before. */
-static bool enlist_failures_at_death(const struct change *change, const struct record *node,
+static bool enlist_failures_at_death(const struct record_change *change, const struct record *node,
                                      struct error *err)
 {
     static const char sql[] =
@@ -191,7 +191,7 @@ static bool enlist_failures_at_death(const struct change *change, const struct r
     return true;
 }
 
-static bool note_node(const struct change *change, struct error *err)
+static bool note_node(const struct record_change *change, struct error *err)
 {
     return !death_changed(change, NODE_STATE_MESSAGE) ||
            (enlist_failures_at_death(change, change->before, err) &&
@@ -203,14 +203,14 @@ bool analysis_note_change(struct analysis *analysis, struct workset *set, struct
 {
     static const struct {
         const struct kind *kind;
-        bool (*note)(const struct change *, struct error *);
+        bool (*note)(const struct record_change *, struct error *);
     } sources[] = {
         {&run_kind, note_run}, {&attempt_kind, note_attempt}, {&worker_kind, note_worker},
         {&job_kind, note_job}, {&actor_kind, note_actor},     {&node_kind, note_node},
     };
     for (size_t i = 0; i < COUNT(sources); i++)
         if (sources[i].kind == entry->record.kind)
-            return sources[i].note(&(struct change){analysis, set, entry, before, &entry->record},
-                                   err);
+            return sources[i].note(
+                &(struct record_change){analysis, set, entry, before, &entry->record}, err);
     return true;
 }

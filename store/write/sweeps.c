@@ -7,11 +7,11 @@
 enum { RECORDS_PER_SLICE = 5000 };
 
 /* A record whose time changes meanwhile may be missed, but that change has judged it already. */
-struct place {
+struct sweep_position {
     int64_t time, serial;
 };
 
-static void add_remaining(struct sql *sql, const struct sweep *sweep, struct place after)
+static void add_remaining(struct sql *sql, const struct sweep *sweep, struct sweep_position after)
 {
     struct query query = {sweep->kind, sweep->cluster};
     if (sweep->link != FIELD_CLUSTER)
@@ -27,7 +27,7 @@ static void add_remaining(struct sql *sql, const struct sweep *sweep, struct pla
 }
 
 /* Neither statement needs a reply, so neither costs a round trip. */
-static bool take_slice(struct db *db, const struct sweep *sweep, struct place after,
+static bool take_slice(struct db *db, const struct sweep *sweep, struct sweep_position after,
                        struct error *err)
 {
     const struct value kind = value_text(sweep->kind->name), due = value_int(sweep->due);
@@ -61,7 +61,7 @@ static bool take_slice(struct db *db, const struct sweep *sweep, struct place af
 
 bool sweep_start(struct db *db, const struct sweep *sweep, struct error *err)
 {
-    return take_slice(db, sweep, (struct place){0}, err);
+    return take_slice(db, sweep, (struct sweep_position){0}, err);
 }
 
 bool sweeps_go_on(struct db *db, struct error *err)
@@ -88,6 +88,6 @@ bool sweeps_go_on(struct db *db, struct error *err)
     const bool is_valid = sweep.kind && sweep.link < sweep.kind->field_count;
     return db_run(db, done, (struct args){found, EVIDENCE + 1}, err) &&
            (!is_valid ||
-            take_slice(db, &sweep, (struct place){found[TIME].integer, found[SERIAL].integer},
-                       err));
+            take_slice(db, &sweep,
+                       (struct sweep_position){found[TIME].integer, found[SERIAL].integer}, err));
 }
