@@ -10,6 +10,7 @@ from tests.e2e.harness import recording
 from tests.faults import case
 from tests.faults.case import amount
 from tests.faults.disk import SmallDisk
+from tests.releases import frozen
 
 WRITERS = (
     ("serve", "--listen", "127.0.0.1:0"),
@@ -121,6 +122,17 @@ class ReadOnly(TestCase):
         self.assert_refused(WRITERS, "(?i)read-only")
         self.check()
         self.assertTrue(self.cli("export", "--db", self.database).stdout == exported)
+
+    def test_a_backup_of_an_earlier_release_can_be_read_there(self):
+        disk = self.enterContext(SmallDisk(self.folder / "disk", 96))
+        backups = [
+            self.write(f"disk/{release.version}.db", release.unpack("sqlite.db"))
+            for release in frozen.releases()
+        ]
+        disk.make_read_only()
+        for backup in backups:
+            self.assertIn(b"ok: ", self.cli("check", "--db", backup).stdout)
+            self.assertIn(b"EXPORT_TRAIN_RUN", self.cli("export", "--db", backup).stdout)
 
     def test_a_file_without_write_permission_refuses_writers(self):
         self.fill_database()

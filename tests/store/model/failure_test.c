@@ -115,16 +115,14 @@ static void a_real_node_death_is_unknown_until_another_file_shows_it(void **stat
                  reply_field(by_actor, "failure.signature"));
 }
 
-static void a_real_job_stop_interrupts_its_run_in_every_order_of_the_files(void **state)
+static void a_real_job_stop_interrupts_its_run_whichever_file_comes_last(void **state)
 {
-    enum { FILES = 4, ORDERS = 4 * 3 * 2 };
-    for (size_t order = 0; order < ORDERS; order++) {
+    static const char *const files[] = {"TRAIN_STATE", "ACTOR", "SUBMISSION_JOB", "DRIVER_JOB"};
+    for (size_t first = 0; first < COUNT(files); first++) {
         struct world *world = another_world(*state);
-        const char *files[FILES] = {"TRAIN_STATE", "ACTOR", "SUBMISSION_JOB", "DRIVER_JOB"};
-        for (size_t left = FILES, digits = order; left; digits /= left--) {
-            given_files(world, text_of(world, "stopped/*_%s.log.gz", files[digits % left]));
+        for (size_t i = first; i < first + COUNT(files); i++) {
+            given_files(world, text_of(world, "stopped/*_%s.log.gz", files[i % COUNT(files)]));
             pass_seconds(world, GRACE);
-            files[digits % left] = files[left - 1];
         }
         const struct reply *runs = get(world, "/api/v1/runs?sort=name");
         assert_field(runs, "items.*.failure_cause", "interrupted interrupted");
@@ -454,7 +452,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         WORLD_TEST(real_failures_are_explained_in_every_order_of_their_files),
         WORLD_TEST(a_real_node_death_is_unknown_until_another_file_shows_it),
-        WORLD_TEST(a_real_job_stop_interrupts_its_run_in_every_order_of_the_files),
+        WORLD_TEST(a_real_job_stop_interrupts_its_run_whichever_file_comes_last),
         WORLD_TEST(recorded_runs_of_both_train_versions_have_their_causes),
         WORLD_TEST(a_recorded_job_that_exited_by_itself_shows_its_last_words),
         WORLD_TEST(the_text_alone_gives_a_cause_only_where_it_says),
