@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "store/base/macros.h"
+#include "store/model/secrets/url.h"
 
 #define SPACES " \t\r\n"
 #define QUOTES "'\"\\"
@@ -46,66 +47,14 @@ static void put_masked(struct buffer *out, const char **text, const char *secret
     *text = after;
 }
 
-static bool ends_authority(char c)
-{
-    return (unsigned char)c <= ' ' || strchr("/\"<>", c);
-}
-
-/* A cloud key is often pasted with its slashes unescaped, and then ends the authority early. Gives
- * the @ after such a password, which starts where a port would. */
-static const char *at_after_slashes(const char *user, const char *slash, const char *end)
-{
-    enum { MAX_PASSWORD_SIZE = 256 };
-    const char *colon = memchr(user, ':', (size_t)(slash - user));
-    if (!colon || *user == '[')
-        return NULL;
-    const char *c = colon + 1;
-    while (c < slash && *c >= '0' && *c <= '9')
-        c++;
-    if (c == slash && c > colon + 1)
-        return NULL;
-    for (c = slash; c < end && c - colon <= MAX_PASSWORD_SIZE && (*c == '/' || !ends_authority(*c));
-         c++)
-        if (*c == '@')
-            return c;
-    return NULL;
-}
-
-/* The last @ of the authority that starts or goes on at `user`, or NULL. */
-static const char *find_at(const char *user, const char *end)
-{
-    const char *at = NULL, *c = user;
-    for (; c < end && !ends_authority(*c); c++)
-        at = *c == '@' ? c : at;
-    if (at)
-        return at;
-    at = at_after_slashes(user, c, end);
-    return at ? find_at(at, end) : NULL;
-}
-
-/* As in docker://image:tag@sha256:... */
-static bool names_a_digest(const char *at, const char *end)
-{
-    return has_at(at, end, "@sha256:");
-}
-
-/* A user name with no password is, in practice, a token: except for ssh's "git@". */
 static void put_without_passwords(struct buffer *out, const char *text, size_t size)
 {
     const char *end = text + size;
-    for (const char *mark; (mark = memmem(text, (size_t)(end - text), "://", 3));) {
-        const char *user = mark + 3, *at = find_at(user, end);
-        at = at && names_a_digest(at, end) ? NULL : at;
-        const char *colon = at ? memchr(user, ':', (size_t)(at - user)) : NULL;
-        const bool is_web = (mark - text >= 4 && memcmp(mark - 4, "http", 4) == 0) ||
-                            (mark - text >= 5 && memcmp(mark - 5, "https", 5) == 0);
-        const char *secret = colon ? colon + 1 : user;
-        buffer_append(out, text, (size_t)(secret - text));
-        text = secret;
-        if (colon || (at && is_web)) {
-            buffer_puts(out, REDACTED);
-            text = at;
-        }
+    for (const char *c = text, *mark; (mark = find(c, end, "://"));) {
+        const struct stretch secret = url_secret((struct stretch){c, end}, mark);
+        if (secret.start)
+            put_masked(out, &text, secret.start, secret.end);
+        c = secret.start ? secret.end : mark + 3;
     }
     buffer_append(out, text, (size_t)(end - text));
 }
@@ -331,7 +280,7 @@ bool mask_and_cut(struct buffer *out, const char *text, size_t size, struct mask
 static size_t size_without_cut_url(const char *text, size_t size)
 {
     size_t start = size;
-    while (start && (text[start - 1] == '/' || !ends_authority(text[start - 1])))
+    while (start && (text[start - 1] == '/' || !url_ends_authority(text[start - 1])))
         start--;
     const char *mark = memmem(text + start, size - start, "://", 3);
     return mark && start ? (size_t)(mark + 3 - text) : size;

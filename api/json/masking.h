@@ -4,8 +4,7 @@
 #include <stdbool.h>
 
 #include "store/base/buffer.h"
-
-#define REDACTED "[redacted]"
+#include "store/model/secrets/redacted.h"
 
 /* Variables whose names match one of these globs keep their values. All zeroes keeps none. */
 struct kept_env {
