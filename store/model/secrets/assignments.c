@@ -4,7 +4,8 @@
 
 #include "store/model/secrets/names.h"
 
-enum { MAX_NEXT_NAME_SIZE = 32, MIN_TOKEN_RUN = 6, MIN_KEY_RUN = 8, MIN_KEY_SIZE = 16 };
+enum { MAX_NEXT_NAME_SIZE = 32, MAX_ESCAPE_SIZE = 16 };
+enum { MIN_TOKEN_RUN = 6, MIN_KEY_RUN = 8, MIN_KEY_SIZE = 16 };
 
 /* Where the value starts if the name that ends at `c` is given one, or NULL. */
 static const char *find_value(const char *c, const char *end, bool is_flag)
@@ -32,6 +33,17 @@ static bool starts_assignment(const char *c, const char *end)
     return after > c && is_at(after, end, "=");
 }
 
+/* The line is cut before the quote or colour that may be starting at `c` is whole. */
+static bool is_unfinished(const struct line_scan *scan, const char *c)
+{
+    const char *end = scan->line.end;
+    if (!scan->may_be_cut || end - c > MAX_ESCAPE_SIZE || (c < end && *c != '\\'))
+        return false;
+    while (c < end && is_one_of(*c, "\\ux0123456789bB[;"))
+        c++;
+    return c == end;
+}
+
 static bool ends_bare_value(const char *c, const char *end)
 {
     if ((unsigned char)*c <= ' ' || *c == '"')
@@ -44,10 +56,10 @@ static bool ends_bare_value(const char *c, const char *end)
 }
 
 /* A password can hold any punctuation, so only that at its end is taken for the text's own. */
-static struct stretch bare_value(const char *start, const char *end)
+static struct stretch bare_value(const struct line_scan *scan, const char *start, const char *end)
 {
     const char *kept = skip_redacted(start, end), *c = kept;
-    while (c < end && !ends_bare_value(c, end)) {
+    while (c < end && !ends_bare_value(c, end) && !is_unfinished(scan, c)) {
         const char *run = c;
         while (c < end && *c == '\\')
             c++;
@@ -93,17 +105,6 @@ static bool is_no_value(const char *c, const char *end)
            (is_one_of(*c, "{[(<") && !is_at(c, end, REDACTED));
 }
 
-/* The line is cut before the quote or colour that may be starting at `c` is whole. */
-static bool is_unfinished(const struct line_scan *scan, const char *c)
-{
-    const char *end = scan->line.end;
-    if (!scan->may_be_cut || (c < end && *c != '\\'))
-        return false;
-    while (c < end && is_one_of(*c, "\\ux0123456789bB[;"))
-        c++;
-    return c == end;
-}
-
 static const char *mask_value(struct line_scan *scan, const char *c, enum secrecy secrecy)
 {
     const char *limit = scan_limit(scan, c), *after;
@@ -115,7 +116,7 @@ static const char *mask_value(struct line_scan *scan, const char *c, enum secrec
     if (start == limit || !is_secret((struct stretch){start, limit}, secrecy))
         return c;
     if (start == c)
-        return is_no_value(c, limit) ? c : scan_mask(scan, bare_value(c, limit));
+        return is_no_value(c, limit) ? c : scan_mask(scan, bare_value(scan, c, limit));
     const struct stretch value = scan_quoted(scan, c, &after);
     const bool is_member_name = value.end == scan->string.end && is_at(after, limit, ":");
     return is_member_name ? c : scan_mask(scan, value);
@@ -148,7 +149,7 @@ const char *mask_authorization(struct line_scan *scan, struct stretch word)
     const char *after = skip_word(scheme, scheme + MIN(limit - scheme, MAX_NEXT_NAME_SIZE), "");
     if (is_listed((struct stretch){scheme, after}, " bearer basic token ") &&
         is_at(after, limit, " "))
-        return scan_mask(scan, bare_value(skip_blanks(after, limit), limit));
+        return scan_mask(scan, bare_value(scan, skip_blanks(after, limit), limit));
     return mask_value(scan, value, SECRET_IF_GENERATED);
 }
 
