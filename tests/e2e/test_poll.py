@@ -393,7 +393,7 @@ class StaleRows(PollCase):
 
     def test_times_are_by_rays_clock(self):
         ray = self.dashboard(without=BULKY)
-        ray.clock_offset += 10**8
+        ray.clock_offset = 12 * 3600  # ahead of ours, but by less than a wrong clock is
         cluster = self.poll(ray).record("clusters", ray.session)
         self.assertAlmostEqual(
             nanoseconds(cluster["last_event_time"]) / SECOND, ray.now(), delta=60
