@@ -1,8 +1,8 @@
 -- store/write/upgrade.c then scrubs and analyses the records, in this same transaction.
 
 ALTER TABLE attempts ADD COLUMN worker_resources TEXT COLLATE "C";
-ALTER TABLE feeds ADD COLUMN error TEXT;
-ALTER TABLE feeds ADD COLUMN cluster_name TEXT;
+ALTER TABLE feeds ADD COLUMN error TEXT COLLATE "C";
+ALTER TABLE feeds ADD COLUMN cluster_name TEXT COLLATE "C";
 ALTER TABLE jobs ADD COLUMN entrypoint_resources TEXT COLLATE "C";
 ALTER TABLE processes ADD COLUMN memory_used_bytes BIGINT;
 ALTER TABLE placement_groups ADD COLUMN strategy TEXT COLLATE "C";
