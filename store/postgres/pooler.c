@@ -17,6 +17,8 @@ static long session_of(PGconn *handle)
  * latest to two. */
 bool postgres_check_pooler(PGconn *handle, const char *url, struct error *err)
 {
+    if (PQstatus(handle) != CONNECTION_OK) /* a query would replace libpq's word on why */
+        return true;
     const long first = session_of(handle);
     if (!first || first == PQbackendPID(handle)) /* a pooler makes up the pid that it greets with */
         return true;
