@@ -6,6 +6,7 @@
 
 #include "store/base/hash.h"
 #include "store/base/text.h"
+#include "store/model/secrets/line.h"
 
 #define V2_RANK "[Rank "
 #define V1_RANK "Rank "
@@ -174,7 +175,10 @@ const char *error_of_entrypoint(const struct error_text *error, bool with_log, s
 
 const char *error_one_line(const char *text, struct arena *arena)
 {
-    size_t size = strcspn(text, "\r\n");
+    SCOPED(buffer) masked = {0};
+    line_put_masked(&masked, text, strcspn(text, "\r\n"), false);
+    text = buffer_text(&masked);
+    size_t size = masked.size;
     if (size <= MAX_MESSAGE_SIZE)
         return arena_copy(arena, text, size);
     for (size = MAX_MESSAGE_SIZE; ((unsigned char)text[size] & 0xC0) == 0x80; size--)

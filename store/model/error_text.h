@@ -23,7 +23,7 @@ struct error_text error_text_read(const char *raw, struct arena *arena);
  * `with_log`, the last line that it wrote. Of any other message, `error->message`. */
 const char *error_of_entrypoint(const struct error_text *error, bool with_log, struct arena *arena);
 
-/* The first line, cut to a length that suits a table. */
+/* The first line, with its secrets masked, and cut to a length that suits a table. */
 const char *error_one_line(const char *text, struct arena *arena);
 
 /* Twelve hex digits, the same for messages that differ only in their ids, numbers and paths. */

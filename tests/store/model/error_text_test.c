@@ -57,6 +57,13 @@ static void a_long_line_is_cut_between_characters(void **state)
                         arena_printf(&arena, "%s...", start));
 }
 
+static void a_line_is_masked_before_it_is_cut(void **state)
+{
+    SCOPED(arena) arena = {0};
+    const char *line = arena_printf(&arena, "OSError: https://me:x%0400d@host/a\nmore", 7);
+    assert_string_equal(error_one_line(line, &arena), "OSError: https://me:[redacted]@host/a");
+}
+
 static void ids_numbers_and_paths_do_not_change_a_signature(void **state)
 {
     static const char *const pairs[][2] = {
@@ -97,6 +104,7 @@ int main(void)
         cmocka_unit_test(without_an_exception_the_message_is_the_first_line),
         cmocka_unit_test(a_text_cut_anywhere_still_gives_one_line_of_it),
         cmocka_unit_test(a_long_line_is_cut_between_characters),
+        cmocka_unit_test(a_line_is_masked_before_it_is_cut),
         cmocka_unit_test(ids_numbers_and_paths_do_not_change_a_signature),
         cmocka_unit_test(different_errors_have_different_signatures),
     };
