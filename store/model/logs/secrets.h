@@ -5,7 +5,8 @@
 
 #include "store/base/buffer.h"
 
-/* The start of the first line that may hold a secret, or `size`. Fast. */
+/* The start of the first line that may hold a secret, or `size`. Fast. A last line with no newline
+ * may be cut. */
 size_t log_find_secret(const char *text, size_t size);
 
 /* Appends one line, given without its newline, with its secrets masked. `may_be_cut`: it may end

@@ -36,8 +36,10 @@ static const struct {
 
 /* A cue is the first three bytes of a rule's word or of a key's prefix. Nearly all of a log has
  * none, and costs one look-up for each byte. */
-enum { CUES_RULE = 1, CUES_KEY = 2 };
 static uint8_t cues[1 << HASH_BITS];
+
+/* The rules, and then the keys, are numbered from 1. Those with one cue are a chain. */
+static uint8_t next_with_cue[UINT8_MAX + 1];
 
 /* Of the first three of four bytes, whatever their case. */
 static inline size_t hash_cue(const char *c)
@@ -50,10 +52,11 @@ static inline size_t hash_cue(const char *c)
 
 __attribute__((constructor)) static void index_cues(void)
 {
-    for (size_t i = 0; i < COUNT(rules); i++)
-        cues[hash_cue(rules[i].word)] |= CUES_RULE;
-    for (size_t i = 0; i < key_shape_count; i++)
-        cues[hash_cue(key_shapes[i].prefix)] |= CUES_KEY;
+    for (size_t i = COUNT(rules) + key_shape_count; i-- > 0;) {
+        const char *word = i < COUNT(rules) ? rules[i].word : key_shapes[i - COUNT(rules)].prefix;
+        next_with_cue[i + 1] = cues[hash_cue(word)];
+        cues[hash_cue(word)] = (uint8_t)(i + 1);
+    }
 }
 
 /* The next cue that has something after it, or NULL. */
@@ -69,22 +72,25 @@ static const char *find_cue(const char *c, const char *end)
     return NULL;
 }
 
+static const char *apply(struct line_scan *scan, const char *c, size_t index)
+{
+    if (index >= COUNT(rules))
+        return mask_key(scan, c, &key_shapes[index - COUNT(rules)]);
+    const size_t size = strlen(rules[index].word);
+    return size <= (size_t)(scan->line.end - c) && strncasecmp(c, rules[index].word, size) == 0
+               ? rules[index].mask(scan, (struct stretch){c, c + size})
+               : c;
+}
+
 /* Gives where to look on from. */
 static const char *follow_cue(struct line_scan *scan, const char *c)
 {
-    const uint8_t cue = cues[hash_cue(c)];
-    const char *next = c;
-    for (size_t i = 0; cue & CUES_KEY && i < key_shape_count && next == c; i++)
-        if (*c == *key_shapes[i].prefix)
-            next = mask_key(scan, c, &key_shapes[i]);
-    for (size_t i = 0; cue & CUES_RULE && i < COUNT(rules) && next == c; i++) {
-        if ((*c | ' ') != *rules[i].word)
-            continue;
-        const size_t size = strlen(rules[i].word);
-        if (size <= (size_t)(scan->line.end - c) && strncasecmp(c, rules[i].word, size) == 0)
-            next = rules[i].mask(scan, (struct stretch){c, c + size});
+    for (size_t number = cues[hash_cue(c)]; number; number = next_with_cue[number]) {
+        const char *next = apply(scan, c, number - 1);
+        if (next != c)
+            return next;
     }
-    return next == c ? c + 1 : next;
+    return c + 1;
 }
 
 /* Says whether it changed anything. */

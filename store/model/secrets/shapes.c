@@ -2,7 +2,6 @@
 
 #include <ctype.h>
 
-#include "store/base/text.h"
 #include "store/model/secrets/url.h"
 
 #define BASE64 "+/="
@@ -19,11 +18,11 @@ const struct key_shape key_shapes[] = {
     {"ghs_", 30, ""},
     {"ghr_", 30, ""},
     {"github_pat_", 30, "_"},
-    {"glpat-", 20, "_-."}, /* GitLab */
-    {"hf_", 30, ""},       /* Hugging Face */
-    {"sk-", 20, "_-"},     /* OpenAI, Anthropic and others */
-    {"sk_live_", 20, ""},  /* Stripe */
-    {"gsk_", 30, ""},      /* Groq */
+    {"glpat-", 20, "_-."},            /* GitLab */
+    {"hf_", 30, ""},                  /* Hugging Face */
+    {"sk-", 20, "_-", KEY_GENERATED}, /* OpenAI, Anthropic and others */
+    {"sk_live_", 20, ""},             /* Stripe */
+    {"gsk_", 30, ""},                 /* Groq */
     {"xai-", 30, ""},
     {"nvapi-", 30, "_-"}, /* NVIDIA */
     {"dapi", 32, ""},     /* Databricks */
@@ -41,9 +40,23 @@ const struct key_shape key_shapes[] = {
     {"wandb_v1_", 30, "_-"}, /* Weights & Biases */
     {"wandb login ", 40, "_-"},
     {"conda.anaconda.org/t/", 8, "-"},
-    {"eyJ", 30, "_-."}, /* a JWT */
+    {"eyJ", 30, "_-.", KEY_DOTTED}, /* a JWT */
 };
 const size_t key_shape_count = COUNT(key_shapes);
+
+static bool has_shape(const struct line_scan *scan, const char *key, const struct key_shape *shape)
+{
+    enum { MAX_JWT_HEADER_SIZE = 256 };
+    const char *end = scan->line.end, *enough = key + MIN((size_t)(end - key), shape->min_size);
+    const size_t size = (size_t)(skip_word(key, enough, shape->punctuation) - key);
+    const bool is_short = size < shape->min_size;
+    if (is_short && !(scan->may_be_cut && key + size == end && size >= MIN_CUT_KEY_SIZE))
+        return false;
+    if (shape->test == KEY_DOTTED)
+        return is_at(skip_word(key, key + MIN(end - key, MAX_JWT_HEADER_SIZE), "_-"), end, ".");
+    return (!is_short && shape->test == KEY_ANY) ||
+           looks_generated((struct stretch){key, end}, MIN_CUT_KEY_SIZE);
+}
 
 const char *mask_key(struct line_scan *scan, const char *c, const struct key_shape *shape)
 {
@@ -51,17 +64,8 @@ const char *mask_key(struct line_scan *scan, const char *c, const struct key_sha
     if (!is_at(c, end, shape->prefix) || !scan_starts_word(scan, c))
         return c;
     const char *key = c + strlen(shape->prefix), *rest = skip_redacted(key, end);
-    if (rest == key) {
-        const char *enough = key + MIN((size_t)(end - key), shape->min_size);
-        const size_t size = (size_t)(skip_word(key, enough, shape->punctuation) - key);
-        const bool is_cut = scan->may_be_cut && key + size == end && size >= MIN_CUT_KEY_SIZE;
-        /* Words, too, can be strung together at any length. */
-        const bool may_be_words = is_cut || text_equal(shape->prefix, "sk-");
-        if (size < shape->min_size && !is_cut)
-            return c;
-        if (may_be_words && !looks_generated((struct stretch){key, end}, MIN_CUT_KEY_SIZE))
-            return c;
-    }
+    if (rest == key && !has_shape(scan, key, shape))
+        return c;
     return scan_mask(scan, (struct stretch){key, skip_word(rest, end, shape->punctuation)});
 }
 
@@ -136,10 +140,9 @@ void mask_pem_line(struct line_scan *scan)
     enum { PEM_WIDTH = 64, OPENSSH_WIDTH = 70, MIN_OF_EACH_CASE = 12 };
     const char *end = scan->line.end;
     end -= end > scan->unwritten && end[-1] == '\r';
-    const char *word = end;
+    const char *first = end - MIN(end - scan->unwritten, OPENSSH_WIDTH + 1), *word = end;
     size_t capitals = 0, small = 0;
-    for (; word > scan->unwritten &&
-           (isalnum((unsigned char)word[-1]) || is_one_of(word[-1], BASE64));
+    for (; word > first && (isalnum((unsigned char)word[-1]) || is_one_of(word[-1], BASE64));
          word--) {
         capitals += isupper((unsigned char)word[-1]) != 0;
         small += islower((unsigned char)word[-1]) != 0;

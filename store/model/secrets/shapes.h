@@ -9,6 +9,11 @@ struct key_shape {
     const char *prefix;
     size_t min_size;         /* of the rest */
     const char *punctuation; /* that the rest may have, beside letters and digits */
+    enum {
+        KEY_ANY,
+        KEY_GENERATED, /* words, too, are strung together after this prefix */
+        KEY_DOTTED,    /* all JSON in base64 has this prefix */
+    } test;
 };
 
 extern const struct key_shape key_shapes[];
