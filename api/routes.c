@@ -40,6 +40,7 @@ const struct route routes[] = {
     KIND_ROUTES("placement_groups", &placement_group_kind),
     KIND_ROUTES("processes", &process_kind),
     KIND_ROUTES("objects", &object_kind),
+    LIST_AND_GET("logs", &log_kind),
     LIST_AND_GET("unparsed", &unparsed_kind),
     LIST("feeds", &feed_kind),
     LIST("bookmarks", &bookmark_kind),
@@ -52,8 +53,11 @@ const struct route routes[] = {
     {"GET", V1 "/insights/failures",  LANE_READ, group_failures, .kind = &run_kind, .takes_filters = true, .parameters = "since, until, q, group_by"},
     {"GET", V1 "/insights/usage",     LANE_READ, group_usage,    .kind = &run_kind, .takes_filters = true, .parameters = "since, until, q, group_by"},
 
-    {"GET", V1 "/export",           LANE_READ, export_all, .parameters = "format, history, cluster, kind, since"},
-    {"GET", V1 "/runs/{id}/export", LANE_READ, export_run, .parameters = "format, history, cluster"},
+    {"GET",  V1 "/logs/{id}/text",  LANE_READ,  get_log_text, .parameters = "cluster"},
+    {"POST", V1 "/runs/{id}/lines", LANE_WRITE, parse_lines, append_lines, answer_written, .parameters = "cluster, attempt_id, world_rank, stream, offset"},
+
+    {"GET", V1 "/export",           LANE_READ, export_all, .parameters = "format, history, logs, cluster, kind, since"},
+    {"GET", V1 "/runs/{id}/export", LANE_READ, export_run, .parameters = "format, history, logs, cluster"},
 
     {"POST",  V1 "/events",              LANE_WRITE, parse_events,  store_events,     .parameters = "cluster, cluster_name", .is_idempotent = true},
     {"POST",  V1 "/runs",                LANE_WRITE, parse_run,     register_run,     answer_written, .parameters = "cluster, cluster_name"},
@@ -64,7 +68,7 @@ const struct route routes[] = {
     {"PATCH", V1 "/attempts/{id}",       LANE_WRITE, parse_attempt, patch_attempt,    answer_written, .parameters = "cluster"},
     {"POST",  V1 "/clusters/{id}/end",   LANE_WRITE, NULL,          end_cluster,      answer_written},
     {"DELETE", V1 "/clusters/{id}",      LANE_WRITE, parse_deletion, delete_cluster,  .parameters = "forget"},
-    {"POST",  V1 "/prune",               LANE_WRITE, parse_prune,   run_prune,        .parameters = "retain, retain_tasks, dry_run"},
+    {"POST",  V1 "/prune",               LANE_WRITE, parse_prune,   run_prune,        .parameters = "retain, retain_tasks, retain_logs, dry_run"},
 };
 // clang-format on
 

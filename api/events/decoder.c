@@ -219,19 +219,11 @@ static bool find_its_cluster(struct decoder *decoder, const json_t *event, struc
     return true;
 }
 
-/* An id with a stem is as long as that link allows. */
 static bool check_sizes(const struct report *reports, size_t count, struct error *err)
 {
-    for (const struct report *report = reports; report < reports + count; report++) {
-        const struct kind *kind = report->kind;
-        for (field_id i = 0; i < kind->field_count; i++) {
-            const bool is_id = i == FIELD_ID && !kind->stem_field && !kind->is_bookkeeping;
-            const size_t limit = is_id ? MAX_ID_SIZE : field_size_limit(&kind->fields[i]);
-            if (report->values[i].size > limit)
-                return error_invalid(err, "the %s's %s is longer than the limit of %zu bytes",
-                                     kind->singular, kind->fields[i].name, limit);
-        }
-    }
+    for (size_t i = 0; i < count; i++)
+        if (!report_check_sizes(&reports[i], err))
+            return false;
     return true;
 }
 
@@ -282,7 +274,7 @@ static enum outcome read_event(struct decoder *decoder, const json_t *event,
     return EVENT_STORED;
 }
 
-/* Our feeds' own bookmarks and heartbeats are no events of Ray's. */
+/* Our feeds' own bookmarks, heartbeats and logs are no events of Ray's. */
 static void count(struct batch *batch, enum outcome outcome, bool is_ours)
 {
     batch->accepted += outcome == EVENT_UNKNOWN || (outcome == EVENT_STORED && !is_ours);
@@ -301,7 +293,8 @@ enum outcome decoder_add(struct decoder *decoder, const struct frame *frame, str
         secrets_redact(event, &decoder->sender.kept_env);
     const enum outcome outcome = event ? read_event(decoder, event, &remains, err) : EVENT_REJECTED;
     const struct source *source = source_of(event);
-    count(decoder->batch, outcome, source && source->kind->is_bookkeeping);
+    count(decoder->batch, outcome,
+          source && (source->kind->is_bookkeeping || source->kind->has_chunks));
     if (outcome == EVENT_STORED || outcome == EVENT_NO_CLUSTER) {
         decoder->inside_secret = false;
         return outcome;

@@ -38,7 +38,8 @@ static bool read_own_record(const json_t *record, struct reading *reading, struc
         return error_in_member(err, "id");
     if (report->kind == &cluster_kind)
         *id = report->values[FIELD_CLUSTER];
-    if (!id->size || id->size > MAX_ID_SIZE || !reading->status_given)
+    if (!id->size || id->size > MAX_ID_SIZE ||
+        (report->kind->state_count && !reading->status_given))
         return error_invalid(err, ": expected an id of 1 to %d bytes, and a status", MAX_ID_SIZE);
     /* A cluster is over only by a conclusion. */
     if (report->kind == &cluster_kind && !reading->event->inferred)
@@ -133,6 +134,8 @@ Runledger__ExportEvent *export_event_write(const struct export_item *item, size_
         field_set_add(&writing.left_over, FIELD_ID);
         field_set_add(&writing.left_over, FIELD_STATUS);
         event->record = extra_write(item, writing.left_over, arena);
+        if (source->write)
+            source->write(&writing);
         return event;
     }
     bindings_write(source->bindings, report, writing.payload, &writing.left_over, mapping);

@@ -16,6 +16,7 @@ static const struct source *const sources[] = {
     &submission_source,
     &run_source,
     &attempt_source,
+    &log_source,
     OWN_SOURCE(CLUSTER, &cluster_kind),
     OWN_SOURCE(UNPARSED, &unparsed_kind, .may_lack_cluster = true),
     OWN_SOURCE(TRIAL, &trial_kind),

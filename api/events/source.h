@@ -25,6 +25,7 @@ struct export_item {
     bool restates_reported_status; /* no earlier event tells what was reported */
     struct export_item *workers;
     size_t worker_count;
+    const struct chunk *chunk; /* of a kind that has them */
 };
 
 /* An item on its way to becoming an event. */
@@ -50,7 +51,7 @@ struct source {
 };
 
 extern const struct source node_source, driver_source, submission_source, actor_source, run_source,
-    attempt_source, task_source, profile_source;
+    attempt_source, task_source, profile_source, log_source;
 
 /* NULL for a type that we do not store, or a kind that travels inside another. */
 const struct source *source_of_type(int type);

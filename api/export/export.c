@@ -3,6 +3,7 @@
 #include "api/events/envelope.h"
 #include "api/events/export_event.h"
 #include "api/export/items.h"
+#include "api/export/logs.h"
 #include "api/query/parameters.h"
 #include "store/model/kinds.h"
 
@@ -50,6 +51,8 @@ bool export_narrow(struct export_options *options, const struct export_request *
 static bool is_wanted(const struct export_options *options, const struct kind *kind)
 {
     const bool is_usual = kind->exports == EXPORT_ALWAYS || options->history;
+    if (kind->exports == EXPORT_WITH_LOGS)
+        return options->logs || options->kinds & kind_bit(kind);
     if (options->run)
         return kind == &run_kind || kind == &attempt_kind;
     if (!source_of_kind(kind) || kind->is_bookkeeping || (kind->part_of && !is_usual))
@@ -59,6 +62,12 @@ static bool is_wanted(const struct export_options *options, const struct kind *k
     return is_usual;
 }
 
+static field_id link_to_run(const struct kind *kind)
+{
+    field_id link = FIELD_ID;
+    return kind_field(kind, "run_id", &link) ? link : FIELD_ID;
+}
+
 /* By id, which never changes, so each record comes once while writes go on. */
 static struct query page_query(const struct export *export, struct arena *arena)
 {
@@ -66,13 +75,21 @@ static struct query page_query(const struct export *export, struct arena *arena)
     const struct kind *kind = all_kinds[export->kind];
     struct query query = {.kind = kind};
     if (options->run)
-        query = query_children(options->run, kind, kind == &run_kind ? FIELD_ID : ATTEMPT_RUN_ID,
-                               arena);
+        query = query_children(options->run, kind, link_to_run(kind), arena);
     if (options->clusters.count)
         query_add(&query, options->clusters, arena);
     query.since = options->since;
     query.after = export->after;
     query.limit = kind == &attempt_kind ? RECORDS_PER_PAGE / 25 : RECORDS_PER_PAGE;
+    if (kind->has_chunks) {
+        query.limit = 1;
+        query.since = value_null();
+    }
+    if (kind->has_chunks && value_is_set(options->since))
+        query_add(&query,
+                  (struct filter){kind->last_heard_field, .comparison = IS_AT_LEAST,
+                                  .values = &options->since, .count = 1},
+                  arena);
     query.byte_limit = BYTES_PER_PAGE;
     query.with_history = true;
     return query;
@@ -145,11 +162,18 @@ bool export_step(struct export *export, struct buffer *out, struct error *err)
     SCOPED(arena) scratch = {0};
     SCOPED(mapping) mapping = {&scratch};
     for (size_t i = 0; i < page.count; i++) {
+        struct record *record = &page.records[i];
         arena_reset(&scratch);
         mapping_reset(&mapping);
-        if (!write_record(export, snapshot.db, &page.records[i], &mapping, out, err))
+        if (!(record->kind->has_chunks
+                  ? export_log_part(snapshot.db, record, &export->next_line, export->options.format,
+                                    &mapping, out, err)
+                  : write_record(export, snapshot.db, record, &mapping, out, err)))
             return false;
     }
+    if (page.count && export->next_line)
+        return true;
+    export->next_line = 0;
     arena_reset(&export->cursor_arena);
     export->after = cursor_copy(page.next, &export->cursor_arena);
     export->kind += !page.next;

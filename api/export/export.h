@@ -8,11 +8,12 @@
 
 struct export_options {
     enum event_format format;
-    bool history;           /* an event for each report, rather than for each record */
+    bool history; /* an event for each report, rather than for each record */
+    bool logs;
     kind_set kinds;         /* 0: all of them */
     struct filter clusters; /* no values: all of them */
     struct value since;
-    const struct record *run; /* only this run and its attempts */
+    const struct record *run; /* only this run, its attempts and its logs */
 };
 
 /* Borrows what the options point to. All zeroes but the first two members is its start. */
@@ -22,6 +23,7 @@ struct export
     struct export_options options;
     size_t kind; /* the one being written, as a position in all_kinds */
     const struct cursor *after;
+    int64_t next_line; /* of the log after the cursor */
     struct arena cursor_arena;
 };
 

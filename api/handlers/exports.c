@@ -21,7 +21,8 @@ static bool start(struct call *call, struct export_options options, struct error
 {
     enum reply_format format;
     if (!parse_format(call, FORMATS_OF_EVENTS, &format, err) ||
-        !parse_flag(call, "history", &options.history, err))
+        !parse_flag(call, "history", &options.history, err) ||
+        !parse_flag(call, "logs", &options.logs, err))
         return false;
     options.format = format == REPLY_PROTOBUF ? FORMAT_PROTOBUF : FORMAT_JSON;
 

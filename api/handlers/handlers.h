@@ -49,6 +49,11 @@ bool renew_lease(struct call *call, struct txn *txn, struct error *err);
 bool register_attempt(struct call *call, struct txn *txn, struct error *err);
 bool patch_attempt(struct call *call, struct txn *txn, struct error *err);
 
+/* logs.c */
+bool parse_lines(struct call *call, struct error *err);
+bool append_lines(struct call *call, struct txn *txn, struct error *err);
+bool get_log_text(struct call *call, struct error *err);
+
 /* changes.c */
 bool stream_changes(struct call *call, struct error *err);
 bool await_end(struct call *call, struct error *err);

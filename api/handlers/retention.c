@@ -23,15 +23,16 @@ static bool parse_duration(struct call *call, const char *name, int64_t *duratio
 bool parse_prune(struct call *call, struct error *err)
 {
     struct prune *prune = call->parsed = ARENA_NEW(&call->arena, struct prune, 1);
-    int64_t retain, retain_tasks;
-    if (!parse_duration(call, "retain", &retain, err) ||
-        !parse_duration(call, "retain_tasks", &retain_tasks, err))
+    struct retain retain;
+    if (!parse_duration(call, "retain", &retain.records, err) ||
+        !parse_duration(call, "retain_tasks", &retain.tasks, err) ||
+        !parse_duration(call, "retain_logs", &retain.logs, err))
         return false;
-    if (!retain && !retain_tasks)
+    if (!retain_shortest(retain))
         return error_invalid(err, "say what to keep, as in ?retain=90d or ?retain_tasks=7d");
     return parse_flag(call, "dry_run", &prune->is_dry_run, err) &&
-           (prune_plan(prune, retain, retain_tasks, store_now(call->api->store), err) ||
-            error_wrap(err, "retain_tasks: "));
+           (prune_plan(prune, retain, store_now(call->api->store), err) ||
+            error_wrap(err, "retain_"));
 }
 
 bool run_prune(struct call *call, struct txn *txn, struct error *err)

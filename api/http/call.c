@@ -12,6 +12,8 @@ void call_fail(struct call *call, const struct error *err)
     cors_add_headers(call);
     if (err->kind == ERROR_BUSY)
         call_add_header(call, "Retry-After", "1");
+    if (err->kind == ERROR_OUT_OF_RANGE)
+        call_add_header(call, "Content-Range", call->unsatisfied_range);
     if (err->kind == ERROR_UNAUTHORIZED)
         call_add_header(call, "WWW-Authenticate",
                         call->route && call->route->asks_for_password

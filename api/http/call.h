@@ -55,6 +55,7 @@ struct call {
     struct buffer inflated_body;
     size_t budget_share;
     bool has_stored_part;
+    const char *unsatisfied_range; /* the Content-Range of an ERROR_OUT_OF_RANGE */
 };
 
 /* Runs a routed call, on a thread that suits its lane. */

@@ -75,6 +75,8 @@ static void gzip_response(struct call *call)
 static bool is_worth_compressing(const struct response *response)
 {
     static const char *const exceptions[] = {"text/event-stream", "image/png", "font/"};
+    if (response->status == 206)
+        return false; /* its range is of the plain bytes */
     for (size_t i = 0; i < COUNT(exceptions); i++)
         if (text_starts_with(response->content_type, exceptions[i]))
             return false;

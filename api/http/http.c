@@ -120,6 +120,7 @@ void response_set_problem(struct response *response, const struct error *err)
         [ERROR_EXPIRED] = {410, "Gone"},
         [ERROR_TOO_LARGE] = {413, "Content Too Large"},
         [ERROR_UNSUPPORTED] = {415, "Unsupported Media Type"},
+        [ERROR_OUT_OF_RANGE] = {416, "Range Not Satisfiable"},
         [ERROR_BUSY] = {503, "Service Unavailable"},
         [ERROR_TOO_SLOW] = {503, "Service Unavailable"},
         [ERROR_FULL] = {507, "Insufficient Storage"},

@@ -50,3 +50,61 @@ CREATE TABLE trimmed_changes (
 INSERT INTO trimmed_changes (kind, cluster, serial)
 SELECT '', key, (SELECT min(serial) - 1 FROM changes) FROM cluster_keys
 WHERE (SELECT min(serial) FROM changes) > 1;
+
+CREATE TABLE logs (
+    serial BIGINT PRIMARY KEY, phase BIGINT NOT NULL, sort_time BIGINT NOT NULL,
+    id TEXT COLLATE "C" NOT NULL, cluster BIGINT NOT NULL, status TEXT COLLATE "C",
+    start_time BIGINT, end_time BIGINT,
+    inferred TEXT COLLATE "C", reported_status TEXT COLLATE "C", evidence TEXT COLLATE "C",
+    file TEXT COLLATE "C",
+    source TEXT COLLATE "C",
+    stream TEXT COLLATE "C",
+    node_id TEXT COLLATE "C",
+    job_id TEXT COLLATE "C",
+    run_id TEXT COLLATE "C",
+    attempt_id TEXT COLLATE "C",
+    world_rank BIGINT,
+    actor_id TEXT COLLATE "C",
+    worker_id TEXT COLLATE "C",
+    pid BIGINT,
+    last_write_time BIGINT,
+    bookmark TEXT COLLATE "C",
+    size BIGINT,
+    line_count BIGINT,
+    dropped_bytes BIGINT,
+    text_bytes BIGINT,
+    stored_bytes BIGINT,
+    small_chunks BIGINT,
+    ends_open BIGINT,
+    history BYTEA NOT NULL
+);
+CREATE UNIQUE INDEX logs_by_id ON logs (id, cluster);
+CREATE INDEX logs_by_time ON logs (sort_time, id DESC);
+CREATE INDEX logs_by_cluster ON logs (cluster, sort_time);
+CREATE INDEX logs_by_node_id ON logs (substr(node_id, 1, 8), sort_time);
+CREATE INDEX logs_by_job_id ON logs (job_id, cluster, sort_time);
+CREATE INDEX logs_by_run_id ON logs (run_id, world_rank);
+CREATE INDEX logs_by_attempt_id ON logs (attempt_id, world_rank);
+CREATE INDEX logs_by_actor_id ON logs (substr(actor_id, 1, 8));
+CREATE INDEX logs_by_worker_id ON logs (substr(worker_id, 1, 8));
+CREATE INDEX logs_to_compact ON logs (small_chunks) WHERE small_chunks > 1;
+
+CREATE TABLE chunks (
+    owner TEXT COLLATE "C" NOT NULL,
+    cluster BIGINT NOT NULL,
+    position BIGINT NOT NULL,
+    count BIGINT NOT NULL,
+    type BIGINT NOT NULL,
+    source_offset BIGINT NOT NULL,
+    source_size BIGINT NOT NULL,
+    size BIGINT NOT NULL,
+    dropped_bytes BIGINT NOT NULL,
+    stored_bytes BIGINT NOT NULL,
+    first_time BIGINT NOT NULL,
+    last_time BIGINT NOT NULL,
+    filter BYTEA NOT NULL,
+    marks BYTEA NOT NULL,
+    data BYTEA NOT NULL
+);
+CREATE UNIQUE INDEX chunks_by_owner ON chunks (owner, cluster, position);
+ALTER TABLE chunks ALTER filter SET STORAGE EXTERNAL, ALTER data SET STORAGE EXTERNAL;

@@ -54,3 +54,61 @@ CREATE TABLE trimmed_changes (
 INSERT INTO trimmed_changes (kind, cluster, serial)
 SELECT '', key, (SELECT min(serial) - 1 FROM changes) FROM cluster_keys
 WHERE (SELECT min(serial) FROM changes) > 1;
+
+CREATE TABLE logs (
+    serial INTEGER PRIMARY KEY, phase INTEGER NOT NULL, sort_time INTEGER NOT NULL,
+    id TEXT NOT NULL, cluster INTEGER NOT NULL, status TEXT,
+    start_time INTEGER, end_time INTEGER,
+    inferred TEXT, reported_status TEXT, evidence TEXT,
+    file TEXT,
+    source TEXT,
+    stream TEXT,
+    node_id TEXT,
+    job_id TEXT,
+    run_id TEXT,
+    attempt_id TEXT,
+    world_rank INTEGER,
+    actor_id TEXT,
+    worker_id TEXT,
+    pid INTEGER,
+    last_write_time INTEGER,
+    bookmark TEXT,
+    size INTEGER,
+    line_count INTEGER,
+    dropped_bytes INTEGER,
+    text_bytes INTEGER,
+    stored_bytes INTEGER,
+    small_chunks INTEGER,
+    ends_open INTEGER,
+    history BLOB NOT NULL
+) STRICT;
+CREATE UNIQUE INDEX logs_by_id ON logs (id, cluster);
+CREATE INDEX logs_by_time ON logs (sort_time, id DESC);
+CREATE INDEX logs_by_cluster ON logs (cluster, sort_time);
+CREATE INDEX logs_by_node_id ON logs (substr(node_id, 1, 8), sort_time);
+CREATE INDEX logs_by_job_id ON logs (job_id, cluster, sort_time);
+CREATE INDEX logs_by_run_id ON logs (run_id, world_rank);
+CREATE INDEX logs_by_attempt_id ON logs (attempt_id, world_rank);
+CREATE INDEX logs_by_actor_id ON logs (substr(actor_id, 1, 8));
+CREATE INDEX logs_by_worker_id ON logs (substr(worker_id, 1, 8));
+CREATE INDEX logs_to_compact ON logs (small_chunks) WHERE small_chunks > 1;
+
+-- See store/chunks/chunks.h. The large columns are last, so that the others are read without them.
+CREATE TABLE chunks (
+    owner TEXT NOT NULL,
+    cluster INTEGER NOT NULL,
+    position INTEGER NOT NULL,
+    count INTEGER NOT NULL,
+    type INTEGER NOT NULL,
+    source_offset INTEGER NOT NULL,
+    source_size INTEGER NOT NULL,
+    size INTEGER NOT NULL,
+    dropped_bytes INTEGER NOT NULL,
+    stored_bytes INTEGER NOT NULL,
+    first_time INTEGER NOT NULL,
+    last_time INTEGER NOT NULL,
+    filter BLOB NOT NULL,
+    marks BLOB NOT NULL,
+    data BLOB NOT NULL
+) STRICT;
+CREATE UNIQUE INDEX chunks_by_owner ON chunks (owner, cluster, position);

@@ -311,8 +311,8 @@ const struct command import_command = {
     .name = "import",
     .summary = "Store the events in files, folders or stdin",
     .operands = "PATH...",
-    .options =
-        "db server cluster name ended grace lost-after keep-env write-token-file tls-ca log-level ",
+    .options = "db server cluster name ended grace lost-after max-log keep-env write-token-file "
+               "tls-ca log-level ",
     .examples = "  runledger import --name prod /tmp/ray/session_latest\n"
                 "  runledger import --server http://localhost:8270 --ended kuberay-archive/\n"
                 "  zcat events.jsonl.gz | runledger import --cluster session_2026-01-31_7 -\n",

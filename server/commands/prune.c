@@ -14,6 +14,9 @@ static bool ask_server(const struct options *options, struct buffer *out, struct
         {"retain", arena_printf(&arena, "%" PRId64 "ms", options->retain / MILLISECOND)},
         {"retain_tasks",
          arena_printf(&arena, "%" PRId64 "ms", options->retain_tasks / MILLISECOND)},
+        {"retain_logs", options->retain_logs ? arena_printf(&arena, "%" PRId64 "ms",
+                                                            options->retain_logs / MILLISECOND)
+                                             : NULL},
         {"dry_run", options->dry_run ? "true" : NULL},
     };
     const struct client_request request = {"/api/v1/prune", SLICE(parameters),
@@ -52,13 +55,14 @@ static int run(const struct options *options)
 {
     struct error err;
     struct prune prune = {.is_dry_run = options->dry_run};
-    if (!options->retain && !options->retain_tasks) {
+    const struct retain retain = {options->retain, options->retain_tasks, options->retain_logs};
+    if (!retain_shortest(retain)) {
         error_format(&err, ERROR_INVALID,
                      "say what to keep, as in --retain 90d or --retain-tasks 7d");
         return command_misused("prune", &err);
     }
-    if (!prune_plan(&prune, options->retain, options->retain_tasks, time_now(), &err)) {
-        error_prepend(&err, "--retain-tasks: ");
+    if (!prune_plan(&prune, retain, time_now(), &err)) {
+        error_prepend(&err, "--retain-");
         return command_misused("prune", &err);
     }
     SCOPED(buffer) out = {0};
@@ -72,8 +76,8 @@ static int run(const struct options *options)
 const struct command prune_command = {
     .name = "prune",
     .summary = "Remove what ended long ago",
-    .options =
-        "db server retain retain-tasks dry-run grace lost-after write-token-file tls-ca log-level ",
+    .options = "db server retain retain-tasks retain-logs dry-run grace lost-after "
+               "write-token-file tls-ca log-level ",
     .examples = "  runledger prune --retain 90d --retain-tasks 7d --dry-run\n"
                 "  runledger prune --server http://localhost:8270 --retain-tasks 7d\n",
     .run = run,

@@ -4,6 +4,7 @@
 
 #include "api/json/stored_secrets.h"
 #include "api/metrics/request_times.h"
+#include "server/background/compaction.h"
 #include "server/background/retention.h"
 #include "server/commands/command.h"
 #include "server/config/credentials.h"
@@ -32,6 +33,7 @@ struct service {
     struct http_options http;
     struct listener listener;
     struct retention retention;
+    struct periodic compaction;
     struct arena arena;
 };
 
@@ -139,8 +141,9 @@ static bool serve_until_signal(const struct options *options, struct service *se
     struct http_server *server;
     if (!http_server_start(&server, service->listener.socket, &api, &service->http, err))
         return false;
-    const bool ok =
-        feeds_start(feeds, store, err) && retention_start(&service->retention, store, err);
+    const bool ok = feeds_start(feeds, store, err) &&
+                    retention_start(&service->retention, store, err) &&
+                    compaction_start(&service->compaction, store, err);
     if (ok) {
         log_info("listening on %s://%s%s", service->http.key ? "https" : "http",
                  service->listener.address, api.base_path ? api.base_path : "");
@@ -148,7 +151,8 @@ static bool serve_until_signal(const struct options *options, struct service *se
     }
     /* What is left in the files is read from its bookmark next time. */
     feeds_stop(feeds, 0);
-    retention_stop(&service->retention);
+    periodic_stop(&service->retention.thread);
+    periodic_stop(&service->compaction);
     http_server_stop(server);
     return ok;
 }
@@ -162,7 +166,9 @@ static int serve(const struct options *options)
     if (!feeds_configure(&feeds, options, &err) || !service_open(&service, options, &err))
         return err.kind == ERROR_INVALID ? command_misused("serve", &err) : command_fail(&err);
 
-    const struct store_options settings = {options->db, .grace = options->grace,
+    const struct store_options settings = {options->db,
+                                           .grace = options->grace,
+                                           .max_log = options->max_log,
                                            .lost_after = options->lost_after,
                                            .query_timeout = options->query_timeout,
                                            .scrubber = secrets_scrubber(&service.api.kept_env)};
@@ -183,7 +189,7 @@ const struct command serve_command = {
     .summary = "Serve the API, and record live clusters",
     .options = "db listen follow poll poll-interval poll-token-file ray-ui metrics-window grace "
                "lost-after max-body max-queue max-connections client-timeout query-timeout "
-               "retain retain-tasks "
+               "retain retain-tasks retain-logs max-log "
                "base-path read-token-file write-token-file no-auth allow-host cors-origin tls-cert "
                "tls-key "
                "keep-env log-level ",

@@ -24,8 +24,8 @@ struct options {
     struct texts cors_origin, allow_host;
     int64_t max_connections, max_queue, client_timeout, query_timeout;
     bool no_auth;
-    int64_t retain, retain_tasks;
-    bool ended, history, dry_run;
+    int64_t retain, retain_tasks, retain_logs, max_log;
+    bool ended, history, with_logs, dry_run;
     struct texts follow, poll, poll_tokens, keep_env;
     struct texts paths;
 };

@@ -6,12 +6,15 @@
 
 #include "api/events/decoder.h"
 #include "api/http/http.h"
+#include "store/chunks/log_piece.h"
 #include "store/store.h"
 
 struct sink;
 
 struct sink_type {
     bool (*add)(struct sink *sink, const struct frame *frame, struct error *err);
+    bool (*add_log_text)(struct sink *sink, const struct report *log, int64_t offset,
+                         const struct log_text *text, struct error *err);
     bool (*flush)(struct sink *sink, struct error *err);
     bool (*end_cluster)(struct sink *sink, const char *cluster, struct error *err);
     bool (*get)(struct sink *sink, const char *path, const struct pair *parameters, size_t count,
@@ -47,6 +50,14 @@ void sink_close(struct sink *sink);
 static inline bool sink_add(struct sink *sink, const struct frame *frame, struct error *err)
 {
     return sink->type->add(sink, frame, err);
+}
+
+/* As batch_add_log_text(), with an offset that is not LOG_AT_END. It borrows nothing afterwards.
+ * Secrets are masked before the text leaves this process. */
+static inline bool sink_add_log_text(struct sink *sink, const struct report *log, int64_t offset,
+                                     const struct log_text *text, struct error *err)
+{
+    return sink->type->add_log_text(sink, log, offset, text, err);
 }
 
 /* Returns once all that was added is durable. */

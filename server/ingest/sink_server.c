@@ -2,6 +2,8 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
+#include "api/events/envelope.h"
+#include "api/events/export_event.h"
 #include "api/json/json.h"
 #include "server/client/client.h"
 #include "server/ingest/sink.h"
@@ -179,6 +181,25 @@ static bool add(struct sink *sink, const struct frame *frame, struct error *err)
            flush(sink, err);
 }
 
+static bool add_log_text(struct sink *sink, const struct report *log, int64_t offset,
+                         const struct log_text *text, struct error *err)
+{
+    SCOPED(batch) batch = {0};
+    SCOPED(mapping) mapping = {&batch.arena};
+    batch_add_log_text(&batch, *log, offset, text);
+    for (const struct log_piece *piece = batch.pieces; piece < batch.pieces + batch.piece_count;
+         piece++) {
+        const struct export_item item = {piece->log, .chunk = &piece->chunk};
+        SCOPED(buffer) event = {0};
+        envelope_to_json(&mapping, DIALECT_RAY, export_event_write(&item, 0, &mapping), &event);
+        if (!add(sink,
+                 &(struct frame){.format = FORMAT_JSON, .bytes = event.data, .size = event.size},
+                 err))
+            return false;
+    }
+    return true;
+}
+
 static bool end_cluster(struct sink *sink, const char *cluster, struct error *err)
 {
     SCOPED(buffer) path = {0};
@@ -213,7 +234,7 @@ static void close_sink(struct sink *sink)
 bool sink_to_server(struct sink **sink, const struct options *options, const atomic_bool *give_up,
                     struct error *err)
 {
-    static const struct sink_type type = {add, flush, end_cluster, get, close_sink};
+    static const struct sink_type type = {add, add_log_text, flush, end_cluster, get, close_sink};
     struct server_sink *self = heap_alloc(sizeof *self);
     self->sink.type = &type;
     *sink = &self->sink;

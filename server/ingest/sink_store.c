@@ -43,6 +43,18 @@ static bool add(struct sink *sink, const struct frame *frame, struct error *err)
     return self->filling.arena.size < BATCH_BYTES || hand_over(self, err);
 }
 
+static bool add_log_text(struct sink *sink, const struct report *log, int64_t offset,
+                         const struct log_text *text, struct error *err)
+{
+    struct store_sink *self = (struct store_sink *)sink;
+    struct arena *arena = &self->filling.arena;
+    struct report own = report_like(log, arena);
+    for (field_id i = 0; i < log->kind->field_count; i++)
+        own.values[i] = value_copy(arena, log->values[i]);
+    batch_add_log_text(&self->filling, own, offset, text);
+    return arena->size < BATCH_BYTES || hand_over(self, err);
+}
+
 static bool flush(struct sink *sink, struct error *err)
 {
     struct store_sink *self = (struct store_sink *)sink;
@@ -93,7 +105,7 @@ static void close_sink(struct sink *sink)
 
 struct sink *sink_to_store(struct store *store, bool is_bulk)
 {
-    static const struct sink_type type = {add, flush, end_cluster, get, close_sink};
+    static const struct sink_type type = {add, add_log_text, flush, end_cluster, get, close_sink};
     struct store_sink *self = heap_alloc(sizeof *self);
     self->sink.type = &type;
     self->sink.lost_after = store_lost_after(store);

@@ -1,5 +1,6 @@
 #include "store/admin/check.h"
 
+#include "store/admin/check_logs.h"
 #include "store/admin/older.h"
 #include "store/model/kinds.h"
 #include "store/query/query.h"
@@ -47,7 +48,8 @@ static void count(void *context, const struct record *record, struct arena *scra
     struct error damage;
     struct record whole = *record;
     if (!row_check_whole(record, &damage) ||
-        !earlier_reports_restore(recount->db, &whole, scratch, &damage))
+        !earlier_reports_restore(recount->db, &whole, scratch, &damage) ||
+        (record->kind == &log_kind && !check_log(recount->db, record, &damage)))
         recount->tell(recount->context, damage.message);
     counters_replace(&recount->counters, *key_of(recount, record->values[FIELD_CLUSTER]), NULL,
                      record);
@@ -81,5 +83,6 @@ bool check_database(const char *location, const struct scrubber *scrubber, fault
                          count, &recount, err))
             return false;
     *records = recount.records;
-    return counters_compare(&recount.counters, recount.db, tell, context, err);
+    return check_chunks_have_owners(recount.db, tell, context, err) &&
+           counters_compare(&recount.counters, recount.db, tell, context, err);
 }

@@ -21,6 +21,7 @@ size_t copy_tables(struct table **tables, struct arena *arena)
         {"reviews", "kind, cluster, id"},
         {"changes", "serial"},
         {"earlier_reports", "serial"},
+        {"chunks", "owner, cluster, position"},
         {"sweeps", "kind, cluster, link, evidence"},
         {"trimmed_changes", "kind, cluster"},
     };

@@ -17,6 +17,7 @@ enum error_kind {
     ERROR_EXPIRED,
     ERROR_TOO_LARGE,
     ERROR_UNSUPPORTED,
+    ERROR_OUT_OF_RANGE,
     ERROR_BUSY,
     ERROR_TOO_SLOW, /* unlike ERROR_BUSY, asking the same again is unlikely to help */
     ERROR_FULL,

@@ -128,12 +128,13 @@ enum keeping {
 enum lifetime {
     LIVES_AS_RECORD,  /* once it has ended, and is older than --retain */
     LIVES_AS_TASK,    /* the same, by --retain-tasks */
+    LIVES_AS_LOG,     /* once its last write is older than --retain-logs, unless its run is open */
     LIVES_AS_CLUSTER, /* it has no end of its own, and goes when its cluster does */
     LIVES_APART, /* by when we received it; it may have no cluster, and proves nothing of one */
 };
 
 /* Which exports have it, unless they ask for it by name. */
-enum exporting { EXPORT_ALWAYS, EXPORT_WITH_HISTORY };
+enum exporting { EXPORT_ALWAYS, EXPORT_WITH_HISTORY, EXPORT_WITH_LOGS };
 
 struct record;
 struct rule;
@@ -157,6 +158,7 @@ struct kind {
     bool groups_by_cluster; /* by default, although it has a group_field */
     bool has_span_indexes;  /* on the open records, and on how long the others lasted */
     bool has_status_index;
+    bool has_chunks;       /* in store/chunks/, which go when it does */
     bool is_numerous;      /* so a change wakes those who wait for the kind, and not for one id */
     bool mirrors_a_list;   /* each poll replaces them all, so their changes are not logged */
     bool ends_by_silence;  /* see store/write/silence.h */

@@ -8,6 +8,7 @@
 #include "store/model/kinds/drivers.h"
 #include "store/model/kinds/feeds.h"
 #include "store/model/kinds/jobs.h"
+#include "store/model/kinds/logs.h"
 #include "store/model/kinds/nodes.h"
 #include "store/model/kinds/objects.h"
 #include "store/model/kinds/placement_groups.h"

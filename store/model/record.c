@@ -287,7 +287,7 @@ struct value record_duration(const struct record *record, int64_t now)
     const struct value start = record->values[FIELD_START_TIME];
     const struct value end =
         record->phase == PHASE_OPEN ? value_int(now) : record->values[FIELD_END_TIME];
-    if (!value_is_set(start) || !value_is_set(end))
+    if (!value_is_set(start) || !value_is_set(end) || record->kind->has_chunks)
         return value_null();
     return value_real((double)MAX(end.integer - start.integer, 0) / (double)SECOND);
 }

@@ -18,6 +18,20 @@ struct report report_like(const struct report *other, struct arena *arena)
                       other->time, arena);
 }
 
+/* An id with a stem is as long as that link allows. */
+bool report_check_sizes(const struct report *report, struct error *err)
+{
+    const struct kind *kind = report->kind;
+    for (field_id i = 0; i < kind->field_count; i++) {
+        const bool is_id = i == FIELD_ID && !kind->stem_field && !kind->is_bookkeeping;
+        const size_t limit = is_id ? MAX_ID_SIZE : field_size_limit(&kind->fields[i]);
+        if (report->values[i].size > limit)
+            return error_invalid(err, "the %s's %s is longer than the limit of %zu bytes",
+                                 kind->singular, kind->fields[i].name, limit);
+    }
+    return true;
+}
+
 bool report_equal(const struct report *a, const struct report *b)
 {
     if (!a || !b)

@@ -1,6 +1,7 @@
 /* A report is one statement about one record. Every feed is decoded into reports. */
 #pragma once
 
+#include "store/base/error.h"
 #include "store/model/kind.h"
 
 /* These numbers are stored. */
@@ -36,6 +37,9 @@ struct report report_new(const struct kind *kind, const char *cluster, const cha
 /* An empty report on the same record, at the same time. */
 struct report report_like(const struct report *other, struct arena *arena);
 
+/* Fails, naming the field, if a value is longer than its column's index allows. */
+bool report_check_sizes(const struct report *report, struct error *err);
+
 bool report_equal(const struct report *a, const struct report *b);
 
 /* Ray's files give whole seconds. This is the latest instant that such a time can stand for. */
@@ -55,6 +59,8 @@ struct batch {
     struct arena arena;
     struct report *reports;
     size_t count;
+    struct log_piece *pieces; /* see store/chunks/log_piece.h; they are stored after the reports */
+    size_t piece_count;
     int64_t accepted, rejected, expired; /* events, for the metrics */
 };
 

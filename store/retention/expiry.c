@@ -11,6 +11,8 @@ enum { WORKERS_LOOKED_AT = 100 };
 
 int64_t cutoff_for(struct cutoffs cutoffs, const struct kind *kind)
 {
+    if (kind->lifetime == LIVES_AS_LOG)
+        return cutoffs.logs;
     return kind->lifetime == LIVES_AS_TASK ? cutoffs.tasks : cutoffs.records;
 }
 
@@ -99,6 +101,21 @@ static bool is_spent_with_its_owners(struct expiry *expiry, const struct record 
     return true;
 }
 
+/* A run that hangs writes nothing, and its log is then wanted most. */
+static bool judge_log(struct expiry *expiry, const struct record *log, bool *may_go,
+                      struct error *err)
+{
+    const char *run_id = record_text(log, LOG_RUN_ID);
+    const struct record *run = NULL;
+    *may_go = has_expired(expiry->cutoffs, log);
+    if (*may_go && run_id &&
+        !select_even_if_damaged(expiry->db, &run_kind, record_cluster(log), run_id, &run,
+                                expiry->arena, err))
+        return false;
+    *may_go &= !run || run->phase != PHASE_OPEN;
+    return true;
+}
+
 /* The cause of an attempt's failure is worked out again from its workers' actors and nodes. */
 bool expiry_judge(struct expiry *expiry, const struct record *record, bool *may_go,
                   struct error *err)
@@ -108,6 +125,8 @@ bool expiry_judge(struct expiry *expiry, const struct record *record, bool *may_
         *may_go = has_expired(expiry->cutoffs, record);
         return true;
     }
+    if (record->kind->lifetime == LIVES_AS_LOG)
+        return judge_log(expiry, record, may_go, err);
     if (!is_spent_with_its_owners(expiry, record, may_go, err))
         return false;
     if (!*may_go || !record->kind->worker_link)

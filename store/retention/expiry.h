@@ -6,7 +6,7 @@
 
 /* What was last heard of before these times is old; 0 keeps everything. */
 struct cutoffs {
-    int64_t records, tasks;
+    int64_t records, tasks, logs;
     int64_t now;
 };
 

@@ -7,9 +7,15 @@
 
 #include "store/model/age.h"
 #include "store/query/query.h"
+#include "store/write/log_removal.h"
 #include "store/write/txn_private.h"
 
-enum { ROWS_PER_STEP = 400, COST_OF_A_QUERY = 4, MAX_WALKS = 3 };
+enum {
+    ROWS_PER_STEP = 400,
+    COST_OF_A_QUERY = 4,
+    BYTES_AS_COSTLY_AS_A_ROW = 32 << 10,
+    MAX_WALKS = 3
+};
 
 struct step {
     const struct prune *prune;
@@ -95,7 +101,25 @@ static bool read_page(struct step *step, const struct kind *kind, struct page *p
     return true;
 }
 
-/* Takes one page, and says whether that was the kind's last. */
+static void note_place(struct prune_progress *at, int64_t time, const char *id)
+{
+    at->after_time = time;
+    snprintf(at->after_id, sizeof at->after_id, "%s", id);
+}
+
+/* Says whether the record itself may go now. If not, the step has done enough. */
+static bool remove_chunks(struct step *step, const struct record *record, bool *is_ready,
+                          struct error *err)
+{
+    *is_ready = true;
+    if (!step->txn || !record->kind->has_chunks)
+        return true;
+    step->budget -=
+        MIN(record->values[LOG_STORED_BYTES].integer / BYTES_AS_COSTLY_AS_A_ROW, ROWS_PER_STEP);
+    return log_prepare_removal(&step->txn->set, record, !step->prune->cluster, is_ready, err);
+}
+
+/* Takes one page, or as much as the budget allows, and says whether that was the kind's last. */
 static bool walk_kind(struct step *step, const struct kind *kind, bool *is_finished,
                       struct error *err)
 {
@@ -104,19 +128,30 @@ static bool walk_kind(struct step *step, const struct kind *kind, bool *is_finis
     struct page page;
     if (!read_page(step, kind, &page, err))
         return false;
-    for (size_t i = 0; i < page.count; i++) {
-        const struct record *record = &page.records[i];
+    size_t done = 0;
+    for (; done < page.count && (!done || step->budget > -ROWS_PER_STEP); done++) {
+        const struct record *record = &page.records[done];
         int64_t *mark = watermark_for(&marks, kind);
-        bool goes;
-        if (!may_go(step, record, &goes, err) || (goes && !remove_record(step, record, err)))
+        bool goes, is_ready = true;
+        if (!may_go(step, record, &goes, err) ||
+            (goes && !remove_chunks(step, record, &is_ready, err)))
             return false;
-        if (goes && holds_cluster(kind))
+        if (!is_ready) {
+            step->budget = 0;
+            break;
+        }
+        if (goes && !remove_record(step, record, err))
+            return false;
+        /* Logs have a time of their own, which says nothing of the records. */
+        if (goes && holds_cluster(kind) &&
+            (!kind->has_chunks || step->prune->cluster || at->cluster_has_expired))
             *mark = MAX(*mark, record_last_heard(record, step->prune->cutoffs.now));
         at->keeps_some |= !goes;
+        note_place(at, record->sort_time, record_id(record));
     }
-    *is_finished = !page.next;
-    at->after_time = page.next ? page.next->place.integer : 0;
-    snprintf(at->after_id, sizeof at->after_id, "%s", page.next ? page.next->id : "");
+    *is_finished = !page.next && done == page.count;
+    if (*is_finished)
+        note_place(at, 0, "");
     return raise_marks(step, marks, err);
 }
 
@@ -141,7 +176,7 @@ static bool next_cluster(struct step *step, struct error *err)
     enter(at, PRUNE_DONE);
     SCOPED(stmt) row = stmt_start(step->db, sql,
                                   ARGS(value_text(arena_string(&step->arena, at->cluster)),
-                                       value_int(MAX(cutoffs->records, cutoffs->tasks))));
+                                       value_int(MAX(cutoffs->logs, cutoffs->tasks))));
     if (stmt_next(&row)) {
         snprintf(at->cluster, sizeof at->cluster, "%s", stmt_value(&row, 0).text);
         at->is_gone = !value_is_set(stmt_value(&row, 1));
@@ -250,15 +285,30 @@ static bool take_step(struct prune *prune, struct db *db, struct txn *txn, struc
     return true;
 }
 
-bool prune_plan(struct prune *prune, int64_t retain, int64_t retain_tasks, int64_t now,
-                struct error *err)
+static int64_t shorter(int64_t a, int64_t b)
 {
-    if (retain && retain_tasks > retain)
-        return error_invalid(err, "tasks cannot be retained for longer than their jobs");
-    retain_tasks = retain_tasks ? retain_tasks : retain;
-    prune->cutoffs.now = now;
-    prune->cutoffs.records = retain ? MAX(now - retain, 1) : 0;
-    prune->cutoffs.tasks = retain_tasks ? MAX(now - retain_tasks, 1) : 0;
+    return a && b ? MIN(a, b) : a + b;
+}
+
+int64_t retain_shortest(struct retain retain)
+{
+    return shorter(retain.records, shorter(retain.tasks, retain.logs));
+}
+
+static int64_t cutoff(int64_t retain, int64_t now)
+{
+    return retain ? MAX(now - retain, 1) : 0;
+}
+
+bool prune_plan(struct prune *prune, struct retain retain, int64_t now, struct error *err)
+{
+    if (retain.records && retain.tasks > retain.records)
+        return error_invalid(err, "tasks: tasks cannot be retained for longer than their jobs");
+    if (retain.records && retain.logs > retain.records)
+        return error_invalid(err, "logs: logs cannot be retained for longer than their runs");
+    prune->cutoffs = (struct cutoffs){cutoff(retain.records, now),
+                                      cutoff(shorter(retain.tasks, retain.records), now),
+                                      cutoff(shorter(retain.logs, retain.records), now), now};
     return true;
 }
 

@@ -38,9 +38,17 @@ struct prune {
     struct prune_progress progress, before_step;
 };
 
-/* From how long to keep records and tasks; 0 is for ever, and for tasks as long as the rest. */
-bool prune_plan(struct prune *prune, int64_t retain, int64_t retain_tasks, int64_t now,
-                struct error *err);
+/* How long to keep what has ended. 0 is for ever, and for the last two as long as `records`. */
+struct retain {
+    int64_t records, tasks, logs;
+};
+
+/* 0 if everything is kept. */
+int64_t retain_shortest(struct retain retain);
+
+/* An error starts with "tasks: " or "logs: ", for the caller to complete as the name of a setting.
+ */
+bool prune_plan(struct prune *prune, struct retain retain, int64_t now, struct error *err);
 
 /* A write_function that goes on, a transaction at a time, until the prune is done. */
 bool prune_write(void *prune, struct txn *txn, struct error *err);

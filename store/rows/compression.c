@@ -4,7 +4,9 @@
 #include <stdlib.h>
 #include <zstd.h>
 
-enum { LEVEL = 1, SMALLEST_COMPRESSED = 48, LARGEST_TEXT = 1 << 30 };
+#include "store/base/buffer.h"
+
+enum { LEVEL = 1, FRAME_LEVEL = 3, SMALLEST_COMPRESSED = 48, LARGEST_TEXT = 1 << 30 };
 
 /* A value is too short to repeat itself, so it is compressed against what Ray always says. This is
  * part of the stored format: a change to any byte makes existing databases unreadable. */
@@ -113,4 +115,27 @@ bool value_decompress(struct value *value, struct arena *arena)
     *value = (struct value){VALUE_TEXT, (uint32_t)size, .text = text};
     return ZSTD_decompress_usingDDict(context, text, size, stored.text, stored.size,
                                       decompression_dictionary) == size;
+}
+
+struct value frame_compress(const char *bytes, size_t size, struct arena *arena)
+{
+    ZSTD_CCtx *context = thread_contexts()->compression;
+    ZSTD_CCtx_setParameter(context, ZSTD_c_compressionLevel, FRAME_LEVEL);
+    ZSTD_CCtx_setParameter(context, ZSTD_c_checksumFlag, true);
+    SCOPED(buffer) frame = {0};
+    const size_t room = ZSTD_compressBound(size);
+    frame.size = ZSTD_compress2(context, buffer_reserve(&frame, room), room, bytes, size);
+    heap_check(ZSTD_isError(frame.size) ? NULL : frame.data); /* nothing else can fail it */
+    return value_bytes(arena_copy(arena, frame.data, frame.size), frame.size);
+}
+
+struct value frame_decompress(struct value frame, size_t limit, struct arena *arena)
+{
+    const unsigned long long size = ZSTD_getFrameContentSize(frame.text, frame.size);
+    if (size > limit) /* as its errors are */
+        return value_null();
+    char *bytes = arena_alloc(arena, size + 1);
+    const size_t given =
+        ZSTD_decompressDCtx(thread_contexts()->decompression, bytes, size, frame.text, frame.size);
+    return given == size ? value_bytes(bytes, size) : value_null();
 }

@@ -2,6 +2,7 @@
 #include "store/model/inference.h"
 #include "store/model/kinds.h"
 #include "store/query/query.h"
+#include "store/write/log_append.h"
 #include "store/write/sweeps.h"
 #include "store/write/txn_private.h"
 
@@ -214,6 +215,23 @@ static bool report_unless_expired(struct txn *txn, const struct report *report, 
     return is_expired || txn_report(txn, report, err);
 }
 
+/* A log shows that its cluster exists, but not when that was in use. */
+static bool append_unless_expired(struct txn *txn, const struct log_piece *piece, int64_t *expired,
+                                  struct error *err)
+{
+    struct report cluster = cluster_activity(piece->log.values[FIELD_CLUSTER].text, piece->log.time,
+                                             0, &txn->set.arena);
+    cluster.values[FIELD_START_TIME] = cluster.values[CLUSTER_LAST_EVENT_TIME] = value_null();
+    bool is_expired;
+    if (!watermarks_judge(&txn->watermarks, &txn->set, &piece->log, &is_expired, err))
+        return false;
+    *expired += is_expired && piece->log.leads_event;
+    if (is_expired)
+        return true;
+    change_mask_add_kind(&txn->changed, &log_kind);
+    return log_append(&txn->set, piece, txn->max_log, err) && report_on_cluster(txn, &cluster, err);
+}
+
 bool txn_report_batch(struct txn *txn, struct batch *batch, struct error *err)
 {
     batch->expired = 0;
@@ -225,6 +243,10 @@ bool txn_report_batch(struct txn *txn, struct batch *batch, struct error *err)
             (txn->set.arena.size > MAX_WORKSET_BYTES && !flush(txn, err)))
             return false;
     }
+    for (size_t i = 0; i < batch->piece_count; i++)
+        if (!append_unless_expired(txn, &batch->pieces[i], &batch->expired, err) ||
+            (txn->set.arena.size > MAX_WORKSET_BYTES && !flush(txn, err)))
+            return false;
     txn->accepted += batch->accepted;
     txn->rejected += batch->rejected;
     txn->expired += batch->expired;

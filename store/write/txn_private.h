@@ -15,6 +15,7 @@ struct txn {
     struct change_mask changed;
     struct known_watermarks watermarks;
     int64_t accepted, rejected, expired; /* events */
+    int64_t max_log;
     size_t rechecks_left;
     bool added_unparsed;
     bool is_retry, has_more; /* of the write that is running */

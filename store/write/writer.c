@@ -14,6 +14,7 @@ struct writer {
     struct db *db;
     int64_t (*clock)(void);
     struct recheck_times times;
+    int64_t max_log;
     bool owes_restart;
     pthread_t thread;
 
@@ -54,6 +55,7 @@ static bool begin(struct writer *writer, struct txn *txn, struct error *err)
     if (!txn_begin(txn, writer->db, writer->times, err))
         return false;
     txn->times.now = writer->clock(); /* only now, since another server may have had its turn */
+    txn->max_log = writer->max_log;
     const enum arrival arrival = db_take_arrival(writer->db);
     if (arrival != STAYED)
         writer->times.listening_since = txn->times.listening_since = txn->times.now;
@@ -198,6 +200,7 @@ bool writer_start(struct writer **started, const struct store_options *options, 
     *writer = (struct writer){db,
                               options->clock,
                               {now, now, options->grace, options->lost_after},
+                              options->max_log,
                               .mutex = PTHREAD_MUTEX_INITIALIZER,
                               .has_work = PTHREAD_COND_INITIALIZER};
     if (set_up(writer, &options->scrubber, err) && start_thread(writer, err)) {

@@ -12,6 +12,7 @@ struct store_options {
     int64_t lost_after;       /* of silence, before a cluster is ENDED or LOST; 0: never */
     int64_t (*clock)(void);   /* NULL: the real one */
     int64_t query_timeout;    /* for each snapshot; 0: none */
+    int64_t max_log;          /* bytes of text that one log keeps; 0: all */
     struct scrubber scrubber; /* for a database of release 0.1.0; used only while opening */
 };
 

@@ -1,0 +1,21 @@
+#include "server/background/compaction.h"
+
+#include "store/admin/compact.h"
+#include "store/base/log.h"
+#include "store/base/timestamp.h"
+
+static void compact(struct periodic *thread)
+{
+    struct error err;
+    for (bool has_more = true; has_more && !thread->stop;)
+        if (!compact_some_logs(thread->store, &has_more, &err)) {
+            log_debug("cannot compact logs: %s", err.message); /* the writer tells of its faults */
+            return;
+        }
+}
+
+bool compaction_start(struct periodic *thread, struct store *store, struct error *err)
+{
+    *thread = (struct periodic){"compaction", 10 * SECOND, compact};
+    return periodic_start(thread, store, err);
+}

@@ -1,0 +1,6 @@
+/* Merges the small chunks that live logs arrive in. */
+#pragma once
+
+#include "server/background/periodic.h"
+
+bool compaction_start(struct periodic *thread, struct store *store, struct error *err);

@@ -1,0 +1,84 @@
+#include "store/chunks/chunks.h"
+
+#include "store/db/sql.h"
+
+#define CLUSTER_KEY "(SELECT key FROM cluster_keys WHERE id = ?2)"
+#define IN_RANGE \
+    " FROM chunks WHERE owner = ?1 AND cluster = " CLUSTER_KEY " AND position BETWEEN ?3 AND ?4"
+#define FIGURES                                                                             \
+    "position, count, type, source_offset, source_size, size, dropped_bytes, stored_bytes," \
+    " first_time, last_time"
+#define OWNER(owner) value_text((owner).id), value_text((owner).cluster)
+
+static struct chunk read_chunk(struct stmt *row, enum chunk_depth depth, struct arena *arena)
+{
+    struct chunk chunk = {0};
+    int64_t type;
+    int64_t *const figures[] = {&chunk.position,      &chunk.count,        &type,
+                                &chunk.source_offset, &chunk.source_size,  &chunk.size,
+                                &chunk.dropped_bytes, &chunk.stored_bytes, &chunk.first_time,
+                                &chunk.last_time};
+    int column = 0;
+    for (size_t i = 0; i < COUNT(figures); i++)
+        *figures[i] = stmt_value(row, column++).integer;
+    chunk.type = (enum chunk_type)type;
+    if (depth >= CHUNK_FILTER)
+        chunk.filter = value_copy(arena, stmt_value(row, column++));
+    if (depth == CHUNK_DATA) {
+        chunk.marks = value_copy(arena, stmt_value(row, column++));
+        chunk.data = value_copy(arena, stmt_value(row, column));
+    }
+    return chunk;
+}
+
+bool chunks_select(struct db *db, const struct chunk_query *query, struct chunks *found,
+                   struct arena *arena, struct error *err)
+{
+    static const char *const deeper[] = {
+        [CHUNK_FIGURES] = "", [CHUNK_FILTER] = ", filter", [CHUNK_DATA] = ", filter, marks, data"};
+    SCOPED(buffer) sql = {0};
+    buffer_printf(&sql, "SELECT " FIGURES "%s" IN_RANGE " ORDER BY position%s LIMIT ?5",
+                  deeper[query->depth], query->descending ? " DESC" : "");
+    SCOPED(stmt) row =
+        stmt_start(db, buffer_text(&sql),
+                   ARGS(OWNER(query->owner), value_int(query->from), value_int(query->to),
+                        value_int(query->limit ? (int64_t)query->limit : INT64_MAX)));
+    *found = (struct chunks){0};
+    while (stmt_next(&row)) {
+        const struct chunk chunk = read_chunk(&row, query->depth, arena);
+        ARENA_PUSH(arena, found->items, found->count) = chunk;
+    }
+    return stmt_finish(&row, err);
+}
+
+bool chunks_find(struct db *db, struct chunk_owner owner, int64_t position,
+                 const struct chunk **found, struct arena *arena, struct error *err)
+{
+    const struct chunk_query query = {owner, 0, position, CHUNK_DATA, 1, .descending = true};
+    struct chunks chunks;
+    const bool ok = chunks_select(db, &query, &chunks, arena, err);
+    *found = chunks.items;
+    return ok;
+}
+
+bool chunks_insert(struct db *db, struct chunk_owner owner, const struct chunk *chunk,
+                   struct error *err)
+{
+    static const char sql[] =
+        "INSERT INTO chunks (owner, cluster, " FIGURES ", filter, marks, data)"
+        " VALUES (?1, " CLUSTER_KEY ", ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10, ?11, ?12, ?13, ?14, ?15)";
+    return db_run(db, sql,
+                  ARGS(OWNER(owner), value_int(chunk->position), value_int(chunk->count),
+                       value_int(chunk->type), value_int(chunk->source_offset),
+                       value_int(chunk->source_size), value_int(chunk->size),
+                       value_int(chunk->dropped_bytes), value_int(chunk->stored_bytes),
+                       value_int(chunk->first_time), value_int(chunk->last_time), chunk->filter,
+                       chunk->marks, chunk->data),
+                  err);
+}
+
+bool chunks_delete(struct db *db, struct chunk_owner owner, int64_t from, int64_t to,
+                   struct error *err)
+{
+    return db_run(db, "DELETE" IN_RANGE, ARGS(OWNER(owner), value_int(from), value_int(to)), err);
+}

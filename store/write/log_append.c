@@ -1,0 +1,105 @@
+#include "store/write/log_append.h"
+
+#include <inttypes.h>
+
+#include "store/model/kinds.h"
+#include "store/write/log_cap.h"
+
+static bool add_at_end(struct log_edit *edit, struct chunks chunks, struct error *err)
+{
+    struct chunk end = {log_edit_figure(edit, LOG_LINE_COUNT),
+                        .source_offset = log_edit_figure(edit, LOG_SIZE)};
+    return log_edit_insert(edit, chunks, &end, err);
+}
+
+/* The rare case in which the writer packs text itself, of one chunk and a line at most. A secret
+ * that came in two parts is masked here. */
+static bool continue_with(struct log_edit *edit, struct log_text more, struct arena *arena,
+                          struct error *err)
+{
+    struct log_text parts[2] = {[1] = more};
+    struct chunk open;
+    if (log_edit_figure(edit, LOG_ENDS_OPEN)) {
+        if (!log_edit_read(edit, INT64_MAX, &open, &parts[0], arena, err) ||
+            !log_edit_delete(edit, (struct chunks){&open, 1}, err))
+            return false;
+        more = log_text_join(parts, COUNT(parts), arena);
+    }
+    return add_at_end(edit, log_chunks_pack(&more, arena), err);
+}
+
+static bool add_gap(struct log_edit *edit, int64_t source_size, int64_t line_count, int64_t time,
+                    struct arena *arena, struct error *err)
+{
+    struct log_text newline = log_text_of("\n", 1, time, arena);
+    newline.source_size = 0;
+    struct chunk gap = log_chunk_of_gap(source_size, line_count, time, arena);
+    return (!log_edit_figure(edit, LOG_ENDS_OPEN) || continue_with(edit, newline, arena, err)) &&
+           add_at_end(edit, (struct chunks){&gap, 1}, err);
+}
+
+/* Of the chunk's source, the log has the first `known` bytes already. */
+static bool add_rest(struct log_edit *edit, struct chunk chunk, int64_t known, struct arena *arena,
+                     struct error *err)
+{
+    if (chunk.type == CHUNK_GAP)
+        return add_gap(edit, chunk.source_size - known, known || chunk.count == 1 ? 0 : chunk.count,
+                       chunk.first_time, arena, err);
+    if (!known && !log_edit_figure(edit, LOG_ENDS_OPEN))
+        return add_at_end(edit, (struct chunks){&chunk, 1}, err);
+    struct log_text text;
+    if (!log_chunk_read(log_edit_owner(edit), &chunk, &text, arena, err))
+        return false;
+    struct log_text rest = log_text_slice(&text, log_text_seek(&text, known), text.size, arena);
+    rest.source_size = chunk.source_size - known;
+    for (size_t i = 0; i < rest.mark_count; i++)
+        rest.marks[i].source_at = MIN(rest.marks[i].source_at, rest.source_size);
+    return continue_with(edit, rest, arena, err);
+}
+
+/* Retention leaves a bookmark in place of a log, so that a feed does not bring it back. */
+static bool find_pruned_size(struct log_edit *edit, int64_t *size, struct error *err)
+{
+    const struct chunk_owner log = log_edit_owner(edit);
+    struct entry *entry;
+    if (!workset_get(edit->set, &bookmark_kind, log.cluster, log.id, &entry, err))
+        return false;
+    const struct record *bookmark = workset_record(edit->set, entry);
+    *size = bookmark ? bookmark->values[BOOKMARK_BYTE_OFFSET].integer : 0;
+    return true;
+}
+
+bool log_append(struct workset *set, const struct log_piece *piece, int64_t max_log,
+                struct error *err)
+{
+    struct log_edit edit;
+    if (!log_edit_begin(&edit, set, &piece->log, err))
+        return false;
+    const bool exists = workset_record(set, edit.entry);
+    const int64_t size = log_edit_figure(&edit, LOG_SIZE);
+    int64_t seen = size;
+    if (!exists && !find_pruned_size(&edit, &seen, err))
+        return false;
+
+    const struct chunk *chunk = &piece->chunk;
+    const int64_t start = chunk->source_offset == LOG_AT_END ? seen : chunk->source_offset;
+    const int64_t end = start + chunk->source_size, time = piece->log.time;
+    if (start > seen && piece->refuses_gap)
+        return error_set(err, ERROR_CONFLICT,
+                         "offset: the log has %" PRId64 " bytes, so go on from there", seen);
+    if (!exists && seen && end <= seen)
+        return true;
+    struct value *values = edit.report.values;
+    if (end < seen)
+        values[LOG_BOOKMARK] = value_null();
+    if (end > seen || !exists) {
+        values[FIELD_START_TIME] = value_or(values[FIELD_START_TIME], value_int(time));
+        values[LOG_LAST_WRITE_TIME] = value_or(values[LOG_LAST_WRITE_TIME], value_int(time));
+    }
+
+    SCOPED(arena) arena = {0};
+    const int64_t from = MAX(start, seen);
+    return (from == size || add_gap(&edit, from - size, 0, time, &arena, err)) &&
+           (from >= end || add_rest(&edit, *chunk, from - start, &arena, err)) &&
+           log_cap(&edit, max_log, err) && log_edit_end(&edit, err);
+}
