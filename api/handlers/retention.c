@@ -53,7 +53,6 @@ bool parse_deletion(struct call *call, struct error *err)
 {
     struct prune *prune = call->parsed = ARENA_NEW(&call->arena, struct prune, 1);
     prune->cluster = call->id;
-    prune->cutoffs.now = store_now(call->api->store);
     return parse_flag(call, "forget", &prune->forgets, err);
 }
 

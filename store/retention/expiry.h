@@ -7,7 +7,7 @@
 /* What was last heard of before these times is old; 0 keeps everything. */
 struct cutoffs {
     int64_t records, tasks, logs;
-    int64_t now;
+    int64_t now; /* set for each step; it tells which times are from a wrong clock */
 };
 
 int64_t cutoff_for(struct cutoffs cutoffs, const struct kind *kind);

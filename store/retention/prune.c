@@ -174,9 +174,10 @@ static bool next_cluster(struct step *step, struct error *err)
     step->budget -= COST_OF_A_QUERY;
     at->keeps_some = false;
     enter(at, PRUNE_DONE);
-    SCOPED(stmt) row = stmt_start(step->db, sql,
-                                  ARGS(value_text(arena_string(&step->arena, at->cluster)),
-                                       value_int(MAX(cutoffs->logs, cutoffs->tasks))));
+    SCOPED(stmt) row =
+        stmt_start(step->db, sql,
+                   ARGS(value_text(arena_string(&step->arena, at->cluster)),
+                        value_int(MAX(cutoffs->records, MAX(cutoffs->tasks, cutoffs->logs)))));
     if (stmt_next(&row)) {
         snprintf(at->cluster, sizeof at->cluster, "%s", stmt_value(&row, 0).text);
         at->is_gone = !value_is_set(stmt_value(&row, 1));
@@ -308,7 +309,7 @@ bool prune_plan(struct prune *prune, struct retain retain, int64_t now, struct e
         return error_invalid(err, "logs: logs cannot be retained for longer than their runs");
     prune->cutoffs = (struct cutoffs){cutoff(retain.records, now),
                                       cutoff(shorter(retain.tasks, retain.records), now),
-                                      cutoff(shorter(retain.logs, retain.records), now), now};
+                                      cutoff(shorter(retain.logs, retain.records), now)};
     return true;
 }
 
@@ -319,6 +320,7 @@ bool prune_write(void *context, struct txn *txn, struct error *err)
     if (txn_is_retry(txn))
         prune->progress = prune->before_step;
     prune->before_step = prune->progress;
+    prune->cutoffs.now = txn_now(txn);
     if (!txn_reader(txn, &db, err) || !take_step(prune, db, prune->is_dry_run ? NULL : txn, err))
         return false;
     if (txn_is_retry(txn))
@@ -331,6 +333,7 @@ bool prune_write(void *context, struct txn *txn, struct error *err)
 
 bool prune_count(struct prune *prune, struct store *store, struct error *err)
 {
+    prune->cutoffs.now = store_now(store);
     while (!prune_is_done(prune)) {
         SCOPED(snapshot) snapshot = {0};
         if (!snapshot_take(&snapshot, store, err) || !take_step(prune, snapshot.db, NULL, err))
