@@ -5,9 +5,9 @@
 #include "store/base/log.h"
 #include "store/base/text.h"
 
-static const struct command *const commands[] = {&serve_command,   &import_command, &export_command,
-                                                 &collect_command, &backup_command, &check_command,
-                                                 &prune_command,   &migrate_command};
+static const struct command *const commands[] = {
+    &serve_command, &import_command, &export_command,  &collect_command, &backup_command,
+    &check_command, &prune_command,  &migrate_command, &run_command};
 
 static void print_help(FILE *out)
 {

@@ -52,7 +52,9 @@ static const struct option all_options[] = {
     {"poll-token-file", OPTION_TEXTS,    AT(poll_tokens),     "[NAME=]FILE", NULL,            "holds Ray's token; repeatable; else $RUNLEDGER_POLL_TOKEN, $RAY_AUTH_TOKEN"},
     {"ray-ui",          OPTION_TEXT,     AT(ray_ui),          "DIR",        NULL,             "serve Ray's dashboard/client/build at /clusters/ID/"},
     {"cluster",         OPTION_TEXT,     AT(cluster),         "ID",         NULL,             "the cluster: Ray's session name"},
-    {"name",            OPTION_TEXT,     AT(name),            "NAME",       NULL,             "a name for the cluster, such as prod"},
+    {"name",            OPTION_TEXT,     AT(name),            "NAME",       NULL,             "a name for the cluster, such as prod, or for the run"},
+    {"label",           OPTION_TEXTS,    AT(labels),          "KEY=VALUE",  NULL,             "a label for the run; repeatable"},
+    {"lease",           OPTION_DURATION, AT(lease),           "DURATION",   "60s",            "without a heartbeat, before the run counts as aborted"},
     {"ended",           OPTION_FLAG,     AT(ended),           NULL,         NULL,             "the cluster is gone: end what is still open in it"},
     {"format",          OPTION_TEXT,     AT(format),          "FORMAT",     "json",           "json or protobuf"},
     {"history",         OPTION_FLAG,     AT(history),         NULL,         NULL,             "an event for each transition; importing it loses nothing"},
@@ -206,6 +208,7 @@ static bool read_arguments(struct options *options, const struct command *comman
                 return false;
         } else if (command->operands) {
             ARENA_PUSH(arena, options->paths.items, options->paths.count) = argument;
+            only_operands |= command->takes_a_command;
         } else {
             return error_invalid(err, "%s takes only options, not '%s'", command->name,
                                  db_name(argument, arena));

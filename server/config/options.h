@@ -27,6 +27,8 @@ struct options {
     int64_t retain, retain_tasks, retain_logs, max_log;
     bool ended, history, with_logs, dry_run;
     struct texts follow, poll, poll_tokens, keep_env;
+    struct texts labels;
+    int64_t lease;
     struct texts paths;
 };
 
@@ -37,7 +39,8 @@ struct command {
     const char *options;  /* their names, with spaces between */
     const char *examples;
     int (*run)(const struct options *options);
-    bool is_service; /* it runs until it is told to stop, and stamps its logs */
+    bool is_service;      /* it runs until it is told to stop, and stamps its logs */
+    bool takes_a_command; /* options after its first operand are that command's */
 };
 
 /* `arguments` are those after the command's name. Text is borrowed from them, or is in the arena.

@@ -23,3 +23,6 @@ struct map {
 
 /* The key's entry. A new one has its own copy of the key, and a NULL value. */
 struct map_entry *map_entry(struct map *map, struct arena *arena, const void *key, size_t key_size);
+
+/* The key's entry, or NULL. */
+struct map_entry *map_find(const struct map *map, const void *key, size_t key_size);

@@ -37,10 +37,12 @@ struct clue {
     enum cause cause;
 };
 
-/* Ray's own phrases, the most telling first. */
+/* Ray's own phrases and ours, the most telling first. */
 static const struct clue in_rays_text[] = {
     {DETAIL_INTERRUPTED, CAUSE_INTERRUPTED},
     {DETAIL_DRIVER_DIED, CAUSE_DRIVER_DIED},
+    {DETAIL_COMMAND_STOPPED, CAUSE_INTERRUPTED},
+    {DETAIL_COMMAND_KILLED, CAUSE_WORKER_CRASHED},
     {"node was preempted", CAUSE_NODE_PREEMPTED},
     {"interrupted by node preemption", CAUSE_NODE_PREEMPTED},
     {"because its node has died", CAUSE_NODE_DIED},

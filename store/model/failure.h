@@ -4,6 +4,10 @@
 
 #include "store/model/record.h"
 
+/* How `runledger run` starts the status_detail of a command that a signal ended. */
+#define DETAIL_COMMAND_STOPPED "The command was stopped by SIG"
+#define DETAIL_COMMAND_KILLED "The command was killed by SIG"
+
 /* A worker, with its actor and its node where they are known. */
 struct suspect {
     const struct record *worker, *actor, *node;

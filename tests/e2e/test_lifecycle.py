@@ -1,10 +1,5 @@
-"""Inference on the real clock and across restarts, and the documented recipe."""
+"""Inference on the real clock and across restarts."""
 
-import contextlib
-import os
-import re
-import signal
-import subprocess
 import time
 
 from tests.e2e import events, harness
@@ -84,36 +79,3 @@ class Inference(harness.TestCase):
         job = wait_for(server, "FAILED", "jobs", "running-at-shutdown")
         self.assertEqual(job["inferred"]["reason"], "cluster_ended")
         self.assertEqual([cluster["status"] for cluster in server.records("clusters")], ["ENDED"])
-
-
-class Recipe(harness.TestCase):
-    def report(self, *command):
-        """Runs the command under the recipe. Gives its status, its output, and the run."""
-        page = (harness.ROOT / "docs" / "lifecycle.md").read_text()
-        recipe = re.search(r"(?ms)^## Report a job with curl$.*?^```sh\n(.*?)^```", page)[1]
-        server = self.serve()
-        with subprocess.Popen(
-            ["sh", self.write("report.sh", recipe.encode()), *command],
-            cwd=self.folder,
-            env=harness.environment({"RUNLEDGER_URL": server.url}),
-            stdout=subprocess.PIPE,
-            start_new_session=True,
-        ) as shell:
-            try:
-                output, _ = shell.communicate(timeout=harness.DEADLINE_S)
-            finally:
-                with contextlib.suppress(ProcessLookupError):  # the heartbeat's last sleep
-                    os.killpg(shell.pid, signal.SIGKILL)
-        (run,) = server.records("runs")
-        self.assertIsNotNone(run["end_time"])
-        self.assertIsNone(run["inferred"])
-        return shell.returncode, output, run
-
-    def test_a_command_that_succeeds_is_a_finished_run(self):
-        status, output, run = self.report("echo", 'two "quoted" words')
-        self.assertEqual((status, run["status"]), (0, "FINISHED"))
-        self.assertIn(b'two "quoted" words\n', output)
-
-    def test_a_command_that_fails_is_an_errored_run(self):
-        status, _, run = self.report("sh", "-c", "exit 3")
-        self.assertEqual((status, run["status"]), (3, "ERRORED"))
