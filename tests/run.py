@@ -32,6 +32,7 @@ class Outcome:
     skipped: int = 0
     failures: list = field(default_factory=list)  # (test, text)
     seconds: dict = field(default_factory=dict)  # by test
+    cpu_seconds: dict = field(default_factory=dict)  # by what the tests' names have in common
 
 
 class TimedResult(unittest.TestResult):
@@ -48,12 +49,18 @@ class TimedResult(unittest.TestResult):
         self.seconds[test.id()] = time.monotonic() - self._started
 
 
+def cpu_seconds():
+    """Of this process, and of the children that it has waited for."""
+    return sum(os.times()[:4])
+
+
 def run_batch(names):
-    result = TimedResult()
+    result, cpu_before = TimedResult(), cpu_seconds()
     unittest.TestLoader().loadTestsFromNames(names).run(result)
     failures = [(test.id(), text) for test, text in result.errors + result.failures]
     failures += [(test.id(), "It was expected to fail.\n") for test in result.unexpectedSuccesses]
-    return Outcome(result.testsRun, len(result.skipped), failures, result.seconds)
+    cpu = {os.path.commonprefix(names): cpu_seconds() - cpu_before}
+    return Outcome(result.testsRun, len(result.skipped), failures, result.seconds, cpu)
 
 
 def work(descriptor):
@@ -157,12 +164,18 @@ def run_all(batches, jobs, wrapper):
     return outcomes
 
 
-def summarise(outcomes, elapsed):
-    """Says whether the run passed."""
-    timed = [(seconds, name) for each in outcomes for name, seconds in each.seconds.items()]
-    print("\nThe slowest:")
+def print_longest(title, timings):
+    timed = [(seconds, name) for each in timings for name, seconds in each.items()]
+    print(f"{title}, of {sum(seconds for seconds, _ in timed):.0f} s in all:")
     for seconds, name in sorted(timed, reverse=True)[:SLOWEST_SHOWN]:
         print(f"{seconds:7.1f} s  {name}")
+
+
+def summarise(outcomes, elapsed):
+    """Says whether the run passed."""
+    print()
+    print_longest("The slowest", [each.seconds for each in outcomes])
+    print_longest("The most processor time", [each.cpu_seconds for each in outcomes])
     failed = sorted(name for each in outcomes for name, _ in each.failures)
     for name in failed:
         print(f"FAIL: {name}")
