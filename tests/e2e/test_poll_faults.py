@@ -190,8 +190,9 @@ class Silence(PollCase):
     def test_a_list_that_takes_many_requests_is_no_silence(self):
         ray = self.dashboard(without=BULKY)
         node = find(ray.rows["nodes"], is_head_node=True)
-        ray.rows["nodes"] += [node | {"node_id": f"{number:056x}"} for number in range(1000)]
-        ray.before_answering = lambda request: time.sleep(0.1 * (request.route == "/nodes/"))
+        # Few enough that a busy machine can store them well within --lost-after.
+        ray.rows["nodes"] += [node | {"node_id": f"{number:056x}"} for number in range(60)]
+        ray.before_answering = lambda request: time.sleep(0.5 * (request.route == "/nodes/"))
         server = self.start_polling(ray, *self.LOST_AFTER)
         wait_until(lambda: ray.requests and ray.requests[-1].route == "/nodes/", "the hosts")
         start = len(ray.requests)

@@ -73,7 +73,8 @@ class Lists(harness.TestCase):
     def test_filters_and_counts_reach_past_10000(self):
         server = self.serve()
         dead = [events.actor(number, "DEAD") for number in range(10_050)]
-        server.send_events(dead, CLUSTER)
+        for start in range(0, len(dead), 2000):
+            server.send_events(dead[start : start + 2000], CLUSTER)
         server.send_events([events.actor(10_050 + number) for number in range(3)], CLUSTER)
         ids = [actor_id(number) for number in range(10_053)]
 

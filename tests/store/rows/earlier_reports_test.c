@@ -30,7 +30,8 @@ static void its_row_stays_small(void **state)
     struct world *world = *state;
     given_a_much_labelled_run(world);
     label_often(world, WRITES, 5 * WRITES);
-    assert_in_range(atol(sql_column(world, "SELECT length(history) FROM runs")), 1, 2000);
+    const char *size = sql_column(world, "SELECT length(history) FROM runs");
+    assert_in_range(strtol(size, NULL, 10), 1, 2000);
     assert_field(get(world, RUN), "labels.step", "999");
     assert_field(get(world, RUN), "name", "first");
 }
