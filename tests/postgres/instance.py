@@ -5,6 +5,9 @@
 runs a command with its URL in TEST_POSTGRES.
 """
 
+import base64
+import hashlib
+import hmac
 import itertools
 import os
 import pwd
@@ -29,6 +32,15 @@ def program(name):
     return str(found[-1]) if found else name
 
 
+def quick_secret(password):
+    """SCRAM's, with one round of hashing. The usual 4,096 are much of what a connection costs."""
+    salt = os.urandom(16)
+    key = hashlib.pbkdf2_hmac("sha256", password.encode(), salt, 1)
+    client, server = (hmac.digest(key, name, "sha256") for name in (b"Client Key", b"Server Key"))
+    parts = (salt, hashlib.sha256(client).digest(), server)
+    return "SCRAM-SHA-256$1:{}${}:{}".format(*(base64.b64encode(part).decode() for part in parts))
+
+
 def free_port():
     with socket.create_server(("127.0.0.1", 0)) as listener:
         return listener.getsockname()[1]
@@ -51,7 +63,7 @@ class Instance:
 
     def __enter__(self):
         self.folder = Path(tempfile.mkdtemp(prefix="runledger-postgres-"))
-        (self.folder / "password").write_text(PASSWORD)
+        (self.folder / "password").write_text(quick_secret(PASSWORD))
         self.identity = {}
         if os.geteuid() == 0:  # which PostgreSQL refuses to run as
             user = pwd.getpwnam("nobody")

@@ -2,6 +2,7 @@
 
 #include "store/base/encoding.h"
 #include "store/db/db.h"
+#include "store/db/migrate.h"
 #include "store/write/rechecks.h"
 
 #include <ctype.h>
@@ -37,11 +38,34 @@ static const char *schema_of(struct world *world)
     return name;
 }
 
+/* Migrating takes longer than most tests do, so only the first file is, and the others are copies.
+ */
+static const char *make_file(struct world *world)
+{
+    static struct buffer migrated;
+    const char *path = text_of(world, "%s/test.db", world->folder);
+    if (migrated.size) {
+        FILE *file = fopen(path, "wb");
+        assert_non_null(file);
+        assert_int_equal(fwrite(migrated.data, 1, migrated.size, file), migrated.size);
+        assert_int_equal(fclose(file), 0);
+        return path;
+    }
+    struct db *db;
+    struct error err;
+    assert_ok(db_open_writer(&db, path, &err), err);
+    assert_ok(migrate(db, db_migrations(db), NULL, &err), err);
+    db_close(db);
+    const struct bytes contents = read_file(world, path);
+    buffer_append(&migrated, contents.data, contents.size);
+    return path;
+}
+
 static const char *make_location(struct world *world)
 {
     const char *url = getenv("TEST_POSTGRES");
     if (!url)
-        return text_of(world, "%s/test.db", world->folder);
+        return make_file(world);
     run_in_postgres(text_of(world, "CREATE SCHEMA %s", schema_of(world)));
     return text_of(world, "%s?options=-csearch_path%%3D%s", url, schema_of(world));
 }
