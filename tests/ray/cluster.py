@@ -19,6 +19,14 @@ DEADLINE_S = 600
 # The sandbox has ports of its own. These lie between those of Ray's workers and the ephemeral ones.
 PORTS = itertools.count(20_000)
 
+# By default, Ray gives up on a part of itself that a busy machine is slow to start.
+PATIENT = {
+    "RAY_DASHBOARD_STARTUP_TIMEOUT_S": str(DEADLINE_S),
+    "RAY_DASHBOARD_SUBPROCESS_MODULE_WAIT_READY_TIMEOUT": str(DEADLINE_S),
+    "RAY_agent_register_timeout_ms": str(DEADLINE_S * 1000),
+    "RAY_worker_register_timeout_seconds": str(DEADLINE_S),
+}
+
 TRAIN_STATE = {"RAY_TRAIN_ENABLE_STATE_TRACKING": "1"}
 EXPORT_FILES = {"RAY_enable_export_api_write": "1"}
 
@@ -76,7 +84,7 @@ class Cluster:
         self._folder = tempfile.TemporaryDirectory(prefix="ray-", ignore_cleanup_errors=True)
         self.folder = Path(self._folder.name)
         self.temp_dir = self.folder / "t"
-        self.env = harness.environment(env)
+        self.env = harness.environment(PATIENT | (env or {}))
         self._cpus = cpus
         self._port, self._dashboard_port, self._agent_port = itertools.islice(PORTS, 3)
         self.address = f"127.0.0.1:{self._port}"

@@ -102,7 +102,7 @@ class Clients(harness.TestCase):
             timeout=DEADLINE_S,
             check=False,
         )
-        self.assertEqual(done.returncode, 0, done.stderr)
+        self.assertEqual(done.returncode, 0, f"{done.stderr}\nRay's last words:\n{cluster.log}")
         cluster.wait_until(ready.exists, "the workload")
 
         def is_done():
