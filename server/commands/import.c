@@ -9,11 +9,16 @@
 #include "server/commands/command.h"
 #include "server/commands/progress.h"
 #include "server/ingest/files.h"
+#include "server/ingest/log_import.h"
 #include "server/ingest/replies.h"
 #include "server/ingest/sink.h"
 #include "store/base/log.h"
 #include "store/base/text.h"
 #include "store/base/timestamp.h"
+
+#define NO_EVENTS                                                                     \
+    "found no files of events; Ray writes them to <session>/logs/export_events when " \
+    "RAY_enable_export_api_write=1"
 
 struct import {
     const struct options *options;
@@ -22,6 +27,8 @@ struct import {
     struct sink *sink;
     struct neighbours neighbours;
     struct replies replies; /* of one session, to be sent after its events */
+    struct log_import logs;
+    int64_t event_count; /* before the logs, which travel to a server as events too */
     bool overrides_session;
     struct progress progress;
     uint64_t bytes_done;
@@ -191,12 +198,31 @@ static bool import_fetched(struct import *import, struct error *err)
     return true;
 }
 
+static void note_log_progress(void *context, uint64_t bytes_done)
+{
+    struct import *import = context;
+    progress_update(&import->progress, import->bytes_done + bytes_done, import->event_count);
+}
+
+static bool import_logs(struct import *import, struct error *err)
+{
+    struct sink *sink = import->sink;
+    if (!sink_flush(sink, err))
+        return false;
+    import->event_count = sink->accepted;
+    import->logs = (struct log_import){sink, import->options->cluster, import->options->name,
+                                       note_log_progress, import};
+    return log_import_run(&import->logs, &import->list, err);
+}
+
 static bool import_all(struct import *import, struct error *err)
 {
     const struct file_list *list = &import->list;
     uint64_t total_bytes = 0;
     for (size_t i = 0; i < list->count; i++)
         total_bytes += list->files[i].size;
+    for (size_t i = 0; i < list->log_count; i++)
+        total_bytes += list->logs[i].size;
     if (!open_sink(import, err))
         return false;
     import->progress = progress_start(total_bytes, "events");
@@ -204,7 +230,7 @@ static bool import_all(struct import *import, struct error *err)
         if (list->files[i].place.role != ARCHIVE_FETCHED &&
             !import_file(import, &list->files[i], err))
             return false;
-    return import_fetched(import, err) && conclude(import, err);
+    return import_fetched(import, err) && import_logs(import, err) && conclude(import, err);
 }
 
 static const char *plural(int64_t count)
@@ -220,7 +246,7 @@ static void report_counts(const struct import *import, int64_t elapsed)
     buffer_printf(&line,
                   "imported %" PRId64 " event%s from %" PRId64 " file%s into %" PRId64
                   " cluster%s in %.1f s; %" PRId64 " rejected",
-                  sink->accepted, plural(sink->accepted), files, plural(files), clusters,
+                  import->event_count, plural(import->event_count), files, plural(files), clusters,
                   plural(clusters), (double)elapsed / (double)SECOND, sink->rejected);
     if (sink->unparsed)
         buffer_printf(&line, "; %" PRId64 " of other types kept as unparsed", sink->unparsed);
@@ -230,6 +256,10 @@ static void report_counts(const struct import *import, int64_t elapsed)
         buffer_printf(&line, "; %zu other file%s skipped", import->list.skipped,
                       plural((int64_t)import->list.skipped));
     log_info("%s", buffer_text(&line));
+    if (import->list.log_count)
+        log_info("added %" PRId64 " byte%s to %" PRId64 " log%s", import->logs.new_bytes,
+                 plural(import->logs.new_bytes), import->logs.log_count,
+                 plural(import->logs.log_count));
 }
 
 static bool has_cluster(const struct sink *sink, const char *id)
@@ -288,31 +318,34 @@ static int run(const struct options *options)
         return command_misused("import", &err);
 
     const int64_t started = time_monotonic();
-    SCOPED(import) import = {options};
+    SCOPED(import) import = {options, {options->logs}};
     for (size_t i = 0; i < options->paths.count; i++)
         file_list_add(&import.list, options->paths.items[i]);
     file_list_sort(&import.list);
-    if (!import.list.count) {
+    if (!import.list.count && !import.list.log_count) {
         if (!import.list.failures)
-            log_error("found no files of events; Ray writes them to <session>/logs/export_events "
-                      "when RAY_enable_export_api_write=1");
+            log_error(NO_EVENTS);
         return EXIT_FAILURE;
     }
+    if (!import.list.count)
+        log_warning(NO_EVENTS);
     const bool ok = import_all(&import, &err);
     progress_release(&import.progress);
     if (!ok)
         return command_fail(&err);
     warn_if_meant_as_name(&import);
     report_counts(&import, time_monotonic() - started);
-    return import.sink->rejected || import.list.failures ? EXIT_FAILURE : EXIT_SUCCESS;
+    return import.sink->rejected || import.list.failures || import.logs.failures ? EXIT_FAILURE
+                                                                                 : EXIT_SUCCESS;
 }
 
 const struct command import_command = {
     .name = "import",
-    .summary = "Store the events in files, folders or stdin",
+    .summary = "Store the events and logs in files, folders or stdin",
     .operands = "PATH...",
-    .options = "db server cluster name ended grace lost-after max-log keep-env write-token-file "
-               "tls-ca log-level ",
+    .options =
+        "db server cluster name ended logs grace lost-after max-log keep-env write-token-file "
+        "tls-ca log-level ",
     .examples = "  runledger import --name prod /tmp/ray/session_latest\n"
                 "  runledger import --server http://localhost:8270 --ended kuberay-archive/\n"
                 "  zcat events.jsonl.gz | runledger import --cluster session_2026-01-31_7 -\n",

@@ -16,6 +16,7 @@ enum option_type {
     OPTION_DURATION,
     OPTION_SIZE,
     OPTION_COUNT,
+    OPTION_LOG_SCOPE,
     OPTION_TOKEN, /* names a file, since every user of a machine can read a command line */
 };
 
@@ -50,6 +51,7 @@ static const struct option all_options[] = {
     {"poll",            OPTION_TEXTS,    AT(poll),            "[NAME=]URL", NULL,             "poll a Ray dashboard; repeatable"},
     {"poll-interval",   OPTION_DURATION, AT(poll_interval),   "DURATION",   "10s",            "between polls, unless Ray is slow to answer"},
     {"poll-token-file", OPTION_TEXTS,    AT(poll_tokens),     "[NAME=]FILE", NULL,            "holds Ray's token; repeatable; else $RUNLEDGER_POLL_TOKEN, $RAY_AUTH_TOKEN"},
+    {"logs",            OPTION_LOG_SCOPE, AT(logs),           "WHICH",      "app",            "of Ray's logs: app, all (its system logs too) or none"},
     {"ray-ui",          OPTION_TEXT,     AT(ray_ui),          "DIR",        NULL,             "serve Ray's dashboard/client/build at /clusters/ID/"},
     {"cluster",         OPTION_TEXT,     AT(cluster),         "ID",         NULL,             "the cluster: Ray's session name"},
     {"name",            OPTION_TEXT,     AT(name),            "NAME",       NULL,             "a name for the cluster, such as prod, or for the run"},
@@ -98,6 +100,12 @@ static bool size_parse(const char *text, int64_t *size)
     return !*suffix || strcasecmp(suffix, "B") == 0 || (unit && strcasecmp(suffix, "iB") == 0);
 }
 
+static bool log_scope_parse(const char *text, enum log_scope *scope)
+{
+    *scope = text_equal(text, "app") ? LOGS_APP : text_equal(text, "all") ? LOGS_ALL : LOGS_NONE;
+    return *scope != LOGS_NONE || text_equal(text, "none");
+}
+
 static bool set(struct options *options, const struct option *option, const char *text,
                 struct arena *arena, struct error *err)
 {
@@ -120,6 +128,9 @@ static bool set(struct options *options, const struct option *option, const char
     case OPTION_COUNT:
         return (text_to_int(text, member) && *(int64_t *)member > 0) ||
                error_invalid(err, "expected a whole number above 0, not '%s'", text);
+    case OPTION_LOG_SCOPE:
+        return log_scope_parse(text, member) ||
+               error_invalid(err, "expected app, all or none, not '%s'", text);
     case OPTION_TOKEN:
         return credentials_read(text, &text, arena, err) && token_parse(text, member, arena, err);
     case OPTION_TEXTS:

@@ -14,6 +14,8 @@ struct texts {
     size_t count;
 };
 
+enum log_scope { LOGS_NONE, LOGS_APP, LOGS_ALL };
+
 struct options {
     const char *db, *server, *listen, *log_level;
     const char *cluster, *name, *format, *kind, *since;
@@ -25,6 +27,7 @@ struct options {
     int64_t max_connections, max_queue, client_timeout, query_timeout;
     bool no_auth;
     int64_t retain, retain_tasks, retain_logs, max_log;
+    enum log_scope logs;
     bool ended, history, with_logs, dry_run;
     struct texts follow, poll, poll_tokens, keep_env;
     struct texts labels;

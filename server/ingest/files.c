@@ -116,42 +116,96 @@ static bool is_first_visit(struct file_list *list, const struct stat *status)
     return is_first;
 }
 
-/* `depth` counts the folders above it, up to the one that the user gave. */
+/* The first "/logs/" that is a session's, or in an archive a node's. */
+static const char *find_logs_folder(const struct file *file, struct arena *arena)
+{
+    const char *path = file->real_path;
+    for (const char *at = path; (at = strstr(at, "/logs/")); at++) {
+        const char *above = file_name_of(arena_copy(arena, path, (size_t)(at - path)));
+        if (file->place.role == ARCHIVE_LOG
+                ? text_equal(above, file->place.node_id)
+                : text_starts_with(above, "session_") && !strstr(at, "/session_"))
+            return at + strlen("/logs");
+    }
+    return NULL;
+}
+
+static bool add_log(struct file_list *list, const struct file *file)
+{
+    struct arena *arena = &list->arena;
+    const char *end = find_logs_folder(file, arena);
+    struct found_log found = {.size = file->size, .place = file->place};
+    if (!end || !log_name_parse(end + 1, list->log_scope, &found.name, arena))
+        return false;
+    found.folder = arena_copy(arena, file->real_path, (size_t)(end - file->real_path));
+    found.path = end + 1;
+    if (!found.place.role)
+        found.place.session = session_in_path(file->real_path, arena);
+    ARENA_PUSH(arena, list->logs, list->log_count) = found;
+    return true;
+}
+
+/* Where a walk has got to. */
+struct walk {
+    size_t depth;        /* the folders above, up to the one that the user gave */
+    const char *session; /* the real path of the innermost session's folder, with its slash */
+};
+
+/* A link that leads out of a session's folder leads to no log. */
+static bool is_inside(struct walk walk, const char *real_path)
+{
+    return !walk.session || text_starts_with(real_path, walk.session);
+}
+
+static struct walk walk_into(struct walk walk, const char *folder, struct arena *arena)
+{
+    char resolved[PATH_MAX];
+    const char *real_path = arena_printf(arena, "%s/", realpath(folder, resolved) ? resolved : "");
+    if (is_inside(walk, real_path))
+        for (const char *at = real_path; (at = strstr(at, "/session_")); at++)
+            walk.session =
+                arena_copy(arena, real_path, (size_t)(strchr(at + 1, '/') + 1 - real_path));
+    walk.depth++;
+    return walk;
+}
+
 static void add_file(struct file_list *list, const char *path, const struct stat *status,
-                     size_t depth)
+                     struct walk walk)
 {
     char *resolved = realpath(path, NULL); /* fails for a pipe */
     const char *real_path = arena_string(&list->arena, resolved ? resolved : path);
     free(resolved);
     const struct file file = {path, real_path, (uint64_t)status->st_size,
-                              kuberay_place(real_path, depth, &list->arena)};
-    const bool was_given = !depth && file.place.role != ARCHIVE_FETCHED;
-    if (was_given || (S_ISREG(status->st_mode) && is_wanted(&file))) {
+                              kuberay_place(real_path, walk.depth, &list->arena)};
+    const bool is_regular = S_ISREG(status->st_mode);
+    const bool is_log = is_regular && is_inside(walk, real_path) && add_log(list, &file);
+    const bool was_given = !walk.depth && !is_log && file.place.role != ARCHIVE_FETCHED;
+    if (was_given || (is_regular && is_wanted(&file))) {
         if (is_first_visit(list, status))
             ARENA_PUSH(&list->arena, list->files, list->count) = file;
-    } else {
+    } else if (!is_log) {
         log_debug("%s: skipped, since it does not look like events", path);
         list->skipped++;
     }
 }
 
-static void add_folder(struct file_list *list, const char *folder, size_t depth);
+static void add_folder(struct file_list *list, const char *folder, struct walk walk);
 
-static void add_path(struct file_list *list, const char *path, size_t depth)
+static void add_path(struct file_list *list, const char *path, struct walk walk)
 {
     struct stat status;
     if (stat(path, &status) != 0) {
         /* Ray leaves dangling links behind. */
-        if (errno != ENOENT || !depth || is_known_by_name(file_name_of(path)))
+        if (errno != ENOENT || !walk.depth || is_known_by_name(file_name_of(path)))
             fail(list, path);
     } else if (!S_ISDIR(status.st_mode)) {
-        add_file(list, path, &status, depth);
+        add_file(list, path, &status, walk);
     } else if (is_first_visit(list, &status)) {
-        add_folder(list, path, depth + 1);
+        add_folder(list, path, walk_into(walk, path, &list->arena));
     }
 }
 
-static void add_folder(struct file_list *list, const char *folder, size_t depth)
+static void add_folder(struct file_list *list, const char *folder, struct walk walk)
 {
     const char *separator = folder[strlen(folder) - 1] == '/' ? "" : "/";
     struct dirent **entries;
@@ -163,7 +217,7 @@ static void add_folder(struct file_list *list, const char *folder, size_t depth)
     for (int i = 0; i < count; i++) {
         const char *name = entries[i]->d_name;
         if (!text_equal(name, ".") && !text_equal(name, ".."))
-            add_path(list, arena_printf(&list->arena, "%s%s%s", folder, separator, name), depth);
+            add_path(list, arena_printf(&list->arena, "%s%s%s", folder, separator, name), walk);
         free(entries[i]);
     }
     free(entries);
@@ -174,7 +228,7 @@ void file_list_add(struct file_list *list, const char *path)
     if (text_equal(path, "-"))
         ARENA_PUSH(&list->arena, list->files, list->count) = (struct file){path, path};
     else
-        add_path(list, path, 0);
+        add_path(list, path, (struct walk){0});
 }
 
 static int compare_files(const void *left, const void *right)
@@ -188,8 +242,18 @@ static int compare_files(const void *left, const void *right)
     return compare_oldest_first(a + folder_a, b + folder_b);
 }
 
+static int compare_logs(const void *left, const void *right)
+{
+    const struct found_log *a = left, *b = right;
+    const int by_folder = strcmp(a->folder, b->folder), by_log = strcmp(a->name.file, b->name.file);
+    const int by_age = (a->name.age > b->name.age) - (a->name.age < b->name.age);
+    return by_folder ? by_folder : by_log ? by_log : by_age ? by_age : strcmp(a->path, b->path);
+}
+
 void file_list_sort(struct file_list *list)
 {
+    if (list->log_count)
+        qsort(list->logs, list->log_count, sizeof *list->logs, compare_logs);
     if (list->count)
         qsort(list->files, list->count, sizeof *list->files, compare_files);
 }

@@ -4,6 +4,7 @@
 #include <stdint.h>
 
 #include "server/ingest/kuberay.h"
+#include "server/ingest/log_name.h"
 #include "store/base/error.h"
 #include "store/base/map.h"
 
@@ -14,22 +15,34 @@ struct file {
     struct archive_place place;
 };
 
-/* All zeroes is an empty list. */
+/* One file of a log. */
+struct found_log {
+    const char *folder; /* the real path of its session's logs folder */
+    const char *path;   /* inside that */
+    struct log_name name;
+    uint64_t size;
+    struct archive_place place; /* outside an archive, only its session, which may be NULL */
+};
+
+/* All zeroes is an empty list, which takes no logs. */
 struct file_list {
+    enum log_scope log_scope;
+    struct found_log *logs;
+    size_t log_count;
     struct file *files;
     size_t count;
-    size_t skipped;  /* files in folders that do not hold events */
+    size_t skipped;  /* files in folders that hold neither events nor logs */
     size_t failures; /* paths that could not be read; each was logged */
     struct map seen;
     struct arena arena;
 };
 
-/* Adds a file, or the files of events anywhere under a folder. A file that several paths lead to
- * is added once. */
+/* Adds a file, or the files of events and logs anywhere under a folder. A file that several paths
+ * lead to is added once. */
 void file_list_add(struct file_list *list, const char *path);
 
 /* By folder, and rotated files oldest first, since only their order ranks events within a second.
- */
+ * The files of one log come together, newest first. */
 void file_list_sort(struct file_list *list);
 void file_list_release(struct file_list *list);
 

@@ -72,7 +72,8 @@ struct archive_place kuberay_place(const char *path, size_t depth, struct arena 
         const char *above = session ? parts.names[session - 1] : NULL;
         const bool is_named =
             above && is_kubernetes_name(above) && (is_in_history(parts, session) || below < depth);
-        return (struct archive_place){role, id, is_named ? above : NULL};
+        return (struct archive_place){role, id, is_named ? above : NULL,
+                                      role == ARCHIVE_LOG ? parts.names[session + 1] : NULL};
     }
     return (struct archive_place){ARCHIVE_NONE};
 }

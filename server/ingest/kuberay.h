@@ -16,6 +16,7 @@ struct archive_place {
     enum archive_role role;
     const char *session;
     const char *cluster_name; /* NULL if the path does not tell */
+    const char *node_id;      /* of an ARCHIVE_LOG */
 };
 
 /* A cluster's folder may have been copied out of its archive. It then counts only if it is among

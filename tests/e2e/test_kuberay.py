@@ -84,7 +84,9 @@ class Archive(harness.TestCase):
         paths = ("kuberay-archive", CLUSTER_FOLDER, f"{CLUSTER_FOLDER}/{SESSION}")
         for number, path in enumerate(paths):
             result = self.cli("import", "--db", f"{number}.db", path)
-            self.assertRegex(result.stderr, r"\Aimported .* 0 rejected; \d other files skipped\n\Z")
+            self.assertRegex(
+                result.stderr, r"\Aimported .* 0 rejected; \d other files skipped\nadded "
+            )
             self.check_whole(self.serve("--db", f"{number}.db"))
 
     def test_importing_it_again_changes_nothing_on_a_server_either(self):
