@@ -13,6 +13,9 @@ from tests.e2e import events, harness
 
 ENDS = {"DEAD", "FINISHED"}
 
+# One wait can take hundreds of writes, as when they must first use up the room in the WAL.
+DEADLINE_S = 4 * harness.DEADLINE_S
+
 
 def facts(kind, record_id, status):
     """What stays true from now on: the record exists, and perhaps it has ended."""
@@ -87,7 +90,7 @@ class Load(contextlib.AbstractContextManager):
                 client.result()
 
     def wait_until(self, condition, what):
-        harness.wait_until(lambda: self._raise_failures() or condition(), what)
+        harness.wait_until(lambda: self._raise_failures() or condition(), what, DEADLINE_S)
 
     def await_writes(self, count):
         for _ in range(0, count, 100):  # the deadline is for a hang, not for the whole amount
