@@ -145,19 +145,19 @@ static bool add_log(struct file_list *list, const struct file *file)
     return true;
 }
 
-/* Where a walk has got to. */
-struct walk {
+/* How far a walk down the folders has got. */
+struct descent {
     size_t depth;        /* the folders above, up to the one that the user gave */
     const char *session; /* the real path of the innermost session's folder, with its slash */
 };
 
 /* A link that leads out of a session's folder leads to no log. */
-static bool is_inside(struct walk walk, const char *real_path)
+static bool is_inside(struct descent walk, const char *real_path)
 {
     return !walk.session || text_starts_with(real_path, walk.session);
 }
 
-static struct walk walk_into(struct walk walk, const char *folder, struct arena *arena)
+static struct descent descend(struct descent walk, const char *folder, struct arena *arena)
 {
     char resolved[PATH_MAX];
     const char *real_path = arena_printf(arena, "%s/", realpath(folder, resolved) ? resolved : "");
@@ -170,7 +170,7 @@ static struct walk walk_into(struct walk walk, const char *folder, struct arena 
 }
 
 static void add_file(struct file_list *list, const char *path, const struct stat *status,
-                     struct walk walk)
+                     struct descent walk)
 {
     char *resolved = realpath(path, NULL); /* fails for a pipe */
     const char *real_path = arena_string(&list->arena, resolved ? resolved : path);
@@ -189,9 +189,9 @@ static void add_file(struct file_list *list, const char *path, const struct stat
     }
 }
 
-static void add_folder(struct file_list *list, const char *folder, struct walk walk);
+static void add_folder(struct file_list *list, const char *folder, struct descent walk);
 
-static void add_path(struct file_list *list, const char *path, struct walk walk)
+static void add_path(struct file_list *list, const char *path, struct descent walk)
 {
     struct stat status;
     if (stat(path, &status) != 0) {
@@ -201,11 +201,11 @@ static void add_path(struct file_list *list, const char *path, struct walk walk)
     } else if (!S_ISDIR(status.st_mode)) {
         add_file(list, path, &status, walk);
     } else if (is_first_visit(list, &status)) {
-        add_folder(list, path, walk_into(walk, path, &list->arena));
+        add_folder(list, path, descend(walk, path, &list->arena));
     }
 }
 
-static void add_folder(struct file_list *list, const char *folder, struct walk walk)
+static void add_folder(struct file_list *list, const char *folder, struct descent walk)
 {
     const char *separator = folder[strlen(folder) - 1] == '/' ? "" : "/";
     struct dirent **entries;
@@ -228,7 +228,7 @@ void file_list_add(struct file_list *list, const char *path)
     if (text_equal(path, "-"))
         ARENA_PUSH(&list->arena, list->files, list->count) = (struct file){path, path};
     else
-        add_path(list, path, (struct walk){0});
+        add_path(list, path, (struct descent){0});
 }
 
 static int compare_files(const void *left, const void *right)

@@ -43,7 +43,7 @@ static int open_inside(int folder, char *path, struct stat *status)
 
 static void note_problem(struct log_files *files, const char *why)
 {
-    snprintf(files->problem, sizeof files->problem, "%s", why);
+    snprintf(files->problem, sizeof files->problem, "%.200s", why);
 }
 
 static bool has_inode(const struct log_files *files, uint64_t inode)
@@ -69,8 +69,11 @@ bool log_files_add_older(struct log_files *files, int folder, const char *path, 
         return is_regular;
     }
     const struct log_file file = {descriptor,
-                                  is_gzipped ? heap_check(gzdopen(descriptor, "rb")) : NULL,
-                                  status.st_ino, status.st_size, log_file_time(&status)};
+                                  is_gzipped ? ARENA_NEW(&files->arena, struct input, 1) : NULL,
+                                  0,
+                                  status.st_ino,
+                                  status.st_size,
+                                  log_file_time(&status)};
     ARENA_PUSH(&files->arena, files->items, files->count) = file;
     memmove(files->items + 1, files->items, (files->count - 1) * sizeof file);
     files->items[0] = file;
@@ -103,24 +106,37 @@ bool log_files_find(struct log_files *files, int folder, const char *log_file)
     return inode_at(folder, log_file) == newest;
 }
 
-static size_t read_gzipped(struct log_files *files, gzFile file, int64_t offset, char *bytes,
-                           size_t size)
+static size_t read_gzipped(struct log_files *files, struct log_file *file, int64_t offset,
+                           char *bytes, size_t size)
 {
-    const int got = gzseek(file, offset, SEEK_SET) < 0 ? -1 : gzread(file, bytes, (unsigned)size);
-    int failure;
-    gzerror(file, &failure);
-    if (failure != Z_OK && got < (int)size)
-        note_problem(files, failure == Z_ERRNO       ? strerror(errno)
-                            : failure == Z_BUF_ERROR ? "the gzip data is cut off"
-                                                     : "the gzip data is damaged");
-    return (size_t)MAX(got, 0);
+    if (!file->unzipped->plain || offset < file->position) {
+        input_release(file->unzipped);
+        lseek(file->descriptor, 0, SEEK_SET);
+        input_open_file(file->unzipped, file->descriptor);
+        file->position = 0;
+    }
+    struct stream *stream = file->unzipped->plain;
+    size_t done = 0;
+    while (done < size && stream_fill(stream, 1)) {
+        const size_t to_skip = (size_t)MAX(0, offset - file->position);
+        const size_t taken = MIN(stream->available, to_skip ? to_skip : size - done);
+        if (!to_skip) {
+            memcpy(bytes + done, stream->next, taken);
+            done += taken;
+        }
+        stream_skip(stream, taken);
+        file->position += (int64_t)taken;
+    }
+    if (done < size && stream->error.kind)
+        note_problem(files, stream->error.message);
+    return done;
 }
 
 size_t log_files_read(struct log_files *files, struct log_file *file, int64_t offset, char *bytes,
                       size_t size)
 {
     if (file->unzipped)
-        return read_gzipped(files, file->unzipped, offset, bytes, size);
+        return read_gzipped(files, file, offset, bytes, size);
     size_t done = 0;
     for (ssize_t got = 1; got > 0 && done < size; done += (size_t)MAX(got, 0)) {
         got = pread(file->descriptor, bytes + done, size - done, offset + (int64_t)done);
@@ -134,9 +150,8 @@ void log_files_release(struct log_files *files)
 {
     for (size_t i = 0; i < files->count; i++) {
         if (files->items[i].unzipped)
-            gzclose(files->items[i].unzipped);
-        else
-            close(files->items[i].descriptor);
+            input_release(files->items[i].unzipped);
+        close(files->items[i].descriptor);
     }
     arena_release(&files->arena);
 }

@@ -1,13 +1,13 @@
 /* The files in a session's logs folder. No link is followed, and only regular files are read. */
 #pragma once
 
-#include <zlib.h>
-
+#include "api/events/stream.h"
 #include "server/ingest/log_name.h"
 
 struct log_file {
     int descriptor;
-    gzFile unzipped; /* NULL unless it is gzipped */
+    struct input *unzipped; /* NULL unless it is gzipped */
+    int64_t position;       /* of that */
     uint64_t inode;
     int64_t size; /* on the disk */
     int64_t modified;

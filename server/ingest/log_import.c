@@ -8,7 +8,7 @@
 #include "store/base/text.h"
 
 /* One logs folder. */
-struct folder {
+struct imported_folder {
     struct log_import *import;
     int descriptor;
     struct log_origin origin;
@@ -17,7 +17,7 @@ struct folder {
     struct arena arena;
 };
 
-static void folder_release(struct folder *folder)
+static void imported_folder_release(struct imported_folder *folder)
 {
     if (folder->descriptor >= 0)
         close(folder->descriptor);
@@ -25,7 +25,7 @@ static void folder_release(struct folder *folder)
     arena_release(&folder->arena);
 }
 
-static bool import_log(struct folder *folder, const struct found_log *found, size_t count,
+static bool import_log(struct imported_folder *folder, const struct found_log *found, size_t count,
                        struct error *err)
 {
     struct log_import *import = folder->import;
@@ -60,7 +60,8 @@ static bool import_log(struct folder *folder, const struct found_log *found, siz
     return true;
 }
 
-static bool open_folder(struct folder *folder, const struct found_log *found, struct error *err)
+static bool open_folder(struct imported_folder *folder, const struct found_log *found,
+                        struct error *err)
 {
     const struct archive_place *place = &found->place;
     const char *given = folder->import->cluster;
@@ -80,7 +81,7 @@ static bool import_folder(struct log_import *import, const struct found_log *fou
                           uint64_t *bytes_done, struct error *err)
 {
     struct sink *sink = import->sink;
-    SCOPED(folder) folder = {import, .bytes_done = *bytes_done};
+    SCOPED(imported_folder) folder = {import, .bytes_done = *bytes_done};
     if (!open_folder(&folder, found, err)) {
         /* The events of a copied session_latest may name their cluster, so that is no failure. */
         log_warning("%s: skipped: %s", found->folder, err->message);

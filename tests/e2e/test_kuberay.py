@@ -85,7 +85,7 @@ class Archive(harness.TestCase):
         for number, path in enumerate(paths):
             result = self.cli("import", "--db", f"{number}.db", path)
             self.assertRegex(
-                result.stderr, r"\Aimported .* 0 rejected; \d other files skipped\nadded "
+                result.stderr, r"\Aimported .* 0 rejected; \d other files? skipped\nadded "
             )
             self.check_whole(self.serve("--db", f"{number}.db"))
 
