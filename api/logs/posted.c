@@ -67,27 +67,16 @@ bool posted_lines_identify(struct call *call, struct db *db, const struct record
     struct arena *arena = &call->arena;
     struct value *values = log->values;
     const char *cluster = record_cluster(run), *attempt_id = values[LOG_ATTEMPT_ID].text;
-    const struct record *attempt = NULL, *worker = NULL;
+    const struct record *attempt = NULL;
     if (attempt_id && !select_exactly(db, &attempt_kind, cluster, attempt_id, &attempt, arena, err))
         return false;
     if (attempt && !value_equal(attempt->values[ATTEMPT_RUN_ID], run->values[FIELD_ID]))
         return error_set(err, ERROR_CONFLICT, "attempt_id: attempt '%s' belongs to another run",
                          attempt_id);
-    if (attempt && value_is_set(values[LOG_WORLD_RANK]) &&
-        !select_exactly(db, &worker_kind, cluster,
-                        worker_id(attempt_id, values[LOG_WORLD_RANK].integer, arena).text, &worker,
-                        arena, err))
-        return false;
 
     values[FIELD_CLUSTER] = run->values[FIELD_CLUSTER];
     values[LOG_RUN_ID] = run->values[FIELD_ID];
-    values[LOG_JOB_ID] = run->values[RUN_JOB_ID];
     values[LOG_FILE] = value_text(file_name(values, arena));
     values[FIELD_ID] = value_text(log_id(cluster, record_id(run), values[LOG_FILE].text, arena));
-    if (worker) {
-        values[LOG_NODE_ID] = worker->values[WORKER_NODE_ID];
-        values[LOG_ACTOR_ID] = worker->values[WORKER_ACTOR_ID];
-        values[LOG_PID] = worker->values[WORKER_PID];
-    }
     return true;
 }

@@ -70,6 +70,7 @@ CREATE TABLE logs (
     world_rank INTEGER,
     actor_id TEXT,
     worker_id TEXT,
+    submission_id TEXT,
     pid INTEGER,
     last_write_time INTEGER,
     bookmark TEXT,
@@ -91,7 +92,19 @@ CREATE INDEX logs_by_run_id ON logs (run_id, world_rank);
 CREATE INDEX logs_by_attempt_id ON logs (attempt_id, world_rank);
 CREATE INDEX logs_by_actor_id ON logs (substr(actor_id, 1, 8));
 CREATE INDEX logs_by_worker_id ON logs (substr(worker_id, 1, 8));
+CREATE INDEX logs_by_submission_id ON logs (submission_id, cluster) WHERE submission_id IS NOT NULL;
+CREATE INDEX logs_by_pid ON logs (pid, node_id) WHERE pid IS NOT NULL;
 CREATE INDEX logs_to_compact ON logs (small_chunks) WHERE small_chunks > 1;
+
+-- These find the records that have a claim on a log. See store/write/log_links.c.
+CREATE INDEX workers_by_process ON workers (substr(log_file_path, length(log_file_path) - 59, 56))
+    WHERE log_file_path IS NOT NULL;
+CREATE INDEX runs_by_process
+    ON runs (substr(controller_log_file_path, length(controller_log_file_path) - 59, 56))
+    WHERE controller_log_file_path IS NOT NULL;
+CREATE INDEX actors_by_process ON actors (substr(worker_id, 1, 8)) WHERE worker_id IS NOT NULL;
+CREATE INDEX workers_by_pid ON workers (substr(node_id, 1, 8), pid) WHERE pid IS NOT NULL;
+CREATE INDEX actors_by_pid ON actors (substr(node_id, 1, 8), pid) WHERE pid IS NOT NULL;
 
 -- See store/chunks/chunks.h. The large columns are last, so that the others are read without them.
 CREATE TABLE chunks (

@@ -176,6 +176,7 @@ struct kind {
     field_id counted_until_field; /* the time up to which its live fields are stored */
     field_id version_field;
     field_id alias_field;      /* another id that finds it, through its drivers */
+    field_id submission_field; /* names its job where `job_field` cannot, for want of a driver */
     field_id evidence_field;   /* bears on other records' inference even while it is open */
     field_id lease_field;      /* the seconds that it may be silent for */
     field_id worker_link;      /* the field of the workers that it hosts which names it */

@@ -247,6 +247,11 @@ static void add_job_match(const struct where *where, const struct filter *filter
     add_field(where, filter);
     add_list(sql, ", t.cluster) IN (SELECT id, cluster FROM drivers WHERE job", filter);
     sql_add(sql, ")");
+    if (where->query->kind->submission_field) {
+        sql_add(sql, " OR ");
+        where_add_field(sql, where->query, where->query->kind->submission_field, where->table);
+        add_list(sql, "", filter);
+    }
 }
 
 static void add_id_in_named_clusters(const struct where *where, const struct filter *ids)

@@ -161,11 +161,29 @@ static bool save(struct txn *txn, struct entry *entry, struct error *err)
         !workset_save(set, entry, err) ||
         !analysis_note_change(&txn->analysis, set, entry, &before, err))
         return false;
+    link_scope_note_change(&txn->links, entry, &before);
     /* A driver changes jobs when a later report names its submission. */
     if (entry->record.kind == &driver_kind &&
         (!tell_its_job(set, &before, err) || !tell_its_job(set, &entry->record, err)))
         return false;
     return rechecks_note_change(set, &txn->times, entry, &before, err);
+}
+
+static bool tie_logs(struct txn *txn, struct error *err)
+{
+    bool changed = false;
+    if (!link_scope_find_logs(&txn->links, &txn->set, err))
+        return false;
+    for (const struct map_entry *next = txn->links.logs.first; next;) {
+        if (!log_links_step(&txn->set, &next, &changed, err))
+            return false;
+        if (txn->set.arena.size > MAX_WORKSET_BYTES)
+            workset_clear(&txn->set);
+    }
+    if (changed)
+        change_mask_add_kind(&txn->changed, &log_kind);
+    link_scope_release(&txn->links);
+    return true;
 }
 
 static bool flush(struct txn *txn, struct error *err)
@@ -175,7 +193,7 @@ static bool flush(struct txn *txn, struct error *err)
     for (struct entry *entry; (entry = workset_take_unsaved(&txn->set));)
         if (!save(txn, entry, err))
             return false;
-    if (!analysis_run(&txn->analysis, &txn->set, err))
+    if (!analysis_run(&txn->analysis, &txn->set, err) || !tie_logs(txn, err))
         return false;
     if (txn->set.arena.size > MAX_WORKSET_BYTES)
         workset_clear(&txn->set);
@@ -354,5 +372,6 @@ void txn_release(struct txn *txn)
     if (txn->set.db)
         db_rollback(txn->set.db);
     workset_release(&txn->set);
+    link_scope_release(&txn->links);
     known_watermarks_release(&txn->watermarks);
 }

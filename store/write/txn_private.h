@@ -2,6 +2,7 @@
 #pragma once
 
 #include "store/write/analysis.h"
+#include "store/write/log_links.h"
 #include "store/write/rechecks.h"
 #include "store/write/status_changes.h"
 #include "store/write/txn.h"
@@ -12,6 +13,7 @@ struct txn {
     struct recheck_times times;
     struct map activity; /* the span of the reports' times, by cluster */
     struct analysis analysis;
+    struct link_scope links;
     struct change_mask changed;
     struct known_watermarks watermarks;
     int64_t accepted, rejected, expired; /* events */

@@ -1,9 +1,22 @@
 #include <inttypes.h>
 
 #include "store/base/hash.h"
+#include "store/base/text.h"
 #include "store/model/kinds.h"
 
 static const struct field fields[] = {COMMON_FIELDS(TYPE_HEX, MERGE_LEAST), LOG_FIELDS(FIELD_ROW)};
+
+static void name_its_submission(struct record *log, struct arena *arena)
+{
+    static const char prefix[] = "job-driver-", suffix[] = ".log";
+    const struct value file = log->values[LOG_FILE];
+    const size_t around = strlen(prefix) + strlen(suffix);
+    if (file.size > around && file.size - around <= MAX_ID_SIZE &&
+        text_starts_with(file.text, prefix) &&
+        text_equal(file.text + file.size - strlen(suffix), suffix))
+        log->values[LOG_SUBMISSION_ID] =
+            value_text_copy(arena, file.text + strlen(prefix), file.size - around);
+}
 
 const struct kind log_kind = {
     .name = "logs",
@@ -15,7 +28,9 @@ const struct kind log_kind = {
     .uncounted = true,
     .has_chunks = true,
     .job_field = LOG_JOB_ID,
+    .submission_field = LOG_SUBMISSION_ID,
     .last_heard_field = LOG_LAST_WRITE_TIME,
+    .derive = name_its_submission,
 };
 
 const char *log_id(const char *cluster, const char *place, const char *file, struct arena *arena)

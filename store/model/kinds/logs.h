@@ -17,6 +17,7 @@ extern const struct kind log_kind;
     F(LOG_WORLD_RANK, "world_rank", TYPE_INT, IS_BRIEF, MERGE_REPLACE) \
     F(LOG_ACTOR_ID, "actor_id", TYPE_HEX, IS_LINK | IS_ABRIDGED) \
     F(LOG_WORKER_ID, "worker_id", TYPE_HEX, IS_LINK | IS_ABRIDGED) \
+    F(LOG_SUBMISSION_ID, "submission_id", TYPE_TEXT, IS_LINK | IS_DERIVED) \
     F(LOG_PID, "pid", TYPE_INT) \
     F(LOG_LAST_WRITE_TIME, "last_write_time", TYPE_TIME, 0, MERGE_GREATEST) \
     F(LOG_BOOKMARK, "bookmark", TYPE_TEXT, IS_NAME, MERGE_REPLACE) \
