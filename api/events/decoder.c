@@ -9,6 +9,7 @@
 #include "store/base/encoding.h"
 #include "store/base/hash.h"
 #include "store/base/text.h"
+#include "store/chunks/log_piece.h"
 #include "store/model/kinds.h"
 
 /* The first keeps an exported unparsed event, however it is escaped, within the limit for an
@@ -64,20 +65,34 @@ static void note_push(struct decoder *decoder, const char *cluster, bool brings_
     batch_add(decoder->batch, feed);
 }
 
-static void note_cluster(struct decoder *decoder, struct report first,
-                         const struct pushed_type *pushed)
+static struct map_entry *name_cluster(struct decoder *decoder, const struct report *first)
 {
     struct arena *arena = &decoder->batch->arena;
-    struct map_entry *cluster = find_cluster(decoder, first.values[FIELD_CLUSTER].text);
+    struct map_entry *cluster = find_cluster(decoder, first->values[FIELD_CLUSTER].text);
     if (!cluster->value)
         cluster->value = ARENA_NEW(arena, struct noted, 1);
     struct noted *noted = cluster->value;
     if (decoder->sender.cluster_name && !noted->name) {
-        struct report report = cluster_activity(cluster->key, first.time, first.time, arena);
+        struct report report = cluster_activity(cluster->key, first->time, first->time, arena);
+        if (first->kind->has_chunks)
+            report.values[FIELD_START_TIME] = report.values[CLUSTER_LAST_EVENT_TIME] = value_null();
         report.values[CLUSTER_NAME] = value_text(arena_string(arena, decoder->sender.cluster_name));
         batch_add(decoder->batch, report);
         noted->name = true;
     }
+    return cluster;
+}
+
+void decoder_note_log(struct decoder *decoder, const struct report *log)
+{
+    name_cluster(decoder, log);
+}
+
+static void note_cluster(struct decoder *decoder, struct report first,
+                         const struct pushed_type *pushed)
+{
+    const struct map_entry *cluster = name_cluster(decoder, &first);
+    struct noted *noted = cluster->value;
     const bool is_task = pushed && pushed->brings_tasks;
     bool *told = is_task ? &noted->pushed_tasks : &noted->push;
     if (pushed && decoder->sender.is_live && !*told) {
@@ -258,7 +273,7 @@ static enum outcome read_event(struct decoder *decoder, const json_t *event,
 
     struct batch *batch = decoder->batch;
     struct mapping *mapping = &decoder->mapping;
-    const size_t first = batch->count;
+    const size_t first = batch->count, first_piece = batch->piece_count;
     const char *cluster = borrow_cluster(decoder, remains->cluster);
     if (!(pushed   ? pushed_event_read(pushed, event, cluster, mapping, batch, err)
           : source ? export_event_read(source, event, cluster, mapping, batch, err)
@@ -271,6 +286,8 @@ static enum outcome read_event(struct decoder *decoder, const json_t *event,
         batch->reports[first].leads_event = true;
     if (batch->count > first && report_shows_activity(&batch->reports[first]))
         note_cluster(decoder, batch->reports[first], pushed);
+    if (batch->piece_count > first_piece)
+        decoder_note_log(decoder, &batch->pieces[first_piece].log);
     return EVENT_STORED;
 }
 

@@ -45,4 +45,7 @@ void decoder_use_batch(struct decoder *decoder, struct batch *batch);
 
 enum outcome decoder_add(struct decoder *decoder, const struct frame *frame, struct error *err);
 
+/* Gives the sender's name to the cluster of a log, which tells nothing of when that was in use. */
+void decoder_note_log(struct decoder *decoder, const struct report *log);
+
 void decoder_release(struct decoder *decoder);

@@ -40,7 +40,7 @@ const struct command collect_command = {
     .name = "collect",
     .summary = "Follow and poll a cluster from beside it, and upload to a server",
     .options =
-        "server follow poll poll-interval poll-token-file write-token-file tls-ca log-level ",
+        "server follow poll poll-interval poll-token-file logs write-token-file tls-ca log-level ",
     .examples = "  runledger collect --server http://runledger:8270 --follow prod=/tmp/ray \\\n"
                 "      --poll prod=http://localhost:8265\n",
     .run = collect,

@@ -187,12 +187,13 @@ static int serve(const struct options *options)
 const struct command serve_command = {
     .name = "serve",
     .summary = "Serve the API, and record live clusters",
-    .options = "db listen follow poll poll-interval poll-token-file ray-ui metrics-window grace "
-               "lost-after max-body max-queue max-connections client-timeout query-timeout "
-               "retain retain-tasks retain-logs max-log "
-               "base-path read-token-file write-token-file no-auth allow-host cors-origin tls-cert "
-               "tls-key "
-               "keep-env log-level ",
+    .options =
+        "db listen follow poll poll-interval poll-token-file logs ray-ui metrics-window grace "
+        "lost-after max-body max-queue max-connections client-timeout query-timeout "
+        "retain retain-tasks retain-logs max-log "
+        "base-path read-token-file write-token-file no-auth allow-host cors-origin tls-cert "
+        "tls-key "
+        "keep-env log-level ",
     .examples = "  runledger serve --poll prod=http://ray-head:8265\n"
                 "  runledger serve --follow /tmp/ray\n"
                 "  runledger serve --db /var/lib/runledger/runledger.db --listen 127.0.0.1:9000\n",

@@ -1,5 +1,5 @@
-/* --follow: finds the sessions under a folder, and tails their export files. It looks at them
- * afresh, by a rota, which works on any file system and holds no file open. */
+/* --follow: finds the sessions under a folder, and tails their export files and logs. It looks at
+ * them afresh, by a rota, which works on any file system and holds no file open. */
 #include <dirent.h>
 #include <errno.h>
 #include <stdlib.h>
@@ -17,6 +17,12 @@
 /* A dying Ray gets its signal when we get ours, and writes its last events after that. */
 #define QUIET_BEFORE_EXIT (2 * SECOND)
 
+/* Ranks print while they die. But a job that lives on must leave us the time to take our leave. */
+#define LOGS_AWAITED_AT_EXIT (15 * SECOND)
+
+/* Of one scan, for the logs of lively folders; and as much again for all others. */
+#define TIME_FOR_LOGS (200 * MILLISECOND)
+
 /* Both spare a receiver the heartbeats of a collector with many finished sessions. */
 #define SLOW_HEARTBEAT MINUTE
 #define ENDS_CHECKED_EVERY (5 * MINUTE)
@@ -29,6 +35,7 @@ struct folder {
     const char *path;
     int depth; /* how much further down sessions may be */
     struct followed_session *session;
+    struct followed_logs *logs;
     int64_t listed;       /* its time of change when it was last listed */
     size_t looks_to_skip; /* before it is listed anyway, since not every file system keeps that */
 };
@@ -40,6 +47,9 @@ struct follower {
     struct rota rota;
     struct arena arena;
     int64_t ends_checked;
+    bool keeps_logs;
+    int64_t time_spent_on_logs[2]; /* in this scan, by whether the folder is lively */
+    bool saw_logs, is_behind;
     bool saw_change, warned_of_folder, warned_of_stray;
 };
 
@@ -47,7 +57,7 @@ struct follower {
 static void forget_sessions(struct follower *follower)
 {
     for (const struct map_entry *entry = follower->sessions.first; entry; entry = entry->next)
-        bookmarks_release(&((struct followed_session *)entry->value)->bookmarks);
+        followed_session_release(entry->value);
     follower->folders = follower->sessions = (struct map){0};
     follower->rota = (struct rota){0};
     arena_release(&follower->arena);
@@ -129,6 +139,26 @@ static void list_folder(struct follower *follower, struct folder *folder, const 
         folder->place.is_lively || folder->depth == SEARCH_DEPTH ? count / ENTRIES_PER_LOOK : 0;
 }
 
+static bool look_at_logs(struct follower *follower, struct folder *folder, struct error *err)
+{
+    const int64_t started = time_monotonic();
+    int64_t *spent = &follower->time_spent_on_logs[folder->place.is_lively];
+    struct log_look look = {started + TIME_FOR_LOGS - *spent, folder->place.is_lively};
+    if (!followed_session_read_logs(folder->session, folder->logs, &look, err)) {
+        if (err->kind != ERROR_NOT_FOUND)
+            return false;
+        log_warning("%s: logs are left out, since the server is too old to keep them",
+                    follower->feed->id);
+        follower->keeps_logs = false;
+    }
+    *spent += time_monotonic() - started;
+    if (look.has_changed)
+        rota_note_change(&folder->place, started);
+    follower->saw_logs |= look.has_read;
+    follower->is_behind |= look.ran_out_of_time;
+    return true;
+}
+
 static bool look_at(struct follower *follower, struct folder *folder, struct error *err)
 {
     SCOPED(arena) arena = {0};
@@ -138,6 +168,7 @@ static bool look_at(struct follower *follower, struct folder *folder, struct err
         note_absence(follower, folder);
         folder->place.has_left = true;
         folder->session = NULL;
+        folder->logs = NULL;
         return true;
     }
     const char *cluster = session_in_path(arena_printf(&arena, "%s/", path), &arena);
@@ -152,7 +183,10 @@ static bool look_at(struct follower *follower, struct folder *folder, struct err
         return false;
     follower->saw_change |= look.has_read;
     rota_note_look(&folder->place, look.changed, time_monotonic());
-    return true;
+    folder->logs = folder->session && follower->keeps_logs
+                       ? followed_session_logs(folder->session, path)
+                       : NULL;
+    return !folder->logs || look_at_logs(follower, folder, err);
 }
 
 static bool look_round(struct follower *follower, bool at_all, struct error *err)
@@ -163,6 +197,7 @@ static bool look_round(struct follower *follower, bool at_all, struct error *err
         struct folder *folder = follower->rota.places[i]->folder;
         if (at_all)
             folder->looks_to_skip = 0;
+        folder->place.is_due |= folder->logs && folder->logs->is_behind;
         if ((at_all || folder->place.is_due) && !look_at(follower, folder, err))
             return false;
     }
@@ -221,13 +256,17 @@ static int64_t scan(struct follower *follower, bool at_all)
 {
     struct error err;
     const int64_t started = time_monotonic();
-    follower->saw_change = false;
+    follower->saw_change = follower->saw_logs = follower->is_behind = false;
+    memset(follower->time_spent_on_logs, 0, sizeof follower->time_spent_on_logs);
     const bool ok = look_round(follower, at_all, &err) && announce(follower, &err);
     if (!ok)
         forget_sessions(follower);
     const int64_t backoff = feed_note_delivery(follower->feed, ok, &err);
+    if (ok && follower->is_behind)
+        return 0;
     /* Finding that nothing has changed may take a fifth of a core, and no more. */
-    const int64_t idle_cost = follower->saw_change ? 0 : time_monotonic() - started;
+    const int64_t idle_cost =
+        follower->saw_change || follower->saw_logs ? 0 : time_monotonic() - started;
     return MAX(backoff, MAX(SCAN_INTERVAL, MIN(4 * idle_cost, 5 * SECOND)));
 }
 
@@ -250,20 +289,24 @@ static bool drain(struct follower *follower)
 {
     struct feed *feed = follower->feed;
     bool is_first = true;
-    for (int64_t quiet_since = time_monotonic(); !feed->feeds->must_stop; is_first = false) {
+    const int64_t started = time_monotonic();
+    for (int64_t quiet_since = started; !feed->feeds->must_stop; is_first = false) {
         scan(follower, is_first);
-        if (follower->saw_change || feed->failures)
+        const bool awaits_logs = time_monotonic() - started < LOGS_AWAITED_AT_EXIT;
+        if (follower->saw_change || follower->is_behind || (follower->saw_logs && awaits_logs) ||
+            feed->failures)
             quiet_since = time_monotonic();
         if (time_monotonic() - quiet_since >= QUIET_BEFORE_EXIT && take_leave(follower))
             return true;
-        feed_sleep_while_draining(feed, SCAN_INTERVAL);
+        feed_sleep_while_draining(feed, follower->is_behind && !feed->failures ? 0 : SCAN_INTERVAL);
     }
-    return !feed->failures;
+    return !feed->failures && !follower->is_behind;
 }
 
 bool follow_run(struct feed *feed)
 {
-    struct follower follower = {feed, .ends_checked = time_monotonic()};
+    struct follower follower = {feed, .ends_checked = time_monotonic(),
+                                .keeps_logs = feed->feeds->options->logs != LOGS_NONE};
     while (!feed->feeds->is_stopping)
         feed_sleep(feed, scan(&follower, false));
     const bool drained = drain(&follower);

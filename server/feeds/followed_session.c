@@ -139,14 +139,57 @@ bool followed_session_read(struct followed_session *session, const char *path, s
     return true;
 }
 
+struct followed_logs *followed_session_logs(struct followed_session *session, const char *path)
+{
+    SCOPED(buffer) folder = {0};
+    buffer_printf(&folder, "%s%s", path, text_equal(file_name_of(path), "logs") ? "" : "/logs");
+    struct map_entry *entry =
+        map_entry(&session->log_folders, session->arena, folder.data, folder.size);
+    if (!entry->value) {
+        struct followed_logs *logs = ARENA_NEW(session->arena, struct followed_logs, 1);
+        *logs = (struct followed_logs){session->feed, entry->key, {session->cluster}};
+        entry->value = logs;
+    }
+    return entry->value;
+}
+
+bool followed_session_read_logs(struct followed_session *session, struct followed_logs *logs,
+                                struct log_look *look, struct error *err)
+{
+    const bool was_readable = !*logs->problem;
+    session->feed->sink->sender.cluster = session->cluster;
+    if (!followed_logs_read(logs, look, err))
+        return false;
+    if (was_readable && *logs->problem)
+        log_warning("%s: %s: %s", session->feed->id, session->cluster, logs->problem);
+    if (was_readable != !*logs->problem)
+        session->announced = 0;
+    session->has_read |= look->has_read;
+    return true;
+}
+
+void followed_session_release(struct followed_session *session)
+{
+    bookmarks_release(&session->bookmarks);
+    for (const struct map_entry *entry = session->log_folders.first; entry; entry = entry->next)
+        followed_logs_forget(entry->value);
+}
+
 static void put_status(const struct followed_session *session, bool has_stopped,
                        struct buffer *events)
 {
-    const char *missing = *session->unreadable ? session->unreadable : NULL;
-    if (session->has_events || missing)
+    const char *error = *session->unreadable ? session->unreadable : NULL, *of_logs = NULL;
+    bool has_logs = false;
+    for (const struct map_entry *entry = session->log_folders.first; entry; entry = entry->next) {
+        const struct followed_logs *logs = entry->value;
+        has_logs |= logs->has_logs;
+        of_logs = *logs->problem ? logs->problem : of_logs;
+    }
+    const char *missing[] = {error, of_logs};
+    if (session->has_events || has_logs || error)
         feed_put_status(session->feed,
                         &(struct feed_status){session->cluster, time_now(), session->brings_tasks,
-                                              &missing, 1, missing, has_stopped},
+                                              SLICE(missing), error, has_stopped},
                         events);
 }
 

@@ -1,7 +1,8 @@
-/* One session that a follower has found: its export files, and the feed's record on its cluster. */
+/* One session that a follower has found: its export files and logs, and the feed's record on its
+ * cluster. */
 #pragma once
 
-#include "server/feeds/feed.h"
+#include "server/feeds/followed_logs.h"
 #include "server/feeds/tail.h"
 
 /* Starts as zeros, but for the first three. */
@@ -11,7 +12,8 @@ struct followed_session {
     struct arena *arena;
 
     struct bookmarks bookmarks;
-    struct map stamps; /* by path */
+    struct map stamps;      /* by path */
+    struct map log_folders; /* by path; a shared disk may hold one for each node */
     bool has_events, brings_tasks;
     char unreadable[256]; /* the first failure of the latest look */
     int64_t announced;    /* when its status was last sent; 0 if there is news */
@@ -28,6 +30,13 @@ struct look {
 /* Reads what is new in the export files of the session's folder at `path`. */
 bool followed_session_read(struct followed_session *session, const char *path, struct look *look,
                            struct error *err);
+
+/* Those of the session's folder at `path`, or in it if it is the logs folder. */
+struct followed_logs *followed_session_logs(struct followed_session *session, const char *path);
+bool followed_session_read_logs(struct followed_session *session, struct followed_logs *logs,
+                                struct log_look *look, struct error *err);
+
+void followed_session_release(struct followed_session *session);
 
 /* Appends its status if there is news, or if a heartbeat is due after `interval`. */
 void followed_session_announce(struct followed_session *session, int64_t now, int64_t interval,

@@ -43,9 +43,14 @@ void rota_plan(struct rota *rota, int64_t now)
     }
 }
 
+void rota_note_change(struct rota_place *place, int64_t now)
+{
+    place->busy_until = now + ROTA_BUSY_FOR;
+}
+
 void rota_note_look(struct rota_place *place, int64_t changed, int64_t now)
 {
     if (place->changed && place->changed != changed)
-        place->busy_until = now + ROTA_BUSY_FOR;
+        rota_note_change(place, now);
     place->changed = changed;
 }

@@ -36,5 +36,8 @@ void rota_add(struct rota *rota, struct rota_place *place, struct arena *arena);
 /* Drops the places that have left, and marks the others for the next scan. */
 void rota_plan(struct rota *rota, int64_t now);
 
+/* Keeps it lively for ROTA_BUSY_FOR. */
+void rota_note_change(struct rota_place *place, int64_t now);
+
 /* `changed` is the time of the latest change that a look at the folder found. */
 void rota_note_look(struct rota_place *place, int64_t changed, int64_t now);

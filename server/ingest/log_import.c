@@ -88,7 +88,6 @@ static bool import_folder(struct log_import *import, const struct found_log *fou
         import->failures += folder.origin.cluster != NULL;
         return true;
     }
-    sink_note_cluster(sink, folder.origin.cluster);
     sink->sender.cluster = folder.origin.cluster;
     sink->sender.cluster_name = import->name ? import->name : found->place.cluster_name;
     if (!sink_flush(sink, err) ||

@@ -103,6 +103,12 @@ bool log_name_parse(const char *path, enum log_scope scope, struct log_name *nam
     return name->source && (scope == LOGS_ALL || !text_equal(name->source, "system"));
 }
 
+bool log_name_may_be_folder(const char *path, enum log_scope scope)
+{
+    return scope == LOGS_ALL ? !text_equal(path, "export_events")
+                             : text_lists("old train ray-data", path);
+}
+
 const char *log_name_rotated(const char *file, int rotations, struct arena *arena)
 {
     const char *rest = rotates_inside(file) ? ".log" : "";

@@ -17,6 +17,9 @@ struct log_name {
 bool log_name_parse(const char *path, enum log_scope scope, struct log_name *name,
                     struct arena *arena);
 
+/* Whether a folder inside the logs folder may hold such logs. */
+bool log_name_may_be_folder(const char *path, enum log_scope scope);
+
 /* Where a log's file is after so many rotations. */
 const char *log_name_rotated(const char *file, int rotations, struct arena *arena);
 

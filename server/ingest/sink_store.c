@@ -52,6 +52,8 @@ static bool add_log_text(struct sink *sink, const struct report *log, int64_t of
     for (field_id i = 0; i < log->kind->field_count; i++)
         own.values[i] = value_copy(arena, log->values[i]);
     batch_add_log_text(&self->filling, own, offset, text);
+    self->decoder.sender = sink->sender;
+    decoder_note_log(&self->decoder, &own);
     return arena->size < BATCH_BYTES || hand_over(self, err);
 }
 

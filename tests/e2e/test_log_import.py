@@ -115,6 +115,7 @@ class Folders(log_folder.TestCase):
             [(log["node_id"], text_of(self.server, log)) for log in self.server.records("logs")],
             [(NODE, numbered(1, 29)), *((node, node.encode() + b"\n") for node in (NODE, other))],
         )
+        self.assertEqual(self.server.record("clusters", CLUSTER)["name"], "prod")
 
     def test_links_that_lead_out_and_fifos_are_not_read(self):
         outside = self.write("session_other/logs/" + worker(2), b"private\n")
