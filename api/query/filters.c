@@ -70,6 +70,8 @@ static bool parse_id(const struct kind *kind, field_id field, struct value *valu
 static bool parse_word(const struct kind *kind, field_id field, struct value *value,
                        struct arena *arena, struct error *err)
 {
+    if (field == FIELD_STATUS && !kind->state_count)
+        return error_invalid(err, "%s have no status", kind->name);
     if (field == FIELD_STATUS && !kind_state(kind, value->text))
         return error_invalid(err, "expected one of %s, not '%.100s'", kind_state_names(kind, arena),
                              value->text);

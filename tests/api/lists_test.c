@@ -224,6 +224,13 @@ static void every_scalar_field_of_every_list_filters_and_sorts(void **state)
             const struct field *field = &route->kind->fields[i];
             if (!field_is_comparable(field) || field->flags & IS_HIDDEN)
                 continue;
+            if (i == FIELD_STATUS && !route->kind->state_count) {
+                const struct reply *reply =
+                    get(world, text_of(world, "%s?status=X", route->pattern));
+                assert_status(reply, 400);
+                assert_contains(reply_field(reply, "detail"), "have no status");
+                continue;
+            }
             const char *value =
                 i == FIELD_STATUS ? route->kind->states[0].name : samples[field->type];
             const char *sort =

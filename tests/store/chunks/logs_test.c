@@ -36,7 +36,7 @@ static const struct reply *the_log(struct world *world)
 
 static int64_t figure(struct world *world, const char *name)
 {
-    return atoll(reply_field(the_log(world), name));
+    return strtoll(reply_field(the_log(world), name), NULL, 10);
 }
 
 static const struct reply *get_range(struct world *world, const char *range)
@@ -215,8 +215,9 @@ static void a_log_past_its_limit_keeps_its_head_and_its_tail(void **state)
 
         const struct bytes text = text_of_log(world);
         const char *note = strstr(text.data, "[runledger: "), *tail = strchr(note, '\n') + 1;
-        const int head_lines = atoi(memrchr(text.data, 'p', (size_t)(note - text.data)) + 1) + 1;
-        const int first_of_tail = atoi(tail + strlen("step "));
+        const int head_lines =
+            (int)strtol(memrchr(text.data, 'p', (size_t)(note - text.data)) + 1, NULL, 10) + 1;
+        const int first_of_tail = (int)strtol(tail + strlen("step "), NULL, 10);
         const char *gone = numbered_lines(world, head_lines, first_of_tail);
         assert_in_range(text.size, LIMIT * 7 / 8, LIMIT);
         assert_string_equal(text.data,
