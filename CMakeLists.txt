@@ -34,7 +34,7 @@ include_directories(${PROJECT_SOURCE_DIR})
 find_package(Threads REQUIRED)
 find_package(PkgConfig REQUIRED)
 find_program(PROTOC_C protoc-c REQUIRED)
-foreach(library jansson libcurl libmicrohttpd libprotobuf-c libzstd nettle sqlite3 zlib)
+foreach(library jansson libcurl libmicrohttpd libpcre2-8 libprotobuf-c libzstd nettle sqlite3 zlib)
   pkg_check_modules(${library} REQUIRED IMPORTED_TARGET ${library})
 endforeach()
 
@@ -76,7 +76,8 @@ target_link_libraries(model PUBLIC base PRIVATE m)
 
 add_layer(store store "base/|model/|postgres/")
 embed(store sqlite_migrations migrations/sqlite *.sql)
-target_link_libraries(store PUBLIC model Threads::Threads PRIVATE PkgConfig::libzstd PkgConfig::sqlite3)
+target_link_libraries(store PUBLIC model Threads::Threads
+  PRIVATE PkgConfig::libpcre2-8 PkgConfig::libzstd PkgConfig::sqlite3)
 
 if(RUNLEDGER_POSTGRES)
   pkg_check_modules(libpq IMPORTED_TARGET libpq>=14)

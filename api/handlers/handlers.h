@@ -54,6 +54,9 @@ bool parse_lines(struct call *call, struct error *err);
 bool append_lines(struct call *call, struct txn *txn, struct error *err);
 bool get_log_text(struct call *call, struct error *err);
 
+/* lines.c */
+bool get_lines(struct call *call, struct error *err);
+
 /* changes.c */
 bool stream_changes(struct call *call, struct error *err);
 bool await_end(struct call *call, struct error *err);

@@ -31,9 +31,10 @@ struct route {
     bool takes_anything;    /* as Ray's routes do */
     bool is_open;           /* needs no token */
     bool is_probe; /* is also served outside the base path, and beyond the cap on connections */
-    bool asks_for_password; /* its 401 makes a browser prompt for the token */
-    bool may_wait;          /* for a change, so it can hold a connection for long */
-    bool is_idempotent;     /* a resend may be answered for the request that it repeats */
+    bool asks_for_password;  /* its 401 makes a browser prompt for the token */
+    bool may_wait;           /* for a change, so it can hold a connection for long */
+    const char *may_wait_if; /* the same, if it has this parameter */
+    bool is_idempotent;      /* a resend may be answered for the request that it repeats */
 };
 
 /* Whether a path fits a route's pattern. One slash at its end is let pass. `id` is the part that

@@ -75,6 +75,8 @@ CREATE TABLE logs (
     dropped_bytes BIGINT,
     text_bytes BIGINT,
     stored_bytes BIGINT,
+    first_line_time BIGINT,
+    last_line_time BIGINT,
     small_chunks BIGINT,
     ends_open BIGINT,
     history BYTEA NOT NULL

@@ -79,6 +79,8 @@ CREATE TABLE logs (
     dropped_bytes INTEGER,
     text_bytes INTEGER,
     stored_bytes INTEGER,
+    first_line_time INTEGER,
+    last_line_time INTEGER,
     small_chunks INTEGER,
     ends_open INTEGER,
     history BLOB NOT NULL

@@ -78,11 +78,13 @@ static bool check_load(struct exchange *exchange, uint64_t size, struct error *e
     if (exchange->is_surplus && !route->is_probe)
         return error_set(err, ERROR_BUSY, "all %zu connections are in use (--max-connections)",
                          cap);
-    if (route->may_wait && server->waiting >= cap / 2)
+    const bool may_wait = route->may_wait || (route->may_wait_if &&
+                                              call_parameter(&exchange->call, route->may_wait_if));
+    if (may_wait && server->waiting >= cap / 2)
         return error_set(err, ERROR_BUSY,
                          "%zu streams and waits are open, which is half of --max-connections",
                          server->waiting);
-    exchange->is_waiting = route->may_wait;
+    exchange->is_waiting = may_wait;
     server->waiting += exchange->is_waiting;
     return route->lane != LANE_WRITE || write_budget_has_room(server->api->budget, size, err);
 }

@@ -12,6 +12,16 @@ size_t utf8_decode(const char *text, size_t size, uint32_t *character)
     return length > 0 ? (size_t)length : 0;
 }
 
+void text_put_character(struct buffer *out, uint32_t character)
+{
+    enum { LONGEST = 4 };
+    const int length = u8_uctomb((uint8_t *)buffer_reserve(out, LONGEST), character, LONGEST);
+    if (length > 0)
+        out->size += (size_t)length;
+    else
+        buffer_puts(out, REPLACEMENT_CHARACTER);
+}
+
 bool text_is_clean(const char *text, size_t size)
 {
     return !size || (!memchr(text, '\0', size) && !u8_check((const uint8_t *)text, size));

@@ -11,6 +11,9 @@
 /* Reads one character and returns its length in bytes, or 0 if the bytes are not UTF-8. */
 size_t utf8_decode(const char *text, size_t size, uint32_t *character);
 
+/* U+FFFD for a number that is no character. */
+void text_put_character(struct buffer *out, uint32_t character);
+
 /* Whether this is UTF-8 without a NUL, which is all that we store. */
 bool text_is_clean(const char *text, size_t size);
 

@@ -3,8 +3,8 @@
 #include "store/db/sql.h"
 
 #define CLUSTER_KEY "(SELECT key FROM cluster_keys WHERE id = ?2)"
-#define IN_RANGE \
-    " FROM chunks WHERE owner = ?1 AND cluster = " CLUSTER_KEY " AND position BETWEEN ?3 AND ?4"
+#define IS_OWNED "owner = ?1 AND cluster = " CLUSTER_KEY
+#define OWNED " FROM chunks WHERE " IS_OWNED
 #define FIGURES                                                                             \
     "position, count, type, source_offset, source_size, size, dropped_bytes, stored_bytes," \
     " first_time, last_time"
@@ -37,12 +37,18 @@ bool chunks_select(struct db *db, const struct chunk_query *query, struct chunks
     static const char *const deeper[] = {
         [CHUNK_FIGURES] = "", [CHUNK_FILTER] = ", filter", [CHUNK_DATA] = ", filter, marks, data"};
     SCOPED(buffer) sql = {0};
-    buffer_printf(&sql, "SELECT " FIGURES "%s" IN_RANGE " ORDER BY position%s LIMIT ?5",
-                  deeper[query->depth], query->descending ? " DESC" : "");
-    SCOPED(stmt) row =
-        stmt_start(db, buffer_text(&sql),
-                   ARGS(OWNER(query->owner), value_int(query->from), value_int(query->to),
-                        value_int(query->limit ? (int64_t)query->limit : INT64_MAX)));
+    static const char holder[] =
+        "COALESCE((SELECT position" OWNED " AND position <= ?3 ORDER BY position DESC LIMIT 1), 0)";
+    buffer_printf(&sql,
+                  "SELECT " FIGURES "%s" OWNED " AND position BETWEEN %s AND ?4"
+                  " AND last_time >= ?6 AND first_time <= ?7 ORDER BY position%s LIMIT ?5",
+                  deeper[query->depth], query->holds_from ? holder : "?3",
+                  query->descending ? " DESC" : "");
+    SCOPED(stmt) row = stmt_start(
+        db, buffer_text(&sql),
+        ARGS(OWNER(query->owner), value_int(query->from), value_int(query->to),
+             value_int(query->limit ? (int64_t)query->limit : INT64_MAX), value_int(query->since),
+             value_int(query->until ? query->until : INT64_MAX)));
     *found = (struct chunks){0};
     while (stmt_next(&row)) {
         const struct chunk chunk = read_chunk(&row, query->depth, arena);
@@ -77,8 +83,15 @@ bool chunks_insert(struct db *db, struct chunk_owner owner, const struct chunk *
                   err);
 }
 
+bool chunks_set_times(struct db *db, struct chunk_owner owner, int64_t time, struct error *err)
+{
+    return db_run(db, "UPDATE chunks SET first_time = ?3, last_time = ?3 WHERE " IS_OWNED,
+                  ARGS(OWNER(owner), value_int(time)), err);
+}
+
 bool chunks_delete(struct db *db, struct chunk_owner owner, int64_t from, int64_t to,
                    struct error *err)
 {
-    return db_run(db, "DELETE" IN_RANGE, ARGS(OWNER(owner), value_int(from), value_int(to)), err);
+    return db_run(db, "DELETE" OWNED " AND position BETWEEN ?3 AND ?4",
+                  ARGS(OWNER(owner), value_int(from), value_int(to)), err);
 }

@@ -18,9 +18,9 @@ struct chunk {
     int64_t source_offset, source_size; /* the bytes that were written for it */
     int64_t size;                       /* of `data`, unpacked */
     int64_t dropped_bytes;
-    int64_t stored_bytes; /* of the last three */
-    int64_t first_time, last_time;
-    struct value filter; /* tells what cannot be in it; may be empty */
+    int64_t stored_bytes;          /* of the last three */
+    int64_t first_time, last_time; /* once it is stored, no earlier than those before it */
+    struct value filter;           /* tells what cannot be in it; may be empty */
     struct value marks;
     struct value data;
 };
@@ -43,6 +43,8 @@ struct chunk_query {
     enum chunk_depth depth;
     size_t limit; /* 0: none */
     bool descending;
+    int64_t since, until; /* it reaches into this span; 0: no bound */
+    bool holds_from;      /* starts with the chunk that holds `from`, wherever that begins */
 };
 
 struct chunks {
@@ -59,6 +61,9 @@ bool chunks_find(struct db *db, struct chunk_owner owner, int64_t position,
 
 bool chunks_insert(struct db *db, struct chunk_owner owner, const struct chunk *chunk,
                    struct error *err);
+
+/* Gives one time to all that are there. */
+bool chunks_set_times(struct db *db, struct chunk_owner owner, int64_t time, struct error *err);
 
 /* Those with a position from `from` to `to`. */
 bool chunks_delete(struct db *db, struct chunk_owner owner, int64_t from, int64_t to,

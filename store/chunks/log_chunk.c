@@ -2,7 +2,23 @@
 
 #include <inttypes.h>
 
+#include "store/model/logs/line_filter.h"
+#include "store/model/logs/line_walk.h"
 #include "store/rows/compression.h"
+
+enum { DATA_PER_FILTER = 6 };
+
+static void summarise(struct chunk *chunk, const struct log_text *text, struct arena *arena)
+{
+    unsigned levels = 0;
+    for (struct line_walk walk = {text}; line_walk_next(&walk);) {
+        chunk->first_time = walk.at ? chunk->first_time : walk.time;
+        chunk->last_time = walk.time;
+        levels |= 1U << walk.level;
+    }
+    chunk->filter = line_filter_make(text->bytes, text->size, levels,
+                                     chunk->data.size / DATA_PER_FILTER, arena);
+}
 
 static struct chunk pack(const struct clean_log *clean, struct arena *arena)
 {
@@ -13,12 +29,10 @@ static struct chunk pack(const struct clean_log *clean, struct arena *arena)
         .source_size = text->source_size,
         .size = (int64_t)text->size,
         .dropped_bytes = clean->dropped_bytes,
-        .first_time = text->marks[0].time,
-        .last_time = text->marks[text->mark_count - 1].time,
-        .filter = value_bytes("", 0),
         .marks = log_marks_pack(text, arena),
         .data = frame_compress(text->bytes, text->size, arena),
     };
+    summarise(&chunk, text, arena);
     chunk.stored_bytes = chunk.filter.size + chunk.marks.size + chunk.data.size;
     return chunk;
 }
@@ -35,12 +49,14 @@ static size_t end_of_chunk(const struct log_text *text, size_t from)
 
 struct chunks log_chunks_pack(const struct log_text *text, struct arena *arena)
 {
+    SCOPED(arena) marks = {0};
+    const struct log_text dated = log_text_date(text, &marks);
     struct chunks chunks = {0};
     int64_t position = 0, source_offset = 0;
     for (size_t from = 0, to; from < text->size; from = to) {
         SCOPED(arena) scratch = {0};
         to = end_of_chunk(text, from);
-        const struct log_text part = log_text_slice(text, from, to, &scratch);
+        const struct log_text part = log_text_slice(&dated, from, to, &scratch);
         const struct clean_log clean = log_clean(&part, &scratch);
         struct chunk chunk = pack(&clean, arena);
         chunk.position = position;

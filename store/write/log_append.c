@@ -5,10 +5,25 @@
 #include "store/model/kinds.h"
 #include "store/write/log_cap.h"
 
+/* A gap at the start of a log takes its time from the first text after it. */
+static bool date_leading_gap(struct log_edit *edit, struct chunks next, struct error *err)
+{
+    const int64_t size = log_edit_figure(edit, LOG_SIZE);
+    if (!next.count || !size || log_edit_figure(edit, LOG_DROPPED_BYTES) < size)
+        return true;
+    const int64_t time = MIN(next.items[0].first_time, log_edit_figure(edit, LOG_FIRST_LINE_TIME));
+    edit->report.values[LOG_FIRST_LINE_TIME] = edit->report.values[LOG_LAST_LINE_TIME] =
+        value_int(time);
+    return chunks_set_times(edit->set->db, log_edit_owner(edit), time, err);
+}
+
 static bool add_at_end(struct log_edit *edit, struct chunks chunks, struct error *err)
 {
+    if (!date_leading_gap(edit, chunks, err))
+        return false;
     struct chunk end = {log_edit_figure(edit, LOG_LINE_COUNT),
-                        .source_offset = log_edit_figure(edit, LOG_SIZE)};
+                        .source_offset = log_edit_figure(edit, LOG_SIZE),
+                        .first_time = log_edit_figure(edit, LOG_LAST_LINE_TIME)};
     return log_edit_insert(edit, chunks, &end, err);
 }
 

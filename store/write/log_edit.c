@@ -38,6 +38,18 @@ static void count(struct log_edit *edit, const struct chunk *chunk, int sign)
     values[LOG_SMALL_CHUNKS].integer += sign > 0 && log_chunk_is_small(chunk);
 }
 
+/* Times never run backwards. Nothing is known of when a gap was written. */
+static void keep_in_order(struct log_edit *edit, struct chunk *chunk, int64_t least)
+{
+    struct value *values = edit->report.values;
+    const bool follows = chunk->type == CHUNK_GAP && least;
+    chunk->first_time = follows ? least : MAX(chunk->first_time, least);
+    chunk->last_time = follows ? least : MAX(chunk->last_time, least);
+    if (!chunk->position)
+        values[LOG_FIRST_LINE_TIME].integer = chunk->first_time;
+    values[LOG_LAST_LINE_TIME].integer = MAX(values[LOG_LAST_LINE_TIME].integer, chunk->last_time);
+}
+
 bool log_edit_insert(struct log_edit *edit, struct chunks chunks, struct chunk *place,
                      struct error *err)
 {
@@ -45,9 +57,11 @@ bool log_edit_insert(struct log_edit *edit, struct chunks chunks, struct chunk *
         struct chunk chunk = chunks.items[i];
         chunk.position = place->position;
         chunk.source_offset = place->source_offset;
+        keep_in_order(edit, &chunk, place->first_time);
         if (!chunks_insert(edit->set->db, log_edit_owner(edit), &chunk, err))
             return false;
         count(edit, &chunk, 1);
+        place->first_time = chunk.last_time;
         place->position += chunk.count;
         place->source_offset += chunk.source_size;
     }

@@ -23,11 +23,13 @@ static void cleaning_release(struct cleaning *cleaning)
 static void mark_if_needed(struct cleaning *cleaning, size_t at)
 {
     struct log_text *out = &cleaning->result.text;
+    const struct log_mark *given = log_text_mark(cleaning->in, at);
     const struct log_mark mark = {(int64_t)(cleaning->changed.size + at - cleaning->copied),
-                                  log_text_source_at(cleaning->in, at),
-                                  log_text_mark(cleaning->in, at)->time};
+                                  log_text_source_at(cleaning->in, at), given->time,
+                                  given->written};
     const struct log_mark *last = out->mark_count ? &out->marks[out->mark_count - 1] : NULL;
-    if (!last || last->time != mark.time || mark.at - last->at != mark.source_at - last->source_at)
+    if (!last || last->time != mark.time || last->written != mark.written ||
+        mark.at - last->at != mark.source_at - last->source_at)
         ARENA_PUSH(cleaning->arena, out->marks, out->mark_count) = mark;
 }
 

@@ -68,10 +68,11 @@ struct log_text log_text_slice(const struct log_text *text, size_t from, size_t 
     const struct log_mark *mark = log_text_mark(text, from), *end = text->marks + text->mark_count;
     const int64_t source_from = from ? log_text_source_at(text, from) : 0;
     struct log_text part = log_text_of(text->bytes + from, to - from, mark->time, arena);
+    part.marks[0].written = mark->written;
     part.source_size = log_text_source_at(text, to) - source_from;
     for (mark++; mark < end && mark->at < (int64_t)to; mark++)
-        ARENA_PUSH(arena, part.marks, part.mark_count) =
-            (struct log_mark){mark->at - (int64_t)from, mark->source_at - source_from, mark->time};
+        ARENA_PUSH(arena, part.marks, part.mark_count) = (struct log_mark){
+            mark->at - (int64_t)from, mark->source_at - source_from, mark->time, mark->written};
     return part;
 }
 
@@ -85,8 +86,9 @@ struct log_text log_text_join(const struct log_text *parts, size_t count, struct
     for (const struct log_text *part = parts; part < parts + count; part++) {
         for (const struct log_mark *mark = part->marks; mark < part->marks + part->mark_count;
              mark++)
-            ARENA_PUSH(arena, whole.marks, whole.mark_count) = (struct log_mark){
-                (int64_t)whole.size + mark->at, whole.source_size + mark->source_at, mark->time};
+            ARENA_PUSH(arena, whole.marks, whole.mark_count) =
+                (struct log_mark){(int64_t)whole.size + mark->at,
+                                  whole.source_size + mark->source_at, mark->time, mark->written};
         memcpy(bytes + whole.size, part->bytes, part->size);
         whole.size += part->size;
         whole.source_size += part->source_size;
@@ -94,7 +96,8 @@ struct log_text log_text_join(const struct log_text *parts, size_t count, struct
     return whole;
 }
 
-/* Each mark is three varints, of its differences from the one before. The last is zigzag. */
+/* Each mark is three varints, of its differences from the one before, of which the last is zigzag.
+ * A fourth is 0 for no `written`, or else one more than its distance from `time`. */
 struct value log_marks_pack(const struct log_text *text, struct arena *arena)
 {
     SCOPED(buffer) packed = {0};
@@ -103,6 +106,8 @@ struct value log_marks_pack(const struct log_text *text, struct arena *arena)
         varint_put(&packed, (uint64_t)(text->marks[i].at - previous.at));
         varint_put(&packed, (uint64_t)(text->marks[i].source_at - previous.source_at));
         zigzag_put(&packed, text->marks[i].time - previous.time);
+        const int64_t written = text->marks[i].written;
+        varint_put(&packed, written ? (uint64_t)(text->marks[i].time - written) + 1 : 0);
     }
     return value_bytes(arena_copy(arena, packed.data, packed.size), packed.size);
 }
@@ -119,6 +124,10 @@ bool log_marks_unpack(struct log_text *text, struct value packed, struct arena *
             __builtin_add_overflow(mark.time, zigzag_scan(&in), &mark.time) || in.failed ||
             mark.time < 0 || mark.time > TIME_MAX)
             return false;
+        const uint64_t age = varint_scan(&in);
+        if (in.failed || age > (uint64_t)mark.time)
+            return false;
+        mark.written = age ? mark.time - (int64_t)(age - 1) : 0;
         mark.at += (int64_t)further;
         mark.source_at += (int64_t)further_in_source;
         ARENA_PUSH(arena, text->marks, text->mark_count) = mark;

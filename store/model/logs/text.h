@@ -9,6 +9,7 @@
 struct log_mark {
     int64_t at, source_at; /* from the start of the part */
     int64_t time;          /* at which the feed found it written */
+    int64_t written; /* the first time that this text states, or else `time`; 0: not yet read */
 };
 
 struct log_text {
