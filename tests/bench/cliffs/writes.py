@@ -70,14 +70,15 @@ def reply(trial, count, attempts=4, per_request=4096):
 
 def labels(trial, count, timed_ones=41):
     server = trial.serve()
-    client, done = new_run(server), 0
+    new_run(server)
+    done = 0
 
     def time_at(number):
         """The median of the writes up to that one."""
         nonlocal done
         first = max(number - timed_ones, done)
         in_parallel(server, CLIENTS, [labelling(step) for step in range(done, first)])
-        done = first + timed_ones
+        client, done = Client(server.url), first + timed_ones
         return statistics.median(timed(call, client, *labelling(n)) for n in range(first, done))
 
     yield Figure("The 100th `PATCH` of a run's label", early := time_at(100))
