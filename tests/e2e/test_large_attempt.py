@@ -1,5 +1,7 @@
 """An attempt with 16,384 workers, by every way in and out, and events that are larger still."""
 
+import operator
+
 from tests.e2e import events, harness, ray_folder
 from tests.e2e.events import CLUSTER, TIME, base64_id
 from tests.e2e.mock_dashboard import STATE_LISTS, V2_RUNS, Dashboard
@@ -42,10 +44,11 @@ class Case(ray_folder.TestCase):
             lambda: server.get("/api/v1/workers", limit=1)["items"], "workers", PATIENCE_S
         )
         fields = ("world_rank", "pid", "log_file_path")
+        fields_of = operator.itemgetter(*fields)
         stored = server.records("workers", fields=",".join(fields))
         self.assertEqual(len(stored), WORKERS)
         for rank, item in enumerate(sorted(stored, key=lambda item: item["world_rank"])):
-            self.assertLessEqual({key: worker(rank)[key] for key in fields}.items(), item.items())
+            self.assertEqual(fields_of(item), fields_of(worker(rank)))
         self.assertEqual(server.records("unparsed", status="UNREADABLE"), [])
 
     def dashboard(self):
