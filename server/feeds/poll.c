@@ -1,4 +1,4 @@
-/* --poll: asks one Ray dashboard for its lists, each at its own pace. */
+/* --poll: asks one Ray dashboard for its lists and logs, each at its own pace. */
 #include "server/feeds/poller.h"
 #include "store/base/log.h"
 #include "store/base/text.h"
@@ -36,6 +36,13 @@ static bool was_heard_lately(const json_t *feed)
     return text && time_parse(text, &heard) && time_now() - heard < EVENTS_TRUSTED_FOR;
 }
 
+static bool is_active(const json_t *feed, const char *wanted_type)
+{
+    const char *status = json_string_value(json_member(feed, "status"));
+    const char *type = json_string_value(json_member(feed, "type"));
+    return type && text_equal(type, wanted_type) && status && text_equal(status, "ACTIVE");
+}
+
 /* Export files bring tasks too, but not their names. */
 static bool pushes_bring_tasks(struct poller *poller)
 {
@@ -45,10 +52,8 @@ static bool pushes_bring_tasks(struct poller *poller)
               &ignored);
     for (size_t i = 0; i < json_array_size(feeds); i++) {
         const json_t *feed = json_array_get(feeds, i);
-        const char *status = json_string_value(json_member(feed, "status"));
-        const char *type = json_string_value(json_member(feed, "type"));
-        if (json_is_true(json_member(feed, "brings_tasks")) && type && text_equal(type, "PUSH") &&
-            status && text_equal(status, "ACTIVE") && was_heard_lately(feed))
+        if (json_is_true(json_member(feed, "brings_tasks")) && is_active(feed, "PUSH") &&
+            was_heard_lately(feed))
             return true;
     }
     return false;
@@ -132,8 +137,71 @@ static void poll_list(struct poller *poller, size_t which)
         note_missing(poller, state, fetch.missing);
     if (fetch.was_answered)
         poller_note_answer(poller);
+    if (ok && poller->keeps_logs)
+        log_watch_note_rows(&poller->session.logs.watch, rows, ended);
     if (ok && is_needed)
         take_rows(poller, which, &fetch, time);
+}
+
+/* A server's own follower is heard only when it has read something. */
+static size_t count_followers(struct poller *poller)
+{
+    json_auto_t *feeds = NULL;
+    struct error ignored;
+    size_t count = 0;
+    sink_list(poller->feed->sink, "/api/v1/feeds", "cluster", poller->session.cluster, &feeds,
+              &ignored);
+    for (size_t i = 0; i < json_array_size(feeds); i++) {
+        const json_t *feed = json_array_get(feeds, i);
+        const bool is_ours =
+            !json_member(feed, "collector") && poller->feed->feeds->options->follow.count;
+        count += is_active(feed, "FOLLOW") && (is_ours || was_heard_lately(feed));
+    }
+    return count;
+}
+
+/* The pod of what has failed may be about to go, so its logs wait for no pause. */
+static bool are_logs_due(const struct poller *poller)
+{
+    const struct polled_session *session = &poller->session;
+    return poller->keeps_logs && session->version && !poller->failures &&
+           !poller->undelivered.size && !poller->feed->feeds->is_stopping &&
+           (session->lists[LOGS].due <= time_monotonic() ||
+            session->logs.watch.failed_at > session->logs_polled);
+}
+
+static void poll_logs(struct poller *poller)
+{
+    struct feed *feed = poller->feed;
+    const struct options *options = feed->feeds->options;
+    struct polled_session *session = &poller->session;
+    struct list_state *state = &session->lists[LOGS];
+    struct fetch fetch = {&poller->ray, &session->ids};
+    const struct log_turn turn = {&fetch,
+                                  feed->sink,
+                                  session->cluster,
+                                  options->logs,
+                                  count_followers(poller),
+                                  options->poll_interval,
+                                  poller_rays_time(poller)};
+    struct error err;
+    session->logs_polled = time_monotonic();
+    const bool ok = polled_logs_take_turn(&session->logs, &turn, &err);
+    poller->costs[LOGS] = fetch.cost;
+    state->due = pace_due(&state->pace, session->logs_polled, time_monotonic(),
+                          interval_of(poller, LOGS, 0), options->poll_interval);
+    if (!ok && err.kind == ERROR_NOT_FOUND) {
+        log_warning("%s: logs are left out, since the server is too old to keep them", feed->id);
+        poller->keeps_logs = false;
+        return;
+    }
+    state->due += feed_note_delivery(feed, ok, &err);
+    /* If Ray has gone altogether, no log is missing in particular. */
+    if (ok && !feed->feeds->is_stopping &&
+        (fetch.status || !*fetch.missing || poller_greet(poller)))
+        note_missing(poller, state, fetch.missing);
+    if (fetch.was_answered)
+        poller_note_answer(poller);
 }
 
 /* Of the servers that share a database, one polls each URL. */
@@ -168,6 +236,10 @@ static int64_t poll_round(struct poller *poller)
             deliver(poller);
         }
     }
+    if (are_logs_due(poller)) {
+        poll_logs(poller);
+        deliver(poller);
+    }
     /* Lists that fall due together wait for the same round. */
     const int64_t wait = interval_of(poller, GREETING, poller->failures);
     return MIN(wait, feed_heartbeat_interval(feed) * (poller->failures ? 2 : 1));
@@ -175,7 +247,8 @@ static int64_t poll_round(struct poller *poller)
 
 bool poll_run(struct feed *feed)
 {
-    struct poller poller = {feed, .token.source = &feed->token};
+    struct poller poller = {feed, .token.source = &feed->token,
+                            .keeps_logs = feed->feeds->options->logs != LOGS_NONE};
     struct error err;
     const bool is_open = client_open(&poller.ray, feed->target, &err);
     if (!is_open)

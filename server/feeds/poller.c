@@ -14,6 +14,7 @@ void polled_session_release(struct polled_session *session)
     json_decref(session->version);
     job_watch_release(&session->ids.jobs);
     json_decref(session->ids.live_nodes);
+    polled_logs_release(&session->logs);
     free(session->cluster);
     for (size_t i = 0; i < RAY_LIST_COUNT; i++)
         seen_rows_release(&session->lists[i].seen);
@@ -28,10 +29,10 @@ int64_t poller_rays_time(const struct poller *poller)
 static void announce(struct poller *poller)
 {
     struct polled_session *session = &poller->session;
-    const char *missing[RAY_LIST_COUNT], *error = poller->failure.message;
+    const char *missing[COUNT(session->lists)], *error = poller->failure.message;
     if (!session->cluster)
         return;
-    for (size_t i = 0; i < RAY_LIST_COUNT; i++) {
+    for (size_t i = 0; i < COUNT(missing); i++) {
         missing[i] = *session->lists[i].missing ? session->lists[i].missing : NULL;
         if (!*error && missing[i] && session->lists[i].failures >= LASTING_FAILURES)
             error = missing[i];

@@ -4,10 +4,12 @@
 
 #include "server/feeds/feed.h"
 #include "server/feeds/pace.h"
+#include "server/feeds/polled_logs.h"
 #include "server/feeds/ray_lists.h"
 #include "server/feeds/row_diff.h"
 
-enum { GREETING = RAY_LIST_COUNT };
+/* What is paced beside the lists. */
+enum { LOGS = RAY_LIST_COUNT, GREETING };
 
 /* So many failures in a row make a failing feed. A refused greeting does at once. */
 enum { LASTING_FAILURES = 2 };
@@ -25,7 +27,9 @@ struct polled_session {
     json_t *version; /* Ray's reply; NULL while there is none */
     char *cluster;
     struct ray_ids ids;
-    struct list_state lists[RAY_LIST_COUNT];
+    struct list_state lists[LOGS + 1];
+    struct polled_logs logs;
+    int64_t logs_polled;
     bool has_ended_earlier_ones;
     bool is_over;         /* Ray does not name it, and the receiver knows it as ENDED */
     int64_t alive, heard; /* when Ray last named this session, and last answered anything */
@@ -37,7 +41,7 @@ struct poller {
     struct client ray;
     struct ray_token token;
     struct polled_session session;
-    int64_t costs[RAY_LIST_COUNT + 1];
+    int64_t costs[GREETING + 1];
     int64_t clock_offset; /* Ray's clock, less ours */
     int failures;         /* in a row, to get a greeting */
     long logged_status;   /* of the last of those that was logged; 0 if there was no answer */
@@ -47,6 +51,7 @@ struct poller {
     struct buffer undelivered;
     int64_t next_delivery;
     bool is_standing_by;
+    bool keeps_logs;
 };
 
 void polled_session_release(struct polled_session *session);

@@ -7,17 +7,23 @@
 
 #define RAY_ROW_LIMIT "10000"
 
-bool ray_get(struct fetch *fetch, const char *path, const struct pair *parameters, size_t count,
-             struct client_reply *reply, json_t **json, struct error *err)
+bool ray_send(struct fetch *fetch, const struct client_request *request, struct client_reply *reply,
+              struct error *err)
 {
     const int64_t started = time_monotonic();
-    const bool ok =
-        client_send(fetch->client, &(struct client_request){path, parameters, count}, reply, err);
+    const bool ok = client_send(fetch->client, request, reply, err);
     fetch->cost += time_monotonic() - started;
     fetch->status = reply->status;
     fetch->was_answered |= reply->status != 0;
     if (reply->status && fetch->on_answer)
         fetch->on_answer(fetch->context);
+    return ok;
+}
+
+bool ray_get(struct fetch *fetch, const char *path, const struct pair *parameters, size_t count,
+             struct client_reply *reply, json_t **json, struct error *err)
+{
+    const bool ok = ray_send(fetch, &(struct client_request){path, parameters, count}, reply, err);
     *json = ok ? json_parse(reply->body.data, reply->body.size, JSON_PYTHON_NUMBERS, err) : NULL;
     return *json;
 }

@@ -37,6 +37,10 @@ struct ray_list {
 enum { RAY_LIST_COUNT = 11 };
 extern const struct ray_list ray_lists[RAY_LIST_COUNT];
 
+/* Counts the request in the fetch's cost. */
+bool ray_send(struct fetch *fetch, const struct client_request *request, struct client_reply *reply,
+              struct error *err);
+
 /* A GET whose reply is JSON. `reply` keeps its status and date. */
 bool ray_get(struct fetch *fetch, const char *path, const struct pair *parameters, size_t count,
              struct client_reply *reply, json_t **json, struct error *err);

@@ -27,10 +27,15 @@ bool log_bookmark_fits_head(const struct log_bookmark *bookmark, const char *hea
     return hash_edge(head, bookmark->size) == bookmark->head_hash;
 }
 
+bool log_bookmark_fits_tail(const struct log_bookmark *bookmark, const char *tail)
+{
+    return hash_edge(tail, bookmark->size) == bookmark->tail_hash;
+}
+
 bool log_bookmark_fits(const struct log_bookmark *bookmark, const struct log_edges *edges)
 {
     return edges->size == bookmark->size && log_bookmark_fits_head(bookmark, edges->head) &&
-           hash_edge(edges->tail, edges->size) == bookmark->tail_hash;
+           log_bookmark_fits_tail(bookmark, edges->tail);
 }
 
 static const char *format(const struct log_bookmark *bookmark, struct arena *arena)
@@ -72,8 +77,9 @@ bool log_block_send(struct sink *sink, struct report *log, struct log_bookmark *
     SCOPED(arena) arena = {0};
     const int64_t offset = bookmark->start + edges->size;
     log_edges_add(edges, block, size);
+    if (bookmark->size < LOG_EDGE_SIZE)
+        bookmark->head_hash = hash_edge(edges->head, edges->size);
     bookmark->size = edges->size;
-    bookmark->head_hash = hash_edge(edges->head, edges->size);
     bookmark->tail_hash = hash_edge(edges->tail, edges->size);
 
     const struct log_text text = log_text_of(block, size, log->time, &arena);

@@ -31,14 +31,15 @@ struct log_bookmark {
 };
 
 bool log_bookmark_fits_head(const struct log_bookmark *bookmark, const char *head);
+bool log_bookmark_fits_tail(const struct log_bookmark *bookmark, const char *tail);
 bool log_bookmark_fits(const struct log_bookmark *bookmark, const struct log_edges *edges);
 
 /* How much of `text` to send as one block: whole lines if it has any, and never more than one
  * chunk, so that no text is committed without its bookmark. */
 size_t log_block_size(const char *text, size_t size);
 
-/* Sends a block that follows the edges, and moves them and the bookmark past it. If it fails, the
- * bookmark is ahead of the sink: load it again. */
+/* Sends a block that follows the edges, and moves them and the bookmark past it. Their head is used
+ * only until it is full. If it fails, the bookmark is ahead of the sink: load it again. */
 bool log_block_send(struct sink *sink, struct report *log, struct log_bookmark *bookmark,
                     struct log_edges *edges, const char *block, size_t size, struct error *err);
 

@@ -12,6 +12,7 @@ from tests.e2e import harness
 from tests.e2e.agreement import Live
 
 STATE_LISTS = ("nodes", "workers", "actors", "placement_groups", "tasks", "objects")
+LOG_LIST, LOG_FILE = "/api/v0/logs", "/api/v0/logs/file"
 MODE = "/api/authentication_mode"
 V2_RUNS, V1_RUNS = "/api/train/v2/runs/v1", "/api/train/v2/runs"
 ROUTES = {"/api/jobs/", "/logical/actors", "/nodes/", V2_RUNS, V1_RUNS} | {
@@ -32,6 +33,7 @@ class Request:
     route: str
     job: str | None  # that it was narrowed to
     authorization: str | None
+    query: dict
 
 
 def recorded_rows(live, name):
@@ -75,6 +77,7 @@ class Dashboard(http.server.ThreadingHTTPServer):
         self.requests = []
         self.poller = None  # the server that was last started on it
         self.row_limit = 10_000
+        self.logs = {}  # by node, the bytes of each file
         self.token = None
         self.refuses_unwanted_tokens = False  # as a Ray later than 2.54 does
         self.is_down = False  # closes each connection without an answer
@@ -107,8 +110,8 @@ class Dashboard(http.server.ThreadingHTTPServer):
     def answer(self, url, authorization):
         parts = urllib.parse.urlsplit(url)
         route = "/nodes/" if parts.path.startswith("/nodes/") else parts.path
-        job = dict(urllib.parse.parse_qsl(parts.query)).get("filter_values")
-        request = Request(route, job, authorization)
+        query = dict(urllib.parse.parse_qsl(parts.query))
+        request = Request(route, query.get("filter_values"), authorization, query)
         self.before_answering(request)
         with self.lock:
             self.requests.append(request)
@@ -116,7 +119,7 @@ class Dashboard(http.server.ThreadingHTTPServer):
                 return None
             override = self.overrides.get(parts.path, self.overrides.get(None))
             refusal = route != MODE and self._refusal(authorization)
-            return refusal or override or self._get(parts.path, job)
+            return refusal or override or self._get(parts.path, query)
 
     def _refusal(self, authorization):
         if not self.token:
@@ -125,7 +128,10 @@ class Dashboard(http.server.ThreadingHTTPServer):
             return 401, b"Unauthorized"
         return authorization != f"Bearer {self.token}" and (403, b"Forbidden")
 
-    def _get(self, path, job):
+    def _get(self, path, query):
+        if path.startswith(LOG_LIST):
+            return self._logs(path, query)
+        job = query.get("filter_values")
         if path == MODE:
             mode = "token" if self.token else "disabled"
             return 200, json.dumps({"authentication_mode": mode}).encode()
@@ -136,6 +142,19 @@ class Dashboard(http.server.ThreadingHTTPServer):
         if path.startswith("/nodes/"):
             return 200, b'{"result": true, "data": {"detail": {"raylet": {}, "workers": []}}}'
         return self.answers[path]["status"], self.answers[path]["body"].encode()
+
+    def _logs(self, path, query):
+        files = self.logs.get(query["node_id"], {})
+        if path == LOG_LIST:
+            listing = {"result": True, "msg": "", "data": {"result": {"internal": list(files)}}}
+            return 200, json.dumps(listing).encode()
+        text, count = files.get(query["filename"]), int(query["lines"])
+        if text is None:
+            return 500, b"A file is not found"
+        start = len(text) - text.endswith(b"\n")
+        while count > 0 and start >= 0:
+            start, count = text.rfind(b"\n", 0, start), count - 1
+        return 200, text if count < 0 else text[start + 1 :]
 
     def _state_list(self, name, job):
         """As Ray does, it filters, then cuts, and counts only tasks after the filter."""
