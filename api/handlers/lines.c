@@ -48,7 +48,7 @@ static bool write_page(struct line_stream *stream, struct db *db, struct buffer 
         if (request->is_text) {
             line_write_text(out, line, page.has_many_ranks);
         } else {
-            line_write_json(&(struct jw){out}, line, query);
+            line_write_json(&(struct jw){out}, line, request);
             buffer_put(out, '\n');
         }
     }
@@ -110,17 +110,17 @@ static bool start_stream(struct call *call, struct line_stream *stream, struct e
     return true;
 }
 
-static bool answer_page(struct call *call, const struct line_query *query, struct error *err)
+static bool answer_page(struct call *call, const struct line_request *request, struct error *err)
 {
     SCOPED(arena) arena = {0};
     struct line_page page;
-    if (!lines_select(call->db, query, &page, &arena, err))
+    if (!lines_select(call->db, &request->query, &page, &arena, err))
         return false;
     struct jw out = call_json(call);
     jw_begin_object(&out);
     jw_begin_array(jw_key(&out, "items"));
     for (size_t i = 0; i < page.count; i++)
-        line_write_json(&out, &page.lines[i], query);
+        line_write_json(&out, &page.lines[i], request);
     jw_end_array(&out);
     jw_string(jw_key(&out, "next"), line_token_write(page.next, &arena));
     jw_end_object(&out);
@@ -133,8 +133,7 @@ bool get_lines(struct call *call, struct error *err)
     const struct line_request *request = &stream->request;
     bool ok = line_request_parse(call, &stream->request, err);
     const bool streams = request->is_text || request->follows;
-    ok =
-        ok && (streams ? start_stream(call, stream, err) : answer_page(call, &request->query, err));
+    ok = ok && (streams ? start_stream(call, stream, err) : answer_page(call, request, err));
     if (ok && streams && !stream->is_done)
         call->response.stream = (struct body_stream){produce, release_stream, stream};
     else

@@ -2,10 +2,12 @@
 
 #include <inttypes.h>
 
+#include "api/logs/line_token.h"
 #include "store/base/text.h"
 
-void line_write_json(struct jw *out, const struct line *line, const struct line_query *query)
+void line_write_json(struct jw *out, const struct line *line, const struct line_request *request)
 {
+    const struct line_query *query = &request->query;
     const struct line_log *log = line->log;
     jw_begin_object(out);
     jw_string(jw_key(out, "log_id"), log->id);
@@ -21,6 +23,11 @@ void line_write_json(struct jw *out, const struct line *line, const struct line_
         jw_int(jw_key(out, "world_rank"), log->world_rank.integer);
     else
         jw_null(jw_key(out, "world_rank"));
+    if (request->gives_places) {
+        SCOPED(arena) arena = {0};
+        jw_string(jw_key(out, "place"),
+                  line_token_write(&(struct line_cursor){line->place}, &arena));
+    }
     if (query->context)
         jw_bool(jw_key(out, "match"), !line->is_context);
     if (query->collapses) {

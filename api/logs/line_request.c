@@ -84,6 +84,7 @@ static bool parse_selection(struct call *call, struct line_query *query, struct 
     query->until = logs->until;
     logs->since = logs->until = value_null();
     logs->search = NULL;
+    query->within = given(call, "within");
     return true;
 }
 
@@ -151,6 +152,15 @@ static bool parse_extent(struct call *call, struct line_request *request, struct
     return !token || line_token_read(token, after, err);
 }
 
+static bool parse_before(struct call *call, struct line_query *query, struct error *err)
+{
+    const char *token = given(call, "before");
+    struct line_cursor *cursor = ARENA_NEW(&call->arena, struct line_cursor, 1);
+    query->before = token ? &cursor->from : NULL;
+    return !token || line_token_read(token, cursor, err) ||
+           error_invalid(err, "before: expected the `place` of a line");
+}
+
 bool line_request_parse(struct call *call, struct line_request *request, struct error *err)
 {
     struct line_query *query = &request->query;
@@ -164,7 +174,8 @@ bool line_request_parse(struct call *call, struct line_request *request, struct 
     if (!parse_flag(call, "follow", &request->follows, err) ||
         !parse_flag(call, "collapse", &query->collapses, err) ||
         !parse_selection(call, query, err) || !parse_levels(call, &query->levels, err) ||
-        !parse_extent(call, request, err))
+        !parse_flag(call, "places", &request->gives_places, err) ||
+        !parse_before(call, query, err) || !parse_extent(call, request, err))
         return false;
     if (query->collapses && query->context)
         return error_invalid(err, "context: not together with collapse");

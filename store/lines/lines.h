@@ -43,9 +43,11 @@ struct line_query {
     struct query logs;
     struct query tasks; /* if it has a kind, only what these printed */
     struct value since, until;
-    int64_t from_line;       /* of each log, from 0 */
-    unsigned levels;         /* a bit for each; 0: all */
-    struct matcher *matcher; /* may be NULL */
+    const struct line_place *before; /* may be NULL; context reaches past it */
+    const char *within;              /* the id of the only log that shows; may be NULL */
+    int64_t from_line;               /* of each log, from 0 */
+    unsigned levels;                 /* a bit for each; 0: all */
+    struct matcher *matcher;         /* may be NULL */
     size_t context; /* lines of its process around each match; `limit` counts none of them */
     bool collapses; /* not with `context` */
 

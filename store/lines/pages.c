@@ -150,6 +150,9 @@ bool lines_read_page(struct db *db, const struct line_query *query,
                              arena};
     paging.range.first.time = query->since.integer;
     paging.range.last.time = value_or(query->until, value_int(INT64_MAX)).integer;
+    const struct line_range times = paging.range;
+    if (query->before)
+        paging.range = range_from(&paging, line_place_step(*query->before, -1), -1);
     *page = (struct line_page){.has_many_ranks = sources->has_many_ranks};
 
     const struct line_cursor start = {query->tail ? paging.range.last : paging.range.first,
@@ -161,8 +164,8 @@ bool lines_read_page(struct db *db, const struct line_query *query,
         return true;
     struct line_page whole = *page;
     size_t kept;
-    if (!context_add(&paging.reader, &(struct context){sources, paging.range, test, context},
-                     &whole, &kept, arena, err))
+    if (!context_add(&paging.reader, &(struct context){sources, times, test, context}, &whole,
+                     &kept, arena, err))
         return false;
     keep_lines(&paging, kept, 1);
     page->lines = whole.lines;

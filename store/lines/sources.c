@@ -4,6 +4,7 @@
 
 #include "store/base/hash.h"
 #include "store/base/map.h"
+#include "store/base/text.h"
 #include "store/chunks/log_chunk.h"
 #include "store/model/kinds.h"
 
@@ -233,6 +234,8 @@ bool sources_select(struct db *db, const struct line_query *query, struct line_s
     for (size_t i = 0; i < sources->count; i++) {
         struct line_source *source = &sources->items[i];
         source->from = MAX(source->from, query->from_line);
+        if (query->within && !text_equal(source->log.id, query->within))
+            source->to = 0;
         some_rank = value_or(some_rank, source->log.world_rank);
         sources->has_many_ranks |=
             !value_equal(some_rank, value_or(source->log.world_rank, some_rank));
