@@ -143,7 +143,8 @@ static bool look_at_logs(struct follower *follower, struct folder *folder, struc
 {
     const int64_t started = time_monotonic();
     int64_t *spent = &follower->time_spent_on_logs[folder->place.is_lively];
-    struct log_look look = {started + TIME_FOR_LOGS - *spent, folder->place.is_lively};
+    struct log_look look = {started + TIME_FOR_LOGS - *spent, folder->place.is_lively,
+                            follower->rota.count};
     if (!followed_session_read_logs(folder->session, folder->logs, &look, err)) {
         if (err->kind != ERROR_NOT_FOUND)
             return false;

@@ -2,13 +2,16 @@
 
 #include <errno.h>
 #include <stdlib.h>
+#include <time.h>
 #include <unistd.h>
 
 #include "server/feeds/log_listing.h"
 #include "server/ingest/log_tail.h"
 #include "store/base/timestamp.h"
 
-/* Listing a folder may take a twentieth of a core, within these bounds. */
+/* Listing a lively folder may take a twentieth of a core, within these bounds. All the finished
+ * ones together may take a hundredth. */
+enum { LIVELY_SHARE = 20, FINISHED_SHARE = 100 };
 #define SHORTEST_PAUSE (150 * MILLISECOND)
 #define LONGEST_PAUSE SECOND
 
@@ -167,14 +170,32 @@ static bool read_changed_logs(struct followed_logs *folder, int descriptor,
     return true;
 }
 
+static int64_t processor_time(void)
+{
+    struct timespec time;
+    clock_gettime(CLOCK_THREAD_CPUTIME_ID, &time);
+    return time.tv_sec * SECOND + time.tv_nsec;
+}
+
+static int64_t pause_of(const struct followed_logs *folder, const struct log_look *look)
+{
+    if (folder->is_behind || folder->feed->feeds->is_stopping)
+        return 0;
+    if (folder->is_settled && !look->is_lively)
+        return FINISHED_SHARE * folder->cost * (int64_t)look->folder_count;
+    return MAX(SHORTEST_PAUSE, MIN(LIVELY_SHARE * folder->cost, LONGEST_PAUSE));
+}
+
 static bool read_folder(struct followed_logs *folder, int descriptor, struct log_look *look,
                         struct error *err)
 {
     SCOPED(log_listing) listing = {0};
     const int64_t started = time_monotonic();
+    const int64_t cost_before = processor_time();
     log_listing_read(&listing, descriptor, folder->feed->feeds->options->logs);
     const int64_t listed = time_monotonic();
-    folder->next_look = listed + MAX(SHORTEST_PAUSE, MIN(20 * (listed - started), LONGEST_PAUSE));
+    folder->last_look = listed;
+    folder->cost = processor_time() - cost_before;
     if (listing.failure)
         note_problem(folder, "a folder of logs", strerror(listing.failure));
     look->has_changed = folder->first_look && listing.stamp != folder->stamp;
@@ -192,7 +213,7 @@ bool followed_logs_read(struct followed_logs *folder, struct log_look *look, str
 {
     const int64_t now = time_monotonic();
     const bool is_stopping = folder->feed->feeds->is_stopping;
-    if (now < folder->next_look && !folder->is_behind && !is_stopping)
+    if (folder->last_look && now - folder->last_look < pause_of(folder, look))
         return true;
     /* Listing every folder of a long history at once would hold up the live one. */
     if (!look->is_lively && now >= look->deadline && (!folder->first_look || is_stopping)) {

@@ -14,7 +14,8 @@ struct followed_logs {
     bool has_logs;
     bool is_behind;    /* the last look ran out of time */
     char problem[256]; /* the first of the last look */
-    int64_t first_look, next_look;
+    int64_t first_look, last_look;
+    int64_t cost;    /* of its last listing */
     uint64_t stamp;  /* of the last listing */
     bool is_settled; /* all of that has been sent */
 
@@ -26,8 +27,9 @@ struct followed_logs {
 };
 
 struct log_look {
-    int64_t deadline; /* after it, only what little is new in a log, and one block of much */
-    bool is_lively;   /* otherwise nothing at all is read after the deadline */
+    int64_t deadline;    /* after it, only what little is new in a log, and one block of much */
+    bool is_lively;      /* otherwise nothing at all is read after the deadline */
+    size_t folder_count; /* of the follower */
 
     bool has_changed; /* since the last look */
     bool has_read;

@@ -23,7 +23,7 @@ from tests.bench.cliffs.trial import (
 from tests.bench.instruments import Client
 from tests.bench.ray_events import MILLISECOND, SECOND
 from tests.bench.table import per_second, percent, rounded, whole
-from tests.e2e import events, harness
+from tests.e2e import events, harness, log_folder
 from tests.e2e.events import CLUSTER
 from tests.e2e.mock_dashboard import STATE_LISTS, V2_RUNS, Dashboard
 
@@ -125,7 +125,7 @@ def cut_list(trial, count, route="/api/v0/tasks"):
     yield Figure(what, starts[3] - starts[2], whole, growth=FLAT)
 
 
-def follow(trial, count, settling_s=5, watching_s=10):
+def follow(trial, count, ranks=4, settling_s=5, watching_s=10):
     shapes, end = Shapes(), START + 60 * SECOND
     for number in range(count):
         folder = trial.folder / f"ray/session_2026-01-30_00-00-00_{number:06}_7/logs/export_events"
@@ -139,10 +139,13 @@ def follow(trial, count, settling_s=5, watching_s=10):
         }.items():
             lines = (shapes.line(source, *moment) for moment in moments)
             (folder / f"event_EXPORT_{source}.log").write_text("".join(lines))
+        for rank in range(ranks):
+            (folder.parent / log_folder.worker(rank)).write_bytes(log_folder.HEADER)
     for path in (trial.folder / "ray").rglob("*"):
         os.utime(path, ns=(end, end))
     server = trial.serve("--follow", trial.folder / "ray", "--lost-after", "1s")
     await_count(server, "clusters", count, "status=ENDED")
+    await_count(server, "logs", count * ranks)
     time.sleep(settling_s)
     before = cpu_seconds(server)
     time.sleep(watching_s)
