@@ -1,6 +1,7 @@
 """What the tests of the feeds of logs share."""
 
 import gzip
+import itertools
 
 from tests.e2e import harness, ray_folder
 from tests.e2e.events import CLUSTER
@@ -17,6 +18,15 @@ def worker(number, suffix="out"):
 
 def numbered(first, last):
     return b"".join(b"step %d\n" % number for number in range(first, last + 1))
+
+
+def rotate(path):
+    """As Ray does, oldest first, but keeping every file."""
+    names = [path]
+    while names[-1].exists():
+        names.append(path.with_name(f"{path.name}.{len(names)}"))
+    for old, new in reversed(list(itertools.pairwise(names))):
+        old.rename(new)
 
 
 def text_of(server, log):

@@ -18,11 +18,8 @@ class Case(log_folder.TestCase):
     def follow(self, *options):
         return self.serve("--follow", self.ray, *options)
 
-    def rotate(self, name, kept=5):
-        for number in range(kept - 1, -1, -1):
-            path = self.logs / (f"{name}.{number}" if number else name)
-            if path.exists():
-                path.rename(self.logs / f"{name}.{number + 1}")
+    def rotate(self, name):
+        log_folder.rotate(self.logs / name)
 
     def truncate(self, name, data=b""):
         (self.logs / name).write_bytes(data)
@@ -126,7 +123,7 @@ class Follow(Case):
                 cut = chance.randrange(len(text))
                 self.append(OUT, text[:cut])
                 if chance.random() < 0.3:
-                    self.rotate(OUT, kept=50)
+                    self.rotate(OUT)
                 self.append(OUT, text[cut:])
                 server.records("logs")
             self.await_text(server, OUT, numbered(1, step))

@@ -1,12 +1,16 @@
 """SIGKILL and power cuts lose nothing that was acknowledged or shown, and halve no write."""
 
 import signal
+import threading
 import time
 from collections import Counter
 
+from tests.e2e import log_folder
+from tests.e2e.harness import wait_until
 from tests.faults import case
 from tests.faults.case import amount
 from tests.faults.disk import CHANGES, FaultyDisk, Operation, cut_power
+from tests.faults.printing import Printing
 
 ROUNDS_PER_DATABASE = 50
 
@@ -41,6 +45,31 @@ class Kill(case.TestCase):
             self.assert_nothing_is_lost()
             self.remove_database()
         print(f"\n{rounds} kills;", "; ".join(f"{n} {what}" for what, n in tally.items()))
+
+    def test_logs_lose_and_double_nothing_through_kills_and_power_cuts(self):
+        disk = FaultyDisk(self.folder)
+        disk.plan.keeps_synced = True
+        ranks = Printing(self.folder / "ray", self.random)
+        for _ in range(amount(6, 200)):
+            server = self.serve("--follow", self.folder / "ray", env=disk.env)
+            ranks.verify(server)
+            ranks.print_until_stored(server)
+            how = self.random.choice(("at once", "in a commit", "power cut"))
+            if how == "in a commit":
+                disk.fail(CHANGES, after=self.random.randint(0, 60), kills=True)
+            else:
+                threading.Timer(self.random.uniform(0, 0.3), server.process.kill).start()
+            ranks.print_until_dead(server)
+            self.assertEqual(server.wait(), -signal.SIGKILL)
+            disk.heal()
+            if how == "power cut":
+                cut_power(self.database)
+        server = self.serve("--follow", self.folder / "ray")
+        ranks.verify(server)
+        ranks.print_until_stored(server)
+        wait_until(lambda: log_folder.texts(server) == ranks.written, "the logs to be whole")
+        server.stop()
+        self.check()
 
     def test_kills_in_the_middle_of_a_commit(self):
         disk = FaultyDisk(self.folder)
