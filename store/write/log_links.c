@@ -123,7 +123,7 @@ bool log_links_step(struct workset *set, const struct map_entry **next, bool *ch
                     struct error *err)
 {
     SCOPED(arena) arena = {0};
-    struct record_name names[KEYS_PER_LOOKUP];
+    struct record_name names[KEYS_PER_LOOKUP] = {0};
     size_t name_count = 0, count = 0;
     for (; *next && name_count < COUNT(names); *next = (*next)->next)
         names[name_count++] = *(const struct record_name *)(*next)->value;
