@@ -77,6 +77,7 @@ CREATE TABLE logs (
     stored_bytes BIGINT,
     first_line_time BIGINT,
     last_line_time BIGINT,
+    paired_lines BIGINT,
     small_chunks BIGINT,
     ends_open BIGINT,
     history BYTEA NOT NULL
@@ -92,6 +93,8 @@ CREATE INDEX logs_by_actor_id ON logs (substr(actor_id, 1, 8));
 CREATE INDEX logs_by_worker_id ON logs (substr(worker_id, 1, 8));
 CREATE INDEX logs_by_submission_id ON logs (submission_id, cluster) WHERE submission_id IS NOT NULL;
 CREATE INDEX logs_by_pid ON logs (pid, node_id) WHERE pid IS NOT NULL;
+CREATE INDEX logs_to_pair ON logs (paired_lines)
+    WHERE line_count - paired_lines >= 500 AND worker_id IS NOT NULL;
 CREATE INDEX logs_to_compact ON logs (small_chunks) WHERE small_chunks > 1;
 
 -- These find the records that have a claim on a log. See store/write/log_links.c.
@@ -123,3 +126,16 @@ CREATE TABLE chunks (
 );
 CREATE UNIQUE INDEX chunks_by_owner ON chunks (owner, cluster, position);
 ALTER TABLE chunks ALTER filter SET STORAGE EXTERNAL, ALTER data SET STORAGE EXTERNAL;
+
+CREATE TABLE pairings (
+    owner TEXT COLLATE "C" NOT NULL,
+    cluster BIGINT NOT NULL,
+    twin TEXT COLLATE "C" NOT NULL,
+    line BIGINT NOT NULL,
+    twin_line BIGINT NOT NULL,
+    twin_part BIGINT NOT NULL,
+    time BIGINT NOT NULL,
+    runs BYTEA NOT NULL
+);
+CREATE UNIQUE INDEX pairings_by_owner ON pairings (owner, cluster, twin, line);
+CREATE INDEX pairings_by_twin ON pairings (twin);

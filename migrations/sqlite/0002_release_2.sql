@@ -81,6 +81,7 @@ CREATE TABLE logs (
     stored_bytes INTEGER,
     first_line_time INTEGER,
     last_line_time INTEGER,
+    paired_lines INTEGER,
     small_chunks INTEGER,
     ends_open INTEGER,
     history BLOB NOT NULL
@@ -96,6 +97,8 @@ CREATE INDEX logs_by_actor_id ON logs (substr(actor_id, 1, 8));
 CREATE INDEX logs_by_worker_id ON logs (substr(worker_id, 1, 8));
 CREATE INDEX logs_by_submission_id ON logs (submission_id, cluster) WHERE submission_id IS NOT NULL;
 CREATE INDEX logs_by_pid ON logs (pid, node_id) WHERE pid IS NOT NULL;
+CREATE INDEX logs_to_pair ON logs (paired_lines)
+    WHERE line_count - paired_lines >= 500 AND worker_id IS NOT NULL;
 CREATE INDEX logs_to_compact ON logs (small_chunks) WHERE small_chunks > 1;
 
 -- These find the records that have a claim on a log. See store/write/log_links.c.
@@ -127,3 +130,17 @@ CREATE TABLE chunks (
     data BLOB NOT NULL
 ) STRICT;
 CREATE UNIQUE INDEX chunks_by_owner ON chunks (owner, cluster, position);
+
+-- See store/chunks/pairings.h.
+CREATE TABLE pairings (
+    owner TEXT NOT NULL,
+    cluster INTEGER NOT NULL,
+    twin TEXT NOT NULL,
+    line INTEGER NOT NULL,
+    twin_line INTEGER NOT NULL,
+    twin_part INTEGER NOT NULL,
+    time INTEGER NOT NULL,
+    runs BLOB NOT NULL
+) STRICT;
+CREATE UNIQUE INDEX pairings_by_owner ON pairings (owner, cluster, twin, line);
+CREATE INDEX pairings_by_twin ON pairings (twin);

@@ -1,14 +1,16 @@
 #include "server/background/compaction.h"
 
 #include "store/admin/compact.h"
+#include "store/admin/pair.h"
 #include "store/base/log.h"
 #include "store/base/timestamp.h"
 
 static void compact(struct periodic *thread)
 {
     struct error err;
-    for (bool has_more = true; has_more && !thread->stop;)
-        if (!compact_some_logs(thread->store, &has_more, &err)) {
+    for (bool to_merge = true, to_pair = true; (to_merge || to_pair) && !thread->stop;)
+        if ((to_merge && !compact_some_logs(thread->store, &to_merge, &err)) ||
+            (to_pair && !pair_some_logs(thread->store, &to_pair, &err))) {
             log_debug("cannot compact logs: %s", err.message); /* the writer tells of its faults */
             return;
         }

@@ -1,4 +1,4 @@
-/* Merges the small chunks that live logs arrive in. */
+/* Merges the small chunks that live logs arrive in, and pairs long logs. */
 #pragma once
 
 #include "server/background/periodic.h"

@@ -12,6 +12,7 @@
 #include "server/ingest/log_import.h"
 #include "server/ingest/replies.h"
 #include "server/ingest/sink.h"
+#include "store/admin/pair.h"
 #include "store/base/log.h"
 #include "store/base/text.h"
 #include "store/base/timestamp.h"
@@ -168,6 +169,9 @@ static bool conclude(struct import *import, struct error *err)
     for (const struct map_entry *cluster = sink->clusters.first; cluster; cluster = cluster->next)
         if ((import->options->ended && !sink_end_cluster(sink, cluster->key, err)) ||
             (import->store && !store_conclude_now(import->store, cluster->key, err)))
+            return false;
+    for (bool has_more = import->store; has_more;)
+        if (!pair_some_logs(import->store, &has_more, err))
             return false;
     return true;
 }

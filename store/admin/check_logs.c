@@ -52,7 +52,9 @@ bool check_log(struct db *db, const struct record *log, struct error *err)
 
 bool check_chunks_have_owners(struct db *db, fault_function *tell, void *context, struct error *err)
 {
-    static const char sql[] = "SELECT DISTINCT owner FROM chunks c WHERE NOT EXISTS"
+    static const char sql[] = "SELECT owner FROM (SELECT owner, cluster FROM chunks UNION SELECT "
+                              "owner, cluster FROM pairings"
+                              " UNION SELECT twin, cluster FROM pairings) c WHERE NOT EXISTS"
                               " (SELECT 1 FROM logs WHERE id = c.owner AND cluster = c.cluster)";
     SCOPED(arena) arena = {0};
     SCOPED(stmt) row = stmt_start(db, sql, NO_ARGS);

@@ -22,6 +22,7 @@ size_t copy_tables(struct table **tables, struct arena *arena)
         {"changes", "serial"},
         {"earlier_reports", "serial"},
         {"chunks", "owner, cluster, position"},
+        {"pairings", "owner, cluster, twin, line"},
         {"sweeps", "kind, cluster, link, evidence"},
         {"trimmed_changes", "kind, cluster"},
     };

@@ -14,7 +14,7 @@ static void summarise(struct chunk *chunk, const struct log_text *text, struct a
     for (struct line_walk walk = {text}; line_walk_next(&walk);) {
         chunk->first_time = walk.at ? chunk->first_time : walk.time;
         chunk->last_time = walk.time;
-        levels |= 1U << walk.level;
+        levels |= 1U << walk.stamp.level;
     }
     chunk->filter = line_filter_make(text->bytes, text->size, levels,
                                      chunk->data.size / DATA_PER_FILTER, arena);

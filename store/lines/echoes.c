@@ -20,13 +20,20 @@ bool echoes_own_runs(struct db *db, struct line_source *bare, int64_t from, int6
                      struct error *err)
 {
     if (!bare->unstored) {
-        struct pairing *pairing = ARENA_NEW(lasting, struct pairing, 1);
-        if (!pair_lines(db, bare, (struct pair_place){0}, bare->to, 0, pairing, lasting, err))
+        bare->unstored = ARENA_NEW(lasting, struct pairing, 1);
+        if (!pairings_find_place(db, source_pair(bare), INT64_MAX, &bare->unstored->start, err))
             return false;
-        bare->unstored = pairing;
     }
+    struct pairing *rest = bare->unstored;
+    struct own_runs stored = {0};
+    if ((from < rest->start.line &&
+         !pairings_select(db, source_pair(bare), from, to, &stored, arena, err)) ||
+        (to > rest->start.line && !rest->is_done &&
+         !pair_lines(db, bare, rest->start, bare->to, 0, rest, lasting, err)))
+        return false;
     *runs = (struct own_runs){0};
-    add_runs(runs, bare->unstored->runs, from, to, arena);
+    add_runs(runs, stored, from, to, arena);
+    add_runs(runs, rest->runs, from, to, arena);
     return true;
 }
 
@@ -35,7 +42,8 @@ bool echoes_last_before(struct db *db, const struct line_source *bare, int64_t t
 {
     SCOPED(arena) arena = {0};
     struct pairing pairing;
-    if (!pair_lines(db, bare, (struct pair_place){0}, to, 0, &pairing, &arena, err))
+    if (!pairings_find_place(db, source_pair(bare), to, place, err) ||
+        !pair_lines(db, bare, *place, to, 0, &pairing, &arena, err))
         return false;
     *place = pairing.end;
     return true;

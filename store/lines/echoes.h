@@ -1,4 +1,4 @@
-/* Which lines of a stderr are its own: see pairing.h. */
+/* Which lines of a stderr are its own, from the stored pairings and by pairing the rest. */
 #pragma once
 
 #include "store/lines/pairing.h"

@@ -15,7 +15,7 @@ enum { WINDOW = 1024, TALLIES = 16 * WINDOW };
 
 struct said {
     uint64_t hash;
-    int64_t line, part, time;
+    int64_t line, part, time, stated_time;
     size_t size;
     uint64_t message_hash; /* without a logger's prefix, which ends in " -- " or the like */
 };
@@ -85,6 +85,7 @@ static void take_part(struct window *window, const struct raw_line *raw)
                                   window->line,
                                   window->part,
                                   raw->time,
+                                  raw->stated_time,
                                   size,
                                   raw->level ? hash_message(text, size) : 0};
         *ahead(window, window->count++) = said;
@@ -168,17 +169,57 @@ static bool take_echoes(struct window *bare, struct window *json, struct pair_pl
     return true;
 }
 
-/* In an imported file, a line that states no time has that of the file, which says nothing. */
-static struct own_run start_run(const struct said *line, const struct window *json,
-                                struct pair_place after)
+/* An imported stderr has the file's time from its first part that states none. That says nothing,
+ * so what a later line states still counts, if it fits among the messages. */
+static bool states_better_time(const struct said *line, int64_t least)
 {
-    struct own_run run = {after.line, after.line, after.time, INT64_MAX};
-    if (json->count) {
-        const int64_t next = ahead(json, 0)->time;
-        run.ceiling =
-            after.time && line->time - next > FEED_DELAY ? after.time : MAX(next - 1, after.time);
-    }
+    return line->stated_time && line->stated_time < line->time &&
+           line->stated_time > least - SECOND;
+}
+
+/* Of the next message; or after the last, the next that stderr states. */
+static int64_t next_known_time(const struct window *bare, const struct window *json, int64_t least)
+{
+    if (json->count)
+        return ahead(json, 0)->time;
+    for (size_t i = 1; i < bare->count; i++)
+        if (states_better_time(ahead(bare, i), least))
+            return ahead(bare, i)->stated_time;
+    return INT64_MAX;
+}
+
+static struct own_run start_run(const struct window *bare, const struct window *json, int64_t least)
+{
+    const struct said *line = ahead(bare, 0);
+    const int64_t next = next_known_time(bare, json, least);
+    struct own_run run = {line->line, line->line + 1, least, MAX(next - 1, least)};
+    if (states_better_time(line, least))
+        run.floor = run.ceiling = own_run_time(&run, line->stated_time);
+    else if (least && line->time - next > FEED_DELAY)
+        run.ceiling = least;
     return run;
+}
+
+/* The lines of stderr's own since the last echo. */
+struct own_lines {
+    size_t count;
+    int64_t found_time, time; /* of the last: in its log, and among the messages */
+};
+
+static void take_own_line(struct window *bare, const struct window *json, struct own_lines *own,
+                          struct own_runs *runs, struct arena *arena)
+{
+    const struct said *line = ahead(bare, 0);
+    const struct own_run *last = own->count ? &runs->items[runs->count - 1] : NULL;
+    if (!last || states_better_time(line, own->time) ||
+        (last->floor == last->ceiling && !json->count && line->time > own->found_time)) {
+        const struct own_run run = start_run(bare, json, own->time);
+        ARENA_PUSH(arena, runs->items, runs->count) = run;
+    }
+    struct own_run *run = &runs->items[runs->count - 1];
+    run->to = line->line + 1;
+    *own = (struct own_lines){own->count + 1, line->time, own_run_time(run, line->time)};
+    drop(bare, 1);
 }
 
 bool pair_lines(struct db *db, const struct line_source *source, struct pair_place start,
@@ -188,28 +229,23 @@ bool pair_lines(struct db *db, const struct line_source *source, struct pair_pla
     SCOPED(window) bare = window_of(db, source, start.line, to);
     SCOPED(window) json = window_of(db, source->twin, start.twin_line, source->twin->whole_lines);
     json.skip_parts = start.twin_part;
-    *pairing = (struct pairing){.end = start};
+    *pairing = (struct pairing){start, .end = start};
     struct own_runs *runs = &pairing->runs;
-    for (bool is_in_run = false; !enough || pairing->end.line - start.line < enough;) {
+    struct own_lines own = {.time = start.time};
+    while (!pairing->is_done && (!enough || pairing->end.line - start.line < enough)) {
         if (!fill(&bare, err) || !fill(&json, err))
             return false;
-        if (bare.count && take_echoes(&bare, &json, &pairing->end)) {
-            is_in_run = false;
-            continue;
-        }
-        if (bare.count && !is_in_run) {
-            const struct own_run run = start_run(ahead(&bare, 0), &json, pairing->end);
-            ARENA_PUSH(arena, runs->items, runs->count) = run;
-            is_in_run = true;
-        }
-        /* With no message left, all the rest is its own, and need not be read. */
-        if (bare.count)
-            runs->items[runs->count - 1].to = json.count ? ahead(&bare, 0)->line + 1 : to;
-        if (!bare.count || !json.count) {
+        /* With no message left, all the rest is its own, and much of it need not be read. */
+        if (!bare.count || (!json.count && own.count >= WINDOW)) {
+            if (bare.count)
+                ARENA_PUSH(arena, runs->items, runs->count) =
+                    (struct own_run){ahead(&bare, 0)->line, to, own.time, INT64_MAX};
             pairing->is_done = true;
-            break;
+        } else if (take_echoes(&bare, &json, &pairing->end)) {
+            own = (struct own_lines){.time = pairing->end.time};
+        } else {
+            take_own_line(&bare, &json, &own, runs, arena);
         }
-        drop(&bare, 1);
     }
     return true;
 }

@@ -2,28 +2,17 @@
  * walks the two in step, and finds the lines that stderr has of its own, such as a segfault. */
 #pragma once
 
+#include "store/chunks/pairings.h"
 #include "store/lines/sources.h"
 
-/* Lines of stderr's own. Their times are held between those of the messages around them. */
-struct own_run {
-    int64_t from, to;
-    int64_t floor, ceiling;
-};
-
-struct own_runs {
-    struct own_run *items;
-    size_t count;
-};
-
-/* Just after an echo, or at the start. Pairing can go on from here. */
-struct pair_place {
-    int64_t line;                 /* the next of stderr */
-    int64_t twin_line, twin_part; /* the next of the JSON log */
-    int64_t time;                 /* of the message */
-};
+static inline struct log_pair source_pair(const struct line_source *bare)
+{
+    return (struct log_pair){source_owner(bare), bare->twin->log.id};
+}
 
 struct pairing {
-    struct own_runs runs;  /* from where it started */
+    struct pair_place start;
+    struct own_runs runs;
     struct pair_place end; /* after the last echo */
     bool is_done;
 };

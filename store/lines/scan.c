@@ -135,6 +135,8 @@ bool scan_stretch(struct line_reader *reader, const struct line_stretch *stretch
     const struct own_runs *runs = &stretch->runs;
     const int64_t position = unpacked->chunk.position;
     const int64_t end = MIN(stretch->to, position + (int64_t)unpacked->count);
+    if (unpacked->chunk.type == CHUNK_GAP)
+        return stretch->from > position || scan_run(&scan, &runs->items[0], 0, 1, err);
     for (size_t i = 0; i < runs->count; i++) {
         const struct own_run *run = &runs->items[nearest->sign > 0 ? i : runs->count - 1 - i];
         const int64_t from = MAX(run->from, stretch->from), to = MIN(run->to, end);

@@ -32,11 +32,6 @@ struct line_stretch {
     struct own_runs runs; /* the only lines that show; each reaches into the stretch */
 };
 
-static inline int64_t own_run_time(const struct own_run *run, int64_t time)
-{
-    return MAX(run->floor, MIN(time, run->ceiling));
-}
-
 /* Offers those that are in the range and pass the test. */
 bool scan_stretch(struct line_reader *reader, const struct line_stretch *stretch,
                   struct line_test test, struct nearest *nearest, struct error *err);

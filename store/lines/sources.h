@@ -15,7 +15,7 @@ struct line_source {
     /* Ray Train's JSON log, and the stderr of the same process, which echoes it. */
     struct line_source *twin;
     bool echoes;
-    const struct pairing *unstored; /* see echoes.h; read when it is first needed */
+    struct pairing *unstored; /* see echoes.h; read when it is first needed */
 };
 
 struct line_sources {

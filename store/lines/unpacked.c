@@ -44,8 +44,9 @@ void unpacked_index(struct unpacked *unpacked)
     unpacked->lines = ARENA_NEW(&unpacked->arena, struct raw_line, most);
     struct line_walk walk = {&unpacked->text, chunk->first_time};
     while (unpacked->count < most && line_walk_next(&walk))
-        unpacked->lines[unpacked->count++] = (struct raw_line){
-            (uint32_t)walk.at, (uint32_t)walk.size, MIN(walk.time, chunk->last_time), walk.level};
+        unpacked->lines[unpacked->count++] =
+            (struct raw_line){(uint32_t)walk.at, (uint32_t)walk.size,
+                              MIN(walk.time, chunk->last_time), walk.stamp.time, walk.stamp.level};
 }
 
 size_t unpacked_line_at(const struct unpacked *unpacked, size_t at)

@@ -6,7 +6,7 @@
 
 struct raw_line {
     uint32_t at, size;
-    int64_t time;
+    int64_t time, stated_time;
     enum level level;
 };
 

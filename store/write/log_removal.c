@@ -1,5 +1,6 @@
 #include "store/write/log_removal.h"
 
+#include "store/chunks/pairings.h"
 #include "store/model/kinds.h"
 #include "store/write/log_cap.h"
 
@@ -47,5 +48,6 @@ bool log_prepare_removal(struct workset *set, const struct record *log, bool lea
         *is_ready = workset_record(set, entry)->values[LOG_TEXT_BYTES].integer >= size;
     }
     return !*is_ready || ((!leaves_bookmark || leave_bookmark(set, log, err)) &&
+                          pairings_delete(set->db, chunk_owner_of(log), err) &&
                           chunks_delete(set->db, chunk_owner_of(log), 0, INT64_MAX, err));
 }

@@ -3,6 +3,7 @@
 #include <inttypes.h>
 
 #include "store/admin/compact.h"
+#include "store/admin/pair.h"
 #include "store/base/text.h"
 #include "store/chunks/log_piece.h"
 #include "store/model/kinds.h"
@@ -63,6 +64,8 @@ void settle_logs(struct world *world)
     struct error err;
     for (bool has_more = true; has_more;)
         assert_ok(compact_some_logs(world->api.store, &has_more, &err), err);
+    for (bool has_more = true; has_more;)
+        assert_ok(pair_some_logs(world->api.store, &has_more, &err), err);
 }
 
 const char *lines_field(struct world *world, const char *parameters, const char *field)

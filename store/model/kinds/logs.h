@@ -28,6 +28,7 @@ extern const struct kind log_kind;
     F(LOG_STORED_BYTES, "stored_bytes", TYPE_INT, IS_DERIVED, MERGE_REPLACE) \
     F(LOG_FIRST_LINE_TIME, "first_line_time", TYPE_INT, IS_DERIVED | IS_HIDDEN, MERGE_REPLACE) \
     F(LOG_LAST_LINE_TIME, "last_line_time", TYPE_INT, IS_DERIVED | IS_HIDDEN, MERGE_REPLACE) \
+    F(LOG_PAIRED_LINES, "paired_lines", TYPE_INT, IS_DERIVED | IS_HIDDEN, MERGE_REPLACE) \
     F(LOG_SMALL_CHUNKS, "small_chunks", TYPE_INT, IS_DERIVED | IS_HIDDEN, MERGE_REPLACE) \
     F(LOG_ENDS_OPEN, "ends_open", TYPE_BOOL, IS_DERIVED | IS_HIDDEN, MERGE_REPLACE)
 // clang-format on

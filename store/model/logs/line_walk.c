@@ -51,6 +51,6 @@ bool line_walk_next(struct line_walk *walk)
     const struct line_stamp stamp = stamp_read(text->bytes + walk->at, walk->size, mark->time);
     const int64_t own = MAX(stamp.time, mark->written ? mark->written : mark->time);
     walk->time = MAX(walk->time, own);
-    walk->level = stamp.level;
+    walk->stamp = stamp;
     return true;
 }

@@ -11,7 +11,7 @@ struct log_text log_text_date(const struct log_text *text, struct arena *arena);
 struct line_walk {
     const struct log_text *text;
     int64_t time; /* at first, that of the text before */
-    enum level level;
+    struct line_stamp stamp;
     size_t at, size; /* without the newline */
 
     size_t next, mark;

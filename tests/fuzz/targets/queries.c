@@ -22,7 +22,7 @@ void fuzz(const char *data, size_t size, struct arena *arena)
 {
     char *target = arena_copy(arena, data, size);
     target[strcspn(target, "\n")] = '\0';
-    /* These two wait for a change. */
-    if (!strstr(target, "/changes") && !strstr(target, "/wait"))
+    /* These wait for a change. */
+    if (!strstr(target, "/changes") && !strstr(target, "/wait") && !strstr(target, "follow"))
         in_recorded_world(ask, bytes_of(target));
 }

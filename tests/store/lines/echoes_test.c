@@ -32,6 +32,19 @@ static void an_imported_segfault_comes_last_at_its_time(void **state)
                         "3|4|5|6|7|8|9|");
 }
 
+static void what_a_segfault_states_outweighs_the_time_of_its_file(void **state)
+{
+    struct world *world = *state;
+    log_messages(world, 10, "ab");
+    given_log(world, "0.err", "a\nb\n");
+    given_log(world, "0.err",
+              "dying\n*** SIGSEGV received at time=1800000020 on cpu 0 ***\nStack\n");
+    given_log(world, "0.err", "much later\n", NOW + 5);
+    const int64_t seconds[] = {10, 11, 11, 20, 20, NOW + 5};
+    for (size_t i = 0; i < COUNT(seconds); i++)
+        assert_time(get(world, "/api/v1/lines"), text_of(world, "items.%zu.time", i), seconds[i]);
+}
+
 static void a_line_of_its_own_shows_though_a_message_says_the_same(void **state)
 {
     struct world *world = *state;
@@ -46,6 +59,24 @@ static void pairing_survives_lost_swapped_and_prefixed_echoes(void **state)
     log_messages(world, 10, "abcdefghijklmn");
     given_log(world, "0.err", "a\nc\ne\nd\nk\nl\nINFO worker.py:1 -- m\nn\nend\n");
     assert_lines(world, "", "a|b|c|d|e|f|g|h|i|j|k|l|m|n|end|");
+}
+
+static void the_end_of_a_long_pair_is_read_without_its_start(void **state)
+{
+    struct world *world = *state;
+    given_log(world, "0.err", text_of(world, "own\n%s", repeated(world, "a\n", 600)));
+    given_log(world, "0.json", repeated(world, logged(world, 1, "INFO", "a"), 600));
+    log_messages(world, 10, "b");
+    given_log(world, "0.err", "b\n");
+    settle_logs(world);
+    log_messages(world, 11, "c");
+    given_log(world, "0.err", "c\nsegfault\n");
+    assert_lines(world, "regex=%5E[^a]", "own|b|c|segfault|");
+
+    sql_write(world, "UPDATE chunks SET data = ?1 WHERE position = 0", value_bytes("damaged", 7));
+    assert_lines(world, "tail=1", "segfault|");
+    assert_status(request(world, "DELETE", "/api/v1/clusters/c"), 200);
+    assert_string_equal(sql_column(world, "SELECT owner FROM pairings"), "");
 }
 
 static const char *followed(struct world *world, struct line_follower *follower)
@@ -86,8 +117,10 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         WORLD_TEST(an_imported_segfault_comes_last_at_its_time),
+        WORLD_TEST(what_a_segfault_states_outweighs_the_time_of_its_file),
         WORLD_TEST(a_line_of_its_own_shows_though_a_message_says_the_same),
         WORLD_TEST(pairing_survives_lost_swapped_and_prefixed_echoes),
+        WORLD_TEST(the_end_of_a_long_pair_is_read_without_its_start),
         WORLD_TEST(following_shows_a_line_once_whichever_file_is_first),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -1,5 +1,5 @@
 /* GET /lines: choosing, paging and searching. */
-#include "store/lines/follow.h"
+#include "store/lines/collapse.h"
 #include "store/lines/matcher.h"
 #include "store/model/kinds.h"
 #include "tests/support/logs.h"
@@ -208,6 +208,58 @@ static void collapsing_leaves_the_rank_that_differs(void **state)
                         "[rank0-1,3]: done\n[rank2]: Xid 79\nwait\n");
 }
 
+static bool write_report(void *report, struct txn *txn, struct error *err)
+{
+    return txn_report(txn, report, err);
+}
+
+static void given_task_output(struct world *world, const char *task, int attempt, int start,
+                              int end)
+{
+    struct report report = report_new(&task_kind, "c", NULL, time_at(1), &world->arena);
+    report.values[TASK_TASK_ID] = value_text(task);
+    report.values[TASK_ATTEMPT_NUMBER] = value_int(attempt);
+    report.values[TASK_WORKER_ID] = value_text(text_of(world, "%056x", 0));
+    report.values[TASK_STDOUT_START] = value_int(start);
+    report.values[TASK_STDOUT_END] = end ? value_int(end) : value_null();
+    task_identify(&report, &world->arena);
+    struct error err;
+    assert_ok(store_write(world->api.store, write_report, &report, &err), err);
+}
+
+static void a_task_has_the_lines_between_its_offsets_in_the_source(void **state)
+{
+    struct world *world = *state;
+    const char *masked = "PASSWORD=a-long-secret-that-is-masked-0123456789\n";
+    const int at = (int)strlen(masked);
+    given_log(world, "0.out", text_of(world, "%s:task_name:f\na1\nb1\n", masked), 1);
+    given_log(world, "0.out", "a2\na3\nc1\n", 2);
+    given_log(world, "1.out", repeated(world, "other\n", 20), 1, 1);
+    given_task_output(world, "aa", 0, at, at + 16);
+    given_task_output(world, "aa", 1, at + 19, at + 25);
+    given_task_output(world, "bb", 0, at + 16, at + 22);
+    given_task_output(world, "cc", 0, at + 25, 0);
+    assert_lines(world, "task_id=aa&limit=1", "a1|a2|a3|");
+    assert_lines(world, "task_id=aa,bb", "a1|b1|a2|a3|");
+    assert_lines(world, "task_id=CC", "c1|");
+    assert_lines(world, "task_id=aa&cluster=other", "");
+    assert_lines(world, "task_id=dd", "");
+}
+
+static void a_window_of_collapsed_lines_ends_between_groups(void **state)
+{
+    const struct line_log ranks[] = {{"c", .world_rank = value_int(0)},
+                                     {"c", .world_rank = value_int(1)}};
+    const char *said = "aabbccdedefg", *by = "010101001100";
+    struct line lines[12];
+    for (size_t i = 0; i < COUNT(lines); i++)
+        lines[i] =
+            (struct line){&ranks[by[i] - '0'],
+                          .text = value_text(text_of((struct world *)*state, "%c", said[i]))};
+    assert_int_equal(collapse_find_cut(lines, COUNT(lines), 1), 6);
+    assert_int_equal(collapse_find_cut(lines, COUNT(lines), -1), 8);
+}
+
 static void following_ends_at_its_limit(void **state)
 {
     struct world *world = *state;
@@ -232,6 +284,8 @@ int main(void)
         WORLD_TEST(a_pattern_that_explodes_is_refused),
         WORLD_TEST(bad_parameters_are_named),
         WORLD_TEST(collapsing_leaves_the_rank_that_differs),
+        WORLD_TEST(a_task_has_the_lines_between_its_offsets_in_the_source),
+        WORLD_TEST(a_window_of_collapsed_lines_ends_between_groups),
         WORLD_TEST(following_ends_at_its_limit),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
