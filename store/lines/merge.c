@@ -59,7 +59,11 @@ static bool may_pass(struct line_test test, const struct chunk *chunk)
            (!test.matcher || matcher_may_find(test.matcher, chunk->filter));
 }
 
-/* The times of a stderr's own lines are not those of its chunks. */
+static bool has_times_of_chunks(const struct line_source *source)
+{
+    return !source->echoes && !source->is_undated;
+}
+
 static bool list_chunks(struct merging *merging, struct lane *lane, struct error *err)
 {
     const struct line_source *source = lane->source;
@@ -69,7 +73,7 @@ static bool list_chunks(struct merging *merging, struct lane *lane, struct error
         lane->capacity = lane->capacity ? 4 * lane->capacity : FIRST_BATCH;
         lane->candidates = ARENA_NEW(&merging->arena, struct candidate, lane->capacity);
     }
-    const int64_t near = source->echoes ? 0 : nearest->near.time;
+    const int64_t near = has_times_of_chunks(source) ? nearest->near.time : 0;
     const struct chunk_query query = {source_owner(source),
                                       lane->from,
                                       lane->to - 1,
@@ -94,7 +98,7 @@ static bool list_chunks(struct merging *merging, struct lane *lane, struct error
             continue;
         if (may_pass(merging->test, chunk))
             lane->candidates[lane->count++] = lines;
-        else if (!lane->count && !source->echoes)
+        else if (!lane->count && has_times_of_chunks(source))
             advance(merging, lane, edge_of(merging, source, lines, true));
         *(forwards ? &lane->from : &lane->to) = forwards ? lines.to : lines.from;
     }
@@ -112,7 +116,7 @@ static bool find_own_runs(const struct merging *merging, struct line_stretch *st
         return echoes_own_runs(reader->db, stretch->source, stretch->from, stretch->to, runs, arena,
                                reader->arena, err);
     ARENA_PUSH(arena, runs->items, runs->count) =
-        (struct own_run){stretch->from, stretch->to, 0, INT64_MAX};
+        (struct own_run){stretch->from, stretch->to, 0, stretch->source->last_time};
     return true;
 }
 

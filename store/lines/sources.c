@@ -5,13 +5,16 @@
 #include "store/base/hash.h"
 #include "store/base/map.h"
 #include "store/base/text.h"
+#include "store/base/timestamp.h"
 #include "store/chunks/log_chunk.h"
 #include "store/model/kinds.h"
 
 enum { MAX_TASKS = 1000 };
 
-/* The files of one process that say the same things. */
-enum role { ROLE_JSON, ROLE_STDERR, ROLE_SYSTEM, ROLE_COUNT };
+#define LATE MINUTE
+
+/* The files of one process that bear on each other. */
+enum role { ROLE_JSON, ROLE_STDOUT, ROLE_STDERR, ROLE_SYSTEM, ROLE_COUNT };
 
 struct process {
     size_t sources[ROLE_COUNT]; /* from 1; 0: none */
@@ -38,8 +41,8 @@ static enum role role_of(const struct record *log)
 {
     if (is(log, LOG_SOURCE, "train_worker") || is(log, LOG_SOURCE, "train_controller"))
         return ROLE_JSON;
-    if (is(log, LOG_SOURCE, "worker") && is(log, LOG_STREAM, "stderr"))
-        return ROLE_STDERR;
+    if (is(log, LOG_SOURCE, "worker"))
+        return is(log, LOG_STREAM, "stderr") ? ROLE_STDERR : ROLE_STDOUT;
     return is(log, LOG_SOURCE, "train_system") ? ROLE_SYSTEM : ROLE_COUNT;
 }
 
@@ -63,6 +66,7 @@ static struct line_source source_of(const struct record *log, struct arena *aren
         .whole_lines = values[LOG_LINE_COUNT].integer - values[LOG_ENDS_OPEN].integer,
         .first_time = values[LOG_FIRST_LINE_TIME].integer,
         .last_time = values[LOG_LAST_LINE_TIME].integer,
+        .found_time = values[LOG_LAST_WRITE_TIME].integer,
     };
 }
 
@@ -89,12 +93,25 @@ static void gather(void *context, const struct record *log, struct arena *scratc
         *chosen = sources->count;
 }
 
+/* The JSON log shows whether the files were copied or fetched after they were written. A stdout
+ * that has no time but that one would then follow the process's death, so it goes first. */
+static void place_undated(struct line_source *out, const struct line_source *json)
+{
+    if (json->found_time - json->last_time < LATE || out->first_time < json->found_time - LATE ||
+        out->first_time != out->last_time || out->last_time != out->found_time)
+        return;
+    out->is_undated = true;
+    out->first_time = out->last_time = json->first_time - 1;
+}
+
 /* Train's system log only repeats its JSON log. */
 static void pair_up(struct line_source *all, const struct process *process)
 {
     const size_t *chosen = process->sources;
     if (!chosen[ROLE_JSON])
         return;
+    if (chosen[ROLE_STDOUT])
+        place_undated(&all[chosen[ROLE_STDOUT] - 1], &all[chosen[ROLE_JSON] - 1]);
     if (chosen[ROLE_SYSTEM])
         all[chosen[ROLE_SYSTEM] - 1].to = 0;
     if (!chosen[ROLE_STDERR])

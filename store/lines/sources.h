@@ -11,6 +11,8 @@ struct line_source {
     int64_t from_part;             /* of that first line */
     int64_t whole_lines;           /* of the log, without an unfinished one */
     int64_t first_time, last_time; /* no line is outside them */
+    int64_t found_time;            /* of its last text */
+    bool is_undated;               /* all its lines have `first_time`, whatever their chunks say */
 
     /* Ray Train's JSON log, and the stderr of the same process, which echoes it. */
     struct line_source *twin;

@@ -19,11 +19,12 @@ static void an_imported_segfault_comes_last_at_its_time(void **state)
         MARKERS
         "start\na\nwarning\nb\nb\n*** SIGSEGV received at time=1800000020 on cpu 0 ***\nStack\n");
     log_messages(world, 10, "abb");
+    given_log(world, "0.out", MARKERS "connected\n");
     given_log(world, "sys.json", logged(world, 10, "INFO", "a"), .source = "train_system");
     given_log(world, "1.json", logged(world, 21, "ERROR", "peer closed"), .rank = 1);
 
     assert_lines(world, "limit=2",
-                 "start|a|warning|b|b|*** SIGSEGV received at time=1800000020 on cpu 0 "
+                 "connected|start|a|warning|b|b|*** SIGSEGV received at time=1800000020 on cpu 0 "
                  "***|Stack|peer closed|");
     assert_time(get(world, "/api/v1/lines?world_rank=0&tail=1"), "items.0.time", 20);
     assert_lines(world, "regex=%5Eb", "b|b|");
