@@ -16,6 +16,9 @@ enum { FETCHED_WHOLE = 64 << 10, MAX_FETCHED = 64 << 20 };
 /* How an older Ray reports an error, in a reply that has the status 200. */
 #define RAYS_ERROR "[get_logs] Fetch log error: "
 
+/* Ray 2.54 crashes on an empty file, and its web server says this. Its own errors have a text. */
+#define RAYS_CRASH "Server got itself in trouble"
+
 enum search { NOT_THERE, FOUND, FAILED };
 
 /* One reply, as it arrives. */
@@ -125,6 +128,9 @@ static bool request_lines(struct download *download, const char *lines)
                  &(struct client_request){"/api/v0/logs/file", SLICE(parameters), .copy_to = out},
                  &reply, &failure);
     fclose(out);
+    if (reply.status == 500 && !download->fetch->bookmark->size &&
+        strstr(buffer_text(&reply.body), RAYS_CRASH))
+        return true;
     if (!ok && !download->fetch->sink_failed)
         *download->err = failure;
     return ok;

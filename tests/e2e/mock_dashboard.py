@@ -151,6 +151,8 @@ class Dashboard(http.server.ThreadingHTTPServer):
         text, count = files.get(query["filename"]), int(query["lines"])
         if text is None:
             return 500, b"A file is not found"
+        if not text:
+            return 500, b"500 Internal Server Error\n\nServer got itself in trouble"
         start = len(text) - text.endswith(b"\n")
         while count > 0 and start >= 0:
             start, count = text.rfind(b"\n", 0, start), count - 1

@@ -54,6 +54,7 @@ class Poll(polling.PollCase, log_folder.TestCase):
         self.await_text(server, names[0], expected[names[0]])
         self.await_turns(1)
         self.assertEqual(texts(server), expected)
+        self.assertEqual(server.record("clusters", self.head.session)["missing"], [])
         (log,) = server.records("logs", file=as_json)
         self.assertEqual((log["world_rank"], log["node_id"]), (3, self.node))
 
