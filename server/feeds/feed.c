@@ -32,6 +32,19 @@ int64_t feed_note_delivery(struct feed *feed, bool delivered, const struct error
     return delivered ? 0 : 100 * MILLISECOND << feed->failures;
 }
 
+bool feed_brings_logs(const struct feed *feed)
+{
+    return feed->feeds->options->logs != LOGS_NONE &&
+           (!feed->logs_refused_at || time_monotonic() - feed->logs_refused_at >= MINUTE);
+}
+
+void feed_note_logs_refused(struct feed *feed)
+{
+    if (!feed->logs_refused_at)
+        log_warning("%s: logs are left out until the server is new enough to keep them", feed->id);
+    feed->logs_refused_at = time_monotonic();
+}
+
 int64_t feed_heartbeat_interval(const struct feed *feed)
 {
     const int64_t lost_after = feed->sink->lost_after;

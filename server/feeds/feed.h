@@ -18,7 +18,8 @@ struct feed {
     bool (*run)(struct feed *feed);
     pthread_t thread;
     bool is_started, is_drained;
-    int failures; /* in a row, to reach the sink */
+    int failures;            /* in a row, to reach the sink */
+    int64_t logs_refused_at; /* 0 unless the receiver was ever too old to keep logs */
 };
 
 bool follow_run(struct feed *feed);
@@ -30,6 +31,10 @@ void feed_sleep_while_draining(struct feed *feed, int64_t duration);
 
 /* Logs the first failure of a series and the recovery, and gives the time to wait after it. */
 int64_t feed_note_delivery(struct feed *feed, bool delivered, const struct error *err);
+
+/* A receiver that is too old to keep logs is asked again now and then, since it may be upgraded. */
+bool feed_brings_logs(const struct feed *feed);
+void feed_note_logs_refused(struct feed *feed);
 
 /* How often the receiver must hear that the feed is there. */
 int64_t feed_heartbeat_interval(const struct feed *feed);

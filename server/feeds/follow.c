@@ -47,7 +47,6 @@ struct follower {
     struct rota rota;
     struct arena arena;
     int64_t ends_checked;
-    bool keeps_logs;
     int64_t time_spent_on_logs[2]; /* in this scan, by whether the folder is lively */
     bool saw_logs, is_behind;
     bool saw_change, warned_of_folder, warned_of_stray;
@@ -148,9 +147,7 @@ static bool look_at_logs(struct follower *follower, struct folder *folder, struc
     if (!followed_session_read_logs(folder->session, folder->logs, &look, err)) {
         if (err->kind != ERROR_NOT_FOUND)
             return false;
-        log_warning("%s: logs are left out, since the server is too old to keep them",
-                    follower->feed->id);
-        follower->keeps_logs = false;
+        feed_note_logs_refused(follower->feed);
     }
     *spent += time_monotonic() - started;
     if (look.has_changed)
@@ -184,7 +181,7 @@ static bool look_at(struct follower *follower, struct folder *folder, struct err
         return false;
     follower->saw_change |= look.has_read;
     rota_note_look(&folder->place, look.changed, time_monotonic());
-    folder->logs = folder->session && follower->keeps_logs
+    folder->logs = folder->session && feed_brings_logs(follower->feed)
                        ? followed_session_logs(folder->session, path)
                        : NULL;
     return !folder->logs || look_at_logs(follower, folder, err);
@@ -306,8 +303,7 @@ static bool drain(struct follower *follower)
 
 bool follow_run(struct feed *feed)
 {
-    struct follower follower = {feed, .ends_checked = time_monotonic(),
-                                .keeps_logs = feed->feeds->options->logs != LOGS_NONE};
+    struct follower follower = {feed, .ends_checked = time_monotonic()};
     while (!feed->feeds->is_stopping)
         feed_sleep(feed, scan(&follower, false));
     const bool drained = drain(&follower);

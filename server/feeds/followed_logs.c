@@ -206,6 +206,8 @@ static bool read_folder(struct followed_logs *folder, int descriptor, struct log
     if (folder->is_settled)
         return true;
     look->ran_out_of_time = !look->is_lively && started >= look->deadline;
+    /* Or a folder of very many files would leave no time to read any. */
+    look->deadline += listed - started;
     return look->ran_out_of_time || read_changed_logs(folder, descriptor, &listing, look, err);
 }
 

@@ -137,7 +137,7 @@ static void poll_list(struct poller *poller, size_t which)
         note_missing(poller, state, fetch.missing);
     if (fetch.was_answered)
         poller_note_answer(poller);
-    if (ok && poller->keeps_logs)
+    if (ok && poller->feed->feeds->options->logs != LOGS_NONE)
         log_watch_note_rows(&poller->session.logs.watch, rows, ended);
     if (ok && is_needed)
         take_rows(poller, which, &fetch, time);
@@ -164,7 +164,7 @@ static size_t count_followers(struct poller *poller)
 static bool are_logs_due(const struct poller *poller)
 {
     const struct polled_session *session = &poller->session;
-    return poller->keeps_logs && session->version && !poller->failures &&
+    return feed_brings_logs(poller->feed) && session->version && !poller->failures &&
            !poller->undelivered.size && !poller->feed->feeds->is_stopping &&
            (session->lists[LOGS].due <= time_monotonic() ||
             session->logs.watch.failed_at > session->logs_polled);
@@ -191,8 +191,7 @@ static void poll_logs(struct poller *poller)
     state->due = pace_due(&state->pace, session->logs_polled, time_monotonic(),
                           interval_of(poller, LOGS, 0), options->poll_interval);
     if (!ok && err.kind == ERROR_NOT_FOUND) {
-        log_warning("%s: logs are left out, since the server is too old to keep them", feed->id);
-        poller->keeps_logs = false;
+        feed_note_logs_refused(feed);
         return;
     }
     state->due += feed_note_delivery(feed, ok, &err);
@@ -247,8 +246,7 @@ static int64_t poll_round(struct poller *poller)
 
 bool poll_run(struct feed *feed)
 {
-    struct poller poller = {feed, .token.source = &feed->token,
-                            .keeps_logs = feed->feeds->options->logs != LOGS_NONE};
+    struct poller poller = {feed, .token.source = &feed->token};
     struct error err;
     const bool is_open = client_open(&poller.ray, feed->target, &err);
     if (!is_open)

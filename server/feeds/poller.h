@@ -51,7 +51,6 @@ struct poller {
     struct buffer undelivered;
     int64_t next_delivery;
     bool is_standing_by;
-    bool keeps_logs;
 };
 
 void polled_session_release(struct polled_session *session);
