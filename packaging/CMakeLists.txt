@@ -10,6 +10,7 @@ install(TARGETS runledger)
 install(FILES ${CMAKE_CURRENT_BINARY_DIR}/runledger.1.gz DESTINATION ${CMAKE_INSTALL_MANDIR}/man1)
 install(FILES completion.bash RENAME runledger
   DESTINATION ${CMAKE_INSTALL_DATADIR}/bash-completion/completions)
+install(PROGRAMS ray-logs DESTINATION ${CMAKE_INSTALL_DATADIR}/runledger)
 install(FILES runledger.service DESTINATION lib/systemd/system)
 install(FILES sysusers.conf RENAME runledger.conf DESTINATION lib/sysusers.d)
 install(DIRECTORY ${PROJECT_SOURCE_DIR}/docs/ TYPE DOC)

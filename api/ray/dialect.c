@@ -29,16 +29,18 @@ bool answer_text(struct ray *ray, int status, const char *text)
     return true;
 }
 
-void put_without_colours(struct buffer *out, const char *text)
+void put_without_colours(struct buffer *out, const char *text, size_t size)
 {
-    for (const char *c = text; *c; c++) {
-        const bool is_escape = c[0] == '\033' && c[1] == '[';
-        const size_t codes = is_escape ? strspn(c + 2, "0123456789;") : 0;
-        if (is_escape && c[2 + codes] == 'm')
-            c += 2 + codes;
-        else
-            buffer_put(out, *c);
+    const char *end = text + size;
+    for (const char *escape; (escape = memmem(text, (size_t)(end - text), "\033[", 2));) {
+        const char *after = escape + 2;
+        while (after < end && ((*after >= '0' && *after <= '9') || *after == ';'))
+            after++;
+        const bool is_colour = after < end && *after == 'm';
+        buffer_append(out, text, (size_t)((is_colour ? escape : after) - text));
+        text = after + is_colour;
     }
+    buffer_append(out, text, (size_t)(end - text));
 }
 
 void query_exclude(struct query *query, field_id field, struct value value, struct arena *arena)

@@ -23,7 +23,9 @@ typedef bool ray_handler(struct ray *ray, struct error *err);
 /* state.c, summaries.c, lineage.c */
 ray_handler list_state, list_nothing, summarise_actors, summarise_tasks, summarise_objects;
 /* jobs.c, classic.c */
-ray_handler list_jobs, get_job, get_job_logs, get_log_file, list_classic_jobs, get_classic_job;
+ray_handler list_jobs, get_job, get_job_logs, list_classic_jobs, get_classic_job;
+/* log_list.c, log_text.c */
+ray_handler list_log_files, get_log_file, stream_log_file;
 /* train.c */
 ray_handler list_v2_runs, list_v1_runs;
 /* dashboard_actors.c, dashboard_nodes.c, version.c, front_end.c */
@@ -41,7 +43,7 @@ void envelope_end(struct jw *out);
 bool answer_text(struct ray *ray, int status, const char *text);
 
 /* Leaves out the escapes that colour text on a terminal. */
-void put_without_colours(struct buffer *out, const char *text);
+void put_without_colours(struct buffer *out, const char *text, size_t size);
 
 /* A query on the cluster. */
 static inline struct query ray_query(const struct ray *ray, const struct kind *kind)
@@ -73,8 +75,8 @@ struct rest {
  * subject point to must be in the call's arena. */
 bool write_rest(struct ray *ray, const struct rest *rest, struct error *err);
 
-/* A job as /api/jobs/ shows it. */
-record_visitor write_job;
+/* A job as /api/jobs/ shows it, and its driver's log. */
+record_visitor write_job, write_job_logs;
 
 /* By its submission id or any of its drivers' ids; NULL if there is none. */
 bool find_job(struct ray *ray, const char *id, const struct record **job, struct error *err);

@@ -1,6 +1,5 @@
 /* Ray's Jobs API. */
 #include "api/ray/tables.h"
-#include "store/base/text.h"
 
 bool write_job(struct ray *ray, const struct record *job, struct error *err)
 {
@@ -43,42 +42,7 @@ bool get_job(struct ray *ray, struct error *err)
     return answer_about_job(ray, write_job, err);
 }
 
-static const char *logs_of(const struct record *job, struct arena *arena)
-{
-    const char *message = record_text(job, JOB_MESSAGE);
-    return message ? arena_printf(arena,
-                                  "%s\n[runledger does not keep logs. Ray's last message on "
-                                  "this job, above, is all that it has.]\n",
-                                  message)
-                   : "[runledger does not keep logs, and Ray gave no message on this job.]\n";
-}
-
-static bool write_logs(struct ray *ray, const struct record *job, struct error *err)
-{
-    jw_begin_object(ray->out);
-    jw_string(jw_key(ray->out, "logs"), logs_of(job, ray->arena));
-    jw_end_object(ray->out);
-    return true;
-}
-
 bool get_job_logs(struct ray *ray, struct error *err)
 {
-    return answer_about_job(ray, write_logs, err);
-}
-
-/* The front end asks for a job's log by its file's name. */
-bool get_log_file(struct ray *ray, struct error *err)
-{
-    static const char prefix[] = "job-driver-", suffix[] = ".log";
-    const char *name = call_parameter(ray->call, "filename");
-    const char *id = name && text_starts_with(name, prefix) ? name + strlen(prefix) : "";
-    const char *end = strrchr(id, '.');
-    const struct record *job = NULL;
-    if (end && text_equal(end, suffix) &&
-        !find_job(ray, arena_copy(ray->arena, id, (size_t)(end - id)), &job, err))
-        return false;
-    ray->call->response.content_type = TEXT_TYPE;
-    put_without_colours(&ray->call->response.body,
-                        job ? logs_of(job, ray->arena) : "[runledger does not keep logs.]\n");
-    return true;
+    return answer_about_job(ray, write_job_logs, err);
 }

@@ -6,6 +6,7 @@
 
 #define CLUSTERS "/clusters/"
 #define STATE_API "/api/v0/"
+#define LOG_STREAM STATE_API "logs/stream"
 
 enum { MAX_CLUSTERS_LISTED = 15 };
 
@@ -57,7 +58,9 @@ static const struct ray_route {
     {STATE_API "tasks/summarize",   summarise_tasks},
     {STATE_API "objects/summarize", summarise_objects},
     {STATE_API "cluster_metadata",  get_cluster_metadata},
+    {STATE_API "logs",              list_log_files},
     {STATE_API "logs/file",         get_log_file},
+    {LOG_STREAM,                    stream_log_file},
 
     {"/api/version",          get_ray_version},
     {"/api/jobs",             list_jobs},
@@ -175,13 +178,18 @@ static bool handle(struct call *call, struct error *err)
     return err->kind == ERROR_INVALID && answer_bad_request(&ray, err);
 }
 
+#define ANY_OF_RAYS LANE_READ, handle, .takes_anything = true, .asks_for_password = true
+
 const struct route *ray_route_for(const char *path)
 {
-    static const struct route route = {"GET",  CLUSTERS "{id}/...",    LANE_READ,
-                                       handle, .takes_anything = true, .asks_for_password = true};
+    static const struct route route = {"GET", CLUSTERS "{id}/...", ANY_OF_RAYS};
+    static const struct route waiting_route = {"GET", CLUSTERS "{id}" LOG_STREAM, ANY_OF_RAYS,
+                                               .may_wait = true};
     const char *id;
     size_t id_size;
     const bool is_ours = text_starts_with(path, CLUSTERS) || text_starts_with(path, STATE_API) ||
                          find_route(path, &id, &id_size);
-    return is_ours ? &route : NULL;
+    if (!is_ours)
+        return NULL;
+    return strstr(path, LOG_STREAM) ? &waiting_route : &route;
 }

@@ -171,7 +171,7 @@ static bool write_error_message(struct ray *ray, const struct record *task, stru
     const char *text = record_text(task, TASK_ERROR_MESSAGE);
     SCOPED(buffer) plain = {0};
     if (text)
-        put_without_colours(&plain, text);
+        put_without_colours(&plain, text, strlen(text));
     jw_string(ray->out, text ? buffer_text(&plain) : NULL);
     return true;
 }

@@ -31,6 +31,16 @@ static void produce_part(void *context)
     exchange_resume(exchange);
 }
 
+/* Ray's log client decodes each chunk of a reply by itself, so none ends inside a character. */
+static size_t whole_characters(const char *text, size_t size, size_t room)
+{
+    enum { MAX_CHARACTER_SIZE = 4 };
+    for (size_t end = room; end && end < size && room - end < MAX_CHARACTER_SIZE; end--)
+        if ((text[end] & 0xC0) != 0x80)
+            return end;
+    return MIN(size, room);
+}
+
 static ssize_t read_stream(void *context, uint64_t position, char *out, size_t room)
 {
     struct exchange *exchange = context;
@@ -38,7 +48,8 @@ static ssize_t read_stream(void *context, uint64_t position, char *out, size_t r
     if (exchange->sent < part->size) {
         if (!exchange->sent)
             connection_expect_to_read(exchange->connection, part->size);
-        const size_t size = MIN(room, part->size - exchange->sent);
+        const size_t size =
+            whole_characters(part->data + exchange->sent, part->size - exchange->sent, room);
         memcpy(out, part->data + exchange->sent, size);
         exchange->sent += size;
         return (ssize_t)size;

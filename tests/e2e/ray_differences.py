@@ -181,8 +181,8 @@ def no_event_tells_how_an_orphaned_task_failed(d):
 
 
 @rule
-def logs_are_not_kept(d):
-    return d.path == ("logs",) and "runledger does not keep logs" in d.ours
+def a_log_that_no_feed_brought_is_a_note(d):
+    return d.path == ("logs",) and "runledger has no log of this job" in d.ours
 
 
 @rule

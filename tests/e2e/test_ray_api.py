@@ -289,7 +289,7 @@ class Routing(harness.TestCase):
                 self.assertEqual(reply.headers["Allow"], "GET, HEAD")
         self.assertEqual([job["status"] for job in server.get("/api/jobs/")], ["RUNNING"])
 
-    def test_logs_are_the_last_message_and_say_so(self):
+    def test_without_logs_a_job_has_its_last_message_and_says_so(self):
         server = self.serve()
         failed = events.submission("a/b.c", "FAILED", message="\x1b[31mout of luck\x1b[m")
         server.send_events([failed, events.submission("quiet")], CLUSTER)
@@ -302,7 +302,7 @@ class Routing(harness.TestCase):
 
         self.assertRegex(log_file("filename=job-driver-a%2Fb.c.log"), r"^out of luck\n\[runledger")
         for query in ("filename=raylet.out", "filename=job-driver-", "actor_id=01"):
-            self.assertEqual(log_file(query), "[runledger does not keep logs.]\n")
+            self.assertEqual(log_file(query), "[runledger has no logs of this cluster.]\n")
 
 
 class ClassicJobs(harness.TestCase):

@@ -10,6 +10,8 @@ from pathlib import Path
 
 from tests.e2e import harness, replay
 from tests.e2e.agreement import Live
+from tests.e2e.log_folder import TORCH
+from tests.e2e.test_ray_logs import NODE, SEGFAULTED
 from tests.ray.browser import Browser
 from tests.ray.cluster import require_sandbox
 
@@ -74,11 +76,11 @@ class FrontEnd(harness.TestCase):
         self.assert_shows_the_main_pages()
         (failed,) = (job for job in self.live.body("/api/jobs/") if job["job_id"] == "03000000")
         self.assert_shows(
-            f"/jobs/{failed['submission_id']}", "exit code 1", "runledger does not keep logs"
+            f"/jobs/{failed['submission_id']}", "exit code 1", "runledger has no log of this job"
         )
         (victim,) = (row for row in self.live.rows("actors") if row["name"] == "victim")
         self.assert_shows(
-            f"/actors/{victim['actor_id']}", "victim", "killed by `ray.kill`", "does not keep logs"
+            f"/actors/{victim['actor_id']}", "victim", "killed by `ray.kill`", "has no logs of this"
         )
         self.assert_shows(f"/cluster/nodes/{victim['node_id']}", "127.0.0.2", "ray-head")
         self.assert_shows("/overview", "Recent jobs", "05000000")
@@ -86,6 +88,18 @@ class FrontEnd(harness.TestCase):
     def test_files_alone(self):
         self.serve_ended("events")
         self.assert_shows_the_main_pages()
+
+    def test_logs(self):
+        self.cli("import", "--ended", TORCH)
+        self.url = f"{self.serve('--ray-ui', front_end_folder()).url}/clusters/{TORCH.name}"
+        self.assert_shows("/jobs/ddp-segv", "Driver", "Started training worker group")
+        self.assert_shows(f"/actors/{SEGFAULTED}", "step 1 shard 1")
+        self.assert_shows(f"/logs/?nodeId={NODE}", "job-driver-etl.log", "train/")
+        self.assert_shows(f"/logs/?nodeId={NODE}&folder=ray-data", "ray-data-labels_8_0.log")
+        self.assert_shows(
+            f"/logs/viewer?nodeId={NODE}&fileName=ray-data/ray-data-labels_8_0.log",
+            "Registered dataset logger",
+        )
 
     def test_an_uncaught_error_would_be_seen(self):
         page = self.write("ui/index.html", b"<p>text</p><script>null.member</script>")

@@ -6,16 +6,20 @@
 
 static const struct field fields[] = {COMMON_FIELDS(TYPE_HEX, MERGE_LEAST), LOG_FIELDS(FIELD_ROW)};
 
-static void name_its_submission(struct record *log, struct arena *arena)
+struct value log_submission_id(struct value file, struct arena *arena)
 {
     static const char prefix[] = "job-driver-", suffix[] = ".log";
-    const struct value file = log->values[LOG_FILE];
     const size_t around = strlen(prefix) + strlen(suffix);
-    if (file.size > around && file.size - around <= MAX_ID_SIZE &&
-        text_starts_with(file.text, prefix) &&
-        text_equal(file.text + file.size - strlen(suffix), suffix))
-        log->values[LOG_SUBMISSION_ID] =
-            value_text_copy(arena, file.text + strlen(prefix), file.size - around);
+    if (file.size <= around || file.size - around > MAX_ID_SIZE ||
+        !text_starts_with(file.text, prefix) ||
+        !text_equal(file.text + file.size - strlen(suffix), suffix))
+        return value_null();
+    return value_text_copy(arena, file.text + strlen(prefix), file.size - around);
+}
+
+static void name_its_submission(struct record *log, struct arena *arena)
+{
+    log->values[LOG_SUBMISSION_ID] = log_submission_id(log->values[LOG_FILE], arena);
 }
 
 const struct kind log_kind = {

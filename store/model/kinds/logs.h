@@ -37,3 +37,6 @@ FIELD_CONSTANTS(LOG);
 /* Every feed must give one log the same id. `place` tells apart the files that several nodes have
  * under one name, and is "" for all others. */
 const char *log_id(const char *cluster, const char *place, const char *file, struct arena *arena);
+
+/* Null unless the file is a submitted driver's log. */
+struct value log_submission_id(struct value file, struct arena *arena);
