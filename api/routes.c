@@ -54,7 +54,7 @@ const struct route routes[] = {
     {"GET", V1 "/insights/usage",     LANE_READ, group_usage,    .kind = &run_kind, .takes_filters = true, .parameters = "since, until, q, group_by"},
 
     {"GET",  V1 "/lines",           LANE_READ,  get_lines, .kind = &log_kind, .takes_filters = true, .may_wait_if = "follow",
-     .parameters = "log_id, task_id, level, level.gte, since, until, q, regex, context, tail, from_line, within, follow, collapse, places, format, limit, after, before"},
+     .parameters = "log_id, task_id, level, level.gte, since, until, q, regex, context, tail, from_line, within, follow, until_end, collapse, places, format, limit, after, before"},
     {"GET",  V1 "/logs/{id}/text",  LANE_READ,  get_log_text, .parameters = "cluster"},
     {"POST", V1 "/runs/{id}/lines", LANE_WRITE, parse_lines, append_lines, answer_written, .parameters = "cluster, attempt_id, world_rank, stream, offset"},
 

@@ -7,7 +7,7 @@
 
 static const struct command *const commands[] = {
     &serve_command, &import_command, &export_command,  &collect_command, &backup_command,
-    &check_command, &prune_command,  &migrate_command, &run_command};
+    &check_command, &prune_command,  &migrate_command, &run_command,     &logs_command};
 
 static void print_help(FILE *out)
 {

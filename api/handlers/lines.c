@@ -15,13 +15,17 @@
  */
 #define LEAST_REST (100 * MILLISECOND)
 
+/* A run's last lines may arrive after its end. */
+#define LINGER (2 * SECOND)
+
 struct line_stream {
     struct call *call;
     struct line_request request;
     struct line_follower follower; /* has the query, whether it follows or not */
     size_t remaining;
-    bool is_done;
+    bool is_done, is_in_last_round;
     int64_t rests_until, next_heartbeat;
+    int64_t last_round; /* when it is due, once what it awaits has ended */
 };
 
 static void release_stream(void *context)
@@ -73,6 +77,28 @@ static void wait_for_lines(struct line_stream *stream, int64_t round_start, stru
     change_mask_add_kind(&stream->call->wait.interest, &log_kind);
 }
 
+static void note_if_open(void *is_open, const struct record *record, struct arena *scratch)
+{
+    *(bool *)is_open |= record->phase == PHASE_OPEN;
+}
+
+static bool wait_for_end(struct line_stream *stream, struct db *db, struct error *err)
+{
+    const struct query *awaited = &stream->request.awaited;
+    struct wait *wait = &stream->call->wait;
+    bool is_open = false;
+    if (!awaited->kind)
+        return true;
+    if (!select_each(db, *awaited, note_if_open, &is_open, err))
+        return false;
+    change_mask_add_kind(&wait->interest, awaited->kind);
+    if (!is_open && !stream->last_round)
+        stream->last_round = time_monotonic() + LINGER;
+    if (stream->last_round)
+        wait->until = MIN(wait->until, stream->last_round);
+    return true;
+}
+
 static bool produce(void *context, struct buffer *out, bool *finished, struct error *err)
 {
     struct line_stream *stream = context;
@@ -81,14 +107,18 @@ static bool produce(void *context, struct buffer *out, bool *finished, struct er
         stream->call->wait = (struct wait){stream->rests_until};
         return true;
     }
+    if (!stream->follower.is_in_round)
+        stream->is_in_last_round = stream->last_round && now >= stream->last_round;
     SCOPED(snapshot) snapshot = {0};
     if (!stream->is_done && (!snapshot_take(&snapshot, stream->call->api->store, err) ||
                              !write_page(stream, snapshot.db, out, err)))
         return false;
-    *finished = stream->is_done;
-    if (!stream->is_done && stream->request.follows && !stream->follower.is_in_round)
-        wait_for_lines(stream, now, out);
-    return true;
+    const bool is_between_rounds = stream->request.follows && !stream->follower.is_in_round;
+    *finished = stream->is_done || (is_between_rounds && stream->is_in_last_round);
+    if (*finished || !is_between_rounds)
+        return true;
+    wait_for_lines(stream, now, out);
+    return wait_for_end(stream, snapshot.db, err);
 }
 
 /* The first page is read at once, so that a failure still has a status of its own. */

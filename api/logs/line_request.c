@@ -161,6 +161,28 @@ static bool parse_before(struct call *call, struct line_query *query, struct err
            error_invalid(err, "before: expected the `place` of a line");
 }
 
+static bool parse_until_end(struct call *call, struct line_request *request, struct error *err)
+{
+    const struct query *logs = &request->query.logs;
+    struct query *awaited = &request->awaited;
+    bool until_end = false;
+    if (!parse_flag(call, "until_end", &until_end, err))
+        return false;
+    const field_id link = given(call, "run_id") ? LOG_RUN_ID : LOG_JOB_ID;
+    for (size_t i = 0; until_end && i < logs->filter_count; i++) {
+        struct filter filter = logs->filters[i];
+        if (filter.field == link && filter.comparison == IS_ANY_OF) {
+            awaited->kind = link == LOG_RUN_ID ? &run_kind : &job_kind;
+            filter.field = link == LOG_RUN_ID ? FIELD_ID : JOB_JOB_ID;
+        } else if (filter.field != FIELD_CLUSTER) {
+            continue;
+        }
+        query_add(awaited, filter, &call->arena);
+    }
+    return !until_end || (awaited->kind && request->follows) ||
+           error_invalid(err, "until_end: only with follow, and run_id or job_id");
+}
+
 bool line_request_parse(struct call *call, struct line_request *request, struct error *err)
 {
     struct line_query *query = &request->query;
@@ -175,7 +197,8 @@ bool line_request_parse(struct call *call, struct line_request *request, struct 
         !parse_flag(call, "collapse", &query->collapses, err) ||
         !parse_selection(call, query, err) || !parse_levels(call, &query->levels, err) ||
         !parse_flag(call, "places", &request->gives_places, err) ||
-        !parse_before(call, query, err) || !parse_extent(call, request, err))
+        !parse_before(call, query, err) || !parse_extent(call, request, err) ||
+        !parse_until_end(call, request, err))
         return false;
     if (query->collapses && query->context)
         return error_invalid(err, "context: not together with collapse");

@@ -54,7 +54,6 @@ struct transfer {
     CURL *handle;
     const struct client_request *request;
     struct client_reply *reply;
-    int write_failure;
 };
 
 static bool is_success(long status)
@@ -69,12 +68,12 @@ static size_t receive(char *bytes, size_t one, size_t size, void *context)
     curl_easy_getinfo(transfer->handle, CURLINFO_RESPONSE_CODE, &reply->status);
     if (transfer->request->copy_to && is_success(reply->status)) {
         const size_t written = fwrite(bytes, 1, size, transfer->request->copy_to);
-        transfer->write_failure = written == size ? 0 : errno;
+        reply->write_failure = written == size ? 0 : errno;
         return written;
     }
     buffer_append(&reply->body, bytes, size);
-    transfer->write_failure = reply->body.size <= MAX_REPLY_SIZE ? 0 : EFBIG;
-    return transfer->write_failure ? 0 : size;
+    reply->write_failure = reply->body.size <= MAX_REPLY_SIZE ? 0 : EFBIG;
+    return reply->write_failure ? 0 : size;
 }
 
 static int check_in(void *client, curl_off_t to_get, curl_off_t got, curl_off_t to_send,
@@ -157,6 +156,14 @@ static CURLcode perform(struct client *client, struct transfer *transfer)
     return result;
 }
 
+enum error_kind client_error_kind(long status)
+{
+    return status == 413   ? ERROR_TOO_LARGE
+           : status == 404 ? ERROR_NOT_FOUND
+           : status == 400 ? ERROR_INVALID
+                           : ERROR_SYSTEM;
+}
+
 static bool explain_refusal(const char *server, const char *token, const struct client_reply *reply,
                             struct error *err)
 {
@@ -164,12 +171,8 @@ static bool explain_refusal(const char *server, const char *token, const struct 
     const char *detail = json_string_value(json_member(problem, "detail"));
     if (detail && token && strstr(detail, token))
         detail = NULL; /* a proxy may repeat what it refuses */
-    const enum error_kind kind = reply->status == 413   ? ERROR_TOO_LARGE
-                                 : reply->status == 404 ? ERROR_NOT_FOUND
-                                 : reply->status == 400 ? ERROR_INVALID
-                                                        : ERROR_SYSTEM;
-    return error_set(err, kind, "%s answered %ld%s%s", server, reply->status, detail ? ": " : "",
-                     detail ? detail : "");
+    return error_set(err, client_error_kind(reply->status), "%s answered %ld%s%s", server,
+                     reply->status, detail ? ": " : "", detail ? detail : "");
 }
 
 /* A client that can be told to give up is a feed's, which tries again at its own pace. */
@@ -192,7 +195,7 @@ bool client_send(struct client *client, const struct client_request *request,
     const int64_t last_try = time_monotonic() + PATIENCE_S * SECOND;
     CURLcode result;
     do {
-        reply->status = 0;
+        reply->status = reply->write_failure = 0;
         reply->body.size = 0;
         result = perform(client, &transfer);
     } while (result == CURLE_OK && time_monotonic() < last_try && wait_if_asked(client, reply));
@@ -201,9 +204,9 @@ bool client_send(struct client *client, const struct client_request *request,
 
     SCOPED(buffer) server = {0};
     client_put_address(client, &server);
-    if (transfer.write_failure)
+    if (reply->write_failure)
         return error_set(err, ERROR_SYSTEM, "cannot take the reply of %s: %s", buffer_text(&server),
-                         strerror(transfer.write_failure));
+                         strerror(reply->write_failure));
     const bool is_untrusted =
         result == CURLE_PEER_FAILED_VERIFICATION || result == CURLE_SSL_CACERT_BADFILE;
     if (result != CURLE_OK)
@@ -213,7 +216,7 @@ bool client_send(struct client *client, const struct client_request *request,
     if (client->is_runledger && !client->bearer_token && reply->status == 401)
         return error_set(
             err, ERROR_SYSTEM,
-            "%s needs a token: set RUNLEDGER_WRITE_TOKEN, or RUNLEDGER_READ_TOKEN to export",
+            "%s needs a token: set RUNLEDGER_WRITE_TOKEN, or RUNLEDGER_READ_TOKEN to read",
             buffer_text(&server));
     return explain_refusal(buffer_text(&server), client->bearer_token, reply, err);
 }

@@ -44,6 +44,7 @@ struct client_reply {
     long status;  /* 0 if the server did not answer */
     int64_t date; /* the server's clock, to the second; 0 if it did not say */
     struct buffer body;
+    int write_failure; /* an errno, if the body could not be taken */
 };
 
 /* Fails unless the status is 2xx, with the server's explanation if it gave one. Unless there is a
@@ -52,3 +53,5 @@ struct client_reply {
 bool client_send(struct client *client, const struct client_request *request,
                  struct client_reply *reply, struct error *err);
 void client_reply_release(struct client_reply *reply);
+
+enum error_kind client_error_kind(long status);

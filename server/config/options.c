@@ -27,6 +27,7 @@ struct option {
     const char *placeholder;
     const char *fallback;
     const char *help;
+    const char *short_form;
 };
 
 #define AT(member) offsetof(struct options, member)
@@ -63,6 +64,10 @@ static const struct option all_options[] = {
     {"with-logs",       OPTION_FLAG,     AT(with_logs),       NULL,         NULL,             "the logs too"},
     {"kind",            OPTION_TEXT,     AT(kind),            "KINDS",      NULL,             "only these kinds, such as runs,attempts"},
     {"since",           OPTION_TEXT,     AT(since),           "WHEN",       NULL,             "only what was alive since a time, a date, or 2h ago"},
+    {"rank",            OPTION_TEXT,     AT(rank),            "N",          NULL,             "only the lines of this world rank"},
+    {"tail",            OPTION_TEXT,     AT(tail),            "N",          NULL,             "only so many last lines"},
+    {"grep",            OPTION_TEXT,     AT(grep),            "TEXT",       NULL,             "only the lines that have this text, in any case"},
+    {"live",            OPTION_FLAG,     AT(live),            NULL,         NULL,             "print new lines until it ends; -f for short", "-f"},
     {"metrics-window",  OPTION_DURATION, AT(metrics_window),  "DURATION",   "15m",            "how long an ended run stays in /metrics"},
     {"grace",           OPTION_DURATION, AT(grace),           "DURATION",   "30s",            "how long a feed has to report an end before it is inferred"},
     {"lost-after",      OPTION_DURATION, AT(lost_after),      "DURATION",   "10m",            "of silence, before a cluster with no head or no answer is over; 0: never"},
@@ -177,12 +182,19 @@ static bool set_from_environment(struct options *options, const struct option *o
     return true;
 }
 
-static const struct option *find_option(const struct command *command, const char *name,
+static bool is_spelt(const struct option *option, const char *argument, size_t size)
+{
+    return (option->short_form && text_equal(argument, option->short_form)) ||
+           (text_starts_with(argument, "--") && strlen(option->name) == size - 2 &&
+            strncmp(option->name, argument + 2, size - 2) == 0);
+}
+
+static const struct option *find_option(const struct command *command, const char *argument,
                                         size_t size)
 {
     for (const struct option *option = all_options; option < all_options + COUNT(all_options);
          option++)
-        if (strlen(option->name) == size && strncmp(option->name, name, size) == 0)
+        if (is_spelt(option, argument, size))
             return takes(command, option) ? option : NULL;
     return NULL;
 }
@@ -193,8 +205,7 @@ static bool read_option(struct options *options, const struct command *command, 
 {
     const char *argument = **arguments;
     const size_t size = strcspn(argument, "=");
-    const struct option *option =
-        text_starts_with(argument, "--") ? find_option(command, argument + 2, size - 2) : NULL;
+    const struct option *option = find_option(command, argument, size);
     if (!option)
         return error_invalid(err, "%s has no option %.*s", command->name, (int)size, argument);
 

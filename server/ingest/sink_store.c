@@ -1,8 +1,7 @@
 /* Decodes events into batches, for our own store. */
 #include <stdlib.h>
 
-#include "api/http/call.h"
-#include "api/router.h"
+#include "server/client/local.h"
 #include "server/ingest/loader.h"
 #include "server/ingest/sink.h"
 #include "store/model/inference.h"
@@ -73,27 +72,14 @@ static bool end_cluster(struct sink *sink, const char *cluster, struct error *er
     return store_write(((struct store_sink *)sink)->store, apply_end, (void *)cluster, err);
 }
 
-static void ignore_finish(struct call *call)
-{
-}
-
 static bool get(struct sink *sink, const char *path, const struct pair *parameters, size_t count,
                 struct buffer *body, struct error *err)
 {
-    const struct api api = {((struct store_sink *)sink)->store};
-    SCOPED(call) call = {&api, {"GET", path}, ignore_finish};
-    for (size_t i = 0; i < count; i++) {
-        SCOPED(buffer) value = {0};
-        if (!parameters[i].value)
-            continue;
-        url_encode(&value, parameters[i].value);
-        ARENA_PUSH(&call.arena, call.request.parameters, call.request.parameter_count) =
-            (struct pair){parameters[i].name, arena_copy(&call.arena, value.data, value.size)};
-    }
-    if (call_route(&call))
-        call_run(&call); /* a read is finished when this returns */
-    buffer_append(body, call.response.body.data, call.response.body.size);
-    return call.response.status == 200 || error_set(err, ERROR_SYSTEM, "%.900s", buffer_text(body));
+    SCOPED(client_reply) reply = {0};
+    const bool ok = local_get(((struct store_sink *)sink)->store,
+                              &(struct client_request){path, parameters, count}, &reply, err);
+    buffer_append(body, reply.body.data, reply.body.size);
+    return ok;
 }
 
 static void close_sink(struct sink *sink)

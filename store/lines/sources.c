@@ -8,6 +8,7 @@
 #include "store/base/timestamp.h"
 #include "store/chunks/log_chunk.h"
 #include "store/model/kinds.h"
+#include "store/query/task_output.h"
 
 enum { MAX_TASKS = 1000 };
 
@@ -181,8 +182,10 @@ static bool add_task_output(struct db *db, const struct line_query *query,
                             const struct record *task, bool is_stderr, struct line_sources *sources,
                             struct arena *arena, struct error *err)
 {
-    const struct value start = task->values[is_stderr ? TASK_STDERR_START : TASK_STDOUT_START],
-                       end = task->values[is_stderr ? TASK_STDERR_END : TASK_STDOUT_END];
+    struct task_output output;
+    if (!select_task_output(db, task, is_stderr, &output, err))
+        return false;
+    const struct value start = output.start, end = output.end;
     if (!value_is_set(task->values[TASK_WORKER_ID]) || !value_is_set(start) ||
         value_equal(start, end))
         return true;

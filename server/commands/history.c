@@ -1,0 +1,94 @@
+#include "server/commands/history.h"
+
+#include "api/json/json.h"
+#include "server/client/local.h"
+#include "server/commands/command.h"
+#include "store/base/text.h"
+
+#define MAX_LISTED "4"
+
+bool history_source_open(struct history_source *source, const struct options *options,
+                         struct error *err)
+{
+    return options->server ? client_open_server(&source->client, options, err)
+                           : command_read_store(options, &source->store, err);
+}
+
+void history_source_release(struct history_source *source)
+{
+    client_release(&source->client);
+    if (source->store)
+        store_close(source->store);
+}
+
+bool history_source_get(struct history_source *source, const struct client_request *request,
+                        struct client_reply *reply, struct error *err)
+{
+    return source->store ? local_get(source->store, request, reply, err)
+                         : client_send(&source->client, request, reply, err);
+}
+
+const char *filter_value(const char *text, struct arena *arena)
+{
+    SCOPED(buffer) value = {0};
+    for (const char *c = text; c && *c; c++) {
+        if (*c == ',' || *c == '\\')
+            buffer_put(&value, '\\');
+        buffer_put(&value, *c);
+    }
+    return text ? arena_string(arena, buffer_text(&value)) : NULL;
+}
+
+static const char *member_text(const json_t *record, const char *name)
+{
+    const char *text = json_string_value(json_member(record, name));
+    return text ? text : "";
+}
+
+static bool is_ambiguous(const char *name, const char *kind, const json_t *page, struct error *err)
+{
+    SCOPED(buffer) list = {0};
+    size_t index;
+    const json_t *record;
+    json_array_foreach (json_member(page, "items"), index, record)
+        buffer_printf(&list, "%s%.64s in %.64s (%.20s, %.19s)", index ? "; " : "",
+                      member_text(record, "id"), member_text(record, "cluster"),
+                      member_text(record, "status"), member_text(record, "start_time"));
+    return error_set(err, ERROR_CONFLICT,
+                     "several %s are '%.100s', so give an id or --cluster. The newest: %s", kind,
+                     name, buffer_text(&list));
+}
+
+bool history_source_find(struct history_source *source, const char *name, const char *cluster,
+                         struct subject *subject, struct arena *arena, struct error *err)
+{
+    static const struct {
+        const char *kind, *filter, *field;
+    } ways[] = {{"runs", "id", "run_id"}, {"jobs", "job_id", "job_id"}, {"runs", "name", "run_id"}};
+    for (size_t i = 0; i < COUNT(ways); i++) {
+        const struct pair parameters[] = {{ways[i].filter, filter_value(name, arena)},
+                                          {"cluster", filter_value(cluster, arena)},
+                                          {"limit", MAX_LISTED}};
+        const struct client_request request = {arena_printf(arena, "/api/v1/%s", ways[i].kind),
+                                               SLICE(parameters)};
+        SCOPED(client_reply) reply = {0};
+        if (!history_source_get(source, &request, &reply, err))
+            return false;
+        json_auto_t *page = json_parse(reply.body.data, reply.body.size, JSON_STRICT_NUMBERS, err);
+        const json_t *items = json_member(page, "items"), *record = json_array_get(items, 0);
+        if (!json_is_array(items))
+            return error_set(err, ERROR_SYSTEM, "the server's reply is no list of %s",
+                             ways[i].kind);
+        if (json_array_size(items) > 1)
+            return is_ambiguous(name, ways[i].kind, page, err);
+        if (record) {
+            *subject =
+                (struct subject){ways[i].field, arena_string(arena, member_text(record, "id")),
+                                 arena_string(arena, member_text(record, "cluster")),
+                                 *member_text(record, "end_time")};
+            return true;
+        }
+    }
+    return error_set(err, ERROR_NOT_FOUND, "no run has the id or name '%.100s', and no job that id",
+                     name);
+}
