@@ -8,7 +8,7 @@
 #include "store/lines/matcher.h"
 #include "store/model/kinds.h"
 
-/* Only a write shows that a client has gone, and proxies close what stays silent. */
+/* Proxies close what stays silent. Text has nothing to send, but waking notices a client gone. */
 #define HEARTBEAT_INTERVAL (15 * SECOND)
 
 /* Every append to any log wakes a follower. It rests for this long, or as long as its round took.
@@ -109,12 +109,16 @@ static bool produce(void *context, struct buffer *out, bool *finished, struct er
     }
     if (!stream->follower.is_in_round)
         stream->is_in_last_round = stream->last_round && now >= stream->last_round;
+    const size_t size = out->size;
     SCOPED(snapshot) snapshot = {0};
     if (!stream->is_done && (!snapshot_take(&snapshot, stream->call->api->store, err) ||
                              !write_page(stream, snapshot.db, out, err)))
         return false;
     const bool is_between_rounds = stream->request.follows && !stream->follower.is_in_round;
     *finished = stream->is_done || (is_between_rounds && stream->is_in_last_round);
+    /* A long search gives up its thread, and so ends if its client has gone. */
+    if (!*finished && !is_between_rounds && out->size == size)
+        stream->call->wait = (struct wait){now};
     if (*finished || !is_between_rounds)
         return true;
     wait_for_lines(stream, now, out);

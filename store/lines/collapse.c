@@ -3,7 +3,6 @@
 #include <stdlib.h>
 
 #include "store/base/hash.h"
-#include "store/base/map.h"
 
 /* A number that is the line's own rank may be so by chance, as in rank 3's "step 3 shard 3". So a
  * line has a form for each choice of these, and takes the one that most lines share. */
@@ -15,9 +14,21 @@ struct forms {
 };
 
 struct line_group {
-    size_t first, last; /* indexes */
-    int64_t *ranks;
-    size_t rank_count;
+    uint32_t last; /* the index of its last line */
+    uint32_t rank_count;
+};
+
+/* A group is known by the index of its first line. */
+struct grouping {
+    uint32_t *firsts;          /* of each line's group */
+    struct line_group *groups; /* at those indexes */
+};
+
+/* Numbers by a hash, which are 0 at first. A map would take five times the memory. */
+struct hash_counts {
+    uint64_t *hashes;
+    uint32_t *numbers;
+    size_t size;
 };
 
 static size_t count_digits(const char *text)
@@ -86,19 +97,26 @@ static struct forms forms_of(const struct line *line)
     return forms;
 }
 
-static void *slot(struct map *map, uint64_t first, uint64_t second, size_t size,
-                  struct arena *arena)
+static struct hash_counts counts_for(size_t most, struct arena *arena)
 {
-    const uint64_t key[] = {first, second};
-    struct map_entry *entry = map_entry(map, arena, key, sizeof key);
-    if (!entry->value)
-        entry->value = arena_alloc(arena, size);
-    return entry->value;
+    const size_t size = most + most / 2 + 1;
+    return (struct hash_counts){ARENA_NEW(arena, uint64_t, size), ARENA_NEW(arena, uint32_t, size),
+                                size};
 }
 
-static size_t *counter(struct map *map, uint64_t first, uint64_t second, struct arena *arena)
+/* The caller must leave the number above 0, which is what keeps its slot. */
+static uint32_t *count_of(const struct hash_counts *counts, uint64_t hash)
 {
-    return slot(map, first, second, sizeof(size_t), arena);
+    size_t at = hash % counts->size;
+    while (counts->numbers[at] && counts->hashes[at] != hash)
+        at = at + 1 < counts->size ? at + 1 : 0;
+    counts->hashes[at] = hash;
+    return &counts->numbers[at];
+}
+
+static uint64_t hash_with(uint64_t hash, int64_t number)
+{
+    return hash_bytes(hash, &number, sizeof number);
 }
 
 /* The form of each line that has a rank. */
@@ -106,17 +124,19 @@ static uint64_t *choose_forms(const struct line *lines, size_t count, struct are
 {
     SCOPED(arena) scratch = {0};
     struct forms *forms = ARENA_NEW(&scratch, struct forms, count);
-    struct map uses = {0};
-    for (size_t i = 0; i < count; i++) {
+    size_t total = 0;
+    for (size_t i = 0; i < count; total += forms[i++].count)
         if (value_is_set(lines[i].log->world_rank))
             forms[i] = forms_of(&lines[i]);
+    const struct hash_counts uses = counts_for(total, &scratch);
+    for (size_t i = 0; i < count; i++)
         for (size_t j = 0; j < forms[i].count; j++)
-            ++*counter(&uses, forms[i].hashes[j], 0, &scratch);
-    }
+            ++*count_of(&uses, forms[i].hashes[j]);
+
     uint64_t *chosen = ARENA_NEW(arena, uint64_t, count);
     for (size_t i = 0; i < count; i++) {
         for (size_t j = 0, most = 0; j < forms[i].count; j++) {
-            const size_t used = *counter(&uses, forms[i].hashes[j], 0, &scratch);
+            const size_t used = *count_of(&uses, forms[i].hashes[j]);
             chosen[i] = used > most ? forms[i].hashes[j] : chosen[i];
             most = MAX(most, used);
         }
@@ -124,37 +144,39 @@ static uint64_t *choose_forms(const struct line *lines, size_t count, struct are
     return chosen;
 }
 
-/* Each line's group. */
-static struct line_group **group_lines(const struct line *lines, size_t count, struct arena *arena)
+static struct grouping group_lines(const struct line *lines, size_t count, struct arena *arena)
 {
     const uint64_t *forms = choose_forms(lines, count, arena);
-    struct line_group **groups = ARENA_NEW(arena, struct line_group *, count);
-    struct map repeats = {0}, known = {0};
-    for (size_t i = 0; i < count; i++) {
+    const struct grouping grouping = {ARENA_NEW(arena, uint32_t, count),
+                                      ARENA_NEW(arena, struct line_group, count)};
+    const struct hash_counts repeats = counts_for(count, arena), known = counts_for(count, arena);
+    for (uint32_t i = 0; i < count; i++) {
         const struct value rank = lines[i].log->world_rank;
-        if (!value_is_set(rank)) {
-            *(groups[i] = ARENA_NEW(arena, struct line_group, 1)) = (struct line_group){i, i};
-            continue;
+        uint32_t first = i;
+        if (value_is_set(rank)) {
+            const uint32_t repeat = ++*count_of(&repeats, hash_with(forms[i], rank.integer));
+            uint32_t *past_first = count_of(&known, hash_with(forms[i], repeat));
+            *past_first = *past_first ? *past_first : i + 1;
+            first = *past_first - 1;
+            grouping.groups[first].rank_count++;
         }
-        const size_t repeat = (*counter(&repeats, forms[i], (uint64_t)rank.integer, arena))++;
-        struct line_group *group = groups[i] = slot(&known, forms[i], repeat, sizeof *group, arena);
-        group->first = group->rank_count ? group->first : i;
-        group->last = i;
-        ARENA_PUSH(arena, group->ranks, group->rank_count) = rank.integer;
+        grouping.firsts[i] = first;
+        grouping.groups[first].last = i;
     }
-    return groups;
+    return grouping;
 }
 
 /* The last quarter only shows which groups go on. */
 size_t collapse_find_cut(const struct line *lines, size_t count, int sign)
 {
     SCOPED(arena) scratch = {0};
-    struct line_group *const *groups = group_lines(lines, count, &scratch);
+    const struct grouping grouping = group_lines(lines, count, &scratch);
     size_t best = count, fewest = SIZE_MAX, open = 0;
     for (size_t used = 1; used <= count - count / 4; used++) {
         const size_t i = sign > 0 ? used - 1 : count - used;
-        open += i == (sign > 0 ? groups[i]->first : groups[i]->last);
-        open -= i == (sign > 0 ? groups[i]->last : groups[i]->first);
+        const size_t first = grouping.firsts[i], last = grouping.groups[first].last;
+        open += i == (sign > 0 ? first : last);
+        open -= i == (sign > 0 ? last : first);
         if (used >= count / 4 && open <= fewest) {
             fewest = open;
             best = used;
@@ -171,18 +193,21 @@ static int ascending(const void *a, const void *b)
 size_t collapse_lines(struct line *lines, size_t count, struct arena *arena)
 {
     SCOPED(arena) scratch = {0};
-    struct line_group *const *groups = group_lines(lines, count, &scratch);
-    size_t kept = 0;
+    const struct grouping grouping = group_lines(lines, count, &scratch);
+    int64_t **ranks = ARENA_NEW(&scratch, int64_t *, count);
     for (size_t i = 0; i < count; i++) {
-        const struct line_group *group = groups[i];
-        if (group->first != i)
+        const size_t first = grouping.firsts[i], rank_count = grouping.groups[first].rank_count;
+        if (!rank_count)
             continue;
-        int64_t *ranks = ARENA_NEW(arena, int64_t, group->rank_count);
-        if (group->rank_count)
-            qsort(memcpy(ranks, group->ranks, group->rank_count * sizeof *ranks), group->rank_count,
-                  sizeof *ranks, ascending);
-        lines[kept] = lines[i];
-        lines[kept++].ranks = (struct ranks){ranks, group->rank_count};
+        if (!ranks[first])
+            lines[first].ranks.items = ranks[first] = ARENA_NEW(arena, int64_t, rank_count);
+        ranks[first][lines[first].ranks.count++] = lines[i].log->world_rank.integer;
+        if (lines[first].ranks.count == rank_count)
+            qsort(ranks[first], rank_count, sizeof(int64_t), ascending);
     }
+    size_t kept = 0;
+    for (size_t i = 0; i < count; i++)
+        if (grouping.firsts[i] == i)
+            lines[kept++] = lines[i];
     return kept;
 }

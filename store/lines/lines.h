@@ -54,7 +54,7 @@ struct line_query {
     size_t tail; /* starts this many lines before the end; 0: at the start */
     size_t limit;
     const struct line_cursor *after; /* overrules `tail` */
-    int64_t patience;                /* the page ends after this long, with what it has; 0: never */
+    int64_t patience; /* a search ends its page after this long, with what it has; 0: never */
 };
 
 /* A page may have fewer lines than the limit, or none, and still have a next. */

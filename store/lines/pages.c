@@ -139,10 +139,11 @@ bool lines_read_page(struct db *db, const struct line_query *query,
     for (size_t i = 0; i < sources->count; i++)
         all[i] = &sources->items[i];
     const struct line_test test = {query->levels, query->matcher};
-    const size_t context = test.levels || test.matcher ? query->context : 0;
+    const bool searches = test.levels || test.matcher;
+    const size_t context = searches ? query->context : 0;
     SCOPED(paging) paging = {{db, arena},
                              query,
-                             {all, sources->count, test, query->patience},
+                             {all, sources->count, test, searches ? query->patience : 0},
                              ALL_LINES,
                              context ? MIN(query->limit, MOST_WITH_CONTEXT / (2 * context + 1))
                                      : query->limit,

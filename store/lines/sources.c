@@ -118,6 +118,7 @@ static void pair_up(struct line_source *all, const struct process *process)
     if (!chosen[ROLE_STDERR])
         return;
     struct line_source *json = &all[chosen[ROLE_JSON] - 1], *bare = &all[chosen[ROLE_STDERR] - 1];
+    json->to = json->whole_lines; /* half of a JSON line has no message yet */
     json->twin = bare;
     bare->twin = json;
     bare->echoes = true;

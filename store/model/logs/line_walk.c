@@ -8,31 +8,48 @@ static size_t size_of_line(const struct log_text *text, size_t at)
     return newline ? (size_t)(newline - text->bytes) - at : text->size - at;
 }
 
-/* A line that is found whole hours after its time, to a few seconds, has just been written in a
- * zone west of UTC. */
-static bool is_in_another_zone(struct line_stamp stamp, int64_t found)
+/* The next that is stated by a line that starts before `end`. */
+static struct line_stamp next_stamp(const struct log_text *text, size_t *at, size_t end,
+                                    int64_t found)
 {
-    const int64_t age = found - stamp.time;
-    return stamp.is_local && age >= HOUR && age < 13 * HOUR && age % HOUR < 5 * SECOND;
+    struct line_stamp stamp = {0};
+    for (size_t size; !stamp.time && *at < end; *at += size + 1) {
+        size = size_of_line(text, *at);
+        stamp = stamp_read(text->bytes + *at, size, found);
+    }
+    return stamp;
+}
+
+/* Lines that are all found whole hours after their times, to a few seconds, have just been written
+ * in a zone west of UTC. */
+static int64_t time_written(const struct log_text *text, size_t *at, size_t end, int64_t found)
+{
+    const struct line_stamp first = next_stamp(text, at, end, found);
+    const int64_t age = found - first.time, shifted = found - age / HOUR * HOUR;
+    if (!first.time || age < 0)
+        return found;
+    if (!first.is_local || age < HOUR || age >= 13 * HOUR || age % HOUR >= 5 * SECOND)
+        return first.time;
+    while (*at < end)
+        if (next_stamp(text, at, end, found).time > shifted)
+            return first.time;
+    return found;
 }
 
 struct log_text log_text_date(const struct log_text *text, struct arena *arena)
 {
     struct log_text dated = *text;
     dated.marks = ARENA_NEW(arena, struct log_mark, text->mark_count);
-    for (size_t i = 0, at = 0; i < text->mark_count; i++) {
-        struct log_mark mark = text->marks[i];
+    for (size_t i = 0; i < text->mark_count; i++) {
+        struct log_mark *mark = &dated.marks[i];
+        *mark = text->marks[i];
+        if (mark->written)
+            continue;
         const size_t end = i + 1 < text->mark_count ? (size_t)text->marks[i + 1].at : text->size;
-        for (size_t size; !mark.written && at < end; at += size + 1) {
-            size = size_of_line(text, at);
-            if (at < (size_t)mark.at)
-                continue;
-            const struct line_stamp stamp = stamp_read(text->bytes + at, size, mark.time);
-            mark.written =
-                is_in_another_zone(stamp, mark.time) ? mark.time : MIN(stamp.time, mark.time);
-        }
-        mark.written = mark.written ? mark.written : mark.time;
-        dated.marks[i] = mark;
+        size_t at = (size_t)mark->at;
+        while (at && at < end && text->bytes[at - 1] != '\n')
+            at++;
+        mark->written = time_written(text, &at, end, mark->time);
     }
     return dated;
 }

@@ -51,6 +51,7 @@ static void a_line_of_its_own_shows_though_a_message_says_the_same(void **state)
     struct world *world = *state;
     log_messages(world, 10, "abc");
     given_log(world, "0.err", "a\nc\nx\nb\nc\na\n");
+    given_log(world, "0.json", "{\"levelname\": \"INFO\", \"mess");
     assert_lines(world, "", "a|c|x|b|c|a|");
 }
 

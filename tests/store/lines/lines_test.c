@@ -162,6 +162,13 @@ static void a_search_unpacks_only_what_its_filter_allows(void **state)
     assert_problem(get(world, LINES "q=loss"), 500, "is damaged from line 1");
 }
 
+static void an_import_that_starts_whole_hours_before_its_file_keeps_its_times(void **state)
+{
+    struct world *world = *state;
+    given_log(world, "0.out", "2027-01-15 08:00:00 a\n2027-01-15 08:01:00 b\n", 3600);
+    assert_time(get(world, LINES), "items.1.time", 60);
+}
+
 static void a_pattern_that_explodes_is_refused(void **state)
 {
     struct world *world = *state;
@@ -260,6 +267,21 @@ static void a_window_of_collapsed_lines_ends_between_groups(void **state)
     assert_int_equal(collapse_find_cut(lines, COUNT(lines), -1), 8);
 }
 
+static void collapsed_pages_go_on_through_several_windows(void **state)
+{
+    enum { RANKS = 16, STEPS = 45, LINES_PER_STEP = 200 };
+    struct world *world = *state;
+    SCOPED(buffer) text = {0};
+    for (int step = 0; step < STEPS; step++)
+        buffer_printf(&text, "2027-01-15 08:00:%02d\n%s", step,
+                      repeated(world, "x\n", LINES_PER_STEP - 1));
+    for (int rank = 0; rank < RANKS; rank++)
+        given_log(world, text_of(world, "%d.out", rank), buffer_text(&text), .rank = rank);
+    assert_string_equal(lines_field(world, "collapse=true&limit=5000", "ranks"),
+                        repeated(world, "[0,1,2,3,4,5,6,7,8,9,10,11,12,13,14,15]|",
+                                 (size_t)STEPS * LINES_PER_STEP));
+}
+
 static void following_ends_at_its_limit(void **state)
 {
     struct world *world = *state;
@@ -281,11 +303,13 @@ int main(void)
         WORLD_TEST(text_has_all_the_pages),
         WORLD_TEST(a_search_that_runs_out_of_time_goes_on_where_it_stopped),
         WORLD_TEST(a_search_unpacks_only_what_its_filter_allows),
+        WORLD_TEST(an_import_that_starts_whole_hours_before_its_file_keeps_its_times),
         WORLD_TEST(a_pattern_that_explodes_is_refused),
         WORLD_TEST(bad_parameters_are_named),
         WORLD_TEST(collapsing_leaves_the_rank_that_differs),
         WORLD_TEST(a_task_has_the_lines_between_its_offsets_in_the_source),
         WORLD_TEST(a_window_of_collapsed_lines_ends_between_groups),
+        WORLD_TEST(collapsed_pages_go_on_through_several_windows),
         WORLD_TEST(following_ends_at_its_limit),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
