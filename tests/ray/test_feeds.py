@@ -10,7 +10,7 @@ import time
 from collections import Counter
 from pathlib import Path
 
-from tests.e2e import harness
+from tests.e2e import harness, log_folder
 from tests.ray import cluster
 from tests.ray.cluster import EXPORT_FILES, TRAIN_STATE, Cluster
 
@@ -219,6 +219,8 @@ class Feeds(harness.TestCase):
             self.check_one_record_for_each_thing(ledger)
             if "poll" in ledger.feeds:
                 self.check_what_only_a_poll_brings(ledger)
+            if ledger.sees_train:
+                self.check_the_logs(ledger)
 
         ray.kill()
         for ledger in ledgers:
@@ -277,6 +279,19 @@ class Feeds(harness.TestCase):
         self.assertEqual(resources, node["resources_total"])
         feeds = ledger.server.record("clusters", ray.session)["feeds"]
         self.assertCountEqual([feed["type"].lower() for feed in feeds], ledger.feeds)
+
+    def check_the_logs(self, ledger):
+        """Those of the rank that failed."""
+        pid = ledger.values("workers", "pid")[0][0]
+        folder = Path(self.ray.temp_dir) / self.ray.session / "logs"
+        (err,) = folder.glob(f"worker-*-{pid}.err")
+        files = folder.glob(f"**/*worker-{err.name.split('-')[1]}[-.]*")
+        written = {str(file.relative_to(folder)): file.read_bytes() for file in files}
+        written = {name: text for name, text in written.items() if text}
+        self.assertIn(b"during the outage", b"".join(written.values()))
+        self.eventually(ledger, lambda it: log_folder.texts(it.server, pid=pid), written)
+        missing = ledger.server.record("clusters", self.ray.session)["missing"]
+        self.assertEqual([each for each in missing if each.startswith("logs")], [])
 
     def check_what_only_a_poll_brings(self, ledger):
         (keeper,) = ledger.server.records("actors", name="keeper")

@@ -31,7 +31,9 @@ class Keeper:
 
 def fail_once():
     if not (folder / "failed").exists():
+        print("before the outage")
         wait_for("fail")
+        print("during the outage")
         (folder / "failed").touch()
         raise RuntimeError("the loss is not a number")
     wait_for("finish")
