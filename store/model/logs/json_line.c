@@ -28,6 +28,7 @@ static const char *find_string(const char *from, const char *end, const char *na
 
 bool json_line_read(const char *line, size_t size, struct json_line *json)
 {
+    size -= size && line[size - 1] == '\r';
     if (size < 2 || line[0] != '{' || line[size - 1] != '}')
         return false;
     json->end = line + size;

@@ -25,6 +25,7 @@ static void a_line_shows_as_a_terminal_would_leave_it(void **state)
         {JSON("a\\\"b\\\\n\\tc\\nd\\/"), "a\"b\\n\tc\nd/"},
         {JSON("\\ud83d\\ude00 \\ud83d \\u0000"),
          "\xf0\x9f\x98\x80 " REPLACEMENT_CHARACTER " " REPLACEMENT_CHARACTER},
+        {JSON("from Windows") "\r", "from Windows"},
         {JSON("failed\", \"exc_text\": \"Error: x"), "failed\nError: x"},
         {JSON("says \\\"exc_text\\\": \\\"x"), "says \"exc_text\": \"x"},
         {"{\"message\": \"the user's own\"}", "{\"message\": \"the user's own\"}"},
