@@ -39,7 +39,8 @@ static bool produce(void *context, struct buffer *out, bool *finished, struct er
     struct compressor *compressor = context;
     const struct body_stream *source = &compressor->source;
     const bool ok = source->produce(source->context, &compressor->plain, finished, err);
-    compress_plain(compressor, !ok ? Z_SYNC_FLUSH : *finished ? Z_FINISH : Z_NO_FLUSH, out);
+    /* The source may now wait for long, as one that follows a log does. */
+    compress_plain(compressor, ok && *finished ? Z_FINISH : Z_SYNC_FLUSH, out);
     return ok;
 }
 
@@ -71,7 +72,7 @@ static void gzip_response(struct call *call)
     }
 }
 
-/* Events must not wait in a compressor, and the others are compressed already. */
+/* Events are too small to gain, and the others are compressed already. */
 static bool is_worth_compressing(const struct response *response)
 {
     static const char *const exceptions[] = {"text/event-stream", "image/png", "font/"};

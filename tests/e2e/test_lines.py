@@ -2,6 +2,7 @@
 
 import contextlib
 import json
+import zlib
 
 from tests.e2e import harness
 from tests.e2e.log_folder import SECRET, TORCH
@@ -43,3 +44,16 @@ class Lines(harness.TestCase):
             for rank in (0, 1):
                 server.post(f"/api/v1/runs/r/lines?world_rank={rank}", b"from %d\n" % rank)
                 self.assertEqual(next(stream), f"from {rank}")
+
+    def test_followed_lines_do_not_wait_in_the_compressor(self):
+        server = self.serve()
+        server.post("/api/v1/runs", {"id": "r"}, 201)
+        with contextlib.closing(server.connect()) as connection:
+            path = "/api/v1/lines?run_id=r&follow=true&format=text"
+            connection.request("GET", path, headers={"Accept-Encoding": "gzip"})
+            reply, gzip = connection.getresponse(), zlib.decompressobj(16 + zlib.MAX_WBITS)
+            for line in (b"one\n", b"two\n"):
+                server.post("/api/v1/runs/r/lines", line)
+                while not (text := gzip.decompress(reply.read1())):
+                    self.assertFalse(reply.isclosed())
+                self.assertEqual(text, line)
