@@ -2,11 +2,13 @@
 
 import base64
 import json
+import os
 import random
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
+import output
 from mishaps import NODE_DIED, Mishap
 
 Data = dict[str, Any]
@@ -25,6 +27,7 @@ class Plan:
     workers: int
     attempts: list[tuple[float, Mishap | None]]
     queue_s: float = 0
+    has_logs: bool = False
 
 
 @dataclass
@@ -33,6 +36,7 @@ class Cluster:
     subnet: int
     rng: random.Random
     events: list[tuple[float, str, Data]] = field(default_factory=list)
+    logs: dict[str, list[tuple[float, str]]] = field(default_factory=dict)
     jobs: int = 0
 
     def new_id(self, size: int) -> str:
@@ -51,6 +55,12 @@ class Cluster:
                     envelope = {"event_id": f"{self.name}-{number}", "timestamp": int(time)}
                     event = envelope | {"source_type": source, "event_data": data}
                     file.write(json.dumps(event) + "\n")
+        for name, lines in self.logs.items():
+            if past := [(time, text) for time, text in lines if time <= now]:
+                path = session / "logs" / name
+                path.parent.mkdir(parents=True, exist_ok=True)
+                path.write_text("".join(f"{text}\n" for _, text in past))
+                os.utime(path, (past[-1][0], past[-1][0]))
 
     def start_node(self, time: float, host: int, is_head: bool = False) -> Data:
         address = f"10.{self.subnet}.{host // 200}.{host % 200 + 10}"
@@ -165,15 +175,33 @@ class Run:
         cluster.emit(self.time, "RUNLEDGER_PLACEMENT_GROUP", group, status="REMOVED")
 
         ending = {"status": "FINISHED", "end_time_ns": int(self.time * 1e9)}
+        rank = None
         if mishap:
             rank = self.strike(mishap, actors)
-            detail = mishap.detail.format(rank=rank, step=int(seconds * 1.7))
+            detail = mishap.detail.format(rank=rank, step=int(seconds * output.STEPS_PER_SECOND))
             ending |= {"status": mishap.status, "status_detail": detail}
+        if self.plan.has_logs:
+            self.log_ranks(workers, seconds, mishap, rank, ending.get("status_detail", ""))
         for actor in actors:
             cluster.end_actor(self.time + 1, actor, KILLED)
         dead = [each | {"status": "DEAD"} for each in workers]
         cluster.emit(self.time, "EXPORT_TRAIN_RUN_ATTEMPT", attempt, workers=dead, **ending)
         return ending
+
+    def log_ranks(
+        self,
+        workers: list[Data],
+        seconds: float,
+        mishap: Mishap | None,
+        culprit: int | None,
+        detail: str,
+    ) -> None:
+        for rank, each in enumerate(workers):
+            lines = list(output.routine(rank, len(workers), self.time - seconds, seconds))
+            if mishap:
+                lines += output.last_words(mishap, rank == culprit, self.time, detail)
+            name, written = output.rank_log(lines, each, self.job_id)
+            self.cluster.logs[name] = written
 
     def reserve(self) -> Data:
         group = {
@@ -215,6 +243,12 @@ class Run:
                 f"(truncated to 20,000 chars):\n{ending.get('status_detail')}",
             },
         }[ending["status"]]
+        if self.plan.has_logs:
+            self.cluster.logs[f"job-driver-{name}.log"] = [
+                (start, f"Running entrypoint for job {name}: {entrypoint}"),
+                (start + 10, f"Asking for {self.plan.workers} workers, with one GPU each"),
+                (end, ending.get("status_detail", "Training finished.").rstrip()),
+            ]
         self.cluster.emit(start, "EXPORT_SUBMISSION_JOB", submission, status="RUNNING")
         self.cluster.emit(start, "EXPORT_DRIVER_JOB", driver)
         self.cluster.emit(end, "EXPORT_DRIVER_JOB", driver, is_dead=True, end_time=int(end * 1e3))

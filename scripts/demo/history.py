@@ -77,6 +77,7 @@ def main(folder: Path) -> None:
         cluster = Cluster(name, subnet, random.Random(name))
         head = cluster.start_node(now - DAYS * DAY, 0, is_head=True)
         for plan in [*routine(cluster.rng, workloads, now), *extra]:
+            plan.has_logs = plan.start > now - DAY
             Run(cluster, head, plan).play()
         cluster.write(folder, now)
 

@@ -2,6 +2,8 @@
 
 from dataclasses import dataclass
 
+PEER_GONE = "torch.distributed.DistBackendError: NCCL error: a remote process has exited"
+
 
 @dataclass(frozen=True)
 class Mishap:
@@ -12,6 +14,8 @@ class Mishap:
     is_retried: bool = False
     actor_death: str = ""
     node_death: tuple[str, str] | None = None  # Ray's reason, and its message
+    omens: tuple[str, ...] = ()  # what the failing rank warns of beforehand
+    echo: str = PEER_GONE  # what every other rank then prints
 
 
 def raised(line: str, exception: str) -> str:
@@ -32,9 +36,17 @@ OUT_OF_MEMORY = Mishap(
         "loss.backward()",
         "torch.OutOfMemoryError: CUDA out of memory. Tried to allocate 3.06 GiB. "
         "GPU 0 has a total capacity of 79.15 GiB of which 1.21 GiB is free.",
-    )
+    ),
+    omens=(
+        "a document of 131072 tokens has no separator, so it was not split",
+        "padding the batch to its longest sequence",
+        "the allocator freed its cache and tried again, with 77.9 GiB in use",
+    ),
 )
-DIVERGED = Mishap(raised("check_finite(loss)", "ValueError: loss is nan at step {step}"))
+DIVERGED = Mishap(
+    raised("check_finite(loss)", "ValueError: loss is nan at step {step}"),
+    omens=("the gradient norm is 8.1e+04, so it was clipped", "the gradient norm is inf"),
+)
 BAD_COLUMN = Mishap(raised('labels = batch["label"]', "KeyError: 'label'"))
 TIMED_OUT = Mishap(
     raised(
@@ -48,6 +60,7 @@ CRASHED = Mishap(
     is_retried=True,
     actor_death="The actor is dead because its worker process has died. "
     "Worker exit type: SYSTEM_ERROR Worker exit detail: Worker unexpectedly exits.",
+    omens=("the GPU reports a correctable ECC error", "the GPU reports an uncorrectable ECC error"),
 )
 NODE_DIED = Mishap(
     VANISHED,
@@ -59,7 +72,7 @@ PREEMPTED = Mishap(
     is_retried=True,
     node_death=("AUTOSCALER_DRAIN_PREEMPTED", "the spot instance was reclaimed"),
 )
-INTERRUPTED = Mishap("Run aborted due to user interrupt (SIGINT).", status="ABORTED")
+INTERRUPTED = Mishap("Run aborted due to user interrupt (SIGINT).", status="ABORTED", echo="")
 
 WEIGHTS = {
     OUT_OF_MEMORY: 5,
