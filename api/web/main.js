@@ -18,9 +18,9 @@ function navigate() {
   if (!history.state) history.replaceState(Math.random(), '');
   entry = history.state;
 
-  const { section, id } = currentRoute();
+  const { section, id, query } = currentRoute();
   const previousPath = path;
-  path = `${section}/${id}`;
+  path = `${section}/${id}/${query.tab}`;
   if (path === previousPath) return show(); // only its filters changed
 
   const top = scrolls.get(entry) ?? 0;

@@ -114,6 +114,39 @@ interface Failures {
   groups: FailureGroup[];
 }
 
+/** An item of GET /lines. */
+interface Line {
+  log_id: string;
+  cluster: string;
+  line: number;
+  part: number;
+  place: string;
+  time: string;
+  level: string | null;
+  text: string;
+  run_id: string | null;
+  attempt_id: string | null;
+  world_rank: number | null;
+  match?: boolean;
+  ranks?: number[];
+}
+
+/** What a log viewer shows. */
+interface LogPlan {
+  /** The parameters of GET /lines that choose logs, and those that choose among their lines. */
+  selection: Query;
+  filters: Query;
+  /** Their ids, in order, if lines are to say which is theirs. */
+  attempts: string[];
+  showsRanks: boolean;
+  picksRanks?: boolean;
+  isOneFile?: boolean;
+  spansRuns?: boolean;
+  /** The lines of one log, or else times in ms. */
+  span?: { log?: string; from: number; to: number } | null;
+  whyEmpty?: string;
+}
+
 interface Column {
   label: string;
   /** The fields that `cell` reads. The column sorts by the first. */

@@ -13,10 +13,10 @@ import {
   withPage,
 } from './harness.js';
 
-const TOKEN = 'read-0123456789abcdef0123456789abcdef';
-const env = { RUNLEDGER_READ_TOKEN: TOKEN, RUNLEDGER_WRITE_TOKEN: `write-${TOKEN}` };
+export const TOKEN = 'read-0123456789abcdef0123456789abcdef';
+export const env = { RUNLEDGER_READ_TOKEN: TOKEN, RUNLEDGER_WRITE_TOKEN: `write-${TOKEN}` };
 
-async function enterToken(page, token) {
+export async function enterToken(page, token) {
   await page.getByLabel('Access token').fill(token);
   await page.getByRole('button', { name: 'Continue' }).click();
 }

@@ -4,6 +4,7 @@ import { appearanceTests } from './appearance.js';
 import { start, stop } from './harness.js';
 import { listTests } from './lists.js';
 import { liveTests } from './live.js';
+import { logTests } from './logs.js';
 import { runTests } from './runs.js';
 import { textTests } from './text.js';
 import { valueTests } from './values.js';
@@ -15,6 +16,7 @@ describe('the dashboard', () => {
   describe('runs', runTests);
   describe('lists', listTests);
   describe('live updates', liveTests);
+  describe('logs', logTests);
   describe('text', textTests);
   describe('access', accessTests);
   describe('appearance', appearanceTests);

@@ -21,10 +21,13 @@ async function layouts() {
     await one('runs', 'name=cnn-driver-killed'),
     await one('jobs', 'cluster=core&status=failed'),
     await one('clusters', 'name=train-v2'),
+    `${await one('runs', 'name=ddp-shape')}&tab=logs&at=error&q=error&context=2`,
+    '#/search?q=ECC&level=warning',
   ];
 }
 
 async function assertSound(page) {
+  await page.locator('log-viewer[data-reading]').waitFor({ state: 'detached' });
   const { findings, overflow } = await page.evaluate(async () => {
     const { violations } = await window.axe.run({ resultTypes: ['violations'], preload: false });
     return {
@@ -83,6 +86,7 @@ export function appearanceTests() {
         'clusters',
         'attempts',
         'workers',
+        'logs',
         'unparsed',
       ];
       for (const kind of recorded) {

@@ -107,11 +107,12 @@ export async function eventually(read, expected) {
   }
 }
 
-export async function exported(page, format) {
-  const [download] = await Promise.all([
-    page.waitForEvent('download'),
-    page.getByRole('button', { name: `Export as ${format}` }).click(),
-  ]);
+export function exported(page, format) {
+  return downloaded(page, page.getByRole('button', { name: `Export as ${format}` }));
+}
+
+export async function downloaded(page, button) {
+  const [download] = await Promise.all([page.waitForEvent('download'), button.click()]);
   return { name: download.suggestedFilename(), bytes: await readFile(await download.path()) };
 }
 

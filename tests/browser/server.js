@@ -41,7 +41,7 @@ export class Server {
     const reply = await fetch(`${this.url}api/v1/${path}`, {
       method,
       headers: token && { Authorization: `Bearer ${token}` },
-      body: body && JSON.stringify(body),
+      body: typeof body === 'object' ? JSON.stringify(body) : body,
     });
     const answer = await reply.json();
     assert.ok(reply.ok, `${method} ${path}: ${answer.detail}`);

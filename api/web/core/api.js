@@ -56,6 +56,27 @@ export async function request(url, signal) {
   throw new ApiError(reply.status, problem?.detail ?? `The server answered ${reply.status}.`);
 }
 
+/** @param {Response} reply */
+export function json(reply) {
+  return reply.json().catch(noAnswer);
+}
+
+/**
+ * The whole lines of a stream, as many at a time as have arrived.
+ * @param {Response} reply
+ */
+export async function* textLines(reply) {
+  const reader = reply.body?.pipeThrough(new TextDecoderStream()).getReader();
+  let unfinished = '';
+  while (reader) {
+    const { done, value } = await reader.read();
+    if (done) return;
+    const parts = (unfinished + value).split('\n');
+    unfinished = parts.pop() ?? '';
+    yield parts;
+  }
+}
+
 const PATIENCE_MS = 60_000;
 
 /** @type {Map<string, Promise<any>>} */
@@ -68,10 +89,7 @@ const replies = new Map();
 export function get(url) {
   if (!replies.has(url)) {
     const reply = request(url, AbortSignal.timeout(PATIENCE_MS));
-    replies.set(
-      url,
-      reply.then((success) => success.json().catch(noAnswer)),
-    );
+    replies.set(url, reply.then(json));
   }
   return /** @type {Promise<any>} */ (replies.get(url));
 }

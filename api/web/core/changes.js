@@ -1,5 +1,5 @@
 // The stream of changes. It is read with fetch, since EventSource cannot send a token.
-import { apiUrl, request } from './api.js';
+import { apiUrl, request, textLines } from './api.js';
 
 const SILENCE_MS = 40_000; // the server speaks every 15 s
 const FIRST_RETRY_MS = 500;
@@ -33,9 +33,10 @@ export function listen(kinds, listener) {
     const reply = await request(apiUrl('changes', { kind: kinds.join() }), connection.signal);
     retryMs = FIRST_RETRY_MS;
     listener.opened();
-    for await (const line of lines(reply)) {
+    for await (const lines of textLines(reply)) {
       expectWord();
-      if (line.startsWith('data:')) listener.changed(JSON.parse(line.slice('data:'.length)));
+      for (const line of lines)
+        if (line.startsWith('data:')) listener.changed(JSON.parse(line.slice('data:'.length)));
     }
   }
 
@@ -55,17 +56,4 @@ export function listen(kinds, listener) {
     clearTimeout(timer);
     connection.abort();
   };
-}
-
-/** @param {Response} reply */
-async function* lines(reply) {
-  const reader = reply.body?.pipeThrough(new TextDecoderStream()).getReader();
-  let unfinished = '';
-  while (reader) {
-    const { done, value } = await reader.read();
-    if (done) return;
-    const parts = (unfinished + value).split('\n');
-    unfinished = parts.pop() ?? '';
-    yield* parts;
-  }
 }

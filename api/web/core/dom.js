@@ -8,6 +8,7 @@ import { printable } from './format.js';
  *   onclick?: (event: Event) => void,
  *   oninput?: (event: Event) => void,
  *   onchange?: (event: Event) => void,
+ *   onkeydown?: (event: Event) => void,
  *   onsubmit?: (event: Event) => void,
  *   [name: string]: unknown,
  * }} Attributes

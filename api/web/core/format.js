@@ -38,6 +38,12 @@ export function plural(count, noun) {
   return `${number(count)} ${noun}${count === 1 ? '' : 's'}`;
 }
 
+/** @param {number} count */
+export function bytes(count) {
+  const power = Math.min(Math.floor(Math.log2(count || 1) / 10), 4);
+  return `${number(count / 1024 ** power)} ${['B', 'KiB', 'MiB', 'GiB', 'TiB'][power]}`;
+}
+
 /** @param {number | null | undefined} ratio */
 export function percent(ratio) {
   return ratio == null ? '–' : `${Math.round(ratio * 100)}%`;
@@ -109,4 +115,12 @@ export function words(name) {
  */
 export function shortId(id) {
   return id.replace(/^(?=[0-9a-f]{16})(?:f{16,})?([0-9a-f]{8})[0-9a-f]*/, '$1');
+}
+
+/**
+ * Cuts the ids in the name of one of Ray's files.
+ * @param {string} path
+ */
+export function shortPath(path) {
+  return path.replace(/[0-9a-f]{32,}/g, shortId);
 }

@@ -1,7 +1,8 @@
 // Updates a page in place, so that scroll, focus, selected text and open disclosures stay.
 import { h } from './dom.js';
 
-const HANDLERS = /** @type {const} */ (['onclick', 'oninput', 'onchange', 'onsubmit']);
+const HANDLERS = /** @type {const} */ (['onclick', 'oninput', 'onchange', 'onkeydown', 'onsubmit']);
+const FOLLOWS_MODEL = 'select, input:not(:focus, [type=password])';
 
 /**
  * Gives `parent` this content. Siblings that come and go need a `data-key`.
@@ -55,10 +56,15 @@ function patchNode(old, fresh) {
   }
   const [element, model] = /** @type {HTMLInputElement[]} */ ([old, fresh]);
   const value = model.value; // a select forgets it when its options move
+  if (element.localName.includes('-')) {
+    // A custom element draws itself, from the attributes that it is given.
+    for (const { name, value } of model.attributes)
+      if (element.getAttribute(name) !== value) element.setAttribute(name, value);
+    return;
+  }
   patchAttributes(element, model);
   patchChildren(element, model);
-  if (element.matches('select, input:not(:focus, [type=password])') && element.value !== value)
-    element.value = value;
+  if (element.matches(FOLLOWS_MODEL) && element.value !== value) element.value = value;
 }
 
 /**

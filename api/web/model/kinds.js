@@ -1,5 +1,5 @@
 // How each kind of record is listed, and what it is related to.
-import { words } from '../core/format.js';
+import { shortPath, words } from '../core/format.js';
 import * as column from '../parts/columns.js';
 
 /**
@@ -8,6 +8,7 @@ import * as column from '../parts/columns.js';
  * @property {string} about
  * @property {Column[]} columns
  * @property {string} [bars] the field whose values get a stacked bar each
+ * @property {string} [searched] what its search looks at, if that is not plain
  * @property {boolean} [hasCauses]
  * @property {boolean} [uncounted] it has no summary, and no changes
  * @property {(row: Row) => string | null} [name]
@@ -167,6 +168,24 @@ export const KINDS = {
       started,
       duration,
       column.time('Last event', 'last_event_time'),
+    ],
+  },
+  logs: {
+    one: 'log',
+    about: 'Each file that a process wrote, and each stream that a trainer posted.',
+    name: (row) => row.file && shortPath(row.file),
+    searched: 'file names',
+    uncounted: true,
+    columns: [
+      column.file,
+      column.text('Source', 'source'),
+      run,
+      column.text('Rank', 'world_rank', 'number'),
+      column.count('Lines', 'line_count'),
+      column.size('Size', 'size'),
+      column.size('Dropped', 'dropped_bytes'),
+      column.time('Last write', 'last_write_time'),
+      cluster,
     ],
   },
   unparsed: {

@@ -6,6 +6,7 @@ import { listView } from './list.js';
 import { overviewView } from './overview.js';
 import { recordView } from './record.js';
 import { runView } from './run.js';
+import { searchView } from './search.js';
 
 /**
  * @param {Route} route
@@ -15,6 +16,7 @@ export async function loadView(route) {
   const { section, id } = route;
   if (!section) return overviewView(route);
   if (section === 'failures') return failuresView(route);
+  if (section === 'search') return searchView(route);
   if (!Object.hasOwn(KINDS, section)) throw new ApiError(404, `There is no page “${section}”.`);
   if (!id) return listView(route);
   return section === 'runs' ? runView(route) : recordView(route);

@@ -7,12 +7,17 @@ import { hrefWith, listHref } from '../core/route.js';
 import { KINDS, kindTitle } from '../model/kinds.js';
 import { MOST_BARS, statusLegend, summaryBars } from '../parts/bars.js';
 import { buttonLink, curlButton } from '../parts/controls.js';
-import { chosenStatuses, filterBar, filtersOf, statusChips } from '../parts/filters.js';
+import {
+  chosenStatuses,
+  clusterChoices,
+  filterBar,
+  filtersOf,
+  statusChips,
+} from '../parts/filters.js';
 import { card, emptyNote, pageHeader } from '../parts/frames.js';
 import { fieldsOf, table } from '../parts/table.js';
 
 const PAGE_SIZE = 50;
-const CLUSTER_CHOICES = 200;
 
 /** @type {Map<string, string | undefined>} the token that led to each one; the API only pages forward */
 const previousTokens = new Map();
@@ -31,10 +36,10 @@ export async function listView({ section, query }) {
   const summarize = (changes) =>
     get(apiUrl(`summary/${section}`, { ...filters, status: null, ...changes }));
 
-  /** @type {[Listing, Listing, Summary | false, Summary | undefined]} */
+  /** @type {[Listing, Row[], Summary | false, Summary | undefined]} */
   const [page, clusters, counts, bars] = await Promise.all([
     get(url),
-    get(apiUrl('clusters', { limit: CLUSTER_CHOICES, fields: 'id,name' })),
+    clusterChoices(),
     !kind.uncounted && summarize({ group_by: 'status' }),
     kind.bars && summarize({ group_by: kind.bars, [kind.bars]: null }),
   ]);
@@ -54,11 +59,7 @@ export async function listView({ section, query }) {
     h(
       'section.card',
       { 'aria-label': 'List', 'data-key': 'list' },
-      h(
-        'div.toolbar',
-        filterBar(section, query, clusters.items),
-        h('div.actions', curlButton(url)),
-      ),
+      h('div.toolbar', filterBar(section, query, clusters), h('div.actions', curlButton(url))),
       counts && statusChips(counts, query),
       page.items.length
         ? table(title, kind.columns, page.items, { sort: sort ?? '-start_time' })

@@ -13,6 +13,7 @@ import { timelineCard } from '../parts/timeline.js';
 import { statusBadge } from '../parts/values.js';
 import { clusterExtras } from './cluster.js';
 import { jobExtras } from './job.js';
+import { logsCard, tabs } from './logs.js';
 
 /**
  * What one kind's page has beyond the others'.
@@ -57,17 +58,7 @@ export async function recordView({ section, id, query }) {
   const brief = fields.filter((name) => !bulky.includes(name));
   /** @param {string} name */
   const fieldCard = (name) => card({ title: fieldLabel(name) }, fieldValue(record, name));
-  const body = [
-    pageHeader({
-      title,
-      above: h('a', { href: listHref(section) }, kindTitle(section)),
-      beside: statusBadge(record),
-      actions: [
-        kind.referrers?.map((referrer) => referrersLink(record, referrer)),
-        extras.actions,
-        curlButton(url),
-      ],
-    }),
+  const summary = [
     inferenceNotice(record),
     !kind.uncounted && timelineCard([{ label: 'Status', record }]),
     failureCard(section, record),
@@ -81,6 +72,23 @@ export async function recordView({ section, id, query }) {
       'div.columns.ragged',
       bulky.filter((name) => typeof record[name] !== 'string').map(fieldCard),
     ),
+  ];
+  const tabBar = tabs(section, record, query);
+  const isLogsTab = tabBar && query.tab === 'logs';
+  const body = [
+    pageHeader({
+      title,
+      above: h('a', { href: listHref(section) }, kindTitle(section)),
+      beside: section !== 'logs' && statusBadge(record),
+      actions: [
+        kind.referrers?.map((referrer) => referrersLink(record, referrer)),
+        extras.actions,
+        curlButton(url),
+      ],
+    }),
+    tabBar,
+    (isLogsTab || section === 'logs') && (await logsCard(section, record, query)),
+    !isLogsTab && summary,
   ];
   const kinds = kind.uncounted ? [] : [section, ...(extras.kinds ?? [])];
   return { title, body, kinds, cluster: record.cluster };

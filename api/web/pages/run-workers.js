@@ -64,7 +64,7 @@ export function workersCard({ id, cluster, workers, failure }, name, query) {
     },
     isMany && nodeMap(workers, isCulprit, query.node),
     rows.length
-      ? table('Workers', columns(isCulprit), rows, { isMarked: isCulprit })
+      ? table('Workers', columns(id, isCulprit), rows, { isMarked: isCulprit })
       : emptyNote('No worker matches'),
     pages > 1 &&
       h(
@@ -94,10 +94,11 @@ function matches(worker, { node, q }) {
 }
 
 /**
+ * @param {string} attempt
  * @param {(worker: Row) => boolean} isCulprit
  * @returns {Column[]}
  */
-function columns(isCulprit) {
+function columns(attempt, isCulprit) {
   return [
     {
       label: 'Rank',
@@ -119,7 +120,17 @@ function columns(isCulprit) {
     column.text('GPU IDs', 'gpu_ids', 'number.minor'),
     column.text('PID', 'pid', 'number.minor'),
     column.reference('Actor', 'actor_id', 'actors'),
-    column.text('Log', 'log_file_path', 'fill.code.subdued'),
+    {
+      label: 'Log',
+      fields: [],
+      style: 'fill.code',
+      cell: ({ world_rank: rank, log_file_path: path }) =>
+        h(
+          'a',
+          { href: hrefWith({ tab: 'logs', attempt, rank, q: null, node: null }), title: path },
+          path || `rank ${rank}`,
+        ),
+    },
   ];
 }
 

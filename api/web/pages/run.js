@@ -1,16 +1,16 @@
 // One run: how it went, why it failed, and what it ran on.
-import { anyOf, apiUrl, download, get, recordPath } from '../core/api.js';
-import { h, target } from '../core/dom.js';
+import { anyOf, apiUrl, get, recordPath } from '../core/api.js';
+import { h } from '../core/dom.js';
 import { duration, number, percent, plural } from '../core/format.js';
 import { loadNamesFor } from '../core/names.js';
 import { hrefWith, listHref } from '../core/route.js';
 import { hoursUnit } from '../model/hours.js';
-import { curlButton } from '../parts/controls.js';
+import { curlButton, downloadButton } from '../parts/controls.js';
 import { failureCard, inferenceNotice } from '../parts/diagnosis.js';
 import { figureRow, pageHeader } from '../parts/frames.js';
-import { icon } from '../parts/icons.js';
 import { timelineCard } from '../parts/timeline.js';
 import { clusterLink, moment, statusBadge } from '../parts/values.js';
+import { logsCard, tabs } from './logs.js';
 import { detailCards } from './run-details.js';
 import { workersCard } from './run-workers.js';
 
@@ -26,9 +26,6 @@ export async function runView({ id, query }) {
   const run = await get(url);
   await loadNamesFor([run]);
 
-  const { attempts } = run;
-  const asked = attempts.find((attempt) => attempt.id === query.attempt);
-  const chosen = asked ?? attempts.at(-1);
   const title = run.name || run.id;
   const body = [
     pageHeader({
@@ -42,6 +39,20 @@ export async function runView({ id, query }) {
         curlButton(url),
       ],
     }),
+    tabs('runs', run, query),
+    query.tab === 'logs' ? await logsCard('runs', run, query) : summary(run, query),
+  ];
+  return { title, body, kinds: ['runs', 'attempts'], cluster: run.cluster };
+}
+
+/**
+ * @param {Run} run
+ * @param {Route['query']} query
+ */
+function summary(run, query) {
+  const asked = run.attempts.find((attempt) => attempt.id === query.attempt);
+  const chosen = asked ?? run.attempts.at(-1);
+  return [
     inferenceNotice(run),
     figures(run),
     timeline(run, chosen, query.attempts === 'all'),
@@ -49,7 +60,6 @@ export async function runView({ id, query }) {
     chosen && workersCard(chosen, attemptName(run, chosen), query),
     detailCards(run),
   ];
-  return { title, body, kinds: ['runs', 'attempts'], cluster: run.cluster };
 }
 
 /**
@@ -175,17 +185,5 @@ function exportButton({ id, name, cluster }, format, extension) {
     format: format.toLowerCase(),
     history: 'true',
   });
-  /** @param {Event} event */
-  function onclick(event) {
-    const button = target(event);
-    download(url, `${name || id}.${extension}`).catch((error) => {
-      button.after(h('span.refusal.bad', { role: 'alert' }, `The export failed. ${error.message}`));
-    });
-  }
-  return h(
-    'button.button',
-    { onclick, 'aria-label': `Export as ${format}` },
-    icon('download'),
-    format,
-  );
+  return downloadButton(format, url, `${name || id}.${extension}`, `Export as ${format}`);
 }

@@ -65,6 +65,18 @@ export function count(label, field) {
  * @param {string} field
  * @returns {Column}
  */
+export function size(label, field) {
+  return {
+    ...count(label, field),
+    cell: (row) => (row[field] ? format.bytes(row[field]) : values.nothing()),
+  };
+}
+
+/**
+ * @param {string} label
+ * @param {string} field
+ * @returns {Column}
+ */
 export function time(label, field) {
   return { label, fields: [field], style: 'minor', cell: (row) => values.moment(row[field]) };
 }
@@ -151,5 +163,18 @@ export const attempt = {
       'a',
       { href: recordHref('runs', { id: run_id, cluster }, { attempt: id }) },
       format.shortId(id),
+    ),
+};
+
+/** @type {Column} */
+export const file = {
+  label: 'File',
+  fields: ['file'],
+  style: 'title',
+  cell: (row) =>
+    h(
+      'a',
+      { href: recordHref('logs', row), title: row.file },
+      format.shortPath(row.file ?? row.id),
     ),
 };

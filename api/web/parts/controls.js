@@ -1,5 +1,5 @@
 // Controls. Each changes the URL, and the page follows.
-import { curlCommand } from '../core/api.js';
+import { curlCommand, download } from '../core/api.js';
 import { h, target } from '../core/dom.js';
 import { currentRoute, hrefWith } from '../core/route.js';
 import { PERIODS } from '../model/periods.js';
@@ -121,6 +121,39 @@ export function command(text) {
     }
   }
   return h('div.command', textBlock(text), h('button.button', { onclick: copy }, 'Copy'));
+}
+
+/**
+ * @param {string} label
+ * @param {string} text
+ */
+export function copyButton(label, text) {
+  /** @param {Event} event */
+  async function onclick(event) {
+    const button = target(event);
+    await navigator.clipboard.writeText(text);
+    button.textContent = 'Copied';
+  }
+  return isSecureContext && h('button.quiet', { onclick }, label);
+}
+
+/**
+ * @param {string} text
+ * @param {string} url
+ * @param {string} fileName
+ * @param {string} [label] for a screen reader, if the text says too little
+ */
+export function downloadButton(text, url, fileName, label) {
+  /** @param {Event} event */
+  function onclick(event) {
+    const button = target(event);
+    download(url, fileName).catch((error) => {
+      button.after(
+        h('span.refusal.bad', { role: 'alert' }, `The download failed. ${error.message}`),
+      );
+    });
+  }
+  return h('button.button', { onclick, 'aria-label': label }, icon('download'), text);
 }
 
 /** @param {string} url */

@@ -2,7 +2,7 @@
 import { h } from '../core/dom.js';
 import { shortId } from '../core/format.js';
 import { nameOf } from '../core/names.js';
-import { listHref } from '../core/route.js';
+import { listHref, recordHref } from '../core/route.js';
 import { causeLabel, failureSentence, inferenceSentence } from '../model/explanations.js';
 import { KINDS } from '../model/kinds.js';
 import { toneOf } from '../model/statuses.js';
@@ -32,9 +32,30 @@ export function failureCard(kind, record, context = null, tone = toneOf(record.s
     fullText && fullText.trim() !== failure.message && textBlock(fullText),
     h(
       'p.links',
+      logsLink(kind, record),
       h('a', { href: alike }, `All ${kind} that failed this way`),
       evidence.map((item) => evidenceLink(item, cluster)),
     ),
+  );
+}
+
+/**
+ * To the last words of the rank that failed, or else to the first error.
+ * @param {string} kind
+ * @param {Row} record
+ */
+function logsLink(kind, record) {
+  const { id, run_id, cluster, failure } = record;
+  const rank = kind === 'jobs' ? null : failure?.rank;
+  const query = { tab: 'logs', rank, at: rank == null ? 'error' : null };
+  const href =
+    kind === 'attempts'
+      ? recordHref('runs', { id: run_id, cluster }, { ...query, attempt: id })
+      : recordHref(kind, record, query);
+  return h(
+    'a',
+    { href },
+    rank == null ? 'The first error in the logs' : `What rank ${rank} printed`,
   );
 }
 

@@ -1,6 +1,6 @@
 // Any field of any record, shown by what its name and value say it is.
 import { h } from '../core/dom.js';
-import { duration, number, words } from '../core/format.js';
+import { bytes, duration, number, words } from '../core/format.js';
 import { textBlock } from './frames.js';
 import { clusterLink, exactMoment, recordLink } from './values.js';
 
@@ -48,6 +48,7 @@ export function fieldValue(record, name) {
   if (name === 'cluster') return clusterLink(value);
   if (name in REFERENCES) return recordLink(REFERENCES[name], value, record.cluster);
   if (name.endsWith('_time')) return exactMoment(value);
+  if (/^size$|_bytes$/.test(name) && typeof value === 'number') return bytes(value);
   if (name.endsWith('_s')) return duration(value);
   if (name.endsWith('_hours') && typeof value === 'number') return number(value);
   if (typeof value === 'boolean') return value ? 'Yes' : 'No';

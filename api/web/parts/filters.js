@@ -1,5 +1,5 @@
 // The filters above a list.
-import { anyOf } from '../core/api.js';
+import { anyOf, apiUrl, get } from '../core/api.js';
 import { h } from '../core/dom.js';
 import { number, shortId, words } from '../core/format.js';
 import { hrefWith } from '../core/route.js';
@@ -10,6 +10,7 @@ import { dropdown, searchBox } from './controls.js';
 import { icon } from './icons.js';
 
 const NOT_FILTERS = ['sort', 'after', 'limit', 'fields', 'format', 'group_by'];
+const CLUSTER_CHOICES = 200;
 
 /** @type {[string, string][]} */
 const SPANS = [
@@ -30,14 +31,33 @@ export function chosenStatuses(query) {
   return [...new Set((query.status ?? '').toUpperCase().split(',').filter(Boolean))];
 }
 
+/** @returns {Promise<Row[]>} */
+export async function clusterChoices() {
+  return (await get(apiUrl('clusters', { limit: CLUSTER_CHOICES, fields: 'id,name' }))).items;
+}
+
+/** @type {(value: string, text: string) => [string, string]} */
+const choice = (value, text) => [anyOf(value), text];
+
+/** @param {Row[]} clusters */
+export function clusterAndTime(clusters) {
+  const names = [...new Set(clusters.map(({ id, name }) => name || id))].sort();
+  return [
+    dropdown('Cluster', 'cluster', [
+      ['', 'All clusters'],
+      ...names.map((name) => choice(name, name)),
+    ]),
+    dropdown('Time', 'since', SPANS),
+  ];
+}
+
 /**
  * @param {string} kind
  * @param {Route['query']} query
  * @param {Row[]} clusters
  */
 export function filterBar(kind, query, clusters) {
-  const { hasCauses, uncounted } = KINDS[kind];
-  const names = [...new Set(clusters.map(({ id, name }) => name || id))].sort();
+  const { hasCauses, uncounted, searched } = KINDS[kind];
   const withControl = [
     'q',
     'cluster',
@@ -45,15 +65,9 @@ export function filterBar(kind, query, clusters) {
     !uncounted && 'status',
     hasCauses && 'failure_cause',
   ];
-  /** @type {(value: string, text: string) => [string, string]} */
-  const choice = (value, text) => [anyOf(value), text];
   return [
-    searchBox(`Search ${kindTitle(kind).toLowerCase()}`),
-    dropdown('Cluster', 'cluster', [
-      ['', 'All clusters'],
-      ...names.map((name) => choice(name, name)),
-    ]),
-    dropdown('Time', 'since', SPANS),
+    searchBox(`Search ${searched ?? kindTitle(kind).toLowerCase()}`),
+    clusterAndTime(clusters),
     hasCauses &&
       dropdown('Cause', 'failure_cause', [
         ['', 'Any cause'],

@@ -6,9 +6,9 @@ import { icon } from './icons.js';
 
 /** @type {[string, import('./icons.js').IconName[]][]} */
 const GROUPS = [
-  ['', ['overview']],
+  ['', ['overview', 'search']],
   ['Training', ['runs', 'failures', 'trials']],
-  ['Ray', ['jobs', 'actors', 'tasks', 'nodes', 'placement_groups', 'clusters']],
+  ['Ray', ['jobs', 'actors', 'tasks', 'logs', 'nodes', 'placement_groups', 'clusters']],
 ];
 
 const CONNECTIONS = {
