@@ -53,9 +53,9 @@ def ripgrep(*arguments):
     return lambda: subprocess.check_output(["rg", "-z", *arguments]).count(b"\n")
 
 
-def lines(client, **parameters):
+def lines(url, **parameters):
     def search():
-        found, after = 0, {}
+        client, found, after = Client(url), 0, {}
         while after is not None:
             page = client.json(f"/api/v1/lines?{urllib.parse.urlencode(parameters | after)}")
             found += len(page["items"])
@@ -69,28 +69,28 @@ def against(what, theirs, ours, **target):
     return Row(what, f"{duration(theirs)} against {duration(ours)}", theirs / ours, **target)
 
 
-def measure_searches(client, compressed):
+def measure_searches(url, compressed):
     """ripgrep finds each line twice, since Ray writes it to two files."""
-    run = client.json("/api/v1/runs")["items"][0]["id"]
-    logs = client.json(f"/api/v1/logs?run_id={run}&limit=1000")["items"]
+    run = Client(url).json("/api/v1/runs")["items"][0]["id"]
+    logs = Client(url).json(f"/api/v1/logs?run_id={run}&limit=1000")["items"]
     of_run = [compressed / f"{Path(log['file']).name}.zst" for log in logs]
     yield against(
         "A regex over one run: the time of `rg -z`, against ours",
         median_time(ripgrep(REGEX, *of_run), 2),
-        median_time(lines(client, run_id=run, regex=REGEX), 1),
+        median_time(lines(url, run_id=run, regex=REGEX), 1),
         at_least=0.7,
     )
     yield against(
         "A rare word over everything: the time of `rg -z`, against ours",
         median_time(ripgrep("-i", log_files.RARE_WORD, compressed), 2),
-        median_time(lines(client, q=log_files.RARE_WORD), 1),
+        median_time(lines(url, q=log_files.RARE_WORD), 1),
         at_least=20,
     )
 
 
-def tail_time(client):
-    run = client.json("/api/v1/runs")["items"][0]["id"]
-    tail = lines(client, run_id=run, world_rank=3, tail=100)
+def tail_time(url):
+    run = Client(url).json("/api/v1/runs")["items"][0]["id"]
+    tail = lines(url, run_id=run, world_rank=3, tail=100)
     return statistics.median(median_time(tail, 100) for _ in range(ROUNDS))
 
 
@@ -113,10 +113,10 @@ def measure_logs():
         yield Row("The database's size, against zstd's", figures, sizes[0] / sizes[1], at_most=1.3)
 
         with instruments.serving(large) as server, instruments.serving(small) as small_server:
-            yield from measure_searches(Client(server.url), compressed)
+            yield from measure_searches(server.url, compressed)
             yield against(
                 "A rank's last 100 lines, at 10× the logs",
-                tail_time(Client(server.url)),
-                tail_time(Client(small_server.url)),
+                tail_time(server.url),
+                tail_time(small_server.url),
                 at_most=2,
             )
