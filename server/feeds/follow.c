@@ -150,6 +150,7 @@ static bool look_at_logs(struct follower *follower, struct folder *folder, struc
         feed_note_logs_refused(follower->feed);
     }
     *spent += time_monotonic() - started;
+    folder->place.is_due |= look.has_read; /* so that the feed's record is sent */
     if (look.has_changed)
         rota_note_change(&folder->place, started);
     follower->saw_logs |= look.has_read;
@@ -187,6 +188,14 @@ static bool look_at(struct follower *follower, struct folder *folder, struct err
     return !folder->logs || look_at_logs(follower, folder, err);
 }
 
+/* Logs that a scan had no time for do not wait for their folder's turn. */
+static bool has_backlog(const struct follower *follower, const struct folder *folder)
+{
+    const struct followed_logs *logs = folder->logs;
+    return logs && (logs->is_behind || (!logs->is_settled && !logs->has_bookmarks)) &&
+           feed_brings_logs(follower->feed);
+}
+
 static bool look_round(struct follower *follower, bool at_all, struct error *err)
 {
     rota_plan(&follower->rota, time_monotonic());
@@ -195,9 +204,12 @@ static bool look_round(struct follower *follower, bool at_all, struct error *err
         struct folder *folder = follower->rota.places[i]->folder;
         if (at_all)
             folder->looks_to_skip = 0;
-        folder->place.is_due |= folder->logs && folder->logs->is_behind;
-        if ((at_all || folder->place.is_due) && !look_at(follower, folder, err))
+        if (at_all || folder->place.is_due) {
+            if (!look_at(follower, folder, err))
+                return false;
+        } else if (has_backlog(follower, folder) && !look_at_logs(follower, folder, err)) {
             return false;
+        }
     }
     return true;
 }

@@ -205,10 +205,10 @@ static bool read_folder(struct followed_logs *folder, int descriptor, struct log
         folder->first_look = listed;
     if (folder->is_settled)
         return true;
-    look->ran_out_of_time = !look->is_lively && started >= look->deadline;
+    folder->is_behind = !look->is_lively && started >= look->deadline;
     /* Or a folder of very many files would leave no time to read any. */
     look->deadline += listed - started;
-    return look->ran_out_of_time || read_changed_logs(folder, descriptor, &listing, look, err);
+    return folder->is_behind || read_changed_logs(folder, descriptor, &listing, look, err);
 }
 
 bool followed_logs_read(struct followed_logs *folder, struct log_look *look, struct error *err)
@@ -218,11 +218,10 @@ bool followed_logs_read(struct followed_logs *folder, struct log_look *look, str
     if (folder->last_look && now - folder->last_look < pause_of(folder, look))
         return true;
     /* Listing every folder of a long history at once would hold up the live one. */
-    if (!look->is_lively && now >= look->deadline && (!folder->first_look || is_stopping)) {
+    if (!look->is_lively && now >= look->deadline && (!folder->is_settled || is_stopping)) {
         look->ran_out_of_time = !folder->is_settled;
         return true;
     }
-    const bool was_behind = folder->is_behind;
     *folder->problem = '\0';
     folder->is_behind = false;
     const int descriptor = log_folder_open(folder->path);
@@ -237,8 +236,7 @@ bool followed_logs_read(struct followed_logs *folder, struct log_look *look, str
     }
     const bool ok = read_folder(folder, descriptor, look, err);
     close(descriptor);
-    folder->is_behind |= was_behind && look->ran_out_of_time;
-    look->ran_out_of_time |= folder->is_behind;
+    look->ran_out_of_time = folder->is_behind;
     if (folder->is_settled && !look->is_lively)
         followed_logs_forget(folder);
     return ok;

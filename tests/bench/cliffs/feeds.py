@@ -145,7 +145,8 @@ def follow(trial, count, ranks=4, settling_s=5, watching_s=10):
         os.utime(path, ns=(end, end))
     server = trial.serve("--follow", trial.folder / "ray", "--lost-after", "1s")
     await_count(server, "clusters", count, "status=ENDED")
-    await_count(server, "logs", count * ranks)
+    while len(server.records("logs", fields="id")) < count * ranks:
+        time.sleep(2)
     time.sleep(settling_s)
     before = cpu_seconds(server)
     time.sleep(watching_s)
