@@ -9,6 +9,7 @@ struct log_piece {
     struct report log;  /* which log, what is known of it, and when this was written */
     struct chunk chunk; /* with a source offset in the log, or LOG_AT_END; may have a count of 0 */
     bool refuses_gap;   /* with ERROR_CONFLICT; otherwise what is missing before it is marked */
+    struct log_text first_line; /* as it was given, if it may continue a stored one; or empty */
 };
 
 /* `offset` counts all the bytes that were ever written to the log before the text, so a repeat,

@@ -53,17 +53,44 @@ static bool add_gap(struct log_edit *edit, int64_t source_size, int64_t line_cou
            add_at_end(edit, (struct chunks){&gap, 1}, err);
 }
 
-/* Of the chunk's source, the log has the first `known` bytes already. */
-static bool add_rest(struct log_edit *edit, struct chunk chunk, int64_t known, struct arena *arena,
-                     struct error *err)
+/* No place inside a line that was masked or shortened can be trusted. So a repeat of the whole open
+ * line replaces it, and one that starts inside it is cut as it was before cleaning. */
+static bool align_with_open_line(struct log_edit *edit, const struct log_piece *piece,
+                                 struct log_text *text, int64_t *known, struct arena *arena,
+                                 struct error *err)
 {
+    struct chunk open;
+    struct log_text stored;
+    if (!log_edit_read(edit, INT64_MAX, &open, &stored, arena, err))
+        return false;
+    const size_t line = log_text_line_start(text, log_text_seek(text, *known));
+    if (log_text_source_at(text, line) + open.source_size == *known) {
+        *known -= open.source_size;
+        return log_edit_delete(edit, (struct chunks){&open, 1}, err);
+    }
+    if (!line && piece->first_line.size) {
+        const struct log_text parts[] = {
+            piece->first_line,
+            log_text_slice(text, log_text_skip_lines(text, 1), text->size, arena)};
+        *text = log_text_join(parts, parts[1].size ? 2 : 1, arena);
+    }
+    return true;
+}
+
+/* Of the piece's source, the log has the first `known` bytes already. */
+static bool add_rest(struct log_edit *edit, const struct log_piece *piece, int64_t known,
+                     struct arena *arena, struct error *err)
+{
+    struct chunk chunk = piece->chunk;
     if (chunk.type == CHUNK_GAP)
         return add_gap(edit, chunk.source_size - known, known || chunk.count == 1 ? 0 : chunk.count,
                        chunk.first_time, arena, err);
     if (!known && !log_edit_figure(edit, LOG_ENDS_OPEN))
         return add_at_end(edit, (struct chunks){&chunk, 1}, err);
     struct log_text text;
-    if (!log_chunk_read(log_edit_owner(edit), &chunk, &text, arena, err))
+    if (!log_chunk_read(log_edit_owner(edit), &chunk, &text, arena, err) ||
+        (known && log_edit_figure(edit, LOG_ENDS_OPEN) &&
+         !align_with_open_line(edit, piece, &text, &known, arena, err)))
         return false;
     struct log_text rest = log_text_slice(&text, log_text_seek(&text, known), text.size, arena);
     rest.source_size = chunk.source_size - known;
@@ -115,6 +142,6 @@ bool log_append(struct workset *set, const struct log_piece *piece, int64_t max_
     SCOPED(arena) arena = {0};
     const int64_t from = MAX(start, seen);
     return (from == size || add_gap(&edit, from - size, 0, time, &arena, err)) &&
-           (from >= end || add_rest(&edit, *chunk, from - start, &arena, err)) &&
+           (from >= end || add_rest(&edit, piece, from - start, &arena, err)) &&
            log_cap(&edit, max_log, err) && log_edit_end(&edit, err);
 }

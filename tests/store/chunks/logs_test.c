@@ -141,6 +141,27 @@ static void a_secret_that_comes_in_two_parts_is_masked(void **state)
         "one\nexport PASSWORD=[redacted] && go https://bot:[redacted]@host/\ntwo\n");
 }
 
+static void a_masked_line_that_is_sent_again_in_part_is_stored_once(void **state)
+{
+    struct world *world = *state;
+    static const char *const secrets[] = {"ab", "0123456789012345678901234567890123456789"};
+    SCOPED(buffer) expected = {0};
+    size_t offset = 0;
+    for (size_t i = 0; i < COUNT(secrets); i++) {
+        for (size_t from = 0; from <= 8; from += 4) {
+            const char *text =
+                text_of(world, "one\ntwo and PASSWORD=%s then step 1 of 20\nthree\n", secrets[i]);
+            append_at(world, offset, (struct bytes){text, (size_t)(strstr(text, "ep 1") - text)});
+            append_at(world, offset + from, bytes_of(text + from));
+            offset += strlen(text);
+            buffer_puts(&expected, "one\ntwo and PASSWORD=[redacted] then step 1 of 20\nthree\n");
+        }
+    }
+    assert_string_equal(text_of_log(world).data, buffer_text(&expected));
+    assert_int_equal(figure(world, "size"), offset);
+    assert_string_equal(faults_of(world), "");
+}
+
 static void text_that_is_sent_in_any_pieces_and_again_is_stored_once(void **state)
 {
     for (uint64_t seed = 1; seed <= 4; seed++) {
@@ -310,6 +331,7 @@ int main(void)
         RUN_TEST(any_bytes_come_back_as_they_were_written),
         RUN_TEST(a_bad_post_is_refused_and_stores_nothing),
         RUN_TEST(a_secret_that_comes_in_two_parts_is_masked),
+        RUN_TEST(a_masked_line_that_is_sent_again_in_part_is_stored_once),
         WORLD_TEST(text_that_is_sent_in_any_pieces_and_again_is_stored_once),
         RUN_TEST(small_chunks_are_merged_once_their_log_is_quiet),
         RUN_TEST(an_overlong_line_keeps_its_ends),
