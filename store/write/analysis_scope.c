@@ -41,7 +41,8 @@ static bool enlist_aborted_attempts(struct analysis *analysis, struct workset *s
 static bool enlist_runs_of_driver(struct analysis *analysis, struct workset *set,
                                   const struct record *driver, struct error *err)
 {
-    const struct query query = query_children(driver, &run_kind, RUN_JOB_ID, &set->arena);
+    struct query query = query_children(driver, &run_kind, RUN_JOB_ID, &set->arena);
+    query.with_damaged = true;
     struct page runs;
     if (!select_page(set->db, &query, &runs, &set->arena, err))
         return false;
@@ -55,7 +56,8 @@ static bool enlist_runs_of_driver(struct analysis *analysis, struct workset *set
 static bool enlist_runs_of_job(struct analysis *analysis, struct workset *set,
                                const struct record *job, struct error *err)
 {
-    const struct query query = query_children(job, &driver_kind, DRIVER_JOB, &set->arena);
+    struct query query = query_children(job, &driver_kind, DRIVER_JOB, &set->arena);
+    query.with_damaged = true;
     struct page drivers;
     if (!select_page(set->db, &query, &drivers, &set->arena, err))
         return false;

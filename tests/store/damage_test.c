@@ -121,6 +121,20 @@ static void whatever_is_damaged_can_be_pruned(void **state)
     }
 }
 
+static void a_job_can_be_stopped_though_a_field_of_its_driver_and_run_is_damaged(void **state)
+{
+    struct world *world = *state;
+    const struct value cut_frame = value_bytes("\x28\xB5\x2F\xFD", 4);
+    given_a_failed_training(world);
+    sql_write(world, "UPDATE drivers SET runtime_env_info = ?1", cut_frame);
+    sql_write(world, "UPDATE runs SET train_run_panels = ?1", cut_frame);
+
+    given_submission(world, "s", "STOPPED", 6);
+
+    assert_field(get(world, "/api/v1/jobs"), "items.*.status", "STOPPED");
+    assert_status(get(world, "/readyz"), 200);
+}
+
 static void check_names_every_damaged_record(void **state)
 {
     struct world *world = *state;
@@ -141,6 +155,7 @@ int main(void)
         WORLD_TEST(an_event_on_a_damaged_record_is_not_acknowledged),
         WORLD_TEST(whatever_is_damaged_its_neighbours_go_on_and_it_can_be_deleted),
         WORLD_TEST(whatever_is_damaged_can_be_pruned),
+        WORLD_TEST(a_job_can_be_stopped_though_a_field_of_its_driver_and_run_is_damaged),
         WORLD_TEST(check_names_every_damaged_record),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
