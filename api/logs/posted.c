@@ -45,7 +45,7 @@ bool posted_lines_parse(struct call *call, struct report *log, struct error *err
     batch_add_log_text(&call->batch, *log, value_or(offset, value_int(LOG_AT_END)).integer, &text);
     for (size_t i = 0; i < call->batch.piece_count; i++) {
         call->batch.pieces[i].log = *log;
-        call->batch.pieces[i].refuses_gap = true;
+        call->batch.pieces[i].is_posted = true;
     }
     return report_check_sizes(log, err);
 }

@@ -8,7 +8,7 @@ enum { LOG_AT_END = -1 };
 struct log_piece {
     struct report log;  /* which log, what is known of it, and when this was written */
     struct chunk chunk; /* with a source offset in the log, or LOG_AT_END; may have a count of 0 */
-    bool refuses_gap;   /* with ERROR_CONFLICT; otherwise what is missing before it is marked */
+    bool is_posted;     /* so a gap before it is ERROR_CONFLICT, where a feed's is marked */
     struct log_text first_line; /* as it was given, if it may continue a stored one; or empty */
 };
 

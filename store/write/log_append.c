@@ -115,8 +115,11 @@ bool log_append(struct workset *set, const struct log_piece *piece, int64_t max_
                 struct error *err)
 {
     struct log_edit edit;
-    if (!log_edit_begin(&edit, set, &piece->log, err))
-        return false;
+    struct error why;
+    /* A log holds its feed's bookmark, so a feed that was refused would never get past it. */
+    if (!log_edit_begin(&edit, set, &piece->log, &why))
+        return (why.kind == ERROR_DAMAGED && !piece->is_posted) ||
+               error_set(err, why.kind, "%s", why.message);
     const bool exists = workset_record(set, edit.entry);
     const int64_t size = log_edit_figure(&edit, LOG_SIZE);
     int64_t seen = size;
@@ -126,7 +129,7 @@ bool log_append(struct workset *set, const struct log_piece *piece, int64_t max_
     const struct chunk *chunk = &piece->chunk;
     const int64_t start = chunk->source_offset == LOG_AT_END ? seen : chunk->source_offset;
     const int64_t end = start + chunk->source_size, time = piece->log.time;
-    if (start > seen && piece->refuses_gap)
+    if (start > seen && piece->is_posted)
         return error_set(err, ERROR_CONFLICT,
                          "offset: the log has %" PRId64 " bytes, so go on from there", seen);
     if (!exists && seen && end <= seen)

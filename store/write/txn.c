@@ -250,14 +250,25 @@ static bool append_unless_expired(struct txn *txn, const struct log_piece *piece
     return log_append(&txn->set, piece, txn->max_log, err) && report_on_cluster(txn, &cluster, err);
 }
 
+/* The rest of a batch, and with it a feed's bookmark, must not wait for a damaged record. */
+static bool put_off_damage(struct error *damage, struct error *err)
+{
+    if (err->kind != ERROR_DAMAGED)
+        return false;
+    *damage = *err;
+    return true;
+}
+
 bool txn_report_batch(struct txn *txn, struct batch *batch, struct error *err)
 {
+    struct error damage = {0};
     batch->expired = 0;
     for (size_t i = 0; i < batch->count; i++) {
         const struct report *report = &batch->reports[i];
         if ((i % REPORTS_PER_FETCH == 0 &&
              !fetch_for(txn, report, MIN(batch->count - i, REPORTS_PER_FETCH), err)) ||
-            !report_unless_expired(txn, report, &batch->expired, err) ||
+            (!report_unless_expired(txn, report, &batch->expired, err) &&
+             !put_off_damage(&damage, err)) ||
             (txn->set.arena.size > MAX_WORKSET_BYTES && !flush(txn, err)))
             return false;
     }
@@ -265,6 +276,8 @@ bool txn_report_batch(struct txn *txn, struct batch *batch, struct error *err)
         if (!append_unless_expired(txn, &batch->pieces[i], &batch->expired, err) ||
             (txn->set.arena.size > MAX_WORKSET_BYTES && !flush(txn, err)))
             return false;
+    if (damage.kind)
+        return error_set(err, damage.kind, "%s", damage.message);
     txn->accepted += batch->accepted;
     txn->rejected += batch->rejected;
     txn->expired += batch->expired;

@@ -70,6 +70,39 @@ static void an_event_on_a_damaged_record_is_not_acknowledged(void **state)
     assert_status(get(world, "/readyz"), 200);
 }
 
+static void the_rest_of_a_batch_is_stored_past_a_damaged_record(void **state)
+{
+    struct world *world = *state;
+    given_actor(world, "a1", "ALIVE", 1);
+    damage(world, "actors", "a1");
+
+    assert_problem(
+        post_events(world, text_of(world, "%s\n%s", event_line(world, actor, "a1", "DEAD", 2),
+                                   event_line(world, actor, "a2", "ALIVE", 2))),
+        500, "actor 'a1' is damaged");
+
+    assert_ids(get(world, "/api/v1/actors?sort=id"), "a1 a2");
+}
+
+static void a_damaged_log_refuses_a_post_but_holds_up_no_feed(void **state)
+{
+    struct world *world = *state, *source = another_world(world);
+    assert_status(post(source, "/api/v1/runs", "{'id': 'r'}"), 201);
+    const char *bad = reply_field(post(source, "/api/v1/runs/r/lines?world_rank=0", "a\n"), "id");
+    assert_status(
+        request(world, "POST", "/api/v1/events", get(source, "/api/v1/export?logs=true")->body),
+        200);
+    damage(world, "logs", bad);
+    assert_status(post(source, "/api/v1/runs/r/lines?world_rank=1", "b\n"), 200);
+
+    assert_status(
+        request(world, "POST", "/api/v1/events", get(source, "/api/v1/export?logs=true")->body),
+        200);
+
+    assert_field(get(world, "/api/v1/logs?world_rank=1"), "items.0.size", "2");
+    assert_problem(post(world, "/api/v1/runs/r/lines?world_rank=0", "c\n"), 500, "is damaged");
+}
+
 static const struct {
     const char *table, *id;
 } victims[] = {{"clusters", "c1"}, {"nodes", "0e"},   {"drivers", "01000000"},
@@ -153,6 +186,8 @@ int main(void)
     const struct CMUnitTest tests[] = {
         WORLD_TEST(a_due_recheck_of_a_damaged_run_stops_neither_writes_nor_a_start),
         WORLD_TEST(an_event_on_a_damaged_record_is_not_acknowledged),
+        WORLD_TEST(the_rest_of_a_batch_is_stored_past_a_damaged_record),
+        WORLD_TEST(a_damaged_log_refuses_a_post_but_holds_up_no_feed),
         WORLD_TEST(whatever_is_damaged_its_neighbours_go_on_and_it_can_be_deleted),
         WORLD_TEST(whatever_is_damaged_can_be_pruned),
         WORLD_TEST(a_job_can_be_stopped_though_a_field_of_its_driver_and_run_is_damaged),
