@@ -123,7 +123,9 @@ bool log_append(struct workset *set, const struct log_piece *piece, int64_t max_
     const bool exists = workset_record(set, edit.entry);
     const int64_t size = log_edit_figure(&edit, LOG_SIZE);
     int64_t seen = size;
-    if (!exists && !find_pruned_size(&edit, &seen, err))
+    /* A run may take the id of a pruned one, and then posts from the start. */
+    const bool starts_afresh = piece->is_posted && !piece->chunk.source_offset;
+    if (!exists && !starts_afresh && !find_pruned_size(&edit, &seen, err))
         return false;
 
     const struct chunk *chunk = &piece->chunk;

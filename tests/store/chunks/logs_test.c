@@ -295,8 +295,22 @@ static void a_pruned_log_comes_back_only_with_what_is_new(void **state)
     assert_field(request(world, "POST", "/api/v1/events", export), "errors", "[]");
     assert_ids(get(world, "/api/v1/logs"), "");
 
-    assert_field(append_at(world, 0, bytes_of("old\nnew\n")), "dropped_bytes", "4");
+    assert_field(append_at(world, 2, bytes_of("d\nnew\n")), "dropped_bytes", "4");
     assert_string_equal(text_of_log(world).data, "[runledger: 4 bytes dropped]\nnew\n");
+}
+
+static void a_run_with_the_id_of_a_pruned_one_keeps_all_that_it_posts(void **state)
+{
+    struct world *world = *state;
+    append_at(world, 0, bytes_of("the old run\n"));
+    assert_status(patch(world, "/api/v1/runs/r", "{'status': 'FINISHED'}"), 200);
+    pass_seconds(world, 120);
+    assert_field(post(world, "/api/v1/prune?retain=1m", ""), "by_kind.logs", "1");
+
+    assert_status(post(world, "/api/v1/runs", "{'id': 'r'}"), 201);
+    assert_status(append_at(world, 0, bytes_of("new\n")), 200);
+    assert_status(append_at(world, 4, bytes_of("run\n")), 200);
+    assert_string_equal(text_of_log(world).data, "new\nrun\n");
 }
 
 static void deleting_its_cluster_takes_a_large_log_in_steps(void **state)
@@ -339,6 +353,7 @@ int main(void)
         RUN_TEST(a_range_is_of_the_text_across_its_chunks),
         RUN_TEST(a_log_of_many_chunks_is_exported_only_when_asked_for),
         RUN_TEST(a_pruned_log_comes_back_only_with_what_is_new),
+        RUN_TEST(a_run_with_the_id_of_a_pruned_one_keeps_all_that_it_posts),
         RUN_TEST(deleting_its_cluster_takes_a_large_log_in_steps),
         RUN_TEST(check_names_a_log_whose_text_is_damaged_or_missing),
     };
