@@ -42,9 +42,11 @@ function refresh() {
 
 async function load() {
   const thisLoad = ++latestLoad;
+  const { hash } = location;
   const route = currentRoute();
   const [outcome] = await Promise.allSettled([loadView(route)]);
-  if (thisLoad !== latestLoad) return;
+  // The URL changes a moment before its event starts the next load.
+  if (thisLoad !== latestLoad || hash !== location.hash) return;
 
   const error = outcome.status === 'rejected' ? outcome.reason : null;
   isStale = hasLoaded && error instanceof ApiError && NO_SERVER.includes(error.status);
