@@ -10,6 +10,9 @@ import { apiUrl, json, request, textLines } from '../core/api.js';
 /** Collapsing parts a group where a page is cut by its place, so those pages are longer. */
 const pageSize = (/** @type {Query} */ query) => (query.collapse ? 2000 : 500);
 
+/** A tail is read whole before any of it comes, and a collapsed line may stand for thousands. */
+const tailSize = (/** @type {Query} */ query) => (query.collapse ? 100 : 500);
+
 /**
  * A search that runs out of time answers with nothing yet, and is asked again.
  * @param {Query} query
@@ -41,7 +44,7 @@ export function pageFrom(query, start, signal) {
  * @returns {Promise<Page & {isFirst: boolean}>}
  */
 export async function pageBefore(query, before, signal) {
-  const tail = pageSize(query);
+  const tail = tailSize(query);
   /** @type {Page} */
   const page = { lines: [], onward: {} };
   const isShort = () => page.lines.filter(isMatch).length < tail;
@@ -74,7 +77,7 @@ export async function firstLine(query, signal) {
  * @returns {AsyncGenerator<Line[]>}
  */
 export async function* arrivals(query, signal, opened) {
-  const url = apiUrl('lines', { ...query, places: 'true', follow: 'true', tail: pageSize(query) });
+  const url = apiUrl('lines', { ...query, places: 'true', follow: 'true', tail: tailSize(query) });
   const reply = await request(url, signal);
   opened();
   for await (const batch of textLines(reply))

@@ -11,7 +11,8 @@ import { open } from './opening.js';
 import { loadOrigins } from './origins.js';
 import { arrivals, isMatch, pageBefore, pageFrom } from './pages.js';
 import { positionBar } from './position.js';
-import { LONGEST_ROW, row, wholeLine } from './rows.js';
+import { ROW_PX, RowList } from './row-list.js';
+import { wholeLine } from './rows.js';
 
 const SPARE_ROWS = 30; // drawn beyond each edge
 const READ_AHEAD = 200; // the next page is read when its edge is this many rows away
@@ -28,11 +29,11 @@ export function logViewer(plan, at) {
 class LogViewer extends HTMLElement {
   static observedAttributes = ['plan', 'at'];
 
-  #rows = h('div.log-rows');
+  #list = new RowList();
   #scroller = h(
     'div.log-scroller',
     { tabindex: 0, role: 'group', 'aria-label': 'Lines' },
-    this.#rows,
+    this.#list.element,
   );
   #message = h('div.log-message');
   #whole = h('div');
@@ -42,7 +43,8 @@ class LogViewer extends HTMLElement {
   #wanted = '';
   #at = '';
   #excerpt = new Excerpt();
-  #chosen = '';
+  /** @type {Line | null} */
+  #chosen = null;
   #remark = '';
   /** @type {Error | null} */
   #error = null;
@@ -64,7 +66,7 @@ class LogViewer extends HTMLElement {
     this.#scroller.onkeydown = (event) => this.#onKey(event);
     // The slider follows the scrolling only while it has no focus.
     this.#scroller.onwheel = () => this.querySelector('input:focus') && this.#scroller.focus();
-    this.#rows.onclick = (event) => this.#onClick(event);
+    this.#list.element.onclick = (event) => this.#onClick(event);
     this.#resizes.observe(this.#scroller);
     document.addEventListener('visibilitychange', this.#onVisibility);
     this.#wanted = '';
@@ -118,10 +120,6 @@ class LogViewer extends HTMLElement {
     return { ...this.#plan.selection, ...this.#plan.filters };
   }
 
-  get #rowHeight() {
-    return parseFloat(getComputedStyle(this.#rows).lineHeight);
-  }
-
   /** @param {(signal: AbortSignal) => Promise<void>} action */
   async #read(action) {
     const { signal } = this.#reading;
@@ -147,16 +145,16 @@ class LogViewer extends HTMLElement {
 
   #open() {
     this.#restart();
-    this.#chosen = '';
+    this.#chosen = null;
     this.#excerpt = new Excerpt();
     if (this.#at === 'live') return this.#follow(this.#reading.signal);
     return this.#read(async (signal) => {
       const { excerpt, index, marks, remark = '' } = await open(this.#plan, this.#at, signal);
       await this.#prepare(excerpt.lines, signal);
       this.#excerpt = excerpt;
-      this.#chosen = marks ? lineKey(excerpt.lines[index]) : '';
+      this.#chosen = marks ? excerpt.lines[index] : null;
       this.#remark = remark;
-      this.#scrollTo(() => index * this.#rowHeight - this.#scroller.clientHeight / 2);
+      this.#scrollTo(() => index * ROW_PX - this.#scroller.clientHeight / 2);
     });
   }
 
@@ -207,7 +205,7 @@ class LogViewer extends HTMLElement {
       await this.#prepare(page.lines, signal);
       const top = this.#scroller.scrollTop;
       const moved = isAfter ? excerpt.append(page) : excerpt.prepend(page);
-      if (moved) this.#scrollTo(() => top + moved * this.#rowHeight);
+      if (moved) this.#scrollTo(() => top + moved * ROW_PX);
     });
   }
 
@@ -238,7 +236,7 @@ class LogViewer extends HTMLElement {
       j: () => this.#step(1),
       k: () => this.#step(-1),
       e: () => this.#plan.spansRuns || this.#go('error'),
-      Enter: () => this.#rows.querySelector(/** @type {'a'} */ ('.chosen a'))?.click(),
+      Enter: () => this.#list.element.querySelector(/** @type {'a'} */ ('.chosen a'))?.click(),
     };
     if (!actions[event.key]) return;
     event.preventDefault();
@@ -252,7 +250,7 @@ class LogViewer extends HTMLElement {
   #step(sign) {
     const { lines } = this.#excerpt;
     const { first, end } = this.#inSight();
-    const chosen = lines.findIndex((line) => lineKey(line) === this.#chosen);
+    const chosen = this.#chosen ? lines.indexOf(this.#chosen) : -1;
     let index = chosen >= first && chosen < end ? chosen + sign : sign > 0 ? first : end - 1;
     while (lines[index] && !isMatch(lines[index])) index += sign;
     if (lines[index]) this.#choose(index);
@@ -272,43 +270,30 @@ class LogViewer extends HTMLElement {
 
   /** @param {number} index */
   #choose(index) {
-    this.#chosen = lineKey(this.#excerpt.lines[index]);
+    this.#chosen = this.#excerpt.lines[index];
     this.#remark = '';
-    this.#stay(this.#chosen);
+    this.#stay(lineKey(this.#chosen));
     this.#scrollTo(() => {
       const { scrollTop, clientHeight } = this.#scroller;
-      const top = index * this.#rowHeight;
-      return Math.min(top, Math.max(scrollTop, top + this.#rowHeight - clientHeight));
+      const top = index * ROW_PX;
+      return Math.min(top, Math.max(scrollTop, top + ROW_PX - clientHeight));
     });
   }
 
   #inSight() {
     const { scrollTop, clientHeight } = this.#scroller;
-    const height = this.#rowHeight;
     return {
-      first: Math.floor(scrollTop / height),
-      end: Math.min(Math.ceil((scrollTop + clientHeight) / height), this.#excerpt.lines.length),
+      first: Math.floor(scrollTop / ROW_PX),
+      end: Math.min(Math.ceil((scrollTop + clientHeight) / ROW_PX), this.#excerpt.lines.length),
     };
   }
 
   #draw() {
     const plan = this.#plan;
     const { lines, hasStart, onward } = this.#excerpt;
-    const { style } = this.#rows;
-    const longest = lines.reduce((most, line) => Math.max(most, line.text.length), 0);
-    style.setProperty('--rows', `${lines.length}`);
-    style.setProperty('--columns', `${Math.min(longest, LONGEST_ROW)}`);
-
+    this.#list.fit(lines);
     const { first, end } = this.#inSight();
-    const start = Math.max(first - SPARE_ROWS, 0);
-    style.setProperty('--skipped', `${start}`);
-    patch(
-      this.#rows,
-      lines
-        .slice(start, end + SPARE_ROWS)
-        .map((line, i) => row(line, lines[start + i - 1], plan, lineKey(line) === this.#chosen)),
-    );
-
+    this.#list.draw(Math.max(first - SPARE_ROWS, 0), end + SPARE_ROWS, plan, this.#chosen);
     this.#drawChosen();
     const isLive = this.#at === 'live';
     this.toggleAttribute('data-reading', this.#isReading);
@@ -329,8 +314,8 @@ class LogViewer extends HTMLElement {
 
   /** It may be very long, so scrolling leaves it alone. Its links hold the URL. */
   #drawChosen() {
-    const line = this.#chosen && this.#excerpt.lines.find((each) => lineKey(each) === this.#chosen);
-    const shows = line ? `${this.#chosen} ${this.#wanted} ${location.hash}` : '';
+    const line = this.#chosen;
+    const shows = line ? `${lineKey(line)} ${this.#wanted} ${location.hash}` : '';
     if (shows !== this.#wholeShows) patch(this.#whole, line && wholeLine(line, this.#plan));
     this.#wholeShows = shows;
   }
