@@ -1,6 +1,7 @@
 """A real Ray head, for tests that run inside scripts/ray-sandbox."""
 
 import contextlib
+import fcntl
 import itertools
 import json
 import os
@@ -99,6 +100,14 @@ class Cluster:
 
     def start(self):
         """Returns once the dashboard lists the node. Sets `session`, the cluster's id."""
+        # A start takes both cores, and some of Ray's waits for its own parts cannot be lengthened.
+        with open(__file__) as turn:
+            fcntl.flock(turn, fcntl.LOCK_EX)
+            self._start_head()
+        self.session = self.get("/api/version")["session_name"]
+        return self
+
+    def _start_head(self):
         head = self._spawn(
             "ray",
             "start",
@@ -119,8 +128,6 @@ class Cluster:
             return "Ray runtime started" in self.log and self.rows("nodes")
 
         self.wait_until(is_up, "Ray to start")
-        self.session = self.get("/api/version")["session_name"]
-        return self
 
     def _spawn(self, *command):
         with open(self.folder / "output.log", "ab") as log:
