@@ -317,6 +317,10 @@ enum outcome decoder_add(struct decoder *decoder, const struct frame *frame, str
         return outcome;
     }
 
+    /* Secrets cannot be found in compressed text. */
+    json_object_del(event, "log_chunk");
+    json_object_del(event, "logChunk");
+
     /* The JSON of a message leaves out what our schema does not have, which may be all of it. */
     const bool is_whole = event && (frame->format == FORMAT_JSON || outcome == EVENT_REJECTED);
     if (is_whole && (remains.type || !decoder->inside_secret))

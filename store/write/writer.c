@@ -39,8 +39,9 @@ static bool apply_one(struct write *write, struct txn *txn, struct error *err)
 {
     txn->is_retry = write->was_applied;
     txn->has_more = false;
-    write->error.kind = ERROR_NONE;
     const bool ok = write->apply(write->context, txn, &write->error);
+    if (ok)
+        write->error.kind = ERROR_NONE; /* it may have met an error, and passed over it */
     write->was_applied = true;
     write->has_more = ok && txn->has_more;
     if (ok || is_refusal(&write->error))

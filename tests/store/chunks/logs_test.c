@@ -339,6 +339,29 @@ static void check_names_a_log_whose_text_is_damaged_or_missing(void **state)
     assert_contains(faults_of(world), "which has no record");
 }
 
+static void a_rejected_event_is_kept_without_its_text(void **state)
+{
+    struct world *world = *state;
+    const char *event =
+        "{'source_type': 'RUNLEDGER_LOG', 'timestamp': 1, 'event_data': {'id': '01'},"
+        " 'log_chunk': {'source_size': 6, 'text': 'c2VjcmV0'}}";
+    assert_field(post(world, "/api/v1/events?cluster=c", event), "rejected", "1");
+    const struct bytes kept = get(world, "/api/v1/unparsed")->body;
+    assert_true(bytes_contain(kept, "log_chunk is damaged"));
+    assert_false(bytes_contain(kept, "c2VjcmV0"));
+}
+
+static void compaction_passes_over_a_damaged_log(void **state)
+{
+    struct world *world = *state;
+    append(world, "one\n");
+    append(world, "two\n");
+    sql_write(world, "UPDATE logs SET history = ?1", value_bytes("\xff", 1));
+    pass_seconds(world, 301);
+    compact(world);
+    assert_string_equal(sql_column(world, "SELECT small_chunks FROM logs"), "0");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -355,6 +378,8 @@ int main(void)
         RUN_TEST(a_pruned_log_comes_back_only_with_what_is_new),
         RUN_TEST(a_run_with_the_id_of_a_pruned_one_keeps_all_that_it_posts),
         RUN_TEST(deleting_its_cluster_takes_a_large_log_in_steps),
+        RUN_TEST(a_rejected_event_is_kept_without_its_text),
+        RUN_TEST(compaction_passes_over_a_damaged_log),
         RUN_TEST(check_names_a_log_whose_text_is_damaged_or_missing),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
