@@ -60,10 +60,11 @@ void pool_submit(struct pool *pool, struct job *job)
     const bool was_empty = !pool->first;
     *(was_empty ? &pool->first : &pool->last->next) = job;
     pool->last = job;
-    pthread_mutex_unlock(&pool->mutex);
     /* Otherwise whoever takes the job ahead passes the word on, which spares this thread. */
     if (was_empty)
         pthread_cond_signal(&pool->has_work);
+    pthread_mutex_unlock(
+        &pool->mutex); /* the last job may be done, and the pool freed, after this */
 }
 
 void pool_stop(struct pool *pool)

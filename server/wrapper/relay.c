@@ -12,11 +12,15 @@
 /* For a process that outlives the command only to finish its output, as a `tee` does. */
 #define LINGER_TIME (500 * MILLISECOND)
 
-enum { CHECK_INTERVAL_MS = 100, STUCK_AFTER_S = 2 };
+#define STUCK_AFTER (2 * SECOND)
+#define INTERRUPT_EVERY (10 * MILLISECOND)
 
-static bool write_all(int to, const char *text, size_t size)
+enum { CHECK_INTERVAL_MS = 100 };
+
+static bool write_all(const struct relay *relay, const char *text, size_t size)
 {
-    while (size) {
+    const int to = relay->to;
+    while (size && !relay->is_given_up) {
         const ssize_t written = write(to, text, size);
         if (written >= 0) {
             text += written;
@@ -39,7 +43,7 @@ static size_t pass_some(struct relay *relay)
     if (size <= 0)
         return 0;
     rank_filer_add(&relay->filer, text, (size_t)size);
-    if (write_all(relay->to, text, (size_t)size))
+    if (write_all(relay, text, (size_t)size))
         return (size_t)size;
     if (errno == EPIPE)
         return 0;
@@ -82,14 +86,24 @@ bool relay_start(struct relay *relay, int from, int to, struct error *err)
     return !failure || error_set(err, ERROR_SYSTEM, "cannot start a thread: %s", strerror(failure));
 }
 
+static bool join_within(pthread_t thread, int64_t patience)
+{
+    const int64_t deadline = time_now() + patience;
+    return pthread_timedjoin_np(thread, NULL,
+                                &(struct timespec){deadline / SECOND, deadline % SECOND}) == 0;
+}
+
+static void only_interrupt(int number)
+{
+}
+
 void relay_stop(struct relay *relay)
 {
-    struct timespec deadline;
-    clock_gettime(CLOCK_REALTIME, &deadline);
-    deadline.tv_sec += STUCK_AFTER_S;
-    if (pthread_timedjoin_np(relay->thread, NULL, &deadline) != 0) {
-        pthread_cancel(relay->thread);
-        pthread_join(relay->thread, NULL);
+    for (int64_t patience = STUCK_AFTER; !join_within(relay->thread, patience);
+         patience = INTERRUPT_EVERY) {
+        relay->is_given_up = true;
+        sigaction(SIGRTMIN, &(struct sigaction){.sa_handler = only_interrupt}, NULL);
+        pthread_kill(relay->thread, SIGRTMIN);
     }
     rank_filer_finish(&relay->filer);
     rank_filer_release(&relay->filer);

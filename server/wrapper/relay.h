@@ -8,12 +8,12 @@
 #include "store/base/error.h"
 
 struct relay {
-
     struct rank_filer filer;
 
     int from, to;
     pthread_t thread;
     atomic_bool command_has_exited, is_done;
+    atomic_bool is_given_up; /* on its reader: what is left is only filed */
     bool has_warned;
 };
 

@@ -18,9 +18,9 @@ static void start(struct world *world, struct log_span *span, const char *id, si
     struct record log;
     struct error err;
     assert_ok(snapshot_take(&snapshot, world->api.store, &err) &&
-                  select_one(snapshot.db, &log_kind, NULL, id, &log, &world->arena, &err) &&
-                  log_span_start(snapshot.db, span, &log, (int64_t)from, (int64_t)to, tail, &err),
+                  select_one(snapshot.db, &log_kind, NULL, id, &log, &world->arena, &err),
               err);
+    assert_ok(log_span_start(snapshot.db, span, &log, (int64_t)from, (int64_t)to, tail, &err), err);
 }
 
 static const char *rest_of(struct world *world, struct log_span *span)
