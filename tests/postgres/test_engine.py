@@ -1,8 +1,10 @@
 """One server on PostgreSQL: connecting, losing the connection, and giving SQLite's answers."""
 
 import contextlib
+import re
 import subprocess
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 from tests.e2e import events, harness
 from tests.e2e.events import CLUSTER
@@ -75,9 +77,14 @@ class Connecting(case.TestCase):
         self.assertIn(b"is off by +1", self.cli("check", "--db", url, status=1).stdout)
 
     def test_a_build_without_libpq_serves_files_and_says_what_it_lacks(self):
-        build = self.folder / "build"
-        settings = ["-DRUNLEDGER_POSTGRES=OFF", "-DBUILD_TESTING=OFF", "-DCMAKE_BUILD_TYPE=None"]
-        for arguments in (["-S", harness.ROOT, "-B", build, *settings], ["--build", build, "-j2"]):
+        # Beside the usual build and with its settings, so that ccache has nearly all of it.
+        build = harness.ROOT / "build-without-libpq"
+        cache = Path(harness.binary()).with_name("CMakeCache.txt").read_text()
+        settings = re.findall(r"^RUNLEDGER_WERROR:.*", cache, re.MULTILINE)
+        for arguments in (
+            ["-S", harness.ROOT, "-B", build, "-DRUNLEDGER_POSTGRES=OFF", f"-D{settings[0]}"],
+            ["--build", build, "-j2", "--target", "runledger"],
+        ):
             subprocess.run(["cmake", *arguments], check=True, stdout=subprocess.DEVNULL)
         self.assertNotIn(b"libpq.so", (build / "runledger").read_bytes())
 
