@@ -41,6 +41,7 @@ const struct route routes[] = {
     KIND_ROUTES("processes", &process_kind),
     KIND_ROUTES("objects", &object_kind),
     LIST_AND_GET("logs", &log_kind),
+    LIST_AND_GET("checkpoints", &checkpoint_kind),
     LIST_AND_GET("unparsed", &unparsed_kind),
     LIST("feeds", &feed_kind),
     LIST("bookmarks", &bookmark_kind),
@@ -58,8 +59,13 @@ const struct route routes[] = {
     {"GET",  V1 "/logs/{id}/text",  LANE_READ,  get_log_text, .parameters = "cluster"},
     {"POST", V1 "/runs/{id}/lines", LANE_WRITE, parse_lines, append_lines, answer_written, .parameters = "cluster, attempt_id, world_rank, stream, offset"},
 
-    {"GET", V1 "/export",           LANE_READ, export_all, .parameters = "format, history, logs, cluster, kind, since"},
-    {"GET", V1 "/runs/{id}/export", LANE_READ, export_run, .parameters = "format, history, logs, cluster"},
+    {"GET",  V1 "/series",                LANE_READ,  get_series, .parameters = "run_id, attempt_id, cluster, name, from_step, to_step, since, until, points, format"},
+    {"GET",  V1 "/compare",               LANE_READ,  compare_runs, .parameters = "run_id, cluster"},
+    {"POST", V1 "/runs/{id}/metrics",     LANE_WRITE, parse_metrics, add_metrics, .parameters = "cluster"},
+    {"POST", V1 "/runs/{id}/checkpoints", LANE_WRITE, parse_checkpoint, add_checkpoint, answer_written, .parameters = "cluster"},
+
+    {"GET", V1 "/export",           LANE_READ, export_all, .parameters = "format, history, logs, progress, cluster, kind, since"},
+    {"GET", V1 "/runs/{id}/export", LANE_READ, export_run, .parameters = "format, history, logs, progress, cluster"},
 
     {"POST",  V1 "/events",              LANE_WRITE, parse_events,  store_events,     .parameters = "cluster, cluster_name", .is_idempotent = true},
     {"POST",  V1 "/runs",                LANE_WRITE, parse_run,     register_run,     answer_written, .parameters = "cluster, cluster_name"},

@@ -11,6 +11,7 @@
 #include "store/base/text.h"
 #include "store/chunks/log_piece.h"
 #include "store/model/kinds.h"
+#include "store/model/progress/reporter.h"
 
 /* The first keeps an exported unparsed event, however it is escaped, within the limit for an
  * event. The second is all that the table holds, and bounds what a body of junk can cost. */
@@ -86,6 +87,13 @@ static struct map_entry *name_cluster(struct decoder *decoder, const struct repo
 void decoder_note_log(struct decoder *decoder, const struct report *log)
 {
     name_cluster(decoder, log);
+}
+
+static void note_points(struct decoder *decoder, const struct point_piece *piece)
+{
+    const struct report series =
+        series_report(&piece->reporter, piece->name, piece->points.items->time, &decoder->scratch);
+    name_cluster(decoder, &series);
 }
 
 static void note_cluster(struct decoder *decoder, struct report first,
@@ -273,7 +281,8 @@ static enum outcome read_event(struct decoder *decoder, const json_t *event,
 
     struct batch *batch = decoder->batch;
     struct mapping *mapping = &decoder->mapping;
-    const size_t first = batch->count, first_piece = batch->piece_count;
+    const size_t first = batch->count, first_piece = batch->piece_count,
+                 first_points = batch->point_piece_count;
     const char *cluster = borrow_cluster(decoder, remains->cluster);
     if (!(pushed   ? pushed_event_read(pushed, event, cluster, mapping, batch, err)
           : source ? export_event_read(source, event, cluster, mapping, batch, err)
@@ -288,10 +297,12 @@ static enum outcome read_event(struct decoder *decoder, const json_t *event,
         note_cluster(decoder, batch->reports[first], pushed);
     if (batch->piece_count > first_piece)
         decoder_note_log(decoder, &batch->pieces[first_piece].log);
+    if (batch->point_piece_count > first_points)
+        note_points(decoder, &batch->point_pieces[first_points]);
     return EVENT_STORED;
 }
 
-/* Our feeds' own bookmarks, heartbeats and logs are no events of Ray's. */
+/* Our feeds' own bookmarks, heartbeats, logs and progress are no events of Ray's. */
 static void count(struct batch *batch, enum outcome outcome, bool is_ours)
 {
     batch->accepted += outcome == EVENT_UNKNOWN || (outcome == EVENT_STORED && !is_ours);
@@ -311,7 +322,8 @@ enum outcome decoder_add(struct decoder *decoder, const struct frame *frame, str
     const enum outcome outcome = event ? read_event(decoder, event, &remains, err) : EVENT_REJECTED;
     const struct source *source = source_of(event);
     count(decoder->batch, outcome,
-          source && (source->kind->is_bookkeeping || source->kind->has_chunks));
+          source && (source->kind->is_bookkeeping || source->kind->has_chunks ||
+                     source->kind->exports == EXPORT_WITH_PROGRESS));
     if (outcome == EVENT_STORED || outcome == EVENT_NO_CLUSTER) {
         decoder->inside_secret = false;
         return outcome;

@@ -26,6 +26,7 @@ struct export_item {
     struct export_item *workers;
     size_t worker_count;
     const struct chunk *chunk; /* of a kind that has them */
+    const char *feed;          /* that read a series' chunk; may be NULL */
 };
 
 /* An item on its way to becoming an event. */
@@ -51,7 +52,7 @@ struct source {
 };
 
 extern const struct source node_source, driver_source, submission_source, actor_source, run_source,
-    attempt_source, task_source, profile_source, log_source;
+    attempt_source, task_source, profile_source, log_source, series_source, checkpoint_source;
 
 /* NULL for a type that we do not store, or a kind that travels inside another. */
 const struct source *source_of_type(int type);

@@ -4,6 +4,7 @@
 #include "api/events/export_event.h"
 #include "api/export/items.h"
 #include "api/export/logs.h"
+#include "api/export/series.h"
 #include "api/query/parameters.h"
 #include "store/model/kinds.h"
 
@@ -53,6 +54,8 @@ static bool is_wanted(const struct export_options *options, const struct kind *k
     const bool is_usual = kind->exports == EXPORT_ALWAYS || options->history;
     if (kind->exports == EXPORT_WITH_LOGS)
         return options->logs || options->kinds & kind_bit(kind);
+    if (kind->exports == EXPORT_WITH_PROGRESS)
+        return options->kinds ? options->kinds & kind_bit(kind_shown_as(kind)) : options->progress;
     if (options->run)
         return kind == &run_kind || kind == &attempt_kind;
     if (!source_of_kind(kind) || kind->is_bookkeeping || (kind->part_of && !is_usual))
@@ -73,6 +76,7 @@ static struct query page_query(const struct export *export, struct arena *arena)
 {
     const struct export_options *options = &export->options;
     const struct kind *kind = all_kinds[export->kind];
+    static const struct value null = {0};
     struct query query = {.kind = kind};
     if (options->run)
         query = query_children(options->run, kind, link_to_run(kind), arena);
@@ -90,6 +94,9 @@ static struct query page_query(const struct export *export, struct arena *arena)
                   (struct filter){kind->last_heard_field, .comparison = IS_AT_LEAST,
                                   .values = &options->since, .count = 1},
                   arena);
+    /* All else that a reporter has follows from its points. */
+    if (kind == &reporter_kind)
+        query_add(&query, (struct filter){REPORTER_UNWATCHED, NULL, IS_NONE_OF, &null, 1}, arena);
     query.byte_limit = BYTES_PER_PAGE;
     query.with_history = true;
     return query;
@@ -166,14 +173,15 @@ bool export_step(struct export *export, struct buffer *out, struct error *err)
         arena_reset(&scratch);
         mapping_reset(&mapping);
         if (!(record->kind->has_chunks
-                  ? export_log_part(snapshot.db, record, &export->next_line, export->options.format,
-                                    &mapping, out, err)
+                  ? (record->kind == &log_kind ? export_log_part : export_series_part)(
+                        snapshot.db, record, &export->next_position, export->options.format,
+                        &mapping, out, err)
                   : write_record(export, snapshot.db, record, &mapping, out, err)))
             return false;
     }
-    if (page.count && export->next_line)
+    if (page.count && export->next_position)
         return true;
-    export->next_line = 0;
+    export->next_position = 0;
     arena_reset(&export->cursor_arena);
     export->after = cursor_copy(page.next, &export->cursor_arena);
     export->kind += !page.next;

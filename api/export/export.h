@@ -9,11 +9,11 @@
 struct export_options {
     enum event_format format;
     bool history; /* an event for each report, rather than for each record */
-    bool logs;
+    bool logs, progress;
     kind_set kinds;         /* 0: all of them */
     struct filter clusters; /* no values: all of them */
     struct value since;
-    const struct record *run; /* only this run, its attempts and its logs */
+    const struct record *run; /* only this run, and what belongs to it */
 };
 
 /* Borrows what the options point to. All zeroes but the first two members is its start. */
@@ -23,7 +23,7 @@ struct export
     struct export_options options;
     size_t kind; /* the one being written, as a position in all_kinds */
     const struct cursor *after;
-    int64_t next_line; /* of the log after the cursor */
+    int64_t next_position; /* in the log or series after the cursor */
     struct arena cursor_arena;
 };
 

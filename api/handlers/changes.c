@@ -32,6 +32,8 @@ static void write_change(struct buffer *body, const struct change *change)
     jw_string(jw_key(&out, "previous_status"), change->previous_status);
     jw_bool(jw_key(&out, "inferred"), change->is_inferred);
     jw_time(jw_key(&out, "time"), change->time);
+    if (value_is_set(change->stalled))
+        jw_bool(jw_key(&out, "stalled"), change->stalled.integer);
     jw_end_object(&out);
     buffer_puts(body, "\n\n");
 }

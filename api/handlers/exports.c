@@ -24,6 +24,10 @@ static bool start(struct call *call, struct export_options options, struct error
         !parse_flag(call, "history", &options.history, err) ||
         !parse_flag(call, "logs", &options.logs, err))
         return false;
+    /* A whole history is for moving or keeping, and has events of our own types anyway. */
+    options.progress = options.history && !options.run;
+    if (!parse_flag(call, "progress", &options.progress, err))
+        return false;
     options.format = format == REPLY_PROTOBUF ? FORMAT_PROTOBUF : FORMAT_JSON;
 
     struct export *export = ARENA_NEW(&call->arena, struct export, 1);

@@ -57,6 +57,16 @@ bool get_log_text(struct call *call, struct error *err);
 /* lines.c */
 bool get_lines(struct call *call, struct error *err);
 
+/* progress.c */
+bool parse_metrics(struct call *call, struct error *err);
+bool parse_checkpoint(struct call *call, struct error *err);
+bool add_metrics(struct call *call, struct txn *txn, struct error *err);
+bool add_checkpoint(struct call *call, struct txn *txn, struct error *err);
+
+/* series.c, compare.c */
+bool get_series(struct call *call, struct error *err);
+bool compare_runs(struct call *call, struct error *err);
+
 /* changes.c */
 bool stream_changes(struct call *call, struct error *err);
 bool await_end(struct call *call, struct error *err);

@@ -14,14 +14,16 @@
 #define LABEL_PREFIX "label."
 
 static const field_id summed[] = {FIELD_DURATION, RUN_RUNNING,          RUN_GPU_HOURS,
-                                  RUN_CPU_HOURS,  RUN_FAILED_GPU_HOURS, RUN_FAILED_CPU_HOURS};
+                                  RUN_CPU_HOURS,  RUN_FAILED_GPU_HOURS, RUN_FAILED_CPU_HOURS,
+                                  RUN_LOST,       RUN_STALLED_TIME,     RUN_LOST_GPU_HOURS};
 
 struct usage {
     const char *key; /* NULL for the runs that have none */
     struct tally runs;
     int64_t restarts;
     double sums[MAX_FIELDS];
-    double seen_s; /* the duration of the runs whose transitions we saw */
+    double seen_s;                  /* the duration of the runs whose transitions we saw */
+    double progress_s, effective_s; /* of those whose progress we saw too, and their good part */
     struct amounts hours, failed_hours;
 };
 
@@ -60,6 +62,11 @@ static void add_to(struct usage *usage, const struct record *run, const struct u
         usage->sums[summed[i]] += record_value(run, summed[i], usages->now, scratch).real;
     if (value_is_set(run->values[RUN_RUNNING]))
         usage->seen_s += record_duration(run, usages->now).real;
+    const struct value effective = record_value(run, RUN_EFFECTIVE_GOODPUT, usages->now, scratch);
+    if (value_is_set(effective)) {
+        usage->progress_s += record_duration(run, usages->now).real;
+        usage->effective_s += record_duration(run, usages->now).real * effective.real;
+    }
     amounts_add(&usage->hours, record_value(run, RUN_RESOURCE_HOURS, usages->now, scratch), 1,
                 usages->arena);
     amounts_add(&usage->failed_hours, run->values[RUN_FAILED_RESOURCE_HOURS], 1, usages->arena);
@@ -79,15 +86,20 @@ static void add_run(void *context, const struct record *run, struct arena *scrat
     add_to(&usages->all, run, usages, scratch);
 }
 
+static void write_share(struct jw *out, double part, double whole)
+{
+    if (whole > 0)
+        jw_real(out, MIN(part / whole, 1));
+    else
+        jw_null(out);
+}
+
 static void write_usage(struct jw *out, const struct usage *usage, struct arena *arena)
 {
     render_tally(out, &run_kind, &usage->runs);
     jw_int(jw_key(out, "restarts"), usage->restarts);
-    jw_key(out, "goodput");
-    if (usage->seen_s > 0)
-        jw_real(out, MIN(usage->sums[RUN_RUNNING] / usage->seen_s, 1));
-    else
-        jw_null(out);
+    write_share(jw_key(out, "goodput"), usage->sums[RUN_RUNNING], usage->seen_s);
+    write_share(jw_key(out, "effective_goodput"), usage->effective_s, usage->progress_s);
     for (size_t i = 0; i < COUNT(summed); i++)
         jw_real(jw_key(out, run_kind.fields[summed[i]].name), usage->sums[summed[i]]);
     buffer_puts(jw_raw(jw_key(out, "resource_hours")), amounts_as_json(&usage->hours, arena).text);

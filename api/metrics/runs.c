@@ -19,6 +19,15 @@ static const struct {
     {"runledger_train_run_goodput_ratio", RUN_GOODPUT,
      "Share of the run's time that it spent running."},
     {"runledger_train_run_gpus", RUN_GPUS, "GPUs that the run's latest attempt asked for."},
+    {"runledger_train_run_stalled", RUN_STALLED,
+     "1 while the run is RUNNING but makes no progress."},
+    {"runledger_train_run_stalled_seconds", RUN_STALLED_TIME,
+     "Time that the run has been stalled, in all."},
+    {"runledger_train_run_lost_seconds", RUN_LOST,
+     "Running time that its failed attempts threw away."},
+    {"runledger_train_run_effective_goodput_ratio", RUN_EFFECTIVE_GOODPUT,
+     "Share of the run's time that it spent running, and that was neither lost nor stalled."},
+    {"runledger_train_run_last_step", RUN_LAST_STEP, "The step that the run last reported."},
 };
 
 /* A family's samples must stand together, so each is gathered by itself. */

@@ -1,9 +1,11 @@
-/* FIELD=a,b   FIELD!=a   FIELD.gte=a   FIELD.lte=a   label.KEY=a */
+/* FIELD=a,b   FIELD!=a   FIELD.gte=a   FIELD.lte=a   label.KEY=a
+ * metric.NAME and config.KEY take the place of a FIELD. */
 #include "api/json/field_json.h"
 #include "api/query/parameters.h"
 #include "store/base/encoding.h"
 #include "store/base/text.h"
 #include "store/model/kinds.h"
+#include "store/model/members.h"
 
 #define LABEL_PREFIX "label."
 
@@ -32,6 +34,10 @@ static bool is_unknown(struct call *call, const char *name, struct error *err)
         else if (field_is_comparable(field) && !(field->flags & IS_HIDDEN))
             buffer_put_listed(&names, field->name);
     }
+    if (kind->metrics_field)
+        buffer_put_listed(&names, "metric.NAME");
+    if (kind->config_field)
+        buffer_put_listed(&names, "config.KEY");
     return error_invalid(err, "unknown parameter '%.100s'; this route takes %s, and the filters %s",
                          name, call->route->parameters, buffer_text(&names));
 }
@@ -51,7 +57,8 @@ static bool parse_name(struct call *call, const char *given, struct filter *filt
         filter->comparison = IS_AT_LEAST;
     else if (filter->comparison == IS_ANY_OF && take_suffix(name, ".lte"))
         filter->comparison = IS_AT_MOST;
-    return (kind_field(kind, name, &filter->field) &&
+    return member_named(kind, name, &filter->field, &filter->member) ||
+           (kind_field(kind, name, &filter->field) &&
             field_is_comparable(&kind->fields[filter->field])) ||
            is_unknown(call, given, err);
 }
@@ -123,6 +130,38 @@ static bool parse_is_inferred(const char *text, struct filter *filter)
     return true;
 }
 
+/* A URL has no types, so 5 and true also find a setting that is that text. A bound is one or the
+ * other. */
+static bool parse_member_values(const struct kind *kind, struct filter *filter, struct arena *arena,
+                                struct error *err)
+{
+    struct value *keys = NULL;
+    size_t count = 0;
+    for (size_t i = 0; i < filter->count; i++) {
+        const struct token bare = {filter->values[i].text, filter->values[i].size};
+        SCOPED(buffer) quoted = {0};
+        jw_text(&(struct jw){&quoted}, bare.text, bare.size);
+        double number;
+        if (bare.size && text_to_real(bare.text, &number)) {
+            const char *exact = arena_printf(arena, "%.17g", number);
+            ARENA_PUSH(arena, keys, count) =
+                member_key((struct token){exact, strlen(exact)}, arena);
+        } else if (!bare.size || !is_range(filter)) {
+            ARENA_PUSH(arena, keys, count) = member_key(bare, arena);
+        }
+        ARENA_PUSH(arena, keys, count) =
+            member_key((struct token){quoted.data, quoted.size}, arena);
+    }
+    filter->values = keys;
+    filter->count = count;
+    if (!is_range(filter))
+        return true;
+    if (!keys || !value_is_set(keys[0]))
+        return error_invalid(err, "NaN is no bound");
+    return filter->field != kind->metrics_field || *keys->text == *KEYS_OF_NUMBERS ||
+           error_invalid(err, "expected a number");
+}
+
 static bool parse_values(const struct query *query, const char *text, struct filter *filter,
                          struct arena *arena, struct error *err)
 {
@@ -133,6 +172,8 @@ static bool parse_values(const struct query *query, const char *text, struct fil
     filter->values = values;
     if (is_range(filter) && (filter->count > 1 || !*text))
         return error_invalid(err, "expected one value");
+    if (field_has_members(query->kind, filter->field))
+        return parse_member_values(query->kind, filter, arena, err);
     for (size_t i = 0; i < filter->count; i++) {
         if (!values[i].size)
             values[i] = value_null();

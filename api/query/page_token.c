@@ -7,7 +7,9 @@
 /* Catches a token that was cut, mistyped, or made for another list. It is no signature. */
 static uint32_t checksum(const struct query *query, const char *bytes, size_t size)
 {
-    const uint64_t order = (uint64_t)query->order.field << 1 | query->order.descending;
+    uint64_t order = (uint64_t)query->order.field << 1 | query->order.descending;
+    if (query->order.member)
+        order = hash_text(order, query->order.member);
     return (uint32_t)hash_bytes(hash_text(order, query->kind->name), bytes, size);
 }
 

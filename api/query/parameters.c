@@ -3,8 +3,10 @@
 #include <strings.h>
 
 #include "api/query/page_token.h"
+#include "store/base/map.h"
 #include "store/base/text.h"
 #include "store/base/timestamp.h"
+#include "store/model/members.h"
 
 size_t split_list(const char *text, struct value **items, struct arena *arena)
 {
@@ -25,6 +27,23 @@ size_t split_list(const char *text, struct value **items, struct arena *arena)
                 return count;
         }
     }
+}
+
+bool parse_list(struct call *call, const char *name, size_t limit, struct filter *filter,
+                struct error *err)
+{
+    struct map seen = {0};
+    struct value *values = NULL, *items;
+    filter->count = 0;
+    const char *text = call_parameter(call, name);
+    const size_t count = text ? split_list(text, &items, &call->arena) : 0;
+    for (size_t i = 0; i < count; i++)
+        map_entry(&seen, &call->arena, items[i].text, items[i].size);
+    for (const struct map_entry *item = seen.first; item; item = item->next)
+        if (item->key_size)
+            ARENA_PUSH(&call->arena, values, filter->count) = value_text(item->key);
+    filter->values = values;
+    return filter->count <= limit || error_invalid(err, "%s: at most %zu of them", name, limit);
 }
 
 bool parse_moment(const char *name, const char *text, int64_t now, struct value *time,
@@ -90,19 +109,21 @@ bool parse_paging(struct call *call, struct query *query, struct error *err)
     query->order = NEWEST_FIRST;
     if (sort) {
         query->order.descending = *sort == '-';
-        if (!find_scalar_field(call, "sort", sort + (*sort == '-'), &query->order.field, err))
+        sort += *sort == '-';
+        if (!member_named(query->kind, sort, &query->order.field, &query->order.member) &&
+            !find_scalar_field(call, "sort", sort, &query->order.field, err))
             return false;
     }
     return parse_limit(call_parameter(call, "limit"), &query->limit, err) &&
            (!after || !*after || page_token_read(after, query, &call->arena, err));
 }
 
-static void add_column(struct columns *columns, field_id field, struct arena *arena)
+static void add_column(struct columns *columns, struct column column, struct arena *arena)
 {
     for (size_t i = 0; i < columns->count; i++)
-        if (columns->fields[i] == field)
+        if (text_equal(columns->items[i].name, column.name))
             return;
-    ARENA_PUSH(arena, columns->fields, columns->count) = field;
+    ARENA_PUSH(arena, columns->items, columns->count) = column;
 }
 
 bool parse_columns(struct call *call, unsigned default_flags, struct columns *columns,
@@ -113,15 +134,18 @@ bool parse_columns(struct call *call, unsigned default_flags, struct columns *co
     *columns = (struct columns){0};
     for (field_id i = 0; !text && i < kind->field_count; i++)
         if ((kind->fields[i].flags & (default_flags | IS_HIDDEN)) == default_flags)
-            add_column(columns, i, &call->arena);
+            add_column(columns, (struct column){kind->fields[i].name, i}, &call->arena);
 
     struct value *names;
     const size_t count = text ? split_list(text, &names, &call->arena) : 0;
+    if (count > MAX_FIELDS)
+        return error_invalid(err, "fields: at most %d of them", MAX_FIELDS);
     for (size_t i = 0; i < count; i++) {
-        field_id field;
-        if (!find_field(call, "fields", names[i].text, &field, err))
+        struct column column = {names[i].text};
+        if (!member_named(kind, column.name, &column.field, &column.member) &&
+            !find_field(call, "fields", column.name, &column.field, err))
             return false;
-        add_column(columns, field, &call->arena);
+        add_column(columns, column, &call->arena);
     }
     return true;
 }

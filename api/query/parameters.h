@@ -9,6 +9,10 @@ enum { DEFAULT_LIMIT = 100, MAX_LIMIT = 1000 };
 /* Splits at commas; "\," is a comma and "\\" a backslash. Gives at least one item. */
 size_t split_list(const char *text, struct value **items, struct arena *arena);
 
+/* Gives the filter the distinct items of a parameter that is a list, but for any empty one. */
+bool parse_list(struct call *call, const char *name, size_t limit, struct filter *filter,
+                struct error *err);
+
 /* RFC 3339, a date, or a duration ago. `name` is for the error. */
 bool parse_moment(const char *name, const char *text, int64_t now, struct value *time,
                   struct error *err);
@@ -22,8 +26,14 @@ bool parse_paging(struct call *call, struct query *query, struct error *err);
 /* A parameter that names one field that is not JSON. If absent, `field` is left as it is. */
 bool parse_scalar_field(struct call *call, const char *name, field_id *field, struct error *err);
 
+struct column {
+    const char *name;
+    field_id field;
+    const char *member; /* of that field, as in store/model/members.h; may be NULL */
+};
+
 struct columns {
-    field_id *fields;
+    struct column *items;
     size_t count;
 };
 

@@ -4,6 +4,7 @@
 #include "api/train/settings.h"
 #include "store/base/map.h"
 #include "store/model/kinds.h"
+#include "store/query/progress.h"
 
 enum { WORKERS_ALWAYS_LISTED = 256 };
 
@@ -70,6 +71,32 @@ static bool add_attempts(const struct detail *detail, const struct record *run, 
         if (!render_detail(detail, &attempts.records[i], err))
             return false;
     jw_end_array(detail->out);
+    return true;
+}
+
+static bool add_progress(const struct detail *detail, const struct record *run, struct error *err)
+{
+    struct jw *out = detail->out;
+    render_field(jw_key(out, "stalls"), run, RUN_STALLS, detail->now);
+    render_field(jw_key(out, "losses"), run, RUN_LOSSES, detail->now);
+    jw_key(out, "quiet_ranks");
+    if (!run->values[RUN_STALLED].integer) {
+        jw_null(out);
+        return true;
+    }
+    struct quiet_rank *ranks;
+    size_t count;
+    if (!select_quiet_ranks(detail->db, run, &ranks, &count, detail->arena, err))
+        return false;
+    jw_begin_array(out);
+    for (size_t i = 0; i < count; i++) {
+        jw_begin_object(out);
+        jw_int(jw_key(out, "world_rank"), ranks[i].world_rank);
+        jw_time(jw_key(out, "last_line_time"), ranks[i].last_line_time);
+        jw_string(jw_key(out, "log_id"), ranks[i].log_id);
+        jw_end_object(out);
+    }
+    jw_end_array(out);
     return true;
 }
 
@@ -218,8 +245,9 @@ bool render_detail(const struct detail *detail, const struct record *record, str
         const struct kind *kind;
         bool (*add)(const struct detail *, const struct record *, struct error *);
     } contents[] = {
-        {&run_kind, add_attempts},  {&attempt_kind, add_workers}, {&job_kind, add_job_contents},
-        {&task_kind, add_profiles}, {&cluster_kind, add_feeds},   {&object_kind, add_references},
+        {&run_kind, add_progress},      {&run_kind, add_attempts},  {&attempt_kind, add_workers},
+        {&job_kind, add_job_contents},  {&task_kind, add_profiles}, {&cluster_kind, add_feeds},
+        {&object_kind, add_references},
     };
 
     jw_begin_object(detail->out);

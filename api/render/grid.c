@@ -4,6 +4,7 @@
 #include "api/render/cells.h"
 #include "api/render/record.h"
 #include "store/base/timestamp.h"
+#include "store/model/kinds.h"
 #include "store/model/live.h"
 
 struct builder {
@@ -46,14 +47,37 @@ static void add_value(struct builder *builder, const struct field *field, struct
                                .is_number = field->type == TYPE_INT || field->type == TYPE_REAL});
 }
 
-static void add_field(struct builder *builder, const struct record *record, field_id field,
-                      int64_t now)
+/* A loss of 0.0003 must not be rounded as seconds are. */
+static void add_json(struct builder *builder, struct token text)
 {
-    if (field == FIELD_ID)
+    struct error ignored;
+    json_auto_t *json =
+        text.size ? json_parse(text.text, text.size, JSON_STRICT_NUMBERS, &ignored) : NULL;
+    struct cell cell = {.is_number = json_is_number(json) || token_is(text, "\"-Infinity\""),
+                        .may_be_cut = true};
+    if (json_is_string(json))
+        cell.text = arena_string(builder->arena, json_string_value(json));
+    else if (json_is_real(json) && builder->for_people)
+        cell.text = arena_printf(builder->arena, "%.6g", json_real_value(json));
+    else if (json && !json_is_null(json))
+        cell.text = arena_copy(builder->arena, text.text, text.size);
+    add(builder, cell);
+}
+
+static void add_column(struct builder *builder, const struct record *record,
+                       const struct column *column, int64_t now)
+{
+    const field_id field = column->field;
+    if (column->member)
+        add_json(builder, column_member(record, column));
+    else if (field == FIELD_ID)
         add(builder, (struct cell){record_id(record)});
     else if (field == FIELD_STATUS && builder->for_people && record->phase == PHASE_CONCLUDED)
         add(builder, (struct cell){arena_printf(builder->arena, "%s (inferred)",
                                                 record_text(record, FIELD_STATUS))});
+    else if (field == FIELD_STATUS && builder->for_people && record->kind == &run_kind &&
+             record->values[RUN_STALLED].integer)
+        add(builder, (struct cell){"RUNNING (stalled)"});
     else
         add_value(builder, &record->kind->fields[field],
                   record_value(record, field, now, builder->arena));
@@ -75,10 +99,10 @@ void render_page_grid(struct call *call, enum reply_format format, const struct 
 {
     struct builder builder = {.for_people = format == REPLY_TABLE, .arena = &call->arena};
     for (size_t i = 0; i < columns->count; i++)
-        add_heading(&builder, call->route->kind->fields[columns->fields[i]].name);
+        add_heading(&builder, columns->items[i].name);
     for (size_t row = 0; row < page->count; row++)
         for (size_t i = 0; i < columns->count; i++)
-            add_field(&builder, &page->records[row], columns->fields[i], now);
+            add_column(&builder, &page->records[row], &columns->items[i], now);
     finish(&builder, &call->response);
 }
 

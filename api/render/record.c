@@ -2,6 +2,7 @@
 
 #include "api/json/field_json.h"
 #include "store/model/live.h"
+#include "store/model/members.h"
 
 static void render_member(struct jw *out, const char *key, const struct record *record,
                           field_id field)
@@ -24,14 +25,31 @@ void render_field(struct jw *out, const struct record *record, field_id field, i
     jw_end_object(out);
 }
 
+struct token column_member(const struct record *record, const struct column *column)
+{
+    return member_find(record->values[column->field], members_root(record->kind, column->field),
+                       column->member);
+}
+
+static void render_json(struct jw *out, struct token json)
+{
+    if (json.size)
+        buffer_append(jw_raw(out), json.text, json.size);
+    else
+        jw_null(out);
+}
+
 void render_fields(struct jw *out, const struct record *record, const struct columns *columns,
                    int64_t now)
 {
     const struct kind *kind = record->kind;
     for (size_t i = 0; i < (columns ? columns->count : kind->field_count); i++) {
-        const field_id field = columns ? columns->fields[i] : (field_id)i;
-        if (!(kind->fields[field].flags & IS_HIDDEN))
-            render_field(jw_key(out, kind->fields[field].name), record, field, now);
+        const struct column column =
+            columns ? columns->items[i] : (struct column){kind->fields[i].name, (field_id)i};
+        if (column.member)
+            render_json(jw_key(out, column.name), column_member(record, &column));
+        else if (!(kind->fields[column.field].flags & IS_HIDDEN))
+            render_field(jw_key(out, column.name), record, column.field, now);
     }
 }
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "api/query/parameters.h"
+#include "store/base/json_scan.h"
 
 /* The members of a record's object; the caller begins and ends it. NULL columns: all of them. */
 void render_fields(struct jw *out, const struct record *record, const struct columns *columns,
@@ -9,6 +10,9 @@ void render_fields(struct jw *out, const struct record *record, const struct col
 
 /* One field's value. */
 void render_field(struct jw *out, const struct record *record, field_id field, int64_t now);
+
+/* The JSON text of a column that names a member; empty if the record has none. */
+struct token column_member(const struct record *record, const struct column *column);
 
 void render_records(struct jw *out, const struct page *page, const struct columns *columns,
                     int64_t now);

@@ -27,6 +27,14 @@ groups:
         annotations:
           summary: "Run {{ $labels.ray_train_run_name }} has waited over 15 minutes for its workers"
 
+      # The server has already waited for --stall-after.
+      - alert: RunledgerRunStalled
+        expr: runledger_train_run_stalled == 1
+        labels:
+          severity: warning
+        annotations:
+          summary: "Run {{ $labels.ray_train_run_name }} is RUNNING, but makes no progress"
+
       # Files and pushes are quiet while nothing happens; only polls and collectors must answer.
       # A feed that was replaced stays listed, so the alert gives up on it after an hour.
       - alert: RunledgerFeedSilent

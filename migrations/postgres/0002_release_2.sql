@@ -139,3 +139,101 @@ CREATE TABLE pairings (
 );
 CREATE UNIQUE INDEX pairings_by_owner ON pairings (owner, cluster, twin, line);
 CREATE INDEX pairings_by_twin ON pairings (twin);
+
+ALTER TABLE runs ADD COLUMN last_step BIGINT;
+ALTER TABLE runs ADD COLUMN last_progress_time BIGINT;
+ALTER TABLE runs ADD COLUMN last_metrics TEXT COLLATE "C";
+ALTER TABLE runs ADD COLUMN last_checkpoint TEXT COLLATE "C";
+ALTER TABLE runs ADD COLUMN stalled BIGINT;
+ALTER TABLE runs ADD COLUMN lost_s FLOAT8;
+ALTER TABLE runs ADD COLUMN lost_gpu_hours FLOAT8;
+ALTER TABLE runs ADD COLUMN stalled_s FLOAT8;
+ALTER TABLE runs ADD COLUMN effective_goodput FLOAT8;
+ALTER TABLE runs ADD COLUMN wasted_s FLOAT8;
+ALTER TABLE runs ADD COLUMN stalled_rate FLOAT8;
+ALTER TABLE runs ADD COLUMN stalled_since BIGINT;
+ALTER TABLE runs ADD COLUMN watched_until BIGINT;
+ALTER TABLE runs ADD COLUMN stalls TEXT COLLATE "C";
+ALTER TABLE runs ADD COLUMN losses TEXT COLLATE "C";
+ALTER TABLE feeds ADD COLUMN progress_read_time BIGINT;
+ALTER TABLE changes ADD COLUMN stalled BIGINT;
+
+CREATE TABLE reporters (
+    serial BIGINT PRIMARY KEY, phase BIGINT NOT NULL, sort_time BIGINT NOT NULL,
+    id TEXT COLLATE "C" NOT NULL, cluster BIGINT NOT NULL, status TEXT COLLATE "C",
+    start_time BIGINT, end_time BIGINT,
+    inferred TEXT COLLATE "C", reported_status TEXT COLLATE "C", evidence TEXT COLLATE "C",
+    run_id TEXT COLLATE "C",
+    attempt_id TEXT COLLATE "C",
+    actor_id TEXT COLLATE "C",
+    feed TEXT COLLATE "C",
+    last_time BIGINT,
+    digest TEXT COLLATE "C",
+    unwatched TEXT COLLATE "C",
+    history BYTEA NOT NULL
+);
+CREATE UNIQUE INDEX reporters_by_id ON reporters (id, cluster);
+CREATE INDEX reporters_by_time ON reporters (sort_time, id DESC);
+CREATE INDEX reporters_by_cluster ON reporters (cluster, sort_time);
+CREATE INDEX reporters_by_run_id ON reporters (run_id, cluster) WHERE run_id IS NOT NULL;
+CREATE INDEX reporters_untied ON reporters (cluster, actor_id) WHERE run_id IS NULL;
+
+CREATE TABLE series (
+    serial BIGINT PRIMARY KEY, phase BIGINT NOT NULL, sort_time BIGINT NOT NULL,
+    id TEXT COLLATE "C" NOT NULL, cluster BIGINT NOT NULL, status TEXT COLLATE "C",
+    start_time BIGINT, end_time BIGINT,
+    inferred TEXT COLLATE "C", reported_status TEXT COLLATE "C", evidence TEXT COLLATE "C",
+    run_id TEXT COLLATE "C",
+    attempt_id TEXT COLLATE "C",
+    actor_id TEXT COLLATE "C",
+    name TEXT COLLATE "C",
+    count BIGINT,
+    last_time BIGINT,
+    history BYTEA NOT NULL
+);
+CREATE UNIQUE INDEX series_by_id ON series (id, cluster);
+CREATE INDEX series_by_time ON series (sort_time, id DESC);
+CREATE INDEX series_by_cluster ON series (cluster, sort_time);
+CREATE INDEX series_by_run_id ON series (run_id, name) WHERE run_id IS NOT NULL;
+CREATE INDEX series_untied ON series (cluster, actor_id) WHERE run_id IS NULL;
+
+CREATE TABLE checkpoints (
+    serial BIGINT PRIMARY KEY, phase BIGINT NOT NULL, sort_time BIGINT NOT NULL,
+    id TEXT COLLATE "C" NOT NULL, cluster BIGINT NOT NULL, status TEXT COLLATE "C",
+    start_time BIGINT, end_time BIGINT,
+    inferred TEXT COLLATE "C", reported_status TEXT COLLATE "C", evidence TEXT COLLATE "C",
+    run_id TEXT COLLATE "C",
+    attempt_id TEXT COLLATE "C",
+    actor_id TEXT COLLATE "C",
+    step BIGINT,
+    path TEXT COLLATE "C",
+    time BIGINT,
+    metrics TEXT COLLATE "C",
+    source BIGINT,
+    history BYTEA NOT NULL
+);
+CREATE UNIQUE INDEX checkpoints_by_id ON checkpoints (id, cluster);
+CREATE INDEX checkpoints_by_time ON checkpoints (sort_time, id DESC);
+CREATE INDEX checkpoints_by_cluster ON checkpoints (cluster, sort_time);
+CREATE INDEX checkpoints_by_run_id ON checkpoints (run_id, sort_time, cluster, attempt_id) WHERE run_id IS NOT NULL;
+CREATE INDEX checkpoints_untied ON checkpoints (cluster, actor_id) WHERE run_id IS NULL;
+
+-- As member_key() and member_find() in store/model/members.h.
+CREATE FUNCTION member_key(document TEXT, root TEXT, name TEXT) RETURNS TEXT
+    LANGUAGE plpgsql IMMUTABLE STRICT PARALLEL SAFE AS $$
+DECLARE
+    object JSON := CASE root WHEN '' THEN CAST(document AS JSON) ELSE CAST(document AS JSON) -> root END;
+    member JSON := COALESCE(object -> name, object #> string_to_array(name, '.'),
+                            object #> string_to_array(name, '/'));
+    spelling TEXT := CAST(member AS TEXT);
+    bits BIT(64);
+BEGIN
+    IF member IS NULL OR spelling IN ('null', '"NaN"') THEN
+        RETURN NULL;
+    ELSIF json_typeof(member) <> 'number' AND spelling NOT IN ('"Infinity"', '"-Infinity"') THEN
+        RETURN 's' || spelling;
+    END IF;
+    bits := CAST('x' || encode(float8send(CAST(btrim(spelling, '"') AS FLOAT8) + 0), 'hex') AS BIT(64));
+    bits := CASE get_bit(bits, 0) WHEN 1 THEN ~bits ELSE set_bit(bits, 0, 1) END;
+    RETURN 'n' || lpad(to_hex(CAST(bits AS BIGINT)), 16, '0');
+END $$;

@@ -144,3 +144,81 @@ CREATE TABLE pairings (
 ) STRICT;
 CREATE UNIQUE INDEX pairings_by_owner ON pairings (owner, cluster, twin, line);
 CREATE INDEX pairings_by_twin ON pairings (twin);
+
+ALTER TABLE runs ADD COLUMN last_step INTEGER;
+ALTER TABLE runs ADD COLUMN last_progress_time INTEGER;
+ALTER TABLE runs ADD COLUMN last_metrics TEXT;
+ALTER TABLE runs ADD COLUMN last_checkpoint TEXT;
+ALTER TABLE runs ADD COLUMN stalled INTEGER;
+ALTER TABLE runs ADD COLUMN lost_s REAL;
+ALTER TABLE runs ADD COLUMN lost_gpu_hours REAL;
+ALTER TABLE runs ADD COLUMN stalled_s REAL;
+ALTER TABLE runs ADD COLUMN effective_goodput REAL;
+ALTER TABLE runs ADD COLUMN wasted_s REAL;
+ALTER TABLE runs ADD COLUMN stalled_rate REAL;
+ALTER TABLE runs ADD COLUMN stalled_since INTEGER;
+ALTER TABLE runs ADD COLUMN watched_until INTEGER;
+ALTER TABLE runs ADD COLUMN stalls TEXT;
+ALTER TABLE runs ADD COLUMN losses TEXT;
+ALTER TABLE feeds ADD COLUMN progress_read_time INTEGER;
+ALTER TABLE changes ADD COLUMN stalled INTEGER;
+
+CREATE TABLE reporters (
+    serial INTEGER PRIMARY KEY, phase INTEGER NOT NULL, sort_time INTEGER NOT NULL,
+    id TEXT NOT NULL, cluster INTEGER NOT NULL, status TEXT,
+    start_time INTEGER, end_time INTEGER,
+    inferred TEXT, reported_status TEXT, evidence TEXT,
+    run_id TEXT,
+    attempt_id TEXT,
+    actor_id TEXT,
+    feed TEXT,
+    last_time INTEGER,
+    digest TEXT,
+    unwatched TEXT,
+    history BLOB NOT NULL
+) STRICT;
+CREATE UNIQUE INDEX reporters_by_id ON reporters (id, cluster);
+CREATE INDEX reporters_by_time ON reporters (sort_time, id DESC);
+CREATE INDEX reporters_by_cluster ON reporters (cluster, sort_time);
+CREATE INDEX reporters_by_run_id ON reporters (run_id, cluster) WHERE run_id IS NOT NULL;
+CREATE INDEX reporters_untied ON reporters (cluster, actor_id) WHERE run_id IS NULL;
+
+CREATE TABLE series (
+    serial INTEGER PRIMARY KEY, phase INTEGER NOT NULL, sort_time INTEGER NOT NULL,
+    id TEXT NOT NULL, cluster INTEGER NOT NULL, status TEXT,
+    start_time INTEGER, end_time INTEGER,
+    inferred TEXT, reported_status TEXT, evidence TEXT,
+    run_id TEXT,
+    attempt_id TEXT,
+    actor_id TEXT,
+    name TEXT,
+    count INTEGER,
+    last_time INTEGER,
+    history BLOB NOT NULL
+) STRICT;
+CREATE UNIQUE INDEX series_by_id ON series (id, cluster);
+CREATE INDEX series_by_time ON series (sort_time, id DESC);
+CREATE INDEX series_by_cluster ON series (cluster, sort_time);
+CREATE INDEX series_by_run_id ON series (run_id, name) WHERE run_id IS NOT NULL;
+CREATE INDEX series_untied ON series (cluster, actor_id) WHERE run_id IS NULL;
+
+CREATE TABLE checkpoints (
+    serial INTEGER PRIMARY KEY, phase INTEGER NOT NULL, sort_time INTEGER NOT NULL,
+    id TEXT NOT NULL, cluster INTEGER NOT NULL, status TEXT,
+    start_time INTEGER, end_time INTEGER,
+    inferred TEXT, reported_status TEXT, evidence TEXT,
+    run_id TEXT,
+    attempt_id TEXT,
+    actor_id TEXT,
+    step INTEGER,
+    path TEXT,
+    time INTEGER,
+    metrics TEXT,
+    source INTEGER,
+    history BLOB NOT NULL
+) STRICT;
+CREATE UNIQUE INDEX checkpoints_by_id ON checkpoints (id, cluster);
+CREATE INDEX checkpoints_by_time ON checkpoints (sort_time, id DESC);
+CREATE INDEX checkpoints_by_cluster ON checkpoints (cluster, sort_time);
+CREATE INDEX checkpoints_by_run_id ON checkpoints (run_id, sort_time, cluster, attempt_id) WHERE run_id IS NOT NULL;
+CREATE INDEX checkpoints_untied ON checkpoints (cluster, actor_id) WHERE run_id IS NULL;

@@ -39,10 +39,13 @@ bool command_open_store(const struct options *options, struct store **store, str
 {
     const bool is_shared = db_is_shared(options->db);
     const struct kept_env kept = {options->keep_env.items, options->keep_env.count};
-    const struct store_options settings = {
-        options->db, .grace = is_shared ? options->grace : DURATION_MAX,
-        .lost_after = is_shared ? options->lost_after : DURATION_MAX, .max_log = options->max_log,
-        .scrubber = secrets_scrubber(&kept)};
+    const struct store_options settings = {options->db,
+                                           .grace = is_shared ? options->grace : DURATION_MAX,
+                                           .lost_after =
+                                               is_shared ? options->lost_after : DURATION_MAX,
+                                           .stall_after = options->stall_after,
+                                           .max_log = options->max_log,
+                                           .scrubber = secrets_scrubber(&kept)};
     return store_open(store, &settings, err);
 }
 

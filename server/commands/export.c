@@ -16,9 +16,13 @@ static bool cannot_write(struct error *err)
 static bool export_from_server(const struct options *options, struct error *err)
 {
     const struct pair parameters[] = {
-        {"format", options->format},   {"history", options->history ? "true" : NULL},
-        {"cluster", options->cluster}, {"kind", options->kind},
-        {"since", options->since},     {"logs", options->with_logs ? "true" : NULL},
+        {"format", options->format},
+        {"history", options->history ? "true" : NULL},
+        {"cluster", options->cluster},
+        {"kind", options->kind},
+        {"since", options->since},
+        {"logs", options->with_logs ? "true" : NULL},
+        {"progress", options->with_progress ? "true" : NULL},
     };
     const struct client_request request = {"/api/v1/export", SLICE(parameters), .copy_to = stdout};
     SCOPED(client) client = {0};
@@ -55,7 +59,8 @@ static bool export_from_database(const struct options *options, enum event_forma
                                  struct error *err)
 {
     SCOPED(arena) arena = {0};
-    SCOPED(export) export = {.options = {format, options->history, options->with_logs}};
+    SCOPED(export) export = {.options = {format, options->history, options->with_logs,
+                                         options->history || options->with_progress}};
     if (!command_read_store(options, &export.store, err)) {
         err->kind = ERROR_SYSTEM; /* not a fault of the command line */
         return false;
@@ -90,9 +95,9 @@ static int run(const struct options *options)
 const struct command export_command = {
     .name = "export",
     .summary = "Write the history to stdout, as Ray's export events",
-    .options =
-        "db server format history with-logs cluster kind since read-token-file write-token-file "
-        "tls-ca log-level ",
+    .options = "db server format history with-logs with-progress cluster kind since "
+               "read-token-file write-token-file "
+               "tls-ca log-level ",
     .examples =
         "  runledger export --history | gzip > history.jsonl.gz\n"
         "  runledger export --format protobuf --cluster prod --kind runs,attempts > runs.pb\n",

@@ -347,9 +347,9 @@ const struct command import_command = {
     .name = "import",
     .summary = "Store the events and logs in files, folders or stdin",
     .operands = "PATH...",
-    .options =
-        "db server cluster name ended logs grace lost-after max-log keep-env write-token-file "
-        "tls-ca log-level ",
+    .options = "db server cluster name ended logs grace lost-after stall-after max-log keep-env "
+               "write-token-file "
+               "tls-ca log-level ",
     .examples = "  runledger import --name prod /tmp/ray/session_latest\n"
                 "  runledger import --server http://localhost:8270 --ended kuberay-archive/\n"
                 "  zcat events.jsonl.gz | runledger import --cluster session_2026-01-31_7 -\n",

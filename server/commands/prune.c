@@ -76,7 +76,7 @@ static int run(const struct options *options)
 const struct command prune_command = {
     .name = "prune",
     .summary = "Remove what ended long ago",
-    .options = "db server retain retain-tasks retain-logs dry-run grace lost-after "
+    .options = "db server retain retain-tasks retain-logs dry-run grace lost-after stall-after "
                "write-token-file tls-ca log-level ",
     .examples = "  runledger prune --retain 90d --retain-tasks 7d --dry-run\n"
                 "  runledger prune --server http://localhost:8270 --retain-tasks 7d\n",

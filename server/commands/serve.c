@@ -170,6 +170,7 @@ static int serve(const struct options *options)
                                            .grace = options->grace,
                                            .max_log = options->max_log,
                                            .lost_after = options->lost_after,
+                                           .stall_after = options->stall_after,
                                            .query_timeout = options->query_timeout,
                                            .scrubber = secrets_scrubber(&service.api.kept_env)};
     struct store *store;
@@ -189,7 +190,7 @@ const struct command serve_command = {
     .summary = "Serve the API, and record live clusters",
     .options =
         "db listen follow poll poll-interval poll-token-file logs ray-ui metrics-window grace "
-        "lost-after max-body max-queue max-connections client-timeout query-timeout "
+        "lost-after stall-after max-body max-queue max-connections client-timeout query-timeout "
         "retain retain-tasks retain-logs max-log "
         "base-path read-token-file write-token-file no-auth allow-host cors-origin tls-cert "
         "tls-key "

@@ -21,14 +21,14 @@ struct options {
     const char *cluster, *name, *format, *kind, *since;
     const char *from, *to;
     const char *ray_ui;
-    int64_t grace, lost_after, max_body, poll_interval, metrics_window;
+    int64_t grace, lost_after, stall_after, max_body, poll_interval, metrics_window;
     const char *read_token, *write_token, *tls_cert, *tls_key, *tls_ca, *base_path;
     struct texts cors_origin, allow_host;
     int64_t max_connections, max_queue, client_timeout, query_timeout;
     bool no_auth;
     int64_t retain, retain_tasks, retain_logs, max_log;
     enum log_scope logs;
-    bool ended, history, with_logs, dry_run;
+    bool ended, history, with_logs, with_progress, dry_run;
     struct texts follow, poll, poll_tokens, keep_env;
     struct texts labels;
     int64_t lease;

@@ -99,7 +99,7 @@ bool loader_add(struct loader *loader, struct batch *batch, struct error *err)
 {
     pthread_mutex_lock(&loader->mutex);
     const bool ok = await_at_most(loader, loader->is_bulk ? BULK_QUEUE_SIZE - 1 : 0, err);
-    if (ok && (batch->count || batch->piece_count)) {
+    if (ok && (batch->count || batch->piece_count || batch->point_piece_count)) {
         loader->queue[loader->count++] = *batch;
         *batch = (struct batch){0};
         pthread_cond_broadcast(&loader->changed);

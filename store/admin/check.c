@@ -1,6 +1,7 @@
 #include "store/admin/check.h"
 
 #include "store/admin/check_logs.h"
+#include "store/admin/check_series.h"
 #include "store/admin/older.h"
 #include "store/model/kinds.h"
 #include "store/query/query.h"
@@ -49,7 +50,8 @@ static void count(void *context, const struct record *record, struct arena *scra
     struct record whole = *record;
     if (!row_check_whole(record, &damage) ||
         !earlier_reports_restore(recount->db, &whole, scratch, &damage) ||
-        (record->kind == &log_kind && !check_log(recount->db, record, &damage)))
+        (record->kind == &log_kind && !check_log(recount->db, record, &damage)) ||
+        (record->kind == &series_kind && !check_series(recount->db, record, &damage)))
         recount->tell(recount->context, damage.message);
     counters_replace(&recount->counters, *key_of(recount, record->values[FIELD_CLUSTER]), NULL,
                      record);

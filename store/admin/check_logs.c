@@ -52,14 +52,20 @@ bool check_log(struct db *db, const struct record *log, struct error *err)
 
 bool check_chunks_have_owners(struct db *db, fault_function *tell, void *context, struct error *err)
 {
-    static const char sql[] = "SELECT owner FROM (SELECT owner, cluster FROM chunks UNION SELECT "
-                              "owner, cluster FROM pairings"
-                              " UNION SELECT twin, cluster FROM pairings) c WHERE NOT EXISTS"
-                              " (SELECT 1 FROM logs WHERE id = c.owner AND cluster = c.cluster)";
+    static const char sql[] =
+        "SELECT owner, max(type) FROM (SELECT owner, cluster, type FROM chunks"
+        " UNION SELECT owner, cluster, 0 FROM pairings UNION SELECT twin, cluster, 0 FROM "
+        "pairings) c"
+        " WHERE NOT EXISTS (SELECT 1 FROM logs WHERE id = c.owner AND cluster = c.cluster)"
+        " AND NOT EXISTS (SELECT 1 FROM series WHERE id = c.owner AND cluster = c.cluster)"
+        " GROUP BY owner, cluster";
     SCOPED(arena) arena = {0};
     SCOPED(stmt) row = stmt_start(db, sql, NO_ARGS);
     while (stmt_next(&row))
-        tell(context, arena_printf(&arena, "there is text of log '%s', which has no record",
-                                   stmt_value(&row, 0).text));
+        tell(context,
+             arena_printf(&arena, "there %s '%s', which has no record",
+                          stmt_value(&row, 1).integer == CHUNK_POINTS ? "are points of series"
+                                                                      : "is text of log",
+                          stmt_value(&row, 0).text));
     return stmt_finish(&row, err);
 }

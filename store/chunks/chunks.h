@@ -1,5 +1,5 @@
 /* The second shape of data. A chunk is a compressed part of something long that only grows, such as
- * a log. It belongs to a record, has a position in it, and is never folded. */
+ * a log or a series. It belongs to a record, has a position in it, and is never folded. */
 #pragma once
 
 #include "store/db/db.h"
@@ -8,8 +8,9 @@
 /* These numbers are stored. */
 enum chunk_type {
     CHUNK_WHOLE,
-    CHUNK_OPEN, /* an unfinished last line, which the next append replaces */
-    CHUNK_GAP,  /* one line of ours, which stands for `count` that were dropped */
+    CHUNK_OPEN,   /* an unfinished last line, which the next append replaces */
+    CHUNK_GAP,    /* one line of ours, which stands for `count` that were dropped */
+    CHUNK_POINTS, /* of a series; point_chunk.h says what its figures mean */
 };
 
 struct chunk {

@@ -17,6 +17,13 @@ static struct value resources_of(const struct record *attempt)
     return value_or(attempt->values[ATTEMPT_WORKER_RESOURCES], attempt->values[ATTEMPT_RESOURCES]);
 }
 
+double attempt_gpus(const struct record *attempt, struct arena *arena)
+{
+    struct amounts resources = {0};
+    amounts_add(&resources, resources_of(attempt), 1, arena);
+    return amounts_get(&resources, "GPU", arena);
+}
+
 /* Up to its end, or `until` if it has none. */
 static void add_hours(struct amounts *hours, const struct record *attempt, struct value resources,
                       int64_t until, struct arena *arena)
@@ -48,7 +55,7 @@ static void store_amounts(struct amounts *amounts, struct value *values, field_i
 static void count_resources(const struct record *run, const struct record *attempts, size_t count,
                             int64_t until, struct value *values, struct arena *arena)
 {
-    struct amounts all = {0}, failed = {0}, each_second = {0}, latest = {0};
+    struct amounts all = {0}, failed = {0}, each_second = {0};
     for (size_t i = 0; i < count; i++) {
         const struct record *attempt = &attempts[i];
         add_hours(&all, attempt, resources_of(attempt), until, arena);
@@ -62,10 +69,8 @@ static void count_resources(const struct record *run, const struct record *attem
                   RUN_FAILED_RESOURCE_HOURS, arena);
     if (run->phase == PHASE_OPEN)
         store_amounts(&each_second, values, RUN_GPU_RATE, RUN_CPU_RATE, RUN_RESOURCE_RATE, arena);
-    if (count) {
-        amounts_add(&latest, resources_of(&attempts[count - 1]), 1, arena);
-        values[RUN_GPUS] = value_real(amounts_get(&latest, "GPU", arena));
-    }
+    if (count)
+        values[RUN_GPUS] = value_real(attempt_gpus(&attempts[count - 1], arena));
 }
 
 static struct value span(struct value from, struct value to)
@@ -115,11 +120,12 @@ static int64_t count_restarts(const struct record *run, size_t attempt_count)
     return MAX(announced, (int64_t)attempt_count - 1);
 }
 
-void goodput_of_run(const struct record *run, const struct record *attempts, size_t count,
-                    struct value *values, struct arena *arena)
+struct periods goodput_of_run(const struct record *run, const struct record *attempts, size_t count,
+                              bool has_progress, struct value *values, struct arena *arena)
 {
-    phases_of_run(run, attempts, count, values, arena);
+    const struct periods running = phases_of_run(run, attempts, count, has_progress, values, arena);
     values[RUN_RESTARTS] = value_int(count_restarts(run, count));
     count_resources(run, attempts, count, values[RUN_COUNTED_UNTIL].integer, values, arena);
     sum_worker_group_times(run, attempts, count, values);
+    return running;
 }

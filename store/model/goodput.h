@@ -1,13 +1,16 @@
-/* Where a run's time and resources went. All of it is wall-clock time: Ray's events do not tell
- * what a checkpoint saved. Pure. */
+/* Where a run's time and resources went. All of it is wall-clock time: what a checkpoint saved is
+ * left to progress/run_progress.h. Pure. */
 #pragma once
 
+#include "store/model/progress/periods.h"
 #include "store/model/record.h"
 
 /* Fills the run's derived `values`. The records have their histories, and the attempts are in
- * order. */
-void goodput_of_run(const struct record *run, const struct record *attempts, size_t count,
-                    struct value *values, struct arena *arena);
+ * order. The rest is as for phases_of_run(). */
+struct periods goodput_of_run(const struct record *run, const struct record *attempts, size_t count,
+                              bool has_progress, struct value *values, struct arena *arena);
+
+double attempt_gpus(const struct record *attempt, struct arena *arena);
 
 /* Of an attempt that has ended. `worker_resources` is about to be its ATTEMPT_WORKER_RESOURCES. */
 struct value attempt_gpu_hours(const struct record *attempt, struct value worker_resources,

@@ -65,7 +65,9 @@ struct field {
     enum field_type type;
     unsigned flags;
     enum merge merge;
-    field_id rate; /* of a live field: what it gains in a second */
+    field_id rate;  /* of a live field: what it gains in a second */
+    field_id since; /* when it began to; if 0, the kind's `counted_until_field` says */
+    field_id less; /* of a live field with no rate, which is a share of running: what is left out */
 };
 
 /* Whether a query can filter, sort and group by it. */
@@ -134,7 +136,7 @@ enum lifetime {
 };
 
 /* Which exports have it, unless they ask for it by name. */
-enum exporting { EXPORT_ALWAYS, EXPORT_WITH_HISTORY, EXPORT_WITH_LOGS };
+enum exporting { EXPORT_ALWAYS, EXPORT_WITH_HISTORY, EXPORT_WITH_LOGS, EXPORT_WITH_PROGRESS };
 
 struct record;
 struct rule;
@@ -181,10 +183,19 @@ struct kind {
     field_id lease_field;      /* the seconds that it may be silent for */
     field_id worker_link;      /* the field of the workers that it hosts which names it */
     field_id last_heard_field; /* the time of its last sign of life */
+    field_id metrics_field;    /* JSON, whose members are `metric.NAME` ... */
+    field_id config_field;     /* ... and `config.KEY`; see members.h */
+    const char *config_root;   /* the member of that field in which they are, if any */
 
     /* Fills in what follows from the reported fields and transitions. */
     void (*derive)(struct record *record, struct arena *arena);
 };
+
+/* The field with the time up to which a live field's value is stored. */
+static inline field_id kind_counted_until(const struct kind *kind, field_id live)
+{
+    return kind->fields[live].since ? kind->fields[live].since : kind->counted_until_field;
+}
 
 /* These find nothing (NULL, false) for a name that the kind does not have. */
 const struct state *kind_state(const struct kind *kind, const char *name);

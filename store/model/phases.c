@@ -42,10 +42,7 @@ static bool is_train_v2(const struct record *run)
 /* A poll sees some statuses, and not when they began. Train V2 always starts with INITIALIZING. */
 static bool saw_transitions(const struct record *run)
 {
-    const struct value *values = run->values;
-    if (!run->transition_count || state_is_end(run->transitions[0]->state) ||
-        !value_is_set(values[FIELD_START_TIME]) ||
-        (run->phase != PHASE_OPEN && !value_is_set(values[FIELD_END_TIME])))
+    if (!run->transition_count || state_is_end(run->transitions[0]->state))
         return false;
     for (size_t i = 0; i < run->transition_count; i++)
         if (run->transitions[i]->origin == ORIGIN_POLL && !state_is_end(run->transitions[i]->state))
@@ -125,27 +122,39 @@ static field_id phase_in(const struct situation *now)
     return now->begun ? RUN_RESTARTING : RUN_INITIALIZING;
 }
 
-/* The time before its first report is spent initializing. */
-static void split(const struct record *run, const struct shifts *shifts, struct situation now,
-                  struct value *values)
+/* The time before its first report is spent initializing. Each attempt runs in a period of its own.
+ */
+static struct periods split(const struct record *run, const struct shifts *shifts,
+                            struct situation now, struct value *values)
 {
     const int64_t until = values[RUN_COUNTED_UNTIL].integer;
-    int64_t since = run->values[FIELD_START_TIME].integer;
+    int64_t since = run->values[FIELD_START_TIME].integer, running_since = since;
+    struct periods running = {0};
     for (field_id phase = RUN_INITIALIZING; phase <= RUN_RESTARTING; phase++)
         values[phase] = value_real(0);
     for (size_t i = 0; i < shifts->count; i++) {
         const struct shift *shift = &shifts->items[i];
         const int64_t time = MAX(since, MIN(shift->time, until));
         values[phase_in(&now)].real += seconds_between(since, time);
+        const bool was_running = phase_in(&now) == RUN_RUNNING;
         since = time;
         now.status = shift->by.status ? shift->by.status : now.status;
         now.begun += shift->by.begun;
         now.open += shift->by.open;
         now.running += shift->by.running;
+        if (was_running && phase_in(&now) == RUN_RUNNING && shift->by.running <= 0)
+            continue;
+        if (was_running && running_since < time)
+            periods_add(&running, (struct period){running_since, time}, shifts->arena);
+        running_since = time;
     }
     values[phase_in(&now)].real += seconds_between(since, until);
     if (run->phase == PHASE_OPEN)
         values[run_kind.fields[phase_in(&now)].rate] = value_real(1);
+    const int64_t end = run->phase == PHASE_OPEN ? TIME_MAX : until;
+    if (phase_in(&now) == RUN_RUNNING && running_since < end)
+        periods_add(&running, (struct period){running_since, end}, shifts->arena);
+    return running;
 }
 
 /* Its end; or, while it is open, its latest change, after which everything grows evenly. */
@@ -163,18 +172,25 @@ static int64_t count_until(const struct record *run, const struct record *attemp
     return until;
 }
 
-void phases_of_run(const struct record *run, const struct record *attempts, size_t count,
-                   struct value *values, struct arena *arena)
+struct periods phases_of_run(const struct record *run, const struct record *attempts, size_t count,
+                             bool has_progress, struct value *values, struct arena *arena)
 {
+    const bool has_times = value_is_set(run->values[FIELD_START_TIME]) &&
+                           (run->phase == PHASE_OPEN || value_is_set(run->values[FIELD_END_TIME]));
+    const bool is_estimated = has_progress && !saw_transitions(run);
     /* Train V2 leaves RUNNING whenever its workers do. Other reporters may not. */
-    const bool goes_by_attempts = count && !is_train_v2(run);
+    const bool goes_by_attempts = count && (is_estimated || !is_train_v2(run));
     struct shifts shifts = {.arena = arena};
-    add_statuses(&shifts, run);
+    if (is_estimated)
+        add_shift(&shifts, run->sort_time, (struct situation){RUN_RUNNING});
+    else
+        add_statuses(&shifts, run);
     for (size_t i = 0; goes_by_attempts && i < count; i++)
         add_attempt(&shifts, &attempts[i], run);
     values[RUN_COUNTED_UNTIL] = value_int(count_until(run, attempts, count, &shifts));
-    if (!shifts.count || !saw_transitions(run))
-        return;
+    if (!shifts.count || !has_times || !(is_estimated || saw_transitions(run)))
+        return (struct periods){0};
     qsort(shifts.items, shifts.count, sizeof *shifts.items, by_time);
-    split(run, &shifts, (struct situation){RUN_INITIALIZING, .running = !goes_by_attempts}, values);
+    return split(run, &shifts, (struct situation){RUN_INITIALIZING, .running = !goes_by_attempts},
+                 values);
 }

@@ -61,6 +61,9 @@ struct batch {
     size_t count;
     struct log_piece *pieces; /* see store/chunks/log_piece.h; they are stored after the reports */
     size_t piece_count;
+    struct point_piece *point_pieces; /* see progress/reporter.h; they are stored last */
+    size_t point_piece_count;
+    int64_t added_points;                /* those that were new */
     int64_t accepted, rejected, expired; /* events, for the metrics */
 };
 

@@ -85,7 +85,7 @@ bool changes_select(struct db *db, const struct change_query *query, struct chan
     SCOPED(sql) sql = {0};
     sql_bind(&sql,
              "SELECT t.serial, t.kind, " SQL_CLUSTER_ID ", t.id, t.status, t.previous_status,"
-             " t.inferred, t.time FROM changes t WHERE t.serial > ",
+             " t.inferred, t.time, t.stalled FROM changes t WHERE t.serial > ",
              value_int(query->after));
     sql_bind(&sql, " AND t.serial <= ", value_int(page->read_to));
     where_clusters(&sql, query);
@@ -99,7 +99,8 @@ bool changes_select(struct db *db, const struct change_query *query, struct chan
                 (struct change){stmt_value(&row, 0).integer, kind,
                                 text_at(&row, 2, arena),     text_at(&row, 3, arena),
                                 text_at(&row, 4, arena),     text_at(&row, 5, arena),
-                                stmt_value(&row, 6).integer, stmt_value(&row, 7).integer};
+                                stmt_value(&row, 6).integer, stmt_value(&row, 7).integer,
+                                stmt_value(&row, 8)};
     }
     return stmt_finish(&row, err);
 }

@@ -12,7 +12,8 @@ struct change {
     const struct kind *kind;
     const char *cluster, *id, *status, *previous_status;
     bool is_inferred;
-    int64_t time; /* of the commit */
+    int64_t time;         /* of the commit */
+    struct value stalled; /* null unless that is what changed */
 };
 
 struct change_query {

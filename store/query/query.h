@@ -9,10 +9,10 @@ struct db;
 enum comparison { IS_ANY_OF, IS_NONE_OF, IS_AT_LEAST, IS_AT_MOST };
 
 /* A null among the values stands for a field that is null or empty. A cluster is found by its name
- * too, and a job by its submission id. */
+ * too, and a job by its submission id. A metric or a setting is compared by member_key(). */
 struct filter {
     field_id field;
-    const char *member; /* compares this member of a JSON object, not the field */
+    const char *member; /* compares this member of a JSON object, not the field; see members.h */
     enum comparison comparison;
     const struct value *values;
     size_t count;
@@ -25,6 +25,7 @@ struct filter {
 struct order {
     field_id field; /* FIELD_START_TIME means `sort_time`. Nulls go last; ids break ties. */
     bool descending;
+    const char *member; /* of that field, as in members.h; may be NULL */
 };
 
 #define NEWEST_FIRST ((struct order){FIELD_START_TIME, .descending = true})

@@ -56,6 +56,9 @@ static void add_place(const struct page_select *selection, const char *before)
         sql_add(sql, final_value(selection->query));
     else if (is_by_time(selection->query))
         sql_format(sql, "%st.sort_time", where_is_narrow(selection->query) ? SQL_UNINDEXED : "");
+    else if (selection->query->order.member)
+        where_add_member(sql, selection->query->kind, selection->query->order.field,
+                         selection->query->order.member);
     else
         where_add_field(sql, selection->query, selection->query->order.field, FROM_RECORDS);
 }

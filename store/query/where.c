@@ -2,6 +2,7 @@
 
 #include "store/base/encoding.h"
 #include "store/model/kinds.h"
+#include "store/model/members.h"
 #include "store/query/bounds.h"
 #include "store/rows/counters.h"
 
@@ -145,14 +146,19 @@ static void live_add_sql(struct sql *sql, const struct query *query, field_id fi
     if (!fields[field].rate) {
         sql_add(
             sql,
-            "(SELECT CASE WHEN part > whole THEN 1 ELSE part / NULLIF(whole, 0) END FROM (SELECT ");
+            "(SELECT CASE WHEN whole = 0 THEN NULL WHEN part > whole THEN 1 WHEN part < 0 THEN 0"
+            " ELSE part / whole END FROM (SELECT ");
         where_add_field(sql, query, RUN_RUNNING, FROM_RECORDS);
+        if (fields[field].less) {
+            sql_add(sql, " - ");
+            where_add_field(sql, query, fields[field].less, FROM_RECORDS);
+        }
         sql_add(sql, " AS part, ");
         where_add_field(sql, query, FIELD_DURATION, FROM_RECORDS);
         sql_add(sql, " AS whole) AS share)");
         return;
     }
-    const char *until = fields[query->kind->counted_until_field].name;
+    const char *until = fields[kind_counted_until(query->kind, field)].name;
     sql_format(sql, "(t.%s + COALESCE(t.%s * (CASE WHEN t.%s < ", fields[field].name,
                fields[fields[field].rate].name, until);
     sql_bind(sql, "", value_int(query->now));
@@ -180,6 +186,14 @@ void where_add_field(struct sql *sql, const struct query *query, field_id field,
     } else {
         sql_format(sql, "t.%s", kind->fields[field].name);
     }
+}
+
+void where_add_member(struct sql *sql, const struct kind *kind, field_id field, const char *name)
+{
+    sql_format(sql, "member_key(t.%s", kind->fields[field].name);
+    sql_bind(sql, ", ", value_text(members_root(kind, field)));
+    sql_bind(sql, ", ", value_text(name));
+    sql_add(sql, ")");
 }
 
 static void add_field(const struct where *where, const struct filter *filter)
@@ -308,12 +322,32 @@ static void add_abridged_match(const struct where *where, const struct filter *f
 static void add_member_match(const struct where *where, const struct filter *filter)
 {
     struct sql *sql = where->sql;
-    sql_format(sql, "COALESCE((SELECT m.value FROM json_each(t.%s) m",
-               where->query->kind->fields[filter->field].name);
-    sql_bind(sql, " WHERE m.key = ", value_text(filter->member));
+    const struct kind *kind = where->query->kind;
+    sql_add(sql, "COALESCE(");
+    if (field_has_members(kind, filter->field)) {
+        where_add_member(sql, kind, filter->field, filter->member);
+    } else {
+        sql_format(sql, "(SELECT m.value FROM json_each(t.%s) m", kind->fields[filter->field].name);
+        sql_bind(sql, " WHERE m.key = ", value_text(filter->member));
+        sql_add(sql, ")");
+    }
     for (size_t i = 0; i < filter->count; i++)
-        sql_bind(sql, i ? ", " : "), '') IN (", value_or(filter->values[i], value_text("")));
+        sql_bind(sql, i ? ", " : ", '') IN (", value_or(filter->values[i], value_text("")));
     sql_add(sql, ")");
+}
+
+/* A number bounds only numbers, and text only the rest. */
+static void add_member_range(const struct where *where, const struct filter *filter)
+{
+    const struct value bound = filter->values[0];
+    const bool is_number = *bound.text == *KEYS_OF_NUMBERS,
+               is_least = filter->comparison == IS_AT_LEAST;
+    sql_add(where->sql, " AND ");
+    where_add_member(where->sql, where->query->kind, filter->field, filter->member);
+    sql_bind(where->sql, " BETWEEN ",
+             is_least ? bound : value_text(is_number ? KEYS_OF_NUMBERS : KEYS_OF_OTHERS));
+    sql_bind(where->sql, " AND ",
+             is_least ? value_text(is_number ? KEYS_OF_OTHERS : KEYS_END) : bound);
 }
 
 /* Of ASCII letters only, as lower() is for our columns. */
@@ -415,6 +449,8 @@ static void add_filter(const struct where *where, const struct filter *filter)
         if (filter->except)
             add_exception(where, filter);
         sql_add(sql, filter->comparison == IS_ANY_OF ? ")" : ") IS NOT TRUE");
+    } else if (filter->member) {
+        add_member_range(where, filter);
     } else {
         sql_add(sql, " AND ");
         where_add_field(sql, where->query, filter->field, where->table);

@@ -13,6 +13,9 @@ void where_add(struct sql *sql, const struct query *query, enum source_table tab
 void where_add_field(struct sql *sql, const struct query *query, field_id field,
                      enum source_table table);
 
+/* Adds the expression for the member_key() of a field's member. */
+void where_add_member(struct sql *sql, const struct kind *kind, field_id field, const char *name);
+
 /* Whether it asks by id. That leaves few rows, which are better sorted than found in
  * order among all the others. */
 bool where_is_narrow(const struct query *query);

@@ -5,6 +5,7 @@
 
 #include <stdio.h>
 
+#include "store/chunks/point_chunk.h"
 #include "store/model/age.h"
 #include "store/query/query.h"
 #include "store/write/log_removal.h"
@@ -114,6 +115,10 @@ static bool remove_chunks(struct step *step, const struct record *record, bool *
     *is_ready = true;
     if (!step->txn || !record->kind->has_chunks)
         return true;
+    if (record->kind == &series_kind) {
+        step->budget -= MIN(record->values[SERIES_COUNT].integer / POINTS_PER_CHUNK, ROWS_PER_STEP);
+        return chunks_delete(step->db, chunk_owner_of(record), 0, INT64_MAX, err);
+    }
     step->budget -=
         MIN(record->values[LOG_STORED_BYTES].integer / BYTES_AS_COSTLY_AS_A_ROW, ROWS_PER_STEP);
     return log_prepare_removal(&step->txn->set, record, !step->prune->cluster, is_ready, err);
@@ -144,7 +149,7 @@ static bool walk_kind(struct step *step, const struct kind *kind, bool *is_finis
             return false;
         /* Logs have a time of their own, which says nothing of the records. */
         if (goes && holds_cluster(kind) &&
-            (!kind->has_chunks || step->prune->cluster || at->cluster_has_expired))
+            (kind != &log_kind || step->prune->cluster || at->cluster_has_expired))
             *mark = MAX(*mark, record_last_heard(record, step->prune->cutoffs.now));
         at->keeps_some |= !goes;
         note_place(at, record->sort_time, record_id(record));

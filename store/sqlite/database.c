@@ -13,6 +13,7 @@
 #include <unistd.h>
 
 #include "store/base/timestamp.h"
+#include "store/model/members.h"
 #include "store/sqlite/connection.h"
 
 enum { APPLICATION_ID = 0x524C4447 /* "RLDG" */, BUSY_TIMEOUT_MS = 5000, STEPS_PER_LOOK = 20000 };
@@ -61,6 +62,20 @@ static bool cannot_open(sqlite3 *handle, struct error *err)
                      cause ? strerror(cause) : sqlite3_errmsg(handle));
 }
 
+/* member_key(json, root, name), which PostgreSQL's schema has too. */
+static void find_member_key(sqlite3_context *context, int count, sqlite3_value **arguments)
+{
+    const char *json = (const char *)sqlite3_value_text(arguments[0]),
+               *root = (const char *)sqlite3_value_text(arguments[1]),
+               *name = (const char *)sqlite3_value_text(arguments[2]);
+    if (!json || !root || !name)
+        return;
+    SCOPED(arena) arena = {0};
+    const struct value key = member_key(member_find(value_text(json), root, name), &arena);
+    if (value_is_set(key))
+        sqlite3_result_text(context, key.text, (int)key.size, SQLITE_TRANSIENT);
+}
+
 /* With no path, SQLite makes a file and unlinks it at once. */
 static bool connect(struct db **db, struct db model, const char *path, struct error *err)
 {
@@ -73,7 +88,9 @@ static bool connect(struct db **db, struct db model, const char *path, struct er
     const int flags =
         model.writes ? SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE : SQLITE_OPEN_READONLY;
     if (sqlite3_open_v2(path ? address_of(path, &self->arena) : "", &self->handle,
-                        flags | SQLITE_OPEN_NOMUTEX | SQLITE_OPEN_URI, NULL) != SQLITE_OK)
+                        flags | SQLITE_OPEN_NOMUTEX | SQLITE_OPEN_URI, NULL) != SQLITE_OK ||
+        sqlite3_create_function(self->handle, "member_key", 3, SQLITE_UTF8 | SQLITE_DETERMINISTIC,
+                                NULL, find_member_key, NULL, NULL) != SQLITE_OK)
         return cannot_open(self->handle, err);
     sqlite3_busy_timeout(self->handle, BUSY_TIMEOUT_MS);
     if (model.time_limit)

@@ -3,7 +3,9 @@
 #include "store/model/failure.h"
 #include "store/model/goodput.h"
 #include "store/model/kinds.h"
-#include "store/query/query.h"
+#include "store/query/progress.h"
+#include "store/write/progress_links.h"
+#include "store/write/status_changes.h"
 
 static bool record_analysis(struct workset *set, struct entry *entry, const struct report *report,
                             struct error *err)
@@ -131,7 +133,18 @@ static bool set_restart_cause(struct workset *set, const struct record *attempt,
     return record_analysis(set, entry, &report, err);
 }
 
-static bool analyse_run(struct workset *set, struct entry *entry, struct error *err)
+/* Most runs have none, and are spared the queries. */
+static bool find_progress(struct workset *set, const struct entry *run,
+                          struct progress_evidence *evidence, struct error *err)
+{
+    const bool may_have_some = run->has_new_progress || !run->record.history.analysis ||
+                               value_is_set(run->record.values[RUN_LAST_PROGRESS_TIME]);
+    return !may_have_some ||
+           select_progress_evidence(set->db, &run->record, evidence, &set->arena, err);
+}
+
+static bool analyse_run(struct workset *set, struct entry *entry, const struct recheck_times *times,
+                        struct change_mask *changed, struct error *err)
 {
     struct query query = query_children(&entry->record, &attempt_kind, ATTEMPT_RUN_ID, &set->arena);
     query.order.field = FIELD_START_TIME;
@@ -148,22 +161,32 @@ static bool analyse_run(struct workset *set, struct entry *entry, struct error *
     const struct record *run = workset_record(set, entry), *job;
     if (!run)
         return true;
-    if (!find_job(set, run, &job, err))
+    struct progress_evidence progress = {.now = times->now, .stall_after = times->stall_after};
+    if (!find_job(set, run, &job, err) || !find_progress(set, entry, &progress, err))
         return false;
     struct report report = new_analysis(run, &set->arena);
-    goodput_of_run(run, attempts.records, attempts.count, report.values, &set->arena);
+    struct run_course course = {run, attempts.records, attempts.count};
+    course.running = goodput_of_run(run, attempts.records, attempts.count,
+                                    progress_was_seen(&progress), report.values, &set->arena);
+    const int64_t due = progress_of_run(&course, &progress, report.values, &set->arena);
     failure_of_run(run, job, attempts.count ? &attempts.records[attempts.count - 1] : NULL,
                    &report.values[RUN_FAILURE], &set->arena);
-    return record_analysis(set, entry, &report, err);
+    return (!due || rechecks_queue_stall(set, entry, due, err)) &&
+           changes_note_stall(set, entry, report.values[RUN_STALLED].integer, times->now, changed,
+                              err) &&
+           record_analysis(set, entry, &report, err);
 }
 
-bool analysis_run(struct analysis *analysis, struct workset *set, struct error *err)
+bool analysis_run(struct analysis *analysis, struct workset *set, const struct recheck_times *times,
+                  struct change_mask *changed, struct error *err)
 {
+    if (!progress_tie(analysis, set, err))
+        return false;
     for (const struct map_entry *listed = analysis->attempts.first; listed; listed = listed->next)
         if (!analyse_attempt(analysis, set, listed->value, err))
             return false;
     for (const struct map_entry *listed = analysis->runs.first; listed; listed = listed->next)
-        if (!analyse_run(set, listed->value, err))
+        if (!analyse_run(set, listed->value, times, changed, err))
             return false;
     *analysis = (struct analysis){0};
     return true;
@@ -172,6 +195,6 @@ bool analysis_run(struct analysis *analysis, struct workset *set, struct error *
 bool analysis_redo(struct workset *set, struct entry *entry, struct error *err)
 {
     return entry->record.kind == &run_kind
-               ? analyse_run(set, entry, err)
+               ? analyse_run(set, entry, &(struct recheck_times){0}, &(struct change_mask){0}, err)
                : analyse_attempt(&(struct analysis){0}, set, entry, err);
 }

@@ -3,6 +3,7 @@
 #include "store/model/failure.h"
 #include "store/model/kinds.h"
 #include "store/query/query.h"
+#include "store/write/progress_links.h"
 
 static void enlist(struct map *list, struct workset *set, struct entry *entry)
 {
@@ -101,6 +102,25 @@ bool analysis_note_run_of(struct analysis *analysis, struct workset *set,
     return enlist_linked(&analysis->runs, set, &run_kind, attempt, ATTEMPT_RUN_ID, err);
 }
 
+void analysis_note_run(struct analysis *analysis, struct workset *set, struct entry *run)
+{
+    enlist(&analysis->runs, set, run);
+}
+
+bool analysis_note_progress_of(struct analysis *analysis, struct workset *set,
+                               const struct record *record, struct error *err)
+{
+    const char *id = record_text(record, PROGRESS_RUN_ID);
+    struct entry *run;
+    if (!id)
+        return true;
+    if (!workset_get(set, &run_kind, record_cluster(record), id, &run, err))
+        return false;
+    run->has_new_progress = true;
+    enlist(&analysis->runs, set, run);
+    return true;
+}
+
 struct record_change {
     struct analysis *analysis;
     struct workset *set;
@@ -135,6 +155,8 @@ static bool note_attempt(const struct record_change *change, struct error *err)
 
 static bool note_worker(const struct record_change *change, struct error *err)
 {
+    if (field_changed(change, WORKER_ACTOR_ID) || field_changed(change, WORKER_RUN_ID))
+        progress_note_actor(change->analysis, change->set, change->entry);
     return note_resources(change->analysis, change->set, change->before, change->after, err) &&
            enlist_linked(&change->analysis->attempts, change->set, &attempt_kind, change->after,
                          WORKER_ATTEMPT_ID, err);
@@ -200,6 +222,34 @@ static bool note_node(const struct record_change *change, struct error *err)
             enlist_failures_at_death(change, change->after, err));
 }
 
+static bool note_progress(const struct record_change *change, struct error *err)
+{
+    return progress_note_change(change->analysis, change->set, change->entry, change->before, err);
+}
+
+/* A feed that comes or goes decides whether a silence is a stall. Its heartbeats are left to the
+ * rechecks of the runs that wait for them. */
+static bool note_feed(const struct record_change *change, struct error *err)
+{
+    const bool is_as_before = value_is_set(change->before->values[FEED_PROGRESS_READ_TIME]) &&
+                              !field_changed(change, FIELD_STATUS);
+    if (is_as_before || !value_is_set(change->after->values[FEED_PROGRESS_READ_TIME]) ||
+        !record_cluster(change->after))
+        return true;
+    struct workset *set = change->set;
+    struct query query = {&run_kind, record_cluster(change->after), .with_damaged = true};
+    query_where(&query, FIELD_STATUS, value_text("RUNNING"), &set->arena);
+    struct page runs;
+    if (!select_page(set->db, &query, &runs, &set->arena, err))
+        return false;
+    for (size_t i = 0; i < runs.count; i++)
+        if (value_is_set(runs.records[i].values[RUN_LAST_PROGRESS_TIME]) &&
+            !enlist_linked(&change->analysis->runs, set, &run_kind, &runs.records[i], FIELD_ID,
+                           err))
+            return false;
+    return true;
+}
+
 bool analysis_note_change(struct analysis *analysis, struct workset *set, struct entry *entry,
                           const struct record *before, struct error *err)
 {
@@ -207,8 +257,16 @@ bool analysis_note_change(struct analysis *analysis, struct workset *set, struct
         const struct kind *kind;
         bool (*note)(const struct record_change *, struct error *);
     } sources[] = {
-        {&run_kind, note_run}, {&attempt_kind, note_attempt}, {&worker_kind, note_worker},
-        {&job_kind, note_job}, {&actor_kind, note_actor},     {&node_kind, note_node},
+        {&run_kind, note_run},
+        {&attempt_kind, note_attempt},
+        {&worker_kind, note_worker},
+        {&job_kind, note_job},
+        {&actor_kind, note_actor},
+        {&node_kind, note_node},
+        {&reporter_kind, note_progress},
+        {&series_kind, note_progress},
+        {&checkpoint_kind, note_progress},
+        {&feed_kind, note_feed},
     };
     for (size_t i = 0; i < COUNT(sources); i++)
         if (sources[i].kind == entry->record.kind)

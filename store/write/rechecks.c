@@ -5,13 +5,23 @@
 #include "store/write/silence.h"
 #include "store/write/sweeps.h"
 
-static bool run_on(struct workset *set, const char *sql, const struct entry *entry, int64_t time,
-                   struct error *err)
+/* Stands in the queue in place of a kind's name, before a run's id. */
+#define STALLS "stalls"
+
+static bool run_on(struct workset *set, const char *sql, const struct entry *entry, bool is_stall,
+                   int64_t time, struct error *err)
 {
     return db_run(set->db, sql,
-                  ARGS(value_text(entry->record.kind->name), value_int(entry->key.cluster),
-                       entry->record.values[FIELD_ID], value_int(time)),
+                  ARGS(value_text(is_stall ? STALLS : entry->record.kind->name),
+                       value_int(entry->key.cluster), entry->record.values[FIELD_ID],
+                       value_int(time)),
                   err);
+}
+
+bool rechecks_queue_stall(struct workset *set, const struct entry *run, int64_t due,
+                          struct error *err)
+{
+    return run_on(set, INTO_RECHECKS "VALUES (?1, ?2, ?3, ?4)" OR_INSTEAD, run, true, due, err);
 }
 
 bool rechecks_queue(struct workset *set, const struct entry *entry, enum recheck_rule rule,
@@ -22,7 +32,7 @@ bool rechecks_queue(struct workset *set, const struct entry *entry, enum recheck
         [RECHECK_BY] = INTO_RECHECKS "VALUES (?1, ?2, ?3, ?4)" OR_SOONER,
         [RECHECK_UNLESS_QUEUED] = INTO_RECHECKS "VALUES (?1, ?2, ?3, ?4) ON CONFLICT DO NOTHING",
     };
-    return run_on(set, statements[rule], entry, due, err);
+    return run_on(set, statements[rule], entry, false, due, err);
 }
 
 struct lookup {
@@ -135,13 +145,15 @@ static bool recheck(struct workset *set, const struct recheck_times *times, stru
 
 /* The latest are taken first, so that a long queue in one cluster holds up no other. */
 static bool list_due(struct workset *set, int64_t now, size_t limit, struct record_name **names,
-                     size_t *count, struct error *err)
+                     bool *is_stall, size_t *count, struct error *err)
 {
     static const char due[] = "SELECT t.kind, " SQL_CLUSTER_ID
                               ", t.id FROM reviews t WHERE due <= ?1 ORDER BY due DESC LIMIT ?2";
     SCOPED(stmt) row = stmt_start(set->db, due, ARGS(value_int(now), value_int((int64_t)limit)));
     while (stmt_next(&row)) {
-        const struct kind *kind = kind_named(stmt_value(&row, 0).text);
+        is_stall[*count] = value_equal(stmt_value(&row, 0), value_text(STALLS));
+        const struct kind *kind =
+            is_stall[*count] ? &run_kind : kind_named(stmt_value(&row, 0).text);
         if (!kind)
             return error_set(err, ERROR_SYSTEM, "the table of rechecks is damaged");
         ARENA_PUSH(&set->arena, *names, *count) =
@@ -151,21 +163,25 @@ static bool list_due(struct workset *set, int64_t now, size_t limit, struct reco
     return stmt_finish(&row, err);
 }
 
-bool rechecks_hold(struct workset *set, const struct recheck_times *times, size_t limit,
-                   size_t *held, struct error *err)
+bool rechecks_hold(struct workset *set, const struct recheck_times *times,
+                   struct analysis *analysis, size_t limit, size_t *held, struct error *err)
 {
     static const char done[] = "DELETE FROM reviews WHERE kind = ?1 AND cluster = ?2 AND id = ?3"
                                " AND due <= ?4";
     struct record_name *names = NULL;
+    bool *is_stall = ARENA_NEW(&set->arena, bool, limit);
     *held = 0;
-    if (!list_due(set, times->now, limit, &names, held, err) ||
+    if (!list_due(set, times->now, limit, &names, is_stall, held, err) ||
         !workset_fetch(set, names, *held, err))
         return false;
     for (size_t i = *held; i-- > 0;) {
         struct entry *entry;
         if (!workset_get(set, names[i].kind, names[i].cluster, names[i].id, &entry, err) ||
-            !run_on(set, done, entry, times->now, err) || !recheck(set, times, entry, err))
+            !run_on(set, done, entry, is_stall[i], times->now, err) ||
+            (!is_stall[i] && !recheck(set, times, entry, err)))
             return false;
+        if (is_stall[i])
+            analysis_note_run(analysis, set, entry);
     }
     return true;
 }

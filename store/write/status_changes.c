@@ -86,6 +86,26 @@ bool changes_note(struct workset *set, struct entry *entry, int64_t now, struct 
     return true;
 }
 
+bool changes_note_stall(struct workset *set, const struct entry *run, bool is_stalled, int64_t now,
+                        struct change_mask *mask, struct error *err)
+{
+    static const char sql[] =
+        "INSERT INTO changes (serial, kind, cluster, id, status, previous_status, inferred, time,"
+        " stalled) VALUES (?1, ?2, ?3, ?4, ?5, ?5, 0, ?6, ?7)";
+    const struct value *values = run->record.values;
+    int64_t serial;
+    if (is_stalled == (values[RUN_STALLED].integer != 0) ||
+        !value_equal(values[FIELD_STATUS], value_text("RUNNING")))
+        return true;
+    change_mask_add_record(mask, &run->record);
+    return db_next_serial(set->db, "changes", &serial, err) &&
+           db_run(set->db, sql,
+                  ARGS(value_int(serial), value_text(run_kind.name), value_int(run->key.cluster),
+                       values[FIELD_ID], values[FIELD_STATUS], value_int(now),
+                       value_int(is_stalled)),
+                  err);
+}
+
 bool changes_trim(struct db *db, struct error *err)
 {
     static const char note[] =

@@ -3,6 +3,7 @@
 #include "store/model/kinds.h"
 #include "store/query/query.h"
 #include "store/write/log_append.h"
+#include "store/write/point_append.h"
 #include "store/write/sweeps.h"
 #include "store/write/txn_private.h"
 
@@ -193,7 +194,8 @@ static bool flush(struct txn *txn, struct error *err)
     for (struct entry *entry; (entry = workset_take_unsaved(&txn->set));)
         if (!save(txn, entry, err))
             return false;
-    if (!analysis_run(&txn->analysis, &txn->set, err) || !tie_logs(txn, err))
+    if (!analysis_run(&txn->analysis, &txn->set, &txn->times, &txn->changed, err) ||
+        !tie_logs(txn, err))
         return false;
     if (txn->set.arena.size > MAX_WORKSET_BYTES)
         workset_clear(&txn->set);
@@ -233,13 +235,22 @@ static bool report_unless_expired(struct txn *txn, const struct report *report, 
     return is_expired || txn_report(txn, report, err);
 }
 
-/* A log shows that its cluster exists, but not when that was in use. */
+bool txn_bound_memory(struct txn *txn, struct error *err)
+{
+    return txn->set.arena.size <= MAX_WORKSET_BYTES || flush(txn, err);
+}
+
+bool txn_note_cluster_exists(struct txn *txn, const struct report *report, struct error *err)
+{
+    struct report cluster =
+        cluster_activity(report->values[FIELD_CLUSTER].text, report->time, 0, &txn->set.arena);
+    cluster.values[FIELD_START_TIME] = cluster.values[CLUSTER_LAST_EVENT_TIME] = value_null();
+    return report_on_cluster(txn, &cluster, err);
+}
+
 static bool append_unless_expired(struct txn *txn, const struct log_piece *piece, int64_t *expired,
                                   struct error *err)
 {
-    struct report cluster = cluster_activity(piece->log.values[FIELD_CLUSTER].text, piece->log.time,
-                                             0, &txn->set.arena);
-    cluster.values[FIELD_START_TIME] = cluster.values[CLUSTER_LAST_EVENT_TIME] = value_null();
     bool is_expired;
     if (!watermarks_judge(&txn->watermarks, &txn->set, &piece->log, &is_expired, err))
         return false;
@@ -247,7 +258,8 @@ static bool append_unless_expired(struct txn *txn, const struct log_piece *piece
     if (is_expired)
         return true;
     change_mask_add_kind(&txn->changed, &log_kind);
-    return log_append(&txn->set, piece, txn->max_log, err) && report_on_cluster(txn, &cluster, err);
+    return log_append(&txn->set, piece, txn->max_log, err) &&
+           txn_note_cluster_exists(txn, &piece->log, err);
 }
 
 /* The rest of a batch, and with it a feed's bookmark, must not wait for a damaged record. */
@@ -269,13 +281,15 @@ bool txn_report_batch(struct txn *txn, struct batch *batch, struct error *err)
              !fetch_for(txn, report, MIN(batch->count - i, REPORTS_PER_FETCH), err)) ||
             (!report_unless_expired(txn, report, &batch->expired, err) &&
              !put_off_damage(&damage, err)) ||
-            (txn->set.arena.size > MAX_WORKSET_BYTES && !flush(txn, err)))
+            !txn_bound_memory(txn, err))
             return false;
     }
     for (size_t i = 0; i < batch->piece_count; i++)
         if (!append_unless_expired(txn, &batch->pieces[i], &batch->expired, err) ||
-            (txn->set.arena.size > MAX_WORKSET_BYTES && !flush(txn, err)))
+            !txn_bound_memory(txn, err))
             return false;
+    if (!points_append(txn, batch, err))
+        return false;
     if (damage.kind)
         return error_set(err, damage.kind, "%s", damage.message);
     txn->accepted += batch->accepted;
@@ -300,7 +314,8 @@ static bool settle(struct txn *txn, struct error *err)
 {
     for (size_t held = 1; held && txn->rechecks_left; txn->rechecks_left -= held) {
         const size_t limit = MIN(txn->rechecks_left, RECHECKS_PER_STEP);
-        if (!flush(txn, err) || !rechecks_hold(&txn->set, &txn->times, limit, &held, err))
+        if (!flush(txn, err) ||
+            !rechecks_hold(&txn->set, &txn->times, &txn->analysis, limit, &held, err))
             return false;
     }
     return flush(txn, err);

@@ -25,6 +25,12 @@ struct txn {
 
 bool txn_begin(struct txn *txn, struct db *db, struct recheck_times times, struct error *err);
 
+/* Writes what was reported so far if that has grown large. No entry may be in use. */
+bool txn_bound_memory(struct txn *txn, struct error *err);
+
+/* A log or a point shows that its cluster exists, but not when that was in use. */
+bool txn_note_cluster_exists(struct txn *txn, const struct report *report, struct error *err);
+
 /* Deletes the record at once. Nothing follows from that: what was concluded from it stands. */
 bool txn_remove(struct txn *txn, const struct record *record, struct error *err);
 

@@ -13,6 +13,7 @@ struct entry {
     bool unsaved;
     bool has_stale_earlier;     /* what it had set aside is back in its history, or is to go */
     bool needs_drivers;         /* a job whose drivers, or own reports, have changed */
+    bool has_new_progress;      /* a run whose reporters or checkpoints have changed */
     int64_t stored_change_time; /* of the last transition that its row has */
     struct entry *next_unsaved;
 };

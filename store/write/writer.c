@@ -5,6 +5,7 @@
 #include <stdlib.h>
 
 #include "store/base/log.h"
+#include "store/write/outages.h"
 #include "store/write/txn_private.h"
 #include "store/write/upgrade.h"
 
@@ -61,7 +62,8 @@ static bool begin(struct writer *writer, struct txn *txn, struct error *err)
     if (arrival != STAYED)
         writer->times.listening_since = txn->times.listening_since = txn->times.now;
     writer->owes_restart |= arrival == ARRIVED_ALONE;
-    return !writer->owes_restart || rechecks_restart(writer->db, &txn->times, err);
+    return !writer->owes_restart || (rechecks_restart(writer->db, &txn->times, err) &&
+                                     outages_note(&txn->set, txn->times.now, err));
 }
 
 static bool commit_group(struct writer *writer, struct write *group, struct error *err)
@@ -200,7 +202,7 @@ bool writer_start(struct writer **started, const struct store_options *options, 
     struct writer *writer = heap_alloc(sizeof *writer);
     *writer = (struct writer){db,
                               options->clock,
-                              {now, now, options->grace, options->lost_after},
+                              {now, now, options->grace, options->lost_after, options->stall_after},
                               options->max_log,
                               .mutex = PTHREAD_MUTEX_INITIALIZER,
                               .has_work = PTHREAD_COND_INITIALIZER};

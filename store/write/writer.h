@@ -10,6 +10,7 @@ struct store_options {
     const char *location;
     int64_t grace;            /* between learning of evidence and drawing a conclusion from it */
     int64_t lost_after;       /* of silence, before a cluster is ENDED or LOST; 0: never */
+    int64_t stall_after;      /* without progress, before a run is stalled; 0: never */
     int64_t (*clock)(void);   /* NULL: the real one */
     int64_t query_timeout;    /* for each snapshot; 0: none */
     int64_t max_log;          /* bytes of text that one log keeps; 0: all */

@@ -27,6 +27,22 @@ tests:
             exp_annotations: {summary: Run killed is ABORTED}
       - {alertname: RunledgerRunFailed, eval_time: 4m}
 
+  - name: a run stalls, and recovers
+    interval: 1m
+    input_series:
+      - series: runledger_train_run_stalled{ray_train_run_name="hung"}
+        values: 0 0 1 1 0
+      - series: runledger_train_run_stalled{ray_train_run_name="busy"}
+        values: 0x4
+    alert_rule_test:
+      - {alertname: RunledgerRunStalled, eval_time: 1m}
+      - alertname: RunledgerRunStalled
+        eval_time: 2m
+        exp_alerts:
+          - exp_labels: {severity: warning, ray_train_run_name: hung}
+            exp_annotations: {summary: "Run hung is RUNNING, but makes no progress"}
+      - {alertname: RunledgerRunStalled, eval_time: 4m}
+
   - name: only quick restarts of an open run are a loop
     interval: 1m
     input_series:

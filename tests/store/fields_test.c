@@ -71,7 +71,8 @@ static void check_field_of(struct checklist *list, const struct kind *kind, fiel
     const char *schema = schema_name(list->world, kind);
     const json_t *properties =
         json_object_get(json_object_get(list->schemas, schema), "properties");
-    if (!(field->flags & IS_HIDDEN) && kind != &profile_kind &&
+    const bool is_shown_as_a_record = kind != &profile_kind && kind_shown_as(kind) != &series_kind;
+    if (!(field->flags & IS_HIDDEN) && is_shown_as_a_record &&
         !json_object_get(properties, field->name))
         buffer_printf(&list->to_do, "\n  %s.%s: describe it in the schema %s of docs/openapi.json",
                       kind->name, field->name, schema);

@@ -78,6 +78,7 @@ static struct world *create(void)
     assert_non_null(world->folder);
     world->options = (struct store_options){.location = make_location(world),
                                             .grace = GRACE * SECOND,
+                                            .stall_after = STALL_AFTER * SECOND,
                                             .lost_after = LOST_AFTER * SECOND,
                                             .clock = read_clock};
     world->api.max_body = MIB(128);

@@ -13,7 +13,7 @@
 #include <jansson.h>
 
 /* Tests count seconds from EPOCH, which is 2027-01-15T08:00:00Z. The clock starts at NOW. */
-enum { EPOCH = 1800000000, NOW = 3600, GRACE = 30, LOST_AFTER = 600 };
+enum { EPOCH = 1800000000, NOW = 3600, GRACE = 30, LOST_AFTER = 600, STALL_AFTER = 600 };
 
 struct world {
     const char *folder; /* removed when the world ends */

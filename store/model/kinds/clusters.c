@@ -39,10 +39,11 @@ struct report cluster_credible_report(const struct report *report, int64_t now, 
     return credible;
 }
 
-/* The time of a log may be only that at which its file was copied. */
+/* The time of a log may be only that at which its file was copied. Points show only that their
+ * cluster exists, as a log does. */
 bool report_shows_activity(const struct report *report)
 {
-    return !report->kind->has_chunks && report->origin != ORIGIN_CONCLUSION &&
-           report->origin != ORIGIN_REMOVAL && report->kind->lifetime != LIVES_APART &&
-           !report->kind->is_bookkeeping;
+    return !report->kind->has_chunks && report->kind != &reporter_kind &&
+           report->origin != ORIGIN_CONCLUSION && report->origin != ORIGIN_REMOVAL &&
+           report->kind->lifetime != LIVES_APART && !report->kind->is_bookkeeping;
 }

@@ -15,7 +15,8 @@ extern const struct kind feed_kind;
     F(FEED_BRINGS_TASKS, "brings_tasks", TYPE_BOOL) \
     F(FEED_MISSING, "missing", TYPE_JSON, 0, MERGE_REPLACE) \
     F(FEED_ERROR, "error", TYPE_TEXT, IS_BRIEF) \
-    F(FEED_CLUSTER_NAME, "cluster_name", TYPE_TEXT)
+    F(FEED_CLUSTER_NAME, "cluster_name", TYPE_TEXT) \
+    F(FEED_PROGRESS_READ_TIME, "progress_read_time", TYPE_TIME, 0, MERGE_GREATEST)
 // clang-format on
 FIELD_CONSTANTS(FEED);
 

@@ -29,6 +29,9 @@ const struct kind run_kind = {
     .detail_field = RUN_STATUS_DETAIL,
     .counted_until_field = RUN_COUNTED_UNTIL,
     .last_heard_field = RUN_HEARTBEAT_TIME,
+    .metrics_field = RUN_LAST_METRICS,
+    .config_field = RUN_SETTINGS,
+    .config_root = "train_loop_config",
 };
 
 int64_t run_lease(const struct record *run)

@@ -51,7 +51,25 @@ extern const struct kind run_kind;
     F(RUN_RESTARTING_RATE, "restarting_rate", TYPE_REAL, IS_DERIVED | IS_HIDDEN) \
     F(RUN_GPU_RATE, "gpu_rate", TYPE_REAL, IS_DERIVED | IS_HIDDEN) \
     F(RUN_CPU_RATE, "cpu_rate", TYPE_REAL, IS_DERIVED | IS_HIDDEN) \
-    F(RUN_RESOURCE_RATE, "resource_rate", TYPE_JSON, IS_DERIVED | IS_HIDDEN)
+    F(RUN_RESOURCE_RATE, "resource_rate", TYPE_JSON, IS_DERIVED | IS_HIDDEN) \
+    F(RUN_LAST_STEP, "last_step", TYPE_INT, IS_DERIVED) \
+    F(RUN_LAST_PROGRESS_TIME, "last_progress_time", TYPE_TIME, IS_DERIVED) \
+    F(RUN_LAST_METRICS, "last_metrics", TYPE_JSON, IS_DERIVED) \
+    F(RUN_LAST_CHECKPOINT, "last_checkpoint", TYPE_JSON, IS_DERIVED) \
+    F(RUN_STALLED, "stalled", TYPE_BOOL, IS_DERIVED) \
+    F(RUN_LOST, "lost_s", TYPE_REAL, IS_DERIVED) \
+    F(RUN_LOST_GPU_HOURS, "lost_gpu_hours", TYPE_REAL, IS_DERIVED) \
+    F(RUN_STALLED_TIME, "stalled_s", TYPE_REAL, IS_DERIVED | IS_LIVE, .rate = RUN_STALLED_RATE, \
+      .since = RUN_STALLED_SINCE) \
+    F(RUN_EFFECTIVE_GOODPUT, "effective_goodput", TYPE_REAL, IS_DERIVED | IS_LIVE, \
+      .less = RUN_WASTED) \
+    F(RUN_WASTED, "wasted_s", TYPE_REAL, IS_DERIVED | IS_LIVE | IS_HIDDEN, \
+      .rate = RUN_STALLED_RATE, .since = RUN_STALLED_SINCE) \
+    F(RUN_STALLED_RATE, "stalled_rate", TYPE_REAL, IS_DERIVED | IS_HIDDEN) \
+    F(RUN_STALLED_SINCE, "stalled_since", TYPE_TIME, IS_DERIVED | IS_HIDDEN) \
+    F(RUN_WATCHED_UNTIL, "watched_until", TYPE_TIME, IS_DERIVED | IS_HIDDEN) \
+    F(RUN_STALLS, "stalls", TYPE_JSON, IS_DERIVED | IS_HIDDEN) \
+    F(RUN_LOSSES, "losses", TYPE_JSON, IS_DERIVED | IS_HIDDEN)
 // clang-format on
 FIELD_CONSTANTS(RUN);
 

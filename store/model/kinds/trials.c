@@ -26,5 +26,7 @@ const struct kind trial_kind = {
     .keeps = KEEP_NEWEST,
     .group_field = TRIAL_EXPERIMENT,
     .version_field = TRIAL_STATE_VERSION,
+    .metrics_field = TRIAL_LAST_RESULT,
+    .config_field = TRIAL_CONFIG,
     .derive = name_resume_status,
 };

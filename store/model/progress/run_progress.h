@@ -1,0 +1,45 @@
+/* What progress shows of a run: where it has got to, and the time that was lost or stalled. Pure.
+ */
+#pragma once
+
+#include "store/model/progress/periods.h"
+#include "store/model/record.h"
+
+struct checkpoint_mark {
+    int64_t time;
+    const char *attempt_id; /* may be NULL */
+};
+
+/* All zeroes is of a run whose progress was never seen. */
+struct progress_evidence {
+    const struct record *reporters;
+    size_t reporter_count;
+    struct checkpoint_mark *checkpoints; /* oldest first */
+    size_t checkpoint_count;
+    const struct record *last_checkpoint;
+    const struct record *feed; /* that reads its progress, if any is known to */
+    int64_t now, stall_after;  /* 0: nothing stalls */
+};
+
+/* The one with the newest point; NULL if none has any. */
+const struct record *newest_reporter(const struct progress_evidence *evidence);
+
+bool progress_was_seen(const struct progress_evidence *evidence);
+
+/* Whether the newest was read from Ray's files, as opposed to being posted. */
+bool progress_is_from_ray(const struct progress_evidence *evidence);
+
+/* The run's attempts are in order, and `running` is when it ran. */
+struct run_course {
+    const struct record *run, *attempts;
+    size_t attempt_count;
+    struct periods running;
+};
+
+/* Fills the run's derived `values`. Returns when they must be worked out again even if nothing is
+ * reported, or 0. */
+int64_t progress_of_run(const struct run_course *course, const struct progress_evidence *evidence,
+                        struct value *values, struct arena *arena);
+
+/* The last that had started by then, or else the first; NULL if there are none. */
+const struct record *attempt_at(const struct record *attempts, size_t count, int64_t time);
