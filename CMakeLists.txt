@@ -72,7 +72,8 @@ find_library(UNISTRING unistring REQUIRED) # it has no pkg-config file
 target_link_libraries(base PRIVATE PkgConfig::nettle ${UNISTRING})
 
 add_layer(model store/model "$")
-target_link_libraries(model PUBLIC base PRIVATE m)
+embed(model rule_files store/model/diagnosis/rules *.rules)
+target_link_libraries(model PUBLIC base PRIVATE m Threads::Threads)
 
 add_layer(store store "base/|model/|postgres/")
 embed(store sqlite_migrations migrations/sqlite *.sql)

@@ -5,8 +5,7 @@
 
 #include "server/wrapper/ranks.h"
 #include "store/base/text.h"
-#include "store/model/error_text.h"
-#include "store/model/failure.h"
+#include "store/model/diagnosis/first_cause.h"
 #include "store/model/secrets/line.h"
 
 #define TRACEBACK "Traceback (most recent call last)"
@@ -68,6 +67,13 @@ static const char *quote(const struct rank_words *own, struct arena *arena)
     return arena_string(arena, buffer_text(&masked));
 }
 
+static int weigh(const char *text, struct arena *arena)
+{
+    const struct witnesses all = witnesses_of_text(rulebook_built_in(), text, arena);
+    const struct first_cause found = find_first_cause(&all, NULL, arena);
+    return !found.was_raised ? 0 : is_a_victims(found.weight) ? 2 : 3;
+}
+
 /* A launcher's own exception says only that a rank failed, and one rank's failure breaks its
  * peers' connections. Among equals, the culprit is the first to have fallen silent. */
 static const char *quote_culprit(const struct last_words *words, struct arena *arena)
@@ -77,11 +83,7 @@ static const char *quote_culprit(const struct last_words *words, struct arena *a
     for (const struct map_entry *entry = words->by_rank.first; entry; entry = entry->next) {
         SCOPED(arena) scratch = {0};
         const struct rank_words *own = entry->value;
-        const struct error_text error = error_text_read(quote(own, &scratch), &scratch);
-        const int weight = own->rank == NO_RANK  ? 1
-                           : !error.is_exception ? 0
-                           : error.blames_a_peer ? 2
-                                                 : 3;
+        const int weight = own->rank == NO_RANK ? 1 : weigh(quote(own, &scratch), &scratch);
         if (weight > highest ||
             (culprit && weight == highest && own->last_write < culprit->last_write)) {
             culprit = own;

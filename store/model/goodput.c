@@ -3,7 +3,7 @@
 #include "store/base/text.h"
 #include "store/base/timestamp.h"
 #include "store/model/amounts.h"
-#include "store/model/failure.h"
+#include "store/model/diagnosis/failure.h"
 #include "store/model/kinds.h"
 #include "store/model/phases.h"
 

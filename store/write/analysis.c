@@ -1,6 +1,6 @@
 #include "store/write/analysis.h"
 
-#include "store/model/failure.h"
+#include "store/model/diagnosis/failure.h"
 #include "store/model/goodput.h"
 #include "store/model/kinds.h"
 #include "store/query/progress.h"

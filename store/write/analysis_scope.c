@@ -1,6 +1,6 @@
 #include "store/write/analysis_scope.h"
 
-#include "store/model/failure.h"
+#include "store/model/diagnosis/failure.h"
 #include "store/model/kinds.h"
 #include "store/query/query.h"
 #include "store/write/progress_links.h"

@@ -1,5 +1,5 @@
 #include "store/base/json_writer.h"
-#include "store/model/failure.h"
+#include "store/model/diagnosis/failure.h"
 #include "store/model/inference.h"
 #include "store/model/kinds.h"
 

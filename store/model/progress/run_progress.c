@@ -2,7 +2,7 @@
 
 #include "store/base/json_writer.h"
 #include "store/base/timestamp.h"
-#include "store/model/failure.h"
+#include "store/model/diagnosis/failure.h"
 #include "store/model/goodput.h"
 #include "store/model/kinds.h"
 #include "store/model/progress/reporter.h"

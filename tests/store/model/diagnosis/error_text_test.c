@@ -2,10 +2,17 @@
 #include "tests/support/testing.h"
 
 #include "store/base/buffer.h"
-#include "store/model/error_text.h"
+#include "store/model/diagnosis/error_text.h"
+#include "store/model/diagnosis/first_cause.h"
 
 #define FRAMES "Traceback (most recent call last):\n  File \"t.py\", line 3, in f\n    g()\n"
 #define CUT "...\n... (Output truncated. See individual worker logs for full details) ...\n"
+
+static struct first_cause read_error(const char *text, struct arena *arena)
+{
+    const struct witnesses all = witnesses_of_text(rulebook_built_in(), text, arena);
+    return find_first_cause(&all, NULL, arena);
+}
 
 static void the_message_is_the_exception_that_was_raised_last(void **state)
 {
@@ -18,21 +25,21 @@ static void the_message_is_the_exception_that_was_raised_last(void **state)
     };
     SCOPED(arena) arena = {0};
     for (size_t i = 0; i < COUNT(cases); i++) {
-        const struct error_text error = error_text_read(cases[i][0], &arena);
-        assert_string_equal(error.message, cases[i][1]);
-        assert_true(error.is_exception);
+        const struct first_cause error = read_error(cases[i][0], &arena);
+        assert_string_equal(error.finding.message, cases[i][1]);
+        assert_true(error.was_raised);
     }
 }
 
 static void without_an_exception_the_message_is_the_first_line(void **state)
 {
     SCOPED(arena) arena = {0};
-    const struct error_text error = error_text_read("\n  note: it broke\nbadly", &arena);
+    const struct first_cause error = read_error("\n  note: it broke\nbadly", &arena);
 
-    assert_string_equal(error.message, "note: it broke");
-    assert_false(error.is_exception);
-    assert_int_equal(error.rank, -1);
-    assert_string_equal(error_text_read(NULL, &arena).message, "");
+    assert_string_equal(error.finding.message, "note: it broke");
+    assert_false(error.was_raised);
+    assert_int_equal(error.finding.rank, -1);
+    assert_null(read_error(NULL, &arena).finding.message);
 }
 
 static void a_text_cut_anywhere_still_gives_one_line_of_it(void **state)
@@ -43,9 +50,9 @@ static void a_text_cut_anywhere_still_gives_one_line_of_it(void **state)
     SCOPED(arena) arena = {0};
     for (size_t size = 0; size < sizeof text; size++) {
         const char *start = arena_copy(&arena, text, size);
-        const char *message = error_text_read(start, &arena).message;
-        assert_contains(start, message);
-        assert_lacks(message, "\n");
+        const char *message = read_error(start, &arena).finding.message;
+        assert_contains(start, message ? message : "");
+        assert_lacks(message ? message : "", "\n");
     }
 }
 

@@ -223,7 +223,7 @@ static void the_text_alone_gives_a_cause_only_where_it_says(void **state)
     static const struct evidence cases[] = {
         {"user_error 1 e1", RANK("1") RAISED("data.BadShard: no rows")},
         {"user_error 1 e1", RANK("1") RAISED("Diverged")},
-        {"user_error 0 e0", RANK("0,1") RAISED("ValueError: because its node has died")},
+        {"user_error null null", RANK("0,1") RAISED("ValueError: because its node has died")},
         {"user_error null null", RAISED("ValueError: x") "[Rank 1] cleaning up"},
         {"out_of_memory 1 e1", RANK("1") RAISED("torch.OutOfMemoryError: CUDA out of memory.")},
         {"out_of_memory 1 e1", RANK("1") VANISHED("killed due to the node running low on memory")},
@@ -242,7 +242,7 @@ static void the_text_alone_gives_a_cause_only_where_it_says(void **state)
         {"unknown null null", "exit status 1"},
         {"unknown 7 null", RANK("7")},
         {"unknown 1 e1", RANK("1") UNAVAILABLE},
-        {"unknown 0 e0", RANK("0") PEER_IS_GONE},
+        {"unknown null null", RANK("0") PEER_IS_GONE},
         {"unknown 1 e1", RANK("1") RAISED("ray.exceptions.GetTimeoutError: Get timed out")},
     };
     assert_explained(*state, SLICE(cases));

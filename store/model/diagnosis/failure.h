@@ -1,34 +1,15 @@
-/* Why an attempt, a run or a job failed. Where the evidence does not say, the cause is "unknown".
- * Pure. */
+/* Why an attempt, a run or a job failed, as far as the records alone tell. Pure. */
 #pragma once
 
-#include "store/model/record.h"
+#include "store/model/diagnosis/deaths.h"
 
 /* How `runledger run` starts the status_detail of a command that a signal ended. */
 #define DETAIL_COMMAND_STOPPED "The command was stopped by SIG"
 #define DETAIL_COMMAND_KILLED "The command was killed by SIG"
 
-/* A worker, with its actor and its node where they are known. */
-struct suspect {
-    const struct record *worker, *actor, *node;
-};
-
 /* Of a run or an attempt. */
 bool has_failed(const struct record *record);
 bool was_aborted(const struct record *record);
-
-/* Whether it could be what aborted a run. It has its history. */
-bool job_was_stopped(const struct record *job);
-
-/* Whether its death could be what made an attempt fail. */
-bool actor_died_badly(const struct record *actor);
-
-/* The attempts whose failure a node's death could explain. All zeroes is none. */
-struct failure_span {
-    int64_t started_by, ended_since;
-};
-
-struct failure_span failures_explained_by(const struct record *node);
 
 /* Fills the failure fields among an attempt's `values`. `job` is that of its run, or NULL.
  * The suspects are in the order of their ranks. */

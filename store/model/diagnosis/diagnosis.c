@@ -1,0 +1,135 @@
+#include "store/model/diagnosis/diagnosis.h"
+
+#include "store/base/text.h"
+#include "store/model/diagnosis/first_cause.h"
+#include "store/model/diagnosis/job_failure.h"
+#include "store/model/kinds.h"
+
+/* The failure, its cause and its signature, of a run or an attempt. */
+static const struct value *failure_fields(const struct record *record)
+{
+    return &record->values[record->kind == &run_kind ? RUN_FAILURE : ATTEMPT_FAILURE];
+}
+
+/* In our JSON a quote inside a string has a backslash, so no message can pass for the key. */
+static const char *word_in(const char *json, const char *key, struct arena *arena)
+{
+    const char *start = arena_printf(arena, "\"%s\":\"", key), *found = strstr(json, start);
+    return found ? arena_copy(arena, found + strlen(start), strcspn(found + strlen(start), "\""))
+                 : NULL;
+}
+
+static struct diagnosis inherit(const struct record *from, struct arena *arena)
+{
+    const struct value *fields = failure_fields(from);
+    return (struct diagnosis){fields[0].text,
+                              fields[1].text,
+                              fields[2].text,
+                              word_in(fields[0].text, "category", arena),
+                              word_in(fields[0].text, "blame", arena),
+                              .is_inherited = true};
+}
+
+static bool is_diagnosed(const struct record *record)
+{
+    return record && value_is_set(failure_fields(record)[0]);
+}
+
+static struct finding find_in_text(const struct rulebook *book, const struct record *record,
+                                   bool *is_controllers, struct arena *arena)
+{
+    const struct witnesses all =
+        witnesses_of_text(book, record_text(record, record->kind->detail_field), arena);
+    *is_controllers = all.is_controllers;
+    return find_first_cause(&all, NULL, arena).finding;
+}
+
+/* A run can fail for a reason of its own after its last attempt failed for another. */
+static bool failed_with(const struct rulebook *book, const struct record *run,
+                        const struct record *attempt, struct arena *arena)
+{
+    if (!is_diagnosed(attempt) ||
+        !value_equal(attempt->values[FIELD_STATUS], run->values[FIELD_STATUS]))
+        return false;
+    bool is_controllers;
+    const char *attempts = find_in_text(book, attempt, &is_controllers, arena).message;
+    const struct finding stated = find_in_text(book, run, &is_controllers, arena);
+    if (!stated.message || (attempts && text_equal(stated.message, attempts)))
+        return true;
+    const struct diagnosis known = inherit(attempt, arena);
+    const bool is_alike = text_equal(known.cause, cause_names[stated.cause]);
+    /* A node's loss is one failure in any words, and the attempt knows which node. */
+    if (stated.cause || stated.category)
+        return stated.cause >= CAUSE_NODE_DIED && is_alike;
+    const bool has_a_category =
+        known.category && !text_equal(known.category, categories[CATEGORY_UNKNOWN].name);
+    return !is_controllers && (!is_alike || has_a_category);
+}
+
+/* Workers die of an abort, not the other way round. To Ray Train, a driver that `ray job stop`
+ * ended has merely died. */
+static bool find_abort(const struct rulebook *book, const struct failure_evidence *evidence,
+                       struct finding *finding, struct arena *arena)
+{
+    bool is_controllers;
+    *finding = find_in_text(book, evidence->record, &is_controllers, arena);
+    if (evidence->job && was_aborted(evidence->record) &&
+        (!finding->cause || finding->cause == CAUSE_DRIVER_DIED) &&
+        was_aborted_by(evidence->record, evidence->job)) {
+        *finding = finding_of_category(CATEGORY_INTERRUPTED, "Its job was stopped.");
+        finding->dead = evidence->job;
+    }
+    return finding->cause == CAUSE_INTERRUPTED || finding->cause == CAUSE_DRIVER_DIED;
+}
+
+/* A loss that is no longer finite explains an end that nothing else does. */
+static void consider_divergence(const struct failure_evidence *evidence,
+                                const struct witnesses *all, struct first_cause *found)
+{
+    if (was_aborted(evidence->record) ||
+        !(found->is_guess || (found->weight <= WEIGHT_WRAPPER && !found->finding.cause)))
+        return;
+    const struct witness *witness = witness_of_rank(all, found->finding.rank);
+    if (!witness)
+        witness = all->rank_count ? all->ranks : &all->own;
+    if (witness->logged->has_diverged)
+        finding_quote(&found->finding, &witness->logged->last_progress, witness->rank);
+    if (witness->logged->has_diverged || evidence->has_diverged)
+        finding_recategorise(&found->finding, CATEGORY_NAN_DIVERGENCE);
+}
+
+static struct diagnosis examine(const struct rulebook *book,
+                                const struct failure_evidence *evidence, bool is_provisional,
+                                struct arena *arena)
+{
+    SCOPED(arena) scratch = {0};
+    const struct record *record = evidence->record;
+    const bool is_job = record->kind == &job_kind;
+    if (failed_with(book, record, evidence->last_attempt, &scratch))
+        return inherit(evidence->last_attempt, arena);
+    struct first_cause found = {0};
+    if (!is_job && find_abort(book, evidence, &found.finding, &scratch))
+        return finding_conclude(&found.finding, record, is_provisional, arena);
+
+    const struct witnesses all = witnesses_of(book, evidence, &scratch);
+    found = find_first_cause(&all, record, &scratch);
+    if (is_job && is_diagnosed(evidence->failed_run) &&
+        job_failed_with_its_run(evidence, &all, &found))
+        return inherit(evidence->failed_run, arena);
+    if (is_job)
+        explain_job(evidence, &all, &found, &scratch);
+    consider_divergence(evidence, &all, &found);
+    return finding_conclude(&found.finding, record, is_provisional, arena);
+}
+
+struct diagnosis diagnose(const struct rulebook *book, const struct failure_evidence *evidence,
+                          struct arena *arena)
+{
+    return examine(book, evidence, false, arena);
+}
+
+struct diagnosis diagnose_provisionally(const struct failure_evidence *evidence,
+                                        struct arena *arena)
+{
+    return examine(rulebook_built_in(), evidence, true, arena);
+}

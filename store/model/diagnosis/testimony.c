@@ -1,0 +1,185 @@
+#include "store/model/diagnosis/testimony.h"
+
+#include "store/base/text.h"
+
+static bool is_the_same(const struct exception *logged, const struct exception *stated)
+{
+    return logged->cause.text && strstr(logged->outermost, stated->outermost);
+}
+
+/* A log has the whole of what the record's text has in part, and lines to point at. */
+static struct exception exception_of(const struct witness *witness)
+{
+    const struct account *text = witness->stated, *log = witness->logged;
+    const struct exception *stated =
+        text->exception.cause.text || text->error.text ? &text->exception : &text->survived;
+    if (!stated->cause.text)
+        return log->exception;
+    const bool is_partial = stated->is_cut || clue_has_role(&stated->cause, ROLE_WRAPPER);
+    const struct exception *logged =
+        is_the_same(&log->survived, stated) && !log->exception.cause.text ? &log->survived
+                                                                          : &log->exception;
+    const bool is_fuller =
+        is_the_same(logged, stated) || logged->ended_training || (is_partial && logged->cause.text);
+    return is_fuller && (clue_explains(&logged->cause) || !clue_explains(&stated->cause)) ? *logged
+                                                                                          : *stated;
+}
+
+static struct clue error_of(const struct witness *witness)
+{
+    const struct clue *stated = &witness->stated->error, *logged = &witness->logged->error;
+    return logged->text && (!clue_explains(stated) || stated->rule == logged->rule) ? *logged
+                                                                                    : *stated;
+}
+
+static bool says_more(const struct clue *error, const struct clue *raised)
+{
+    if (!error->rule)
+        return false;
+    if (raised->rule && raised->rule->is_sites != error->rule->is_sites)
+        return error->rule->is_sites;
+    if (clue_explains(raised))
+        return error->rule->category == raised->rule->category &&
+               error->rule->role > raised->rule->role;
+    if (clue_category(raised) == CATEGORY_USER_EXCEPTION)
+        return false;
+    if (clue_has_role(raised, ROLE_WRAPPER))
+        return error->rule->role > ROLE_WRAPPER;
+    /* A process that has raised may crash on its way out. */
+    if (clue_explains(error))
+        return error->rule->category != CATEGORY_SEGFAULT;
+    return raised->rule && error->rule->role == ROLE_VICTIM &&
+           (raised->rule->role == ROLE_VAGUE ||
+            (error->rule->category == CATEGORY_COLLECTIVE_TIMEOUT &&
+             raised->rule->category != CATEGORY_COLLECTIVE_TIMEOUT));
+}
+
+static enum weight merit_of_fault(const struct error_rule *rule)
+{
+    switch (rule->category) {
+    case CATEGORY_NODE_LOST:
+    case CATEGORY_GPU_HARDWARE:
+        return WEIGHT_MACHINE;
+    case CATEGORY_NETWORK_ERROR:
+    case CATEGORY_RENDEZVOUS:
+    case CATEGORY_COLLECTIVE_TIMEOUT:
+        return rule->role == ROLE_STRONG ? WEIGHT_EXPLAINED : WEIGHT_CONNECTION;
+    default:
+        return WEIGHT_EXPLAINED;
+    }
+}
+
+static enum weight merit_of(const struct testimony *testimony, bool is_gone)
+{
+    const struct clue *clue = &testimony->clue;
+    const enum category category = clue_category(clue);
+    if (clue_explains(clue))
+        return merit_of_fault(clue->rule);
+    if (clue_has_role(clue, ROLE_VICTIM))
+        return category == CATEGORY_UNKNOWN         ? WEIGHT_PEER_LEFT
+               : category == CATEGORY_NETWORK_ERROR ? WEIGHT_CUT_OFF
+                                                    : WEIGHT_WAITED;
+    if (is_gone)
+        return WEIGHT_DIED;
+    if (clue_has_role(clue, ROLE_WRAPPER))
+        return WEIGHT_WRAPPER;
+    if (category == CATEGORY_USER_EXCEPTION || (testimony->was_raised && !clue->rule))
+        return WEIGHT_RAISED;
+    const struct witness *witness = testimony->witness;
+    return clue->rule || (witness->is_listed && witness->rank >= 0) ? WEIGHT_VAGUE : WEIGHT_SILENT;
+}
+
+static enum weight weight_of(const struct testimony *testimony, const struct exception *raised,
+                             bool ranks_are_listed)
+{
+    const struct witness *witness = testimony->witness;
+    const enum weight merit = testimony->merit;
+    if (merit < WEIGHT_UNCONFIRMED || merit == WEIGHT_MACHINE || merit == WEIGHT_DIED ||
+        testimony->has_died)
+        return merit;
+    if (!testimony->was_raised && clue_has_role(&raised->cause, ROLE_VICTIM))
+        return merit == WEIGHT_CONNECTION ? merit : WEIGHT_UNCONFIRMED;
+    if (witness->is_listed)
+        return merit;
+    if (!raised->cause.text)
+        return merit == WEIGHT_VAGUE ? WEIGHT_SILENT : WEIGHT_UNCONFIRMED;
+    if (!ranks_are_listed)
+        return merit;
+    /* Ray saw the others fail first. */
+    if (!raised->ended_training)
+        return WEIGHT_UNCONFIRMED;
+    return merit == WEIGHT_RAISED ? WEIGHT_VAGUE : merit;
+}
+
+static void consider_death(struct testimony *testimony, struct death death)
+{
+    const struct clue *clue = &testimony->clue;
+    const bool has_words = testimony->was_raised || clue_category(clue) ||
+                           clue_has_role(clue, ROLE_VICTIM) || (clue->line && testimony->has_died);
+    if (!death.cause || (death.cause == CAUSE_WORKER_CRASHED && has_words) ||
+        (clue->rule && clue->rule->cause > death.cause))
+        return;
+    testimony->death = death;
+    testimony->is_unreachable = false;
+    testimony->weight = testimony->merit = death.cause >= CAUSE_NODE_DIED        ? WEIGHT_MACHINE
+                                           : death.cause == CAUSE_WORKER_CRASHED ? WEIGHT_DIED
+                                                                                 : WEIGHT_EXPLAINED;
+}
+
+struct testimony testimony_of(const struct witness *witness, struct death death,
+                              bool ranks_are_listed)
+{
+    const struct account *stated = witness->stated;
+    const struct clue error = error_of(witness);
+    struct exception raised = exception_of(witness);
+    const bool has_crashed = stated->has_crashed || witness->logged->has_crashed;
+    const bool has_vanished =
+        stated->has_vanished ||
+        (stated->error.rule && stated->error.rule->cause == CAUSE_WORKER_CRASHED &&
+         !stated->exception.cause.text);
+    /* It lived on after raising, to die of something else. */
+    if (has_vanished && !raised.ended_training && !clue_has_role(&raised.cause, ROLE_VICTIM) &&
+        (!clue_explains(&raised.cause) || clue_explains(&stated->error)))
+        raised = (struct exception){0};
+
+    struct testimony testimony = {witness, error, raised.cause};
+    if (raised.cause.text && !says_more(&error, &raised.cause) &&
+        !(has_vanished && clue_explains(&stated->error))) {
+        testimony.clue = raised.cause;
+        testimony.support =
+            clue_category(&error) == clue_category(&raised.cause) ? error : (struct clue){0};
+        testimony.was_raised = true;
+    }
+    testimony.is_unreachable = has_vanished && clue_has_role(&testimony.clue, ROLE_DEFINITE) &&
+                               !clue_category(&testimony.clue) && !testimony.clue.rule->cause;
+    const bool is_gone = has_vanished || (death.cause && !raised.cause.text);
+    testimony.has_died =
+        !testimony.is_unreachable && (is_gone || (has_crashed && !raised.cause.text));
+    testimony.merit = merit_of(&testimony, is_gone);
+    testimony.weight = weight_of(&testimony, &raised, ranks_are_listed);
+    consider_death(&testimony, death);
+    return testimony;
+}
+
+struct finding testimony_finding(const struct testimony *testimony)
+{
+    const struct witness *witness = testimony->witness;
+    if (testimony->death.cause) {
+        struct finding finding = finding_of_death(&testimony->death);
+        finding_quote(&finding, &witness->logged->last_words, witness->rank);
+        return finding;
+    }
+    struct finding finding =
+        finding_of_clue(&testimony->clue, testimony->was_raised, testimony->has_died);
+    if (!finding.message)
+        finding.message = witness->stated->first_words.text;
+    finding_quote(&finding, &testimony->clue, witness->rank);
+    finding_quote(&finding, &testimony->support, witness->rank);
+    if (finding.category == CATEGORY_SEGFAULT) {
+        finding.crash_site = witness->logged->crash_site.text;
+        finding_quote(&finding, &witness->logged->crash_site, witness->rank);
+    }
+    if (testimony->has_died && !finding.quote_count)
+        finding_quote(&finding, &witness->logged->last_words, witness->rank);
+    return finding;
+}

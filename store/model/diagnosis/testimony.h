@@ -1,0 +1,45 @@
+/* What all that is known of one process comes to, and how likely that is to have come first. Pure.
+ */
+#pragma once
+
+#include "store/model/diagnosis/finding.h"
+#include "store/model/diagnosis/witnesses.h"
+
+/* Each can be a consequence of any later one, on another rank. */
+enum weight {
+    WEIGHT_SILENT,
+    WEIGHT_WRAPPER,
+    WEIGHT_PEER_LEFT,   /* the other end closed a connection */
+    WEIGHT_CUT_OFF,     /* a connection broke */
+    WEIGHT_WAITED,      /* for other ranks, in vain */
+    WEIGHT_UNCONFIRMED, /* an error at the end of a log, which it may have survived */
+    WEIGHT_VAGUE,
+    WEIGHT_CONNECTION, /* a sure fault of one, which a peer's death can still mimic */
+    WEIGHT_RAISED,
+    WEIGHT_DIED, /* and nothing says why */
+    WEIGHT_EXPLAINED,
+    WEIGHT_MACHINE,
+};
+
+struct testimony {
+    const struct witness *witness;
+    struct clue clue;    /* the decisive line */
+    struct clue support; /* another that shows it */
+    struct death death;  /* if that explains more than the clue */
+    enum weight merit;   /* by what it says */
+    enum weight weight;  /* by that, and by how sure it is */
+    bool was_raised, has_died;
+    bool is_unreachable; /* Ray could not tell whether it died */
+};
+
+/* `ranks_are_listed`: the record's text names the ranks that Ray saw fail. */
+struct testimony testimony_of(const struct witness *witness, struct death death,
+                              bool ranks_are_listed);
+
+/* With its lines as evidence, but with no rank yet. */
+struct finding testimony_finding(const struct testimony *testimony);
+
+static inline bool is_a_victims(enum weight weight)
+{
+    return weight >= WEIGHT_PEER_LEFT && weight <= WEIGHT_WAITED;
+}
