@@ -4,7 +4,7 @@ import argparse
 import contextlib
 import itertools
 
-from tests.bench import files, history, ingest, logs, peer, queries, stock, table
+from tests.bench import files, history, ingest, logs, peer, progress, queries, stock, table
 from tests.bench.cliffs import CASES, runner
 
 SECTIONS = {
@@ -13,6 +13,7 @@ SECTIONS = {
     "export": lambda engines: files.measure_export(engines[0]),
     "ingest": lambda engines: ingest.measure_ingest(*engines),
     "logs": lambda engines: logs.measure_logs(),
+    "progress": lambda engines: progress.measure_progress(),
     "queries": lambda engines: (row for each in engines for row in queries.measure_queries(each)),
 }
 

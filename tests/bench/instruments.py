@@ -72,14 +72,15 @@ def serving(database):
 class Client:
     """Keeps its connection open."""
 
-    def __init__(self, url):
+    def __init__(self, url, headers=None):
+        self._headers = headers or {}
         self._connection = http.client.HTTPConnection(
             urllib.parse.urlsplit(url).netloc, timeout=TIMEOUT_S
         )
 
     def request(self, method, path, body=None):
         """The status and the answer."""
-        self._connection.request(method, path, body)
+        self._connection.request(method, path, body, self._headers)
         response = self._connection.getresponse()
         return response.status, response.read()
 

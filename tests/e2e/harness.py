@@ -23,6 +23,8 @@ FIXTURES = ROOT / "tests" / "fixtures"
 GROWING_FIELDS = {
     "duration_s",
     "goodput",
+    "effective_goodput",
+    "stalled_s",
     "initializing_s",
     "scheduling_s",
     "running_s",

@@ -22,8 +22,18 @@ def facts(kind, record_id, status):
     return {(kind, record_id, state) for state in {"exists", *ENDS & {status}}}
 
 
+def stored_points(server, cluster):
+    """All of a cluster's are on one run, and each value tells its step."""
+    series = server.get("/api/v1/series", run_id=f"{cluster}-curve", points="all")["items"]
+    points = [(item["name"], point) for item in series for point in item["points"]]
+    found = {("points", f"{name} {point['step']}", str(point["value"])) for name, point in points}
+    if len(found) != len(points):
+        raise AssertionError(f"{cluster}: {len(points) - len(found)} points are stored twice")
+    return found
+
+
 def stored_facts(server, cluster):
-    return {
+    return stored_points(server, cluster) | {
         fact
         for kind in ("actors", "runs", "attempts", "workers")
         for item in server.records(kind, cluster=cluster, fields="id,status")
@@ -36,7 +46,7 @@ class Ledger:
 
     def __init__(self, cluster):
         self.cluster = cluster
-        self.numbers = itertools.count()
+        self.numbers, self.steps = itertools.count(), itertools.count()
         self.acknowledged, self.in_doubt = [], []
         self.shown = set()  # to readers
 
@@ -71,7 +81,13 @@ class Load(contextlib.AbstractContextManager):
         self._seeds, self._is_over = random.Random(seed), threading.Event()
 
     def __enter__(self):
-        clients = [self.send_events] * 3 + [self.train, self.read, self.export, self.listen]
+        clients = [self.send_events] * 3 + [
+            self.train,
+            self.report,
+            self.read,
+            self.export,
+            self.listen,
+        ]
         self._pool = ThreadPoolExecutor(len(clients))
         self._clients = [
             self._pool.submit(self._repeat, client, random.Random(self._seeds.random()))
@@ -165,6 +181,22 @@ class Load(contextlib.AbstractContextManager):
         self._write(new_facts, "POST", "runs", run)
         end = {"status": "FINISHED"}
         self._write({("runs", run_id, "FINISHED")}, "PATCH", f"runs/{run_id}", end)
+
+    def report(self, choices):
+        """Points of two series, which now and then fill a chunk."""
+        run_id = f"{self.ledger.cluster}-curve"
+        new_run = {("runs", run_id, "exists")}
+        if not self.served["report"]:
+            self._write(new_run, "POST", "runs", {"id": run_id, "cluster": self.ledger.cluster})
+        steps = [next(self.ledger.steps) for _ in range(choices.choice((1, 1, 10, 200)))]
+        body = [{"step": n, "metrics": {"loss": n + 0.5, "lr": -n - 0.25}} for n in steps]
+        new_facts = {
+            ("points", f"{name} {item['step']}", str(value))
+            for item in body
+            for name, value in item["metrics"].items()
+        }
+        self._write(new_facts, "POST", f"runs/{run_id}/metrics", body)
+        self._is_over.wait(0.01)  # so that its many facts do not slow the ledger
 
     def read(self, choices):
         kind, cluster = choices.choice(("actors", "runs")), self.ledger.cluster

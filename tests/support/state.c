@@ -56,17 +56,27 @@ static void assert_same_record(const struct kind *kind, const struct reply *one,
                      reply_field(one, name), reply_field(other, name));
 }
 
+static const char *points_of(struct world *world, const json_t *run)
+{
+    SCOPED(buffer) target = {0};
+    buffer_puts(&target, "/api/v1/series?points=all&run_id=");
+    url_encode(&target, json_string_value(json_object_get(run, "id")));
+    return get(world, buffer_text(&target))->body.data;
+}
+
 void assert_same_state(struct world *world, struct world *other)
 {
     for (size_t k = 0; k < kind_count; k++) {
         const struct kind *kind = all_kinds[k];
-        if (kind->part_of)
+        if (kind->part_of || kind == &series_kind)
             continue;
         const struct reply *keys = list_keys(world, kind);
         assert_string_equal(reply_field(keys, "*.id"), reply_field(list_keys(other, kind), "*.id"));
         for (size_t i = 0; i < json_array_size(keys->json); i++) {
             const json_t *key = json_array_get(keys->json, i);
             assert_same_record(kind, get_record(world, kind, key), get_record(other, kind, key));
+            if (kind == &run_kind)
+                assert_string_equal(points_of(world, key), points_of(other, key));
         }
     }
 }

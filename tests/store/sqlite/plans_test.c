@@ -35,10 +35,10 @@ static const char *plan_of(struct world *world, const char *path, const char *na
     return text_of(world, "%s", buffer_text(&plan));
 }
 
-/* Our notes on feeds are too few to need indexes. */
+/* Our notes on feeds are too few to need indexes, and series have no list of records. */
 static bool holds_history(const struct kind *kind)
 {
-    return !kind->part_of && !kind->is_bookkeeping;
+    return !kind->part_of && !kind->is_bookkeeping && kind != &series_kind;
 }
 
 static void a_summary_reads_only_counters(void **state)
