@@ -159,7 +159,8 @@ static void the_log_is_a_chain_that_ends_in_the_status(void **state)
 static bool skip_ahead(void *serial, struct txn *txn, struct error *err)
 {
     return db_run(txn->set.db,
-                  "INSERT INTO changes SELECT ?1, kind, cluster, id, status, NULL, 0, time"
+                  "INSERT INTO changes (serial, kind, cluster, id, status, previous_status, "
+                  "inferred, time) SELECT ?1, kind, cluster, id, status, NULL, 0, time"
                   " FROM changes WHERE serial = 1",
                   ARGS(value_int(*(int64_t *)serial)), err);
 }
