@@ -47,11 +47,12 @@ const struct route routes[] = {
     LIST("bookmarks", &bookmark_kind),
     {"GET", V1 "/nodes/{id}/resources", LANE_READ, get_node_resources, .parameters = "cluster"},
 
-    {"GET", "/metrics",               LANE_READ, get_metrics},
+    {"GET", "/metrics",               LANE_READ, get_metrics, .counts_failures = true},
     {"GET", V1 "/changes",            LANE_READ, stream_changes, .parameters = "kind, cluster, after", .may_wait = true},
     {"GET", V1 "/runs/{id}/wait",     LANE_READ, await_end, .kind = &run_kind, .parameters = "timeout, cluster", .may_wait = true},
     {"GET", V1 "/jobs/{id}/wait",     LANE_READ, await_end, .kind = &job_kind, .parameters = "timeout, cluster", .may_wait = true},
     {"GET", V1 "/insights/failures",  LANE_READ, group_failures, .kind = &run_kind, .takes_filters = true, .parameters = "since, until, q, group_by"},
+    {"GET", V1 "/insights/hosts",     LANE_READ, rank_hosts,     .kind = &run_kind, .takes_filters = true, .parameters = "since, until, q, all"},
     {"GET", V1 "/insights/usage",     LANE_READ, group_usage,    .kind = &run_kind, .takes_filters = true, .parameters = "since, until, q, group_by"},
 
     {"GET",  V1 "/lines",           LANE_READ,  get_lines, .kind = &log_kind, .takes_filters = true, .may_wait_if = "follow",

@@ -6,8 +6,9 @@
 #include "store/base/text.h"
 
 static const struct command *const commands[] = {
-    &serve_command, &import_command, &export_command,  &collect_command, &backup_command,
-    &check_command, &prune_command,  &migrate_command, &run_command,     &logs_command};
+    &serve_command,  &import_command, &export_command, &collect_command,
+    &backup_command, &check_command,  &prune_command,  &migrate_command,
+    &run_command,    &logs_command,   &why_command};
 
 static void print_help(FILE *out)
 {

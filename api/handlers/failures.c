@@ -3,21 +3,21 @@
 
 #include "api/handlers/handlers.h"
 #include "api/query/parameters.h"
-#include "store/base/map.h"
+#include "api/render/word_counts.h"
 #include "store/base/text.h"
 #include "store/query/insights.h"
 
 enum { MAX_RUNS_LISTED = 20 };
 
-enum grouping { BY_CAUSE, BY_SIGNATURE, BY_NODE };
+enum grouping { BY_CAUSE, BY_SIGNATURE, BY_NODE, BY_CATEGORY, BY_BLAME };
 
 struct failure_group {
     struct value key;
     int64_t failures, attempts_hosted;
     double gpu_hours;
     struct failure_row latest;
-    struct map by_cause; /* to counts */
-    struct map runs;     /* to the newest failure of each */
+    struct map by_cause, by_category, by_blame;
+    struct map runs; /* to the newest failure of each */
 };
 
 struct failure_groups {
@@ -49,8 +49,11 @@ static void add_failure(void *context, const struct failure_row *row)
 {
     struct failure_groups *groups = context;
     struct arena *arena = groups->arena;
-    const struct value keys[] = {
-        [BY_CAUSE] = row->cause, [BY_SIGNATURE] = row->signature, [BY_NODE] = row->host};
+    const struct value keys[] = {[BY_CAUSE] = row->cause,
+                                 [BY_SIGNATURE] = row->signature,
+                                 [BY_NODE] = row->host,
+                                 [BY_CATEGORY] = row->category,
+                                 [BY_BLAME] = row->blame};
     struct map_entry *entry =
         entry_of(&groups->by_key, keys[groups->grouping], value_null(), arena);
     struct failure_group *group = entry->value;
@@ -65,10 +68,9 @@ static void add_failure(void *context, const struct failure_row *row)
     groups->failures++;
     groups->gpu_hours += row->gpu_hours;
 
-    struct map_entry *cause = map_entry(&group->by_cause, arena, row->cause.text, row->cause.size);
-    if (!cause->value)
-        cause->value = ARENA_NEW(arena, int64_t, 1);
-    ++*(int64_t *)cause->value;
+    word_counts_add(&group->by_cause, row->cause, arena);
+    word_counts_add(&group->by_category, row->category, arena);
+    word_counts_add(&group->by_blame, row->blame, arena);
     struct map_entry *run = entry_of(&group->runs, row->run_id, row->cluster, arena);
     if (!run->value && group->runs.count <= MAX_RUNS_LISTED)
         run->value = keep_run(row, arena);
@@ -106,10 +108,9 @@ static void write_group(struct jw *out, const struct failure_group *group, enum 
     else if (grouping == BY_NODE)
         jw_null(jw_key(out, "attempts_hosted"));
     jw_real(jw_key(out, "gpu_hours"), group->gpu_hours);
-    jw_begin_object(jw_key(out, "by_cause"));
-    for (const struct map_entry *cause = group->by_cause.first; cause; cause = cause->next)
-        jw_int(jw_key(out, cause->key), *(int64_t *)cause->value);
-    jw_end_object(out);
+    word_counts_render(jw_key(out, "by_cause"), &group->by_cause);
+    word_counts_render(jw_key(out, "by_category"), &group->by_category);
+    word_counts_render(jw_key(out, "by_blame"), &group->by_blame);
     jw_time(jw_key(out, "latest_time"), group->latest.time);
     buffer_puts(jw_raw(jw_key(out, "latest")), group->latest.failure.text);
     jw_int(jw_key(out, "run_count"), (int64_t)group->runs.count);
@@ -151,14 +152,18 @@ static void write_groups(struct jw *out, const struct failure_groups *groups, co
 
 bool group_failures(struct call *call, struct error *err)
 {
-    static const char *const names[] = {
-        [BY_CAUSE] = "cause", [BY_SIGNATURE] = "signature", [BY_NODE] = "node"};
+    static const char *const names[] = {[BY_CAUSE] = "cause",
+                                        [BY_SIGNATURE] = "signature",
+                                        [BY_NODE] = "node",
+                                        [BY_CATEGORY] = "category",
+                                        [BY_BLAME] = "blame"};
     const char *given = call_parameter(call, "group_by");
     struct failure_groups groups = {.arena = &call->arena};
     while (given && !text_equal(given, names[groups.grouping]))
         if (++groups.grouping == COUNT(names))
-            return error_invalid(err, "group_by: expected cause, signature or node, not '%.100s'",
-                                 given);
+            return error_invalid(
+                err, "group_by: expected cause, signature, node, category or blame, not '%.100s'",
+                given);
 
     struct query runs;
     if (!parse_conditions(call, &runs, err) ||

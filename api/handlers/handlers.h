@@ -71,7 +71,8 @@ bool compare_runs(struct call *call, struct error *err);
 bool stream_changes(struct call *call, struct error *err);
 bool await_end(struct call *call, struct error *err);
 
-/* failures.c, usage.c */
+/* failures.c, hosts.c, usage.c */
+bool rank_hosts(struct call *call, struct error *err);
 bool group_failures(struct call *call, struct error *err);
 bool group_usage(struct call *call, struct error *err);
 

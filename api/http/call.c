@@ -5,6 +5,7 @@
 #include "api/http/etag_gzip.h"
 #include "store/base/log.h"
 #include "store/base/text.h"
+#include "store/diagnosis/awaiting.h"
 
 void call_fail(struct call *call, const struct error *err)
 {
@@ -68,11 +69,19 @@ static void finish_write(void *context)
         finish(call, &call->write.error);
 }
 
+static bool shows_failures(const struct route *route)
+{
+    return route->answer || route->counts_failures || (route->kind && route->kind->failure_field);
+}
+
 static bool read_snapshot(struct call *call, bool (*step)(struct call *, struct error *),
                           struct error *err)
 {
     SCOPED(snapshot) snapshot = {0};
-    if (!snapshot_take(&snapshot, call->api->store, err))
+    const struct api *api = call->api;
+    if (!(api->diagnoser && shows_failures(call->route)
+              ? snapshot_take_diagnosed(&snapshot, api->store, api->diagnoser, err)
+              : snapshot_take(&snapshot, api->store, err)))
         return false;
     call->db = snapshot.db;
     const bool ok = step(call, err);

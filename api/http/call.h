@@ -1,6 +1,8 @@
 /* One request on its way through the API: routed, handled, and perhaps committed. */
 #pragma once
 
+#include <semaphore.h>
+
 #include "api/http/access.h"
 #include "api/http/http.h"
 #include "api/http/route.h"
@@ -24,6 +26,7 @@ struct api {
     struct write_budget *budget; /* may be NULL */
     const char *const *feed_ids; /* of the feeds that this server runs */
     size_t feed_count;
+    sem_t *diagnoser; /* wakes the thread that diagnoses failures; NULL if there is none */
 };
 
 /* A handler or a stream that has nothing to say yet sets this. It is run again, with no thread held

@@ -34,6 +34,7 @@ struct route {
     bool asks_for_password;  /* its 401 makes a browser prompt for the token */
     bool may_wait;           /* for a change, so it can hold a connection for long */
     const char *may_wait_if; /* the same, if it has this parameter */
+    bool counts_failures;    /* though it is not the route of a kind that has them */
     bool is_idempotent;      /* a resend may be answered for the request that it repeats */
 };
 

@@ -5,10 +5,14 @@
 #include "store/base/map.h"
 #include "store/model/kinds.h"
 #include "store/query/progress.h"
+#include "store/query/seen_before.h"
 
 enum { WORKERS_ALWAYS_LISTED = 256 };
 
 static const struct order oldest_first = {FIELD_START_TIME};
+
+static bool render_contents(const struct detail *detail, const struct record *record,
+                            struct error *err);
 
 static bool render_list(const struct detail *detail, const char *key, const struct query *query,
                         struct error *err)
@@ -67,9 +71,12 @@ static bool add_attempts(const struct detail *detail, const struct record *run, 
         return false;
     render_dataset_options(jw_key(detail->out, "dataset_options"), run);
     jw_begin_array(jw_key(detail->out, "attempts"));
-    for (size_t i = 0; i < attempts.count; i++)
-        if (!render_detail(detail, &attempts.records[i], err))
+    for (size_t i = 0; i < attempts.count; i++) {
+        jw_begin_object(detail->out);
+        if (!render_contents(detail, &attempts.records[i], err))
             return false;
+        jw_end_object(detail->out);
+    }
     jw_end_array(detail->out);
     return true;
 }
@@ -239,7 +246,8 @@ static bool add_references(const struct detail *detail, const struct record *obj
     return render_list(detail, "references", &query, err);
 }
 
-bool render_detail(const struct detail *detail, const struct record *record, struct error *err)
+static bool render_contents(const struct detail *detail, const struct record *record,
+                            struct error *err)
 {
     static const struct {
         const struct kind *kind;
@@ -250,12 +258,51 @@ bool render_detail(const struct detail *detail, const struct record *record, str
         {&object_kind, add_references},
     };
 
-    jw_begin_object(detail->out);
     render_fields(detail->out, record, NULL, detail->now);
     render_timeline(jw_key(detail->out, "timeline"), record, detail->arena);
     for (size_t i = 0; i < COUNT(contents); i++)
         if (contents[i].kind == record->kind && !contents[i].add(detail, record, err))
             return false;
+    return true;
+}
+
+static bool add_seen_before(const struct detail *detail, const struct record *record,
+                            struct error *err)
+{
+    struct jw *out = jw_key(detail->out, "seen_before");
+    struct seen_before seen;
+    if (!value_is_set(record_failure(record, FAILURE_SIGNATURE))) {
+        jw_null(out);
+        return true;
+    }
+    if (!select_seen_before(detail->db, record, &seen, detail->arena, err))
+        return false;
+    jw_begin_object(out);
+    jw_int(jw_key(out, "count"), seen.count);
+    jw_begin_array(jw_key(out, "latest"));
+    for (const struct earlier_failure *one = seen.latest; one < seen.latest + seen.latest_count;
+         one++) {
+        jw_begin_object(out);
+        jw_string(jw_key(out, "kind"), one->kind->name);
+        jw_string(jw_key(out, "id"), one->id.text);
+        jw_string(jw_key(out, "cluster"), one->cluster.text);
+        jw_string(jw_key(out, "run_id"), one->run_id.text);
+        jw_string(jw_key(out, "name"), one->name.text);
+        jw_string(jw_key(out, "node_ip"), one->node_ip.text);
+        jw_time(jw_key(out, "time"), one->time);
+        jw_end_object(out);
+    }
+    jw_end_array(out);
+    jw_end_object(out);
+    return true;
+}
+
+bool render_detail(const struct detail *detail, const struct record *record, struct error *err)
+{
+    jw_begin_object(detail->out);
+    if (!render_contents(detail, record, err) ||
+        (record->kind->failure_field && !add_seen_before(detail, record, err)))
+        return false;
     jw_end_object(detail->out);
     return true;
 }

@@ -237,3 +237,43 @@ BEGIN
     bits := CASE get_bit(bits, 0) WHEN 1 THEN ~bits ELSE set_bit(bits, 0, 1) END;
     RETURN 'n' || lpad(to_hex(CAST(bits AS BIGINT)), 16, '0');
 END $$;
+
+ALTER TABLE runs ADD COLUMN failure_category TEXT COLLATE "C";
+ALTER TABLE runs ADD COLUMN failure_blame TEXT COLLATE "C";
+ALTER TABLE runs ADD COLUMN diagnosis_basis BIGINT;
+ALTER TABLE runs ADD COLUMN diagnosis_rules BIGINT;
+ALTER TABLE runs ADD COLUMN diagnosis_evidence BIGINT;
+CREATE INDEX runs_by_category ON runs (failure_category, failure_blame)
+    WHERE failure_category IS NOT NULL;
+CREATE INDEX runs_by_signature ON runs (failure_signature, COALESCE(end_time, sort_time))
+    WHERE failure_signature IS NOT NULL;
+
+ALTER TABLE attempts ADD COLUMN failure_category TEXT COLLATE "C";
+ALTER TABLE attempts ADD COLUMN failure_blame TEXT COLLATE "C";
+ALTER TABLE attempts ADD COLUMN diagnosis_basis BIGINT;
+ALTER TABLE attempts ADD COLUMN diagnosis_rules BIGINT;
+ALTER TABLE attempts ADD COLUMN diagnosis_evidence BIGINT;
+CREATE INDEX attempts_by_category ON attempts (failure_category, failure_blame)
+    WHERE failure_category IS NOT NULL;
+CREATE INDEX attempts_by_signature ON attempts (failure_signature, COALESCE(end_time, sort_time))
+    WHERE failure_signature IS NOT NULL;
+
+ALTER TABLE jobs ADD COLUMN failure_category TEXT COLLATE "C";
+ALTER TABLE jobs ADD COLUMN failure_blame TEXT COLLATE "C";
+ALTER TABLE jobs ADD COLUMN diagnosis_basis BIGINT;
+ALTER TABLE jobs ADD COLUMN diagnosis_rules BIGINT;
+ALTER TABLE jobs ADD COLUMN diagnosis_evidence BIGINT;
+CREATE INDEX jobs_by_category ON jobs (failure_category, failure_blame)
+    WHERE failure_category IS NOT NULL;
+CREATE INDEX jobs_by_signature ON jobs (failure_signature, COALESCE(end_time, sort_time))
+    WHERE failure_signature IS NOT NULL;
+
+CREATE TABLE pending_diagnoses (
+    kind TEXT COLLATE "C" NOT NULL,
+    cluster TEXT COLLATE "C" NOT NULL,
+    id TEXT COLLATE "C" NOT NULL,
+    due BIGINT NOT NULL,
+    revision BIGINT NOT NULL,
+    PRIMARY KEY (kind, cluster, id)
+);
+CREATE INDEX pending_diagnoses_by_due ON pending_diagnoses (due);

@@ -222,3 +222,46 @@ CREATE INDEX checkpoints_by_time ON checkpoints (sort_time, id DESC);
 CREATE INDEX checkpoints_by_cluster ON checkpoints (cluster, sort_time);
 CREATE INDEX checkpoints_by_run_id ON checkpoints (run_id, sort_time, cluster, attempt_id) WHERE run_id IS NOT NULL;
 CREATE INDEX checkpoints_untied ON checkpoints (cluster, actor_id) WHERE run_id IS NULL;
+
+-- See store/model/diagnosed.h.
+ALTER TABLE runs ADD COLUMN failure_category TEXT;
+ALTER TABLE runs ADD COLUMN failure_blame TEXT;
+ALTER TABLE runs ADD COLUMN diagnosis_basis INTEGER;
+ALTER TABLE runs ADD COLUMN diagnosis_rules INTEGER;
+ALTER TABLE runs ADD COLUMN diagnosis_evidence INTEGER;
+CREATE INDEX runs_by_category ON runs (failure_category, failure_blame)
+    WHERE failure_category IS NOT NULL;
+CREATE INDEX runs_by_signature ON runs (failure_signature, COALESCE(end_time, sort_time))
+    WHERE failure_signature IS NOT NULL;
+
+ALTER TABLE attempts ADD COLUMN failure_category TEXT;
+ALTER TABLE attempts ADD COLUMN failure_blame TEXT;
+ALTER TABLE attempts ADD COLUMN diagnosis_basis INTEGER;
+ALTER TABLE attempts ADD COLUMN diagnosis_rules INTEGER;
+ALTER TABLE attempts ADD COLUMN diagnosis_evidence INTEGER;
+CREATE INDEX attempts_by_category ON attempts (failure_category, failure_blame)
+    WHERE failure_category IS NOT NULL;
+CREATE INDEX attempts_by_signature ON attempts (failure_signature, COALESCE(end_time, sort_time))
+    WHERE failure_signature IS NOT NULL;
+
+ALTER TABLE jobs ADD COLUMN failure_category TEXT;
+ALTER TABLE jobs ADD COLUMN failure_blame TEXT;
+ALTER TABLE jobs ADD COLUMN diagnosis_basis INTEGER;
+ALTER TABLE jobs ADD COLUMN diagnosis_rules INTEGER;
+ALTER TABLE jobs ADD COLUMN diagnosis_evidence INTEGER;
+CREATE INDEX jobs_by_category ON jobs (failure_category, failure_blame)
+    WHERE failure_category IS NOT NULL;
+CREATE INDEX jobs_by_signature ON jobs (failure_signature, COALESCE(end_time, sort_time))
+    WHERE failure_signature IS NOT NULL;
+
+-- `revision` counts the times that evidence came since it was queued. `cluster` is an id, since the
+-- cluster may be deleted first.
+CREATE TABLE pending_diagnoses (
+    kind TEXT NOT NULL,
+    cluster TEXT NOT NULL,
+    id TEXT NOT NULL,
+    due INTEGER NOT NULL,
+    revision INTEGER NOT NULL,
+    PRIMARY KEY (kind, cluster, id)
+) STRICT, WITHOUT ROWID;
+CREATE INDEX pending_diagnoses_by_due ON pending_diagnoses (due);

@@ -5,13 +5,16 @@
 static void *run(void *context)
 {
     struct periodic *periodic = context;
-    for (bool is_ours = false; !periodic->stop;) {
-        store_claim(periodic->store, periodic->name, &is_ours);
+    for (bool is_ours = periodic->is_on_every_server; !periodic->stop;) {
+        if (!periodic->is_on_every_server)
+            store_claim(periodic->store, periodic->name, &is_ours);
         if (is_ours)
             periodic->work(periodic);
         const int64_t until = time_monotonic() + periodic->interval;
         sem_clockwait(&periodic->wake, CLOCK_MONOTONIC,
                       &(struct timespec){until / SECOND, until % SECOND});
+        while (sem_trywait(&periodic->wake) == 0)
+            continue; /* one round answers them all */
     }
     return NULL;
 }

@@ -1,4 +1,4 @@
-/* A thread that does some work now and then. Of the servers that share a database, one does it. */
+/* A thread that does some work now and then, and when it is woken. */
 #pragma once
 
 #include <pthread.h>
@@ -7,12 +7,13 @@
 
 #include "store/store.h"
 
-/* Set the first four. All zeroes is one that is not running. */
+/* Set the first five. All zeroes is one that is not running. */
 struct periodic {
     const char *name;
     int64_t interval;
     void (*work)(struct periodic *periodic); /* returns soon after `stop` is set */
     const void *context;
+    bool is_on_every_server; /* else one does it, of those that share a database */
 
     struct store *store; /* once it has started */
     pthread_t thread;

@@ -4,7 +4,8 @@
 #include "store/store.h"
 
 extern const struct command serve_command, import_command, export_command, collect_command,
-    backup_command, check_command, prune_command, migrate_command, run_command, logs_command;
+    backup_command, check_command, prune_command, migrate_command, run_command, logs_command,
+    why_command;
 
 /* Blocks SIGTERM and SIGINT; call it before any thread starts. */
 void command_hold_signals(void);

@@ -8,6 +8,7 @@
 #include "api/events/tune.h"
 #include "server/commands/command.h"
 #include "server/commands/progress.h"
+#include "server/config/rules.h"
 #include "server/ingest/files.h"
 #include "server/ingest/log_import.h"
 #include "server/ingest/replies.h"
@@ -16,6 +17,7 @@
 #include "store/base/log.h"
 #include "store/base/text.h"
 #include "store/base/timestamp.h"
+#include "store/diagnosis/diagnoser.h"
 
 #define NO_EVENTS                                                                     \
     "found no files of events; Ray writes them to <session>/logs/export_events when " \
@@ -25,6 +27,7 @@ struct import {
     const struct options *options;
     struct file_list list;
     struct store *store; /* NULL with --server */
+    struct rulebook *rules;
     struct sink *sink;
     struct neighbours neighbours;
     struct replies replies; /* of one session, to be sent after its events */
@@ -41,6 +44,7 @@ static void import_release(struct import *import)
     replies_release(&import->replies);
     sink_close(import->sink);
     store_close(import->store);
+    rulebook_free(import->rules);
     file_list_release(&import->list);
 }
 
@@ -173,14 +177,16 @@ static bool conclude(struct import *import, struct error *err)
     for (bool has_more = import->store; has_more;)
         if (!pair_some_logs(import->store, &has_more, err))
             return false;
-    return true;
+    return !import->store ||
+           diagnose_all_pending(&(struct diagnoser){import->store, import->rules}, err);
 }
 
 static bool open_sink(struct import *import, struct error *err)
 {
     if (import->options->server)
         return sink_to_server(&import->sink, import->options, NULL, err);
-    if (!command_open_store(import->options, &import->store, err))
+    if (!rules_load(&import->rules, import->options, err) ||
+        !command_open_store(import->options, &import->store, err))
         return false;
     import->sink = sink_to_store(import->store, !store_is_shared(import->store));
     return true;
@@ -347,9 +353,10 @@ const struct command import_command = {
     .name = "import",
     .summary = "Store the events and logs in files, folders or stdin",
     .operands = "PATH...",
-    .options = "db server cluster name ended logs grace lost-after stall-after max-log keep-env "
-               "write-token-file "
-               "tls-ca log-level ",
+    .options =
+        "db server cluster name ended logs rules grace lost-after stall-after max-log keep-env "
+        "write-token-file "
+        "tls-ca log-level ",
     .examples = "  runledger import --name prod /tmp/ray/session_latest\n"
                 "  runledger import --server http://localhost:8270 --ended kuberay-archive/\n"
                 "  zcat events.jsonl.gz | runledger import --cluster session_2026-01-31_7 -\n",

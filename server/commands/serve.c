@@ -5,9 +5,11 @@
 #include "api/json/stored_secrets.h"
 #include "api/metrics/request_times.h"
 #include "server/background/compaction.h"
+#include "server/background/diagnosis.h"
 #include "server/background/retention.h"
 #include "server/commands/command.h"
 #include "server/config/credentials.h"
+#include "server/config/rules.h"
 #include "server/feeds/feeds.h"
 #include "server/http/listener.h"
 #include "server/http/server.h"
@@ -33,12 +35,14 @@ struct service {
     struct http_options http;
     struct listener listener;
     struct retention retention;
-    struct periodic compaction;
+    struct periodic compaction, diagnosis;
+    struct rulebook *rules;
     struct arena arena;
 };
 
 static void service_release(struct service *service)
 {
+    rulebook_free(service->rules);
     arena_release(&service->arena);
 }
 
@@ -119,7 +123,7 @@ static bool service_open(struct service *service, const struct options *options,
                                 .metrics_window = options->metrics_window};
     return (!options->base_path || set_base_path(service, options->base_path, err)) &&
            set_limits(service, options, err) && set_access(service, options, err) &&
-           set_tls(service, options, err) &&
+           set_tls(service, options, err) && rules_load(&service->rules, options, err) &&
            retention_configure(&service->retention, options, err) &&
            listener_open(&service->listener, options->listen, err) &&
            check_exposure(service, options, err);
@@ -138,9 +142,15 @@ static bool serve_until_signal(const struct options *options, struct service *se
     api.timings = &timings;
     api.feed_ids = feeds->ids;
     api.feed_count = feeds->count;
+    api.diagnoser = &service->diagnosis.wake;
+    struct diagnoser diagnoser = {store, service->rules};
     struct http_server *server;
-    if (!http_server_start(&server, service->listener.socket, &api, &service->http, err))
+    if (!diagnosis_start(&service->diagnosis, &diagnoser, err))
         return false;
+    if (!http_server_start(&server, service->listener.socket, &api, &service->http, err)) {
+        periodic_stop(&service->diagnosis);
+        return false;
+    }
     const bool ok = feeds_start(feeds, store, err) &&
                     retention_start(&service->retention, store, err) &&
                     compaction_start(&service->compaction, store, err);
@@ -154,6 +164,7 @@ static bool serve_until_signal(const struct options *options, struct service *se
     periodic_stop(&service->retention.thread);
     periodic_stop(&service->compaction);
     http_server_stop(server);
+    periodic_stop(&service->diagnosis);
     return ok;
 }
 
@@ -189,7 +200,8 @@ const struct command serve_command = {
     .name = "serve",
     .summary = "Serve the API, and record live clusters",
     .options =
-        "db listen follow poll poll-interval poll-token-file logs ray-ui metrics-window grace "
+        "db listen follow poll poll-interval poll-token-file logs rules ray-ui metrics-window "
+        "grace "
         "lost-after stall-after max-body max-queue max-connections client-timeout query-timeout "
         "retain retain-tasks retain-logs max-log "
         "base-path read-token-file write-token-file no-auth allow-host cors-origin tls-cert "

@@ -69,6 +69,7 @@ static const struct option all_options[] = {
     {"tail",            OPTION_TEXT,     AT(tail),            "N",          NULL,             "only so many last lines"},
     {"grep",            OPTION_TEXT,     AT(grep),            "TEXT",       NULL,             "only the lines that have this text, in any case"},
     {"live",            OPTION_FLAG,     AT(live),            NULL,         NULL,             "print new lines until it ends; -f for short", "-f"},
+    {"rules",           OPTION_TEXT,     AT(rules),           "FILE",       NULL,             "your own rules for diagnosing failures"},
     {"metrics-window",  OPTION_DURATION, AT(metrics_window),  "DURATION",   "15m",            "how long an ended run stays in /metrics"},
     {"grace",           OPTION_DURATION, AT(grace),           "DURATION",   "30s",            "how long a feed has to report an end before it is inferred"},
     {"lost-after",      OPTION_DURATION, AT(lost_after),      "DURATION",   "10m",            "of silence, before a cluster with no head or no answer is over; 0: never"},

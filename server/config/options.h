@@ -20,7 +20,7 @@ struct options {
     const char *db, *server, *listen, *log_level;
     const char *cluster, *name, *format, *kind, *since;
     const char *from, *to;
-    const char *ray_ui;
+    const char *ray_ui, *rules;
     int64_t grace, lost_after, stall_after, max_body, poll_interval, metrics_window;
     const char *read_token, *write_token, *tls_cert, *tls_key, *tls_ca, *base_path;
     struct texts cors_origin, allow_host;

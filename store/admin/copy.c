@@ -25,6 +25,7 @@ size_t copy_tables(struct table **tables, struct arena *arena)
         {"pairings", "owner, cluster, twin, line"},
         {"sweeps", "kind, cluster, link, evidence"},
         {"trimmed_changes", "kind, cluster"},
+        {"pending_diagnoses", "kind, cluster, id"},
     };
     size_t count = 0;
     *tables = NULL;

@@ -186,6 +186,7 @@ struct kind {
     field_id metrics_field;    /* JSON, whose members are `metric.NAME` ... */
     field_id config_field;     /* ... and `config.KEY`; see members.h */
     const char *config_root;   /* the member of that field in which they are, if any */
+    field_id failure_field, culprit_field, diagnosis_field; /* see diagnosed.h */
 
     /* Fills in what follows from the reported fields and transitions. */
     void (*derive)(struct record *record, struct arena *arena);

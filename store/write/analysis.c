@@ -24,6 +24,15 @@ static struct report new_analysis(const struct record *record, struct arena *are
     return report;
 }
 
+static struct report last_analysis(const struct record *record, struct arena *arena)
+{
+    struct report report = new_analysis(record, arena);
+    if (record->history.analysis)
+        memcpy(report.values, record->history.analysis->values,
+               record->kind->field_count * sizeof *report.values);
+    return report;
+}
+
 static bool find_linked(struct workset *set, const struct kind *kind, const struct record *record,
                         field_id link, const struct record **found, struct error *err)
 {
@@ -108,6 +117,8 @@ static bool analyse_attempt(struct analysis *analysis, struct workset *set, stru
             !find_suspects(set, attempt, &suspects, &count, err))
             return false;
         failure_of_attempt(attempt, job, suspects, count, report.values, &set->arena);
+        diagnosed_keep(attempt, report.values);
+        new_evidence_note_failure(&set->evidence, attempt);
         report.values[ATTEMPT_FAILED_GPU_HOURS] =
             attempt_gpu_hours(attempt, *worker_resources, &set->arena);
     }
@@ -125,10 +136,7 @@ static bool set_restart_cause(struct workset *set, const struct record *attempt,
         return true;
     if (!workset_get(set, &attempt_kind, record_cluster(attempt), record_id(attempt), &entry, err))
         return false;
-    struct report report = new_analysis(&entry->record, &set->arena);
-    const struct report *known = entry->record.history.analysis;
-    if (known)
-        memcpy(report.values, known->values, attempt_kind.field_count * sizeof *report.values);
+    struct report report = last_analysis(&entry->record, &set->arena);
     report.values[ATTEMPT_RESTART_CAUSE] = cause;
     return record_analysis(set, entry, &report, err);
 }
@@ -171,6 +179,10 @@ static bool analyse_run(struct workset *set, struct entry *entry, const struct r
     const int64_t due = progress_of_run(&course, &progress, report.values, &set->arena);
     failure_of_run(run, job, attempts.count ? &attempts.records[attempts.count - 1] : NULL,
                    &report.values[RUN_FAILURE], &set->arena);
+    diagnosed_keep(run, report.values);
+    new_evidence_note_failure(&set->evidence, run);
+    if (entry->has_new_progress && attempts.count)
+        new_evidence_note_failure(&set->evidence, &attempts.records[attempts.count - 1]);
     return (!due || rechecks_queue_stall(set, entry, due, err)) &&
            changes_note_stall(set, entry, report.values[RUN_STALLED].integer, times->now, changed,
                               err) &&
@@ -190,6 +202,25 @@ bool analysis_run(struct analysis *analysis, struct workset *set, const struct r
             return false;
     *analysis = (struct analysis){0};
     return true;
+}
+
+bool analysis_take_diagnosis(struct analysis *analysis, struct workset *set, struct entry *entry,
+                             const struct value *values, struct error *err)
+{
+    const struct record *record = workset_record(set, entry);
+    const struct kind *kind = entry->record.kind;
+    if (!record || !value_is_set(record_failure(record, FAILURE_JSON)) ||
+        !value_equal(diagnosed_basis(record), values[kind->diagnosis_field + DIAGNOSED_BASIS]))
+        return true;
+    struct report report = last_analysis(record, &set->arena);
+    diagnosed_copy(kind, report.values, values);
+    if (record->history.analysis && report_equal(record->history.analysis, &report))
+        return true;
+    if (kind == &run_kind)
+        new_evidence_note_driver(&set->evidence, record_cluster(record),
+                                 record->values[RUN_JOB_ID]);
+    return record_analysis(set, entry, &report, err) &&
+           (kind != &attempt_kind || analysis_note_run_of(analysis, set, record, err));
 }
 
 bool analysis_redo(struct workset *set, struct entry *entry, struct error *err)

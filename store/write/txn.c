@@ -199,7 +199,8 @@ static bool flush(struct txn *txn, struct error *err)
         return false;
     if (txn->set.arena.size > MAX_WORKSET_BYTES)
         workset_clear(&txn->set);
-    return counters_write(&txn->set.counters, txn->set.db, err);
+    return new_evidence_queue(&txn->set.evidence, txn->set.db, txn->times.now, err) &&
+           counters_write(&txn->set.counters, txn->set.db, err);
 }
 
 /* The records that the reports are about, and those that inference will look at for them. */

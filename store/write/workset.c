@@ -223,6 +223,8 @@ bool workset_save(struct workset *set, struct entry *entry, struct error *err)
     if (!shorten_history(set, entry, err) ||
         !row_save(set->db, &set->sql, &entry->key, &entry->stored, &entry->record, err))
         return false;
+    if (entry->key.serial)
+        new_evidence_note_change(&set->evidence, &entry->stored, &entry->record);
     note_stored(entry);
     return true;
 }
@@ -238,6 +240,7 @@ void workset_release(struct workset *set)
 {
     arena_release(&set->arena);
     counters_release(&set->counters);
+    new_evidence_release(&set->evidence);
     buffer_release(&set->scratch);
     sql_release(&set->sql);
 }

@@ -4,6 +4,7 @@
 
 #include "store/rows/counters.h"
 #include "store/rows/rows.h"
+#include "store/write/diagnosis_queue.h"
 
 struct entry {
     struct row_key key;
@@ -24,6 +25,7 @@ struct workset {
     struct map entries, cluster_keys;
     struct entry *first_unsaved, *last_unsaved;
     struct counters counters;
+    struct new_evidence evidence;
     struct buffer scratch;
     struct sql sql;
 };
@@ -58,7 +60,7 @@ const struct record *workset_record(struct workset *set, struct entry *entry);
 /* The entry that has waited longest to be saved, or NULL. */
 struct entry *workset_take_unsaved(struct workset *set);
 
-/* Writes its row, and notes the change in the counters. */
+/* Writes its row, and notes the change in the counters and the evidence. */
 bool workset_save(struct workset *set, struct entry *entry, struct error *err);
 
 /* Drops every entry, saved or not. */

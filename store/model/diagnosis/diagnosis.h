@@ -7,6 +7,7 @@
 struct output_line {
     const char *log_id;
     int64_t line; /* from 1, as GET /lines shows it */
+    int64_t part; /* of a message that has several lines, from 0 */
     int64_t time;
     const char *text;
 };

@@ -104,6 +104,7 @@ static void write_quote(struct jw *out, const struct quote *quote, struct arena 
     jw_string(jw_key(out, "kind"), "logs");
     jw_string(jw_key(out, "id"), quote->line->log_id);
     jw_int(jw_key(out, "line"), quote->line->line);
+    jw_int(jw_key(out, "part"), quote->line->part);
     jw_string(jw_key(out, "text"), error_excerpt(quote->line->text, arena));
     write_rank(jw_key(out, "world_rank"), quote->rank);
     jw_end_object(out);

@@ -27,6 +27,9 @@ const struct kind attempt_kind = {
     .owner_field = ATTEMPT_RUN_ID,
     .group_field = ATTEMPT_RESTART_CAUSE,
     .detail_field = ATTEMPT_STATUS_DETAIL,
+    .failure_field = ATTEMPT_FAILURE,
+    .culprit_field = ATTEMPT_FAILURE_NODE_ID,
+    .diagnosis_field = ATTEMPT_FAILURE_CATEGORY,
 };
 
 bool attempt_has_bundles(const struct record *attempt)

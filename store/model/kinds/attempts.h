@@ -1,7 +1,7 @@
 /* An attempt is one group of workers that a run started. */
 #pragma once
 
-#include "store/model/record.h"
+#include "store/model/diagnosed.h"
 
 extern const struct kind attempt_kind;
 
@@ -22,7 +22,8 @@ extern const struct kind attempt_kind;
     F(ATTEMPT_FAILURE_NODE_IP, "failure_node_ip", TYPE_TEXT, IS_DERIVED | IS_HIDDEN) \
     F(ATTEMPT_FAILED_GPU_HOURS, "failed_gpu_hours", TYPE_REAL, IS_DERIVED) \
     F(ATTEMPT_RESTART_CAUSE, "restart_cause", TYPE_TEXT, IS_DERIVED) \
-    F(ATTEMPT_WORKER_RESOURCES, "worker_resources", TYPE_JSON, IS_DERIVED | IS_HIDDEN)
+    F(ATTEMPT_WORKER_RESOURCES, "worker_resources", TYPE_JSON, IS_DERIVED | IS_HIDDEN) \
+    DIAGNOSIS_FIELDS(F, ATTEMPT)
 // clang-format on
 FIELD_CONSTANTS(ATTEMPT);
 

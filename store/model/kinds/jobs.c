@@ -27,7 +27,11 @@ static void derive(struct record *job, struct arena *arena)
     values[JOB_TYPE] =
         value_text(value_is_set(values[JOB_SUBMISSION_ID]) ? "SUBMISSION" : "DRIVER");
     values[JOB_JOB_IDS] = value_or(values[JOB_JOB_IDS], value_text("[]"));
+
+    static const struct value nothing[JOB_FIELD_COUNT];
+    diagnosed_copy(&job_kind, values, nothing);
     failure_of_job(job, &values[JOB_FAILURE], arena);
+    diagnosed_keep(job, values);
 }
 
 const struct kind job_kind = {
@@ -40,6 +44,8 @@ const struct kind job_kind = {
     .has_span_indexes = true,
     .has_status_index = true,
     .detail_field = JOB_MESSAGE,
+    .failure_field = JOB_FAILURE,
+    .diagnosis_field = JOB_FAILURE_CATEGORY,
     .derive = derive,
 };
 

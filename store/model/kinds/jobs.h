@@ -2,7 +2,7 @@
  * reports are the submission's. */
 #pragma once
 
-#include "store/model/record.h"
+#include "store/model/diagnosed.h"
 
 extern const struct kind job_kind;
 
@@ -25,7 +25,8 @@ extern const struct kind job_kind;
     F(JOB_FAILURE, "failure", TYPE_JSON, IS_DERIVED) \
     F(JOB_FAILURE_CAUSE, "failure_cause", TYPE_TEXT, IS_DERIVED) \
     F(JOB_FAILURE_SIGNATURE, "failure_signature", TYPE_TEXT, IS_DERIVED) \
-    F(JOB_ENTRYPOINT_RESOURCES, "entrypoint_resources", TYPE_JSON)
+    F(JOB_ENTRYPOINT_RESOURCES, "entrypoint_resources", TYPE_JSON) \
+    DIAGNOSIS_FIELDS(F, JOB)
 // clang-format on
 FIELD_CONSTANTS(JOB);
 

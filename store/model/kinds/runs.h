@@ -1,6 +1,6 @@
 #pragma once
 
-#include "store/model/record.h"
+#include "store/model/diagnosed.h"
 
 extern const struct kind run_kind;
 
@@ -69,7 +69,8 @@ extern const struct kind run_kind;
     F(RUN_STALLED_SINCE, "stalled_since", TYPE_TIME, IS_DERIVED | IS_HIDDEN) \
     F(RUN_WATCHED_UNTIL, "watched_until", TYPE_TIME, IS_DERIVED | IS_HIDDEN) \
     F(RUN_STALLS, "stalls", TYPE_JSON, IS_DERIVED | IS_HIDDEN) \
-    F(RUN_LOSSES, "losses", TYPE_JSON, IS_DERIVED | IS_HIDDEN)
+    F(RUN_LOSSES, "losses", TYPE_JSON, IS_DERIVED | IS_HIDDEN) \
+    DIAGNOSIS_FIELDS(F, RUN)
 // clang-format on
 FIELD_CONSTANTS(RUN);
 
