@@ -24,7 +24,7 @@ bool select_failures(struct db *db, const struct query *runs,
         " t.failure, NULL, NULL, COALESCE(t.end_time, t.sort_time), t.failure_category, "
         "t.failure_blame"
         " FROM runs t WHERE t.failure_cause IS NOT NULL AND NOT EXISTS (SELECT 1 FROM attempts a"
-        " WHERE " OF_ITS_RUN " AND a.failure_signature = t.failure_signature)");
+        " WHERE " OF_ITS_RUN " AND +a.failure_signature = t.failure_signature)");
     where_add(&sql, runs, FROM_RECORDS);
     sql_add(&sql, " ORDER BY 9 DESC, 1, 2");
 

@@ -207,7 +207,8 @@ static void an_empty_history_has_no_groups(void **state)
 static void bad_parameters_are_named(void **state)
 {
     struct world *world = *state;
-    assert_problem(get(world, FAILURES "group_by=day"), 400, "cause, signature or node");
+    assert_problem(get(world, FAILURES "group_by=day"), 400,
+                   "cause, signature, node, category or blame");
     assert_problem(get(world, FAILURES "group_by="), 400, "group_by");
     assert_problem(get(world, FAILURES "colour=red"), 400, "colour");
     assert_problem(get(world, FAILURES "since=soon"), 400, "since");

@@ -305,6 +305,10 @@ class Writes(PollCase):
     def test_an_unchanged_row_costs_no_write(self):
         ray = self.dashboard()
         server = self.poll(ray)
+        harness.wait_until(
+            lambda: all(job["failure_category"] for job in server.records("jobs", status="FAILED")),
+            "the diagnoses",
+        )
         writes = self.count_writes()
         started = time.monotonic()
         for _ in range(2):

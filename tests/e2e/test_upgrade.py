@@ -114,6 +114,20 @@ class Upgrade(harness.TestCase):
         run = server.record("runs", "waited")
         self.assertEqual((run["goodput"], run["gpu_hours"], run["failed_gpu_hours"]), (0.5, 8, 4))
 
+    def test_old_failures_are_diagnosed_in_the_background(self):
+        for _, database in self.databases():
+            server = self.serve("--db", database, *sample.PATIENT)
+
+            def categories(server=server):
+                kinds = ("attempts", "runs", "jobs")
+                failed = [one for kind in kinds for one in server.records(kind) if one["failure"]]
+                found = {one["failure"].get("category") for one in failed}
+                return None not in found and found
+
+            self.assertIn("user_exception", harness.wait_until(categories, "every diagnosis"))
+            server.stop()
+            self.cli("check", "--db", database)
+
     def test_old_histories_take_new_reports(self):
         for _, database in self.databases():
             server = self.serve("--db", database, *sample.PATIENT)

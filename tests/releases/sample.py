@@ -76,8 +76,18 @@ def as_far_as(expected, actual):
     return actual
 
 
+def without_wording(value):
+    """A failure keeps its cause and its culprit, but better rules may quote it differently."""
+    if isinstance(value, list):
+        return list(map(without_wording, value))
+    if not isinstance(value, dict):
+        return value
+    reworded = ("message", "signature", "evidence") if "cause" in value else ("failure_signature",)
+    return {key: without_wording(item) for key, item in value.items() if key not in reworded}
+
+
 def assert_answers(case, server, expected):
-    found = answers(server)
+    found, expected = answers(server), without_wording(expected)
     case.assertEqual(found.keys() ^ expected.keys(), set())
     for before, now in zip(expected["export"], found["export"], strict=True):
         case.assertEqual(as_far_as(before, now), before)
