@@ -166,12 +166,13 @@ bool tails_add(struct db *db, const struct tails_query *query, struct tails *tai
     lines.logs.with_damaged = true;
     if (!sources_select(db, &lines, &sources, arena, err))
         return false;
-    if (!sources.count)
+    const struct rank_list ranks =
+        sources.count ? group_by_rank(&sources, arena) : (struct rank_list){0};
+    if (!ranks.count)
         return true;
-    const struct rank_list ranks = group_by_rank(&sources, arena);
     const size_t chosen = choose_ranks(ranks, query->favoured);
     const int64_t deadline = time_monotonic() + PATIENCE;
-    lines.tail = lines.limit = MAX(FEWEST_LINES, MIN(LINES_IN_ALL / chosen, MOST_LINES));
+    lines.tail = lines.limit = MAX(FEWEST_LINES, MIN(LINES_IN_ALL / MAX(chosen, 1), MOST_LINES));
     for (size_t i = 0; i < ranks.count; i++) {
         tails->line_count += ranks.items[i].line_count;
         if (i < chosen && time_monotonic() < deadline &&
