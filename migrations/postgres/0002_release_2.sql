@@ -127,6 +127,9 @@ CREATE TABLE chunks (
 CREATE UNIQUE INDEX chunks_by_owner ON chunks (owner, cluster, position);
 ALTER TABLE chunks ALTER filter SET STORAGE EXTERNAL, ALTER data SET STORAGE EXTERNAL;
 
+-- How far a log was read for Ray Train's reports, where its text is not kept.
+ALTER TABLE bookmarks ADD COLUMN bookmark TEXT COLLATE "C";
+
 CREATE TABLE pairings (
     owner TEXT COLLATE "C" NOT NULL,
     cluster BIGINT NOT NULL,

@@ -131,6 +131,9 @@ CREATE TABLE chunks (
 ) STRICT;
 CREATE UNIQUE INDEX chunks_by_owner ON chunks (owner, cluster, position);
 
+-- How far a log was read for Ray Train's reports, where its text is not kept.
+ALTER TABLE bookmarks ADD COLUMN bookmark TEXT;
+
 -- See store/chunks/pairings.h.
 CREATE TABLE pairings (
     owner TEXT NOT NULL,

@@ -28,17 +28,6 @@ bool history_source_get(struct history_source *source, const struct client_reque
                          : client_send(&source->client, request, reply, err);
 }
 
-const char *filter_value(const char *text, struct arena *arena)
-{
-    SCOPED(buffer) value = {0};
-    for (const char *c = text; c && *c; c++) {
-        if (*c == ',' || *c == '\\')
-            buffer_put(&value, '\\');
-        buffer_put(&value, *c);
-    }
-    return text ? arena_string(arena, buffer_text(&value)) : NULL;
-}
-
 static const char *member_text(const json_t *record, const char *name)
 {
     const char *text = json_string_value(json_member(record, name));

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "server/client/client.h"
-#include "store/store.h"
+#include "server/ingest/sink.h"
 
 struct history_source {
     struct client client;
@@ -27,6 +27,3 @@ struct subject {
  * the error lists them. */
 bool history_source_find(struct history_source *source, const char *name, const char *cluster,
                          struct subject *subject, struct arena *arena, struct error *err);
-
-/* A value as a filter takes it, in which a comma would start another. */
-const char *filter_value(const char *text, struct arena *arena);

@@ -7,12 +7,14 @@
 #include "api/events/sniff.h"
 #include "api/events/tune.h"
 #include "server/commands/command.h"
+#include "server/commands/import_scalars.h"
 #include "server/commands/progress.h"
 #include "server/config/rules.h"
 #include "server/ingest/files.h"
 #include "server/ingest/log_import.h"
 #include "server/ingest/replies.h"
 #include "server/ingest/sink.h"
+#include "server/ingest/snapshot_file.h"
 #include "store/admin/pair.h"
 #include "store/base/log.h"
 #include "store/base/text.h"
@@ -32,7 +34,8 @@ struct import {
     struct neighbours neighbours;
     struct replies replies; /* of one session, to be sent after its events */
     struct log_import logs;
-    int64_t event_count; /* before the logs, which travel to a server as events too */
+    int64_t event_count;      /* before the logs, which travel to a server as events too */
+    int64_t checkpoint_count; /* that only snapshots told of */
     bool overrides_session;
     struct progress progress;
     uint64_t bytes_done;
@@ -222,7 +225,30 @@ static bool import_logs(struct import *import, struct error *err)
     import->event_count = sink->accepted;
     import->logs = (struct log_import){sink, import->options->cluster, import->options->name,
                                        note_log_progress, import};
+    sink->drops_log_text = import->options->logs == LOGS_NONE;
     return log_import_run(&import->logs, &import->list, err);
+}
+
+static bool import_snapshots(struct import *import, struct error *err)
+{
+    for (size_t i = 0; i < import->list.snapshot_count; i++) {
+        struct snapshot_file file = {import->list.snapshots[i], import->options->cluster};
+        import->sink->source = file.path;
+        if (!snapshot_file_send(&file, import->sink, err)) {
+            if (err->kind != ERROR_NOT_FOUND)
+                return false;
+            log_warning("checkpoints were skipped, since the server is too old to keep them");
+            break;
+        }
+        if (file.problem.kind)
+            give_up_file(import, &file.problem);
+        if (file.lacks_run)
+            log_warning("%s: skipped, since no run of its folder's name and time is known: import "
+                        "the run's session first",
+                        file.path);
+        import->checkpoint_count += file.sent_count;
+    }
+    return true;
 }
 
 static bool import_all(struct import *import, struct error *err)
@@ -240,7 +266,8 @@ static bool import_all(struct import *import, struct error *err)
         if (list->files[i].place.role != ARCHIVE_FETCHED &&
             !import_file(import, &list->files[i], err))
             return false;
-    return import_fetched(import, err) && import_logs(import, err) && conclude(import, err);
+    return import_fetched(import, err) && import_logs(import, err) &&
+           import_snapshots(import, err) && conclude(import, err);
 }
 
 static const char *plural(int64_t count)
@@ -266,7 +293,10 @@ static void report_counts(const struct import *import, int64_t elapsed)
         buffer_printf(&line, "; %zu other file%s skipped", import->list.skipped,
                       plural((int64_t)import->list.skipped));
     log_info("%s", buffer_text(&line));
-    if (import->list.log_count)
+    if (import->list.snapshot_count)
+        log_info("added %" PRId64 " checkpoint%s that no log told of", import->checkpoint_count,
+                 plural(import->checkpoint_count));
+    if (import->list.log_count && !sink->drops_log_text)
         log_info("added %" PRId64 " byte%s to %" PRId64 " log%s", import->logs.new_bytes,
                  plural(import->logs.new_bytes), import->logs.log_count,
                  plural(import->logs.log_count));
@@ -317,6 +347,9 @@ static bool check_options(const struct options *options, struct error *err)
 {
     if (!options->paths.count)
         return error_invalid(err, "import needs a file, a folder, or - for stdin");
+    if (options->run && (options->name || options->ended))
+        return error_invalid(
+            err, "--name and --ended are about clusters, and have no effect with --run");
     return (!options->cluster || cluster_id_check("--cluster", options->cluster, err)) &&
            (!options->name || cluster_id_check("--name", options->name, err));
 }
@@ -329,15 +362,18 @@ static int run(const struct options *options)
 
     const int64_t started = time_monotonic();
     SCOPED(import) import = {options, {options->logs}};
+    if (options->run)
+        return open_sink(&import, &err) ? import_scalars(options, import.store, import.sink)
+                                        : command_fail(&err);
     for (size_t i = 0; i < options->paths.count; i++)
         file_list_add(&import.list, options->paths.items[i]);
     file_list_sort(&import.list);
-    if (!import.list.count && !import.list.log_count) {
+    if (!import.list.count && !import.list.log_count && !import.list.snapshot_count) {
         if (!import.list.failures)
             log_error(NO_EVENTS);
         return EXIT_FAILURE;
     }
-    if (!import.list.count)
+    if (!import.list.count && import.list.log_count)
         log_warning(NO_EVENTS);
     const bool ok = import_all(&import, &err);
     progress_release(&import.progress);
@@ -351,14 +387,13 @@ static int run(const struct options *options)
 
 const struct command import_command = {
     .name = "import",
-    .summary = "Store the events and logs in files, folders or stdin",
+    .summary = "Store the events, logs and metrics in files, folders or stdin",
     .operands = "PATH...",
-    .options =
-        "db server cluster name ended logs rules grace lost-after stall-after max-log keep-env "
-        "write-token-file "
-        "tls-ca log-level ",
+    .options = "db server cluster name run ended logs rules grace lost-after stall-after max-log "
+               "keep-env write-token-file tls-ca log-level ",
     .examples = "  runledger import --name prod /tmp/ray/session_latest\n"
                 "  runledger import --server http://localhost:8270 --ended kuberay-archive/\n"
+                "  runledger import --run llama-70b runs/Jan31_09-30-00/    # TensorBoard's files\n"
                 "  zcat events.jsonl.gz | runledger import --cluster session_2026-01-31_7 -\n",
     .run = run,
 };

@@ -16,7 +16,7 @@ struct wrapper {
     struct child child;
     struct backlog backlog;
     struct last_words last_words;
-    struct reporter reporter;
+    struct run_reporter reporter;
     struct arena arena;
 };
 
@@ -84,6 +84,8 @@ static bool start(struct wrapper *wrapper, const struct options *options, struct
            options->paths.count * sizeof *arguments);
     backlog_init(&wrapper->backlog, BACKLOG_LIMIT);
     wrapper->reporter.backlog = &wrapper->backlog;
+    if (options->tensorboard)
+        scalars_watch(&wrapper->reporter.scalars, options->tensorboard);
     wrapper->child.relays[STREAM_STDOUT].filer = (struct rank_filer){file_stdout, wrapper};
     wrapper->child.relays[STREAM_STDERR].filer = (struct rank_filer){file_stderr, wrapper};
     return child_start(&wrapper->child, arguments, err) &&
@@ -112,9 +114,10 @@ const struct command run_command = {
     .name = "run",
     .summary = "Run a command, and record it and its output as a run",
     .operands = "-- COMMAND...",
-    .options = "server name label lease write-token-file tls-ca log-level ",
+    .options = "server name label lease tensorboard write-token-file tls-ca log-level ",
     .examples =
         "  runledger run -- python train.py    # to " DEFAULT_SERVER "\n"
+        "  runledger run --tensorboard runs/ -- python train.py\n"
         "  runledger run --server http://runledger:8270 --name llama --label team=nlp -- \\\n"
         "      torchrun --nproc-per-node 8 --tee 3 train.py\n",
     .run = run_and_report,

@@ -58,6 +58,8 @@ static const struct option all_options[] = {
     {"name",            OPTION_TEXT,     AT(name),            "NAME",       NULL,             "a name for the cluster, such as prod, or for the run"},
     {"label",           OPTION_TEXTS,    AT(labels),          "KEY=VALUE",  NULL,             "a label for the run; repeatable"},
     {"lease",           OPTION_DURATION, AT(lease),           "DURATION",   "60s",            "without a heartbeat, before the run counts as aborted"},
+    {"tensorboard",     OPTION_TEXT,     AT(tensorboard),     "DIR",        NULL,             "record the scalars of the TensorBoard files that appear under it"},
+    {"run",             OPTION_TEXT,     AT(run),             "RUN",        NULL,             "the paths hold TensorBoard files of this run, given by id or name"},
     {"ended",           OPTION_FLAG,     AT(ended),           NULL,         NULL,             "the cluster is gone: end what is still open in it"},
     {"format",          OPTION_TEXT,     AT(format),          "FORMAT",     "json",           "json or protobuf"},
     {"history",         OPTION_FLAG,     AT(history),         NULL,         NULL,             "an event for each transition; importing it loses nothing"},

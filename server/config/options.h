@@ -32,6 +32,7 @@ struct options {
     struct texts follow, poll, poll_tokens, keep_env;
     struct texts labels;
     int64_t lease;
+    const char *tensorboard, *run;
     const char *rank, *tail, *grep;
     bool live;
     struct texts paths;

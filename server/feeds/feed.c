@@ -32,10 +32,9 @@ int64_t feed_note_delivery(struct feed *feed, bool delivered, const struct error
     return delivered ? 0 : 100 * MILLISECOND << feed->failures;
 }
 
-bool feed_brings_logs(const struct feed *feed)
+bool feed_reads_logs(const struct feed *feed)
 {
-    return feed->feeds->options->logs != LOGS_NONE &&
-           (!feed->logs_refused_at || time_monotonic() - feed->logs_refused_at >= MINUTE);
+    return !feed->logs_refused_at || time_monotonic() - feed->logs_refused_at >= MINUTE;
 }
 
 void feed_note_logs_refused(struct feed *feed)
@@ -47,25 +46,12 @@ void feed_note_logs_refused(struct feed *feed)
 
 int64_t feed_heartbeat_interval(const struct feed *feed)
 {
-    const int64_t lost_after = feed->sink->lost_after;
-    return lost_after ? MIN(lost_after / 4, 10 * SECOND) : 10 * SECOND;
-}
-
-struct jw event_begin(struct buffer *events, const char *type, const char *cluster, int64_t time)
-{
-    struct jw event = {events};
-    jw_begin_object(&event);
-    jw_string(jw_key(&event, "source_type"), type);
-    if (cluster)
-        jw_string(jw_key(&event, "cluster"), cluster);
-    jw_int(jw_key(&event, "timestamp_ns"), time);
-    return event;
-}
-
-void event_end(struct jw *event)
-{
-    jw_end_object(event);
-    buffer_put(event->out, '\n');
+    const int64_t limits[] = {feed->sink->lost_after, feed->feeds->options->stall_after};
+    int64_t interval = 10 * SECOND;
+    for (size_t i = 0; i < COUNT(limits); i++)
+        if (limits[i])
+            interval = MIN(interval, limits[i] / 4);
+    return interval;
 }
 
 void feed_put_status(const struct feed *feed, const struct feed_status *status,
@@ -89,6 +75,8 @@ void feed_put_status(const struct feed *feed, const struct feed_status *status,
         jw_time(jw_key(&event, "start_time"), status->heard);
         jw_time(jw_key(&event, "last_heard_time"), status->heard);
     }
+    if (status->progress_read)
+        jw_time(jw_key(&event, "progress_read_time"), status->progress_read);
     jw_bool(jw_key(&event, "brings_tasks"), status->brings_tasks);
     jw_begin_array(jw_key(&event, "missing"));
     for (size_t i = 0; i < status->missing_count; i++)

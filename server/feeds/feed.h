@@ -33,15 +33,11 @@ void feed_sleep_while_draining(struct feed *feed, int64_t duration);
 int64_t feed_note_delivery(struct feed *feed, bool delivered, const struct error *err);
 
 /* A receiver that is too old to keep logs is asked again now and then, since it may be upgraded. */
-bool feed_brings_logs(const struct feed *feed);
+bool feed_reads_logs(const struct feed *feed);
 void feed_note_logs_refused(struct feed *feed);
 
 /* How often the receiver must hear that the feed is there. */
 int64_t feed_heartbeat_interval(const struct feed *feed);
-
-/* Starts an event of one of our own types. The caller adds members, and then ends it. */
-struct jw event_begin(struct buffer *events, const char *type, const char *cluster, int64_t time);
-void event_end(struct jw *event);
 
 struct feed_status {
     const char *cluster; /* NULL if a poll could not learn it */
@@ -51,6 +47,7 @@ struct feed_status {
     size_t missing_count;
     const char *error; /* why it is failing; NULL or empty if it is not */
     bool has_stopped;
+    int64_t progress_read; /* all that Ray Train reported before then has been sent; else 0 */
 };
 
 /* Appends the event that keeps the feed's record on a cluster. */

@@ -122,7 +122,8 @@ static bool start(struct feeds *feeds, struct feed *feed, struct store *store, s
     else if (!sink_to_server(&feed->sink, feeds->options, &feeds->must_stop, err))
         return false;
     feed->sink->sender = (struct sender){NULL, feed->name, {kept->items, kept->count}};
-    feed->sink->source = feed->id;
+    feed->sink->source = feed->sink->feed = feed->id;
+    feed->sink->drops_log_text = feeds->options->logs == LOGS_NONE;
 
     pthread_mutex_lock(&feeds->mutex);
     const int failure = pthread_create(&feed->thread, NULL, run, feed);

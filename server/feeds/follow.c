@@ -7,6 +7,7 @@
 
 #include "api/json/json.h"
 #include "server/feeds/followed_session.h"
+#include "server/feeds/followed_snapshot.h"
 #include "server/feeds/rota.h"
 #include "server/ingest/files.h"
 #include "store/base/log.h"
@@ -22,6 +23,7 @@
 
 /* Of one scan, for the logs of lively folders; and as much again for all others. */
 #define TIME_FOR_LOGS (200 * MILLISECOND)
+#define TIME_FOR_SNAPSHOTS (50 * MILLISECOND)
 
 /* Both spare a receiver the heartbeats of a collector with many finished sessions. */
 #define SLOW_HEARTBEAT MINUTE
@@ -36,6 +38,7 @@ struct folder {
     int depth; /* how much further down sessions may be */
     struct followed_session *session;
     struct followed_logs *logs;
+    struct followed_snapshot snapshot;
     int64_t listed;       /* its time of change when it was last listed */
     size_t looks_to_skip; /* before it is listed anyway, since not every file system keeps that */
 };
@@ -180,9 +183,11 @@ static bool look_at(struct follower *follower, struct folder *folder, struct err
     folder->session = find_session(follower, cluster);
     if (folder->session && !followed_session_read(folder->session, path, &look, err))
         return false;
+    if (!folder->session)
+        followed_snapshot_look(&folder->snapshot, path);
     follower->saw_change |= look.has_read;
     rota_note_look(&folder->place, look.changed, time_monotonic());
-    folder->logs = folder->session && feed_brings_logs(follower->feed)
+    folder->logs = folder->session && feed_reads_logs(follower->feed)
                        ? followed_session_logs(folder->session, path)
                        : NULL;
     return !folder->logs || look_at_logs(follower, folder, err);
@@ -193,7 +198,7 @@ static bool has_backlog(const struct follower *follower, const struct folder *fo
 {
     const struct followed_logs *logs = folder->logs;
     return logs && (logs->is_behind || (!logs->is_settled && !logs->has_bookmarks)) &&
-           feed_brings_logs(follower->feed);
+           feed_reads_logs(follower->feed);
 }
 
 static bool look_round(struct follower *follower, bool at_all, struct error *err)
@@ -261,6 +266,19 @@ static bool announce(struct follower *follower, struct error *err)
     return send_statuses(feed, &events, err);
 }
 
+/* They come after the events and logs, which say whose they are, and may tell the same. */
+static bool read_snapshots(struct follower *follower, struct error *err)
+{
+    const int64_t deadline = time_monotonic() + TIME_FOR_SNAPSHOTS;
+    for (size_t i = 0; i < follower->rota.count && !follower->is_behind; i++) {
+        struct folder *folder = follower->rota.places[i]->folder;
+        if (folder->snapshot.due && time_monotonic() < deadline &&
+            !followed_snapshot_read(&folder->snapshot, folder->path, follower->feed, err))
+            return false;
+    }
+    return true;
+}
+
 /* Gives the time to wait before the next. */
 static int64_t scan(struct follower *follower, bool at_all)
 {
@@ -268,7 +286,8 @@ static int64_t scan(struct follower *follower, bool at_all)
     const int64_t started = time_monotonic();
     follower->saw_change = follower->saw_logs = follower->is_behind = false;
     memset(follower->time_spent_on_logs, 0, sizeof follower->time_spent_on_logs);
-    const bool ok = look_round(follower, at_all, &err) && announce(follower, &err);
+    const bool ok = look_round(follower, at_all, &err) && announce(follower, &err) &&
+                    read_snapshots(follower, &err);
     if (!ok)
         forget_sessions(follower);
     const int64_t backoff = feed_note_delivery(follower->feed, ok, &err);

@@ -7,6 +7,7 @@
 
 #include "server/feeds/log_listing.h"
 #include "server/ingest/log_tail.h"
+#include "store/base/text.h"
 #include "store/base/timestamp.h"
 
 /* Listing a lively folder may take a twentieth of a core, within these bounds. All the finished
@@ -78,6 +79,7 @@ static size_t find_changed_logs(struct followed_logs *folder, struct log_listing
     size_t count = 0;
     for (const struct map_entry *entry = listing->logs.first; entry; entry = entry->next) {
         const struct listed_log *listed = entry->value;
+        folder->has_train_logs |= text_equal(listed->name.source, "train_worker");
         if (listed->name.is_on_each_node && awaits_node) {
             folder->is_settled = false;
             continue;
@@ -124,6 +126,7 @@ static bool read_log(struct followed_logs *folder, int descriptor, const struct 
         .log = log_name_report(name, &folder->origin, &files.arena),
         .files = &files,
         .bookmark = change->bookmark,
+        .reports = {&folder->bookmarks.checkpoints},
         .holds_open_line = !is_overdue && !feed->feeds->is_stopping &&
                            time_now() - change->listed->modified < OPEN_LINE_HELD_FOR,
     };
@@ -234,8 +237,11 @@ bool followed_logs_read(struct followed_logs *folder, struct log_look *look, str
         folder->stamp = 0;
         return true;
     }
+    const int64_t started = time_now();
     const bool ok = read_folder(folder, descriptor, look, err);
     close(descriptor);
+    if (ok && !folder->is_behind)
+        folder->read_until = started;
     look->ran_out_of_time = folder->is_behind;
     if (folder->is_settled && !look->is_lively)
         followed_logs_forget(folder);

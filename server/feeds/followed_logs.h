@@ -12,8 +12,10 @@ struct followed_logs {
     struct log_origin origin;
 
     bool has_logs;
-    bool is_behind;    /* the last look ran out of time */
-    char problem[256]; /* the first of the last look */
+    bool has_train_logs;
+    int64_t read_until; /* all that was written before this time has been sent; else 0 */
+    bool is_behind;     /* the last look ran out of time */
+    char problem[256];  /* the first of the last look */
     int64_t first_look, last_look;
     int64_t cost;    /* of its last listing */
     uint64_t stamp;  /* of the last listing */

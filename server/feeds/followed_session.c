@@ -175,7 +175,32 @@ void followed_session_release(struct followed_session *session)
         followed_logs_forget(entry->value);
 }
 
-static void put_status(const struct followed_session *session, bool has_stopped,
+/* 0 if it has no logs of Ray Train's, or has yet to catch up with them. */
+static int64_t progress_read_time(const struct followed_session *session)
+{
+    int64_t time = INT64_MAX;
+    for (const struct map_entry *entry = session->log_folders.first; entry; entry = entry->next) {
+        const struct followed_logs *logs = entry->value;
+        if (logs->has_train_logs)
+            time = MIN(time, logs->read_until);
+    }
+    return time == INT64_MAX ? 0 : time;
+}
+
+static bool is_time_to_vouch_for_silence(struct followed_session *session, int64_t now,
+                                         int64_t interval)
+{
+    if (!progress_read_time(session) || now - session->runs_checked < interval)
+        return false;
+    const struct pair filters[] = {{"cluster", session->cluster}, {"status", "RUNNING"}};
+    json_auto_t *runs = NULL;
+    session->runs_checked = now;
+    return sink_select(session->feed->sink, "/api/v1/runs", SLICE(filters), &runs,
+                       &(struct error){0}) &&
+           json_array_size(runs);
+}
+
+static void put_status(const struct followed_session *session, int64_t heard, bool has_stopped,
                        struct buffer *events)
 {
     const char *error = *session->unreadable ? session->unreadable : NULL, *of_logs = NULL;
@@ -188,20 +213,27 @@ static void put_status(const struct followed_session *session, bool has_stopped,
     const char *missing[] = {error, of_logs};
     if (session->has_events || has_logs || error)
         feed_put_status(session->feed,
-                        &(struct feed_status){session->cluster, time_now(), session->brings_tasks,
-                                              SLICE(missing), error, has_stopped},
+                        &(struct feed_status){session->cluster, heard, session->brings_tasks,
+                                              SLICE(missing), error, has_stopped,
+                                              progress_read_time(session)},
                         events);
 }
 
 /* Our own follower is there whenever the server is, so it speaks only when it has read something.
- * A collector must also show that it is still there. */
+ * A collector must also show that it is still there. A run that hangs writes nothing, so while one
+ * is running, either says how far it has read. */
 void followed_session_announce(struct followed_session *session, int64_t now, int64_t interval,
                                struct buffer *events)
 {
     const bool speaks = session->has_read || (session->feed->feeds->collector && !session->is_over);
     const size_t size = events->size;
-    if (!session->announced || (speaks && now - session->announced >= interval))
-        put_status(session, session->is_over, events);
+    const bool is_due = now - session->announced >= interval;
+    if (!session->announced || (speaks && is_due)) {
+        session->heard = time_now();
+        put_status(session, session->heard, session->is_over, events);
+    } else if (is_due && is_time_to_vouch_for_silence(session, now, interval)) {
+        put_status(session, session->heard, session->is_over, events);
+    }
     if (events->size > size) {
         session->announced = now;
         session->has_read = false;
@@ -211,5 +243,5 @@ void followed_session_announce(struct followed_session *session, int64_t now, in
 void followed_session_take_leave(const struct followed_session *session, struct buffer *events)
 {
     if (!session->is_over)
-        put_status(session, true, events);
+        put_status(session, time_now(), true, events);
 }

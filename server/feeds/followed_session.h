@@ -18,6 +18,8 @@ struct followed_session {
     char unreadable[256]; /* the first failure of the latest look */
     int64_t announced;    /* when its status was last sent; 0 if there is news */
     bool has_read;        /* since then */
+    int64_t heard;        /* as that gave it */
+    int64_t runs_checked; /* when the receiver was last asked whether one is running */
     bool is_over;         /* the receiver knows it as ENDED, so it needs no heartbeat */
 };
 

@@ -30,6 +30,7 @@ struct download {
     int64_t received;
     struct log_edges edges;
     struct buffer text; /* not yet sent */
+    struct train_reports reports;
     bool is_other_file;
     struct error *err;
 };
@@ -37,6 +38,7 @@ struct download {
 static void download_release(struct download *download)
 {
     buffer_release(&download->text);
+    train_reports_release(&download->reports);
 }
 
 static bool send_text(struct download *download, const char *text, size_t size)
@@ -46,8 +48,9 @@ static bool send_text(struct download *download, const char *text, size_t size)
         log_report_first_line(&fetch->log, text, size, fetch->arena);
     fetch->bookmark->inode = 0;
     fetch->bookmark->modified = fetch->bookmark->unread = 0;
-    fetch->sink_failed = !log_block_send(fetch->sink, &fetch->log, fetch->bookmark,
-                                         &download->edges, text, size, download->err);
+    fetch->sink_failed =
+        !log_block_send(fetch->sink, &fetch->log, fetch->bookmark, &download->edges,
+                        &download->reports, text, size, download->err);
     fetch->sent += (int64_t)size;
     return !fetch->sink_failed;
 }
@@ -95,6 +98,7 @@ static ssize_t take_bytes(void *context, const char *bytes, size_t size)
     }
     if (known) {
         log_edges_add(&download->edges, bytes, known);
+        train_reports_pass(&download->reports, bytes, known);
         download->is_other_file = download->edges.size == bookmark->size &&
                                   !log_bookmark_fits(bookmark, &download->edges);
     }
@@ -140,7 +144,7 @@ static struct download download_of(struct log_fetch *fetch, int age, struct erro
 {
     const char *file = fetch->log.values[LOG_FILE].text;
     return (struct download){fetch, age ? log_name_rotated(file, age, fetch->arena) : file,
-                             age || fetch->is_closed, .err = err};
+                             age || fetch->is_closed, .reports = {fetch->checkpoints}, .err = err};
 }
 
 /* Just after the bookmark in the text; 0 unless it is there exactly once. */
@@ -168,6 +172,7 @@ static enum search search_last_lines(struct log_fetch *fetch, int age, const cha
     if (!end)
         return NOT_THERE;
     log_edges_add(&download.edges, download.text.data, end);
+    train_reports_pass(&download.reports, download.text.data, end);
     download.edges.size = fetch->bookmark->size;
     return send_rest(&download, end) ? FOUND : FAILED;
 }

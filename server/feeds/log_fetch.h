@@ -14,6 +14,7 @@ struct log_fetch {
     struct sink *sink;
     struct report log;
     struct log_bookmark *bookmark;
+    struct sent_checkpoints *checkpoints;
     struct arena *arena;
 
     int64_t sent;      /* bytes */

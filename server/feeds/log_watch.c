@@ -1,5 +1,7 @@
 #include "server/feeds/log_watch.h"
 
+#include "server/ingest/files.h"
+#include "server/ingest/train_reports.h"
 #include "store/base/text.h"
 #include "store/base/timestamp.h"
 #include "store/model/kinds.h"
@@ -8,6 +10,7 @@ struct log_writer {
     enum { WRITER_UNKNOWN, WRITER_OPEN, WRITER_ENDED } state;
     int64_t ended_at, failed_at; /* when that was first seen */
     int64_t end_time;
+    bool is_running_rank_0;
     struct log_writer *job; /* a worker's, if it is known */
 };
 
@@ -69,6 +72,18 @@ static void note_worker(struct log_watch *watch, const char *key, const json_t *
         worker->failed_at = now;
 }
 
+static void note_rank_0(struct log_watch *watch, const json_t *attempt)
+{
+    size_t index;
+    const json_t *worker;
+    json_array_foreach (json_member(attempt, "workers"), index, worker) {
+        if (json_integer_value(json_member(worker, "world_rank")))
+            continue;
+        writer_of(watch, "file", file_name_of(member_text(worker, "log_file_path")))
+            ->is_running_rank_0 = text_equal(member_text(attempt, "status"), "RUNNING");
+    }
+}
+
 /* An attempt names its job only through its run. */
 static void note_training(struct log_watch *watch, json_t *rows, const char *key, const json_t *row,
                           int64_t now)
@@ -95,6 +110,8 @@ void log_watch_note_rows(struct log_watch *watch, json_t *rows, int64_t now)
         else if (text_starts_with(key, "runs ") || text_starts_with(key, "v1_runs ") ||
                  text_starts_with(key, "attempts "))
             note_training(watch, rows, key, row, now);
+        if (text_starts_with(key, "attempts "))
+            note_rank_0(watch, row);
     }
 }
 
@@ -127,9 +144,14 @@ struct log_verdict log_watch_judge(struct log_watch *watch, const struct report 
     /* Ray forgets dead workers in time. */
     const struct log_writer *life = writer->state == WRITER_UNKNOWN ? job : writer;
     struct log_verdict verdict = {NEED_IDLE, MAX(writer->failed_at, job->failed_at),
-                                  life->state == WRITER_ENDED, life->end_time};
+                                  life->state == WRITER_ENDED, .end_time = life->end_time};
+    verdict.has_progress =
+        !verdict.is_closed && log_holds_reports(log) &&
+        writer_of(watch, "file", file_name_of(log->values[LOG_FILE].text))->is_running_rank_0;
     if (verdict.failed_at > fetched)
         verdict.need = NEED_FAILED;
+    else if (verdict.has_progress)
+        verdict.need = NEED_REPORTS;
     else if (verdict.is_closed)
         verdict.need = life->ended_at > fetched ? NEED_ONCE : NEED_NONE;
     else if (life->state == WRITER_OPEN && (!writer->job || job->state == WRITER_OPEN))

@@ -19,14 +19,15 @@ void log_watch_note_rows(struct log_watch *watch, json_t *rows, int64_t now);
 /* A worker's other logs name no job, so each log's report is noted before any is judged. */
 void log_watch_note_log(struct log_watch *watch, const struct report *log);
 
-/* Most urgent first. */
-enum log_need { NEED_FAILED, NEED_OPEN, NEED_ONCE, NEED_IDLE, NEED_NONE };
+/* Most urgent first. NEED_REPORTS is for the log in which a running attempt's rank 0 reports. */
+enum log_need { NEED_FAILED, NEED_REPORTS, NEED_OPEN, NEED_ONCE, NEED_IDLE, NEED_NONE };
 
 struct log_verdict {
     enum log_need need;
     int64_t failed_at;
     bool is_closed;
-    int64_t end_time; /* of its writer, by Ray's clock; 0 if it is not known */
+    bool has_progress; /* it is such a log, whatever its need */
+    int64_t end_time;  /* of its writer, by Ray's clock; 0 if it is not known */
 };
 
 /* `fetched` is when the last whole fetch began; 0 if there was none. */

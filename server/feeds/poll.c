@@ -137,7 +137,7 @@ static void poll_list(struct poller *poller, size_t which)
         note_missing(poller, state, fetch.missing);
     if (fetch.was_answered)
         poller_note_answer(poller);
-    if (ok && poller->feed->feeds->options->logs != LOGS_NONE)
+    if (ok)
         log_watch_note_rows(&poller->session.logs.watch, rows, ended);
     if (ok && is_needed)
         take_rows(poller, which, &fetch, time);
@@ -164,7 +164,7 @@ static size_t count_followers(struct poller *poller)
 static bool are_logs_due(const struct poller *poller)
 {
     const struct polled_session *session = &poller->session;
-    return feed_brings_logs(poller->feed) && session->version && !poller->failures &&
+    return feed_reads_logs(poller->feed) && session->version && !poller->failures &&
            !poller->undelivered.size && !poller->feed->feeds->is_stopping &&
            (session->lists[LOGS].due <= time_monotonic() ||
             session->logs.watch.failed_at > session->logs_polled);

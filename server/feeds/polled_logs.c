@@ -26,8 +26,9 @@ struct polled_log {
     struct report report;
     struct polled_node *node;
     int rotations;
-    int64_t listed;  /* when its node last listed it */
-    int64_t fetched; /* when the last fetch that worked began */
+    int64_t listed;     /* when its node last listed it */
+    int64_t fetched;    /* when the last fetch that worked began */
+    int64_t read_until; /* when the turn of that fetch began, by Ray's clock */
     int64_t tried;
     int quiet_count, failures; /* in a row */
     const char *problem;       /* the first, while it lasts; a gap lasts for ever */
@@ -87,7 +88,9 @@ static void note_listing(struct polled_logs *logs, struct polled_node *node, jso
 static void list_node(struct polled_logs *logs, struct polled_node *node,
                       const struct log_turn *turn)
 {
-    const struct pair parameters[] = {{"node_id", node->origin.node_id}, {"glob", "**/*"}};
+    const struct pair parameters[] = {
+        {"node_id", node->origin.node_id},
+        {"glob", turn->scope == LOGS_NONE ? "train/ray-train-app-worker-*" : "**/*"}};
     SCOPED(client_reply) reply = {0};
     json_auto_t *json = NULL;
     struct error err;
@@ -184,6 +187,7 @@ static bool fetch_log(struct polled_logs *logs, struct polled_log *log, const st
                               turn->sink,
                               report_like(&log->report, &arena),
                               log_bookmark_of(&logs->bookmarks, log->report.values[FIELD_ID].text),
+                              &logs->bookmarks.checkpoints,
                               &arena};
     memcpy(fetch.log.values, log->report.values, log_kind.field_count * sizeof *fetch.log.values);
     const int64_t end_time = log->verdict.end_time;
@@ -203,6 +207,7 @@ static bool fetch_log(struct polled_logs *logs, struct polled_log *log, const st
     log->quiet_count = fetch.sent ? 0 : MIN(log->quiet_count + 1, MAX_DOUBLINGS);
     if (ok) {
         log->fetched = log->tried;
+        log->read_until = turn->rays_time;
         log->problem = NULL;
     } else if (!log->problem) {
         log->problem = arena_printf(&logs->arena, "%.100s", failure.message);
@@ -269,11 +274,23 @@ static void describe_missing(const struct polled_logs *logs, const struct log_tu
     }
 }
 
+static int64_t progress_read_time(const struct polled_logs *logs, const struct log_turn *turn)
+{
+    int64_t time = turn->rays_time;
+    for (const struct map_entry *entry = logs->logs.first; entry; entry = entry->next) {
+        const struct polled_log *log = entry->value;
+        if (log->verdict.has_progress && !log->node->is_followed && is_alive(log->node, turn))
+            time = MIN(time, log->read_until);
+    }
+    return time;
+}
+
 bool polled_logs_take_turn(struct polled_logs *logs, const struct log_turn *turn, struct error *err)
 {
     if (!list_nodes(logs, turn, err) || !fetch_logs(logs, turn, err))
         return false;
     describe_missing(logs, turn);
+    logs->progress_read = progress_read_time(logs, turn);
     return true;
 }
 

@@ -14,6 +14,8 @@ struct polled_logs {
     struct log_bookmarks bookmarks;
     bool has_bookmarks;
     size_t follower_count; /* in the last turn */
+    int64_t
+        progress_read; /* by Ray's clock: all that running attempts reported before then is sent */
     struct arena arena;
 };
 

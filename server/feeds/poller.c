@@ -53,7 +53,8 @@ static void announce(struct poller *poller)
     }
     feed_put_status(poller->feed,
                     &(struct feed_status){session->cluster, session->heard, false, SLICE(missing),
-                                          error, poller->has_stopped || session->is_over},
+                                          error, poller->has_stopped || session->is_over,
+                                          session->logs.progress_read},
                     &poller->undelivered);
     session->announced = time_monotonic();
 }

@@ -6,7 +6,6 @@
 #include <unistd.h>
 
 #include "api/json/json.h"
-#include "server/feeds/feed.h"
 #include "store/base/hash.h"
 #include "store/base/timestamp.h"
 

@@ -12,6 +12,7 @@
 #include "api/events/fetched.h"
 #include "api/events/sniff.h"
 #include "api/events/tune.h"
+#include "api/trainers/checkpoint_snapshot.h"
 #include "store/base/log.h"
 #include "store/base/text.h"
 
@@ -180,7 +181,10 @@ static void add_file(struct file_list *list, const char *path, const struct stat
     const bool is_regular = S_ISREG(status->st_mode);
     const bool is_log = is_regular && is_inside(walk, real_path) && add_log(list, &file);
     const bool was_given = !walk.depth && !is_log && file.place.role != ARCHIVE_FETCHED;
-    if (was_given || (is_regular && is_wanted(&file))) {
+    if (is_regular && text_equal(file_name_of(real_path), CHECKPOINT_SNAPSHOT_FILE)) {
+        if (is_first_visit(list, status))
+            ARENA_PUSH(&list->arena, list->snapshots, list->snapshot_count) = real_path;
+    } else if (was_given || (is_regular && is_wanted(&file))) {
         if (is_first_visit(list, status))
             ARENA_PUSH(&list->arena, list->files, list->count) = file;
     } else if (!is_log) {

@@ -24,13 +24,15 @@ struct found_log {
     struct archive_place place; /* outside an archive, only its session, which may be NULL */
 };
 
-/* All zeroes is an empty list, which takes no logs. */
+/* All zeroes is an empty list, of the scope LOGS_NONE. */
 struct file_list {
     enum log_scope log_scope;
     struct found_log *logs;
     size_t log_count;
     struct file *files;
     size_t count;
+    const char **snapshots; /* the real paths of Ray Train's lists of checkpoints */
+    size_t snapshot_count;
     size_t skipped;  /* files in folders that hold neither events nor logs */
     size_t failures; /* paths that could not be read; each was logged */
     struct map seen;

@@ -5,6 +5,7 @@
 
 #include "api/json/json.h"
 #include "store/base/hash.h"
+#include "store/base/timestamp.h"
 #include "store/model/kinds.h"
 
 void log_edges_add(struct log_edges *edges, const char *bytes, size_t size)
@@ -71,8 +72,26 @@ size_t log_block_size(const char *text, size_t size)
     return newline ? (size_t)(newline + 1 - text) : most;
 }
 
+/* It has no `byte_offset`, which would say that so much text was stored. */
+static bool send_bookmark_alone(struct sink *sink, const struct report *log, const char *bookmark,
+                                struct error *err)
+{
+    SCOPED(buffer) text = {0};
+    struct jw event =
+        event_begin(&text, "RUNLEDGER_BOOKMARK", log->values[FIELD_CLUSTER].text, time_now());
+    jw_begin_object(jw_key(&event, "event_data"));
+    jw_string(jw_key(&event, "id"), log->values[FIELD_ID].text);
+    jw_string(jw_key(&event, "status"), "READ");
+    jw_string(jw_key(&event, "file"), log->values[LOG_FILE].text);
+    jw_string(jw_key(&event, "bookmark"), bookmark);
+    jw_end_object(&event);
+    event_end(&event);
+    return sink_add_lines(sink, &text, err);
+}
+
 bool log_block_send(struct sink *sink, struct report *log, struct log_bookmark *bookmark,
-                    struct log_edges *edges, const char *block, size_t size, struct error *err)
+                    struct log_edges *edges, struct train_reports *reports, const char *block,
+                    size_t size, struct error *err)
 {
     SCOPED(arena) arena = {0};
     const int64_t offset = bookmark->start + edges->size;
@@ -82,6 +101,10 @@ bool log_block_send(struct sink *sink, struct report *log, struct log_bookmark *
     bookmark->size = edges->size;
     bookmark->tail_hash = hash_edge(edges->tail, edges->size);
 
+    if (log_holds_reports(log) && !train_reports_send(reports, sink, log, block, size, err))
+        return false;
+    if (sink->drops_log_text)
+        return send_bookmark_alone(sink, log, format(bookmark, &arena), err);
     const struct log_text text = log_text_of(block, size, log->time, &arena);
     log->values[LOG_BOOKMARK] = value_text(format(bookmark, &arena));
     const bool ok = sink_add_log_text(sink, log, offset, &text, err);
@@ -99,7 +122,7 @@ struct log_bookmark *log_bookmark_of(struct log_bookmarks *bookmarks, const char
 }
 
 static bool load(struct log_bookmarks *bookmarks, struct sink *sink, const char *path,
-                 const char *size_key, const char *cluster, struct error *err)
+                 const char *size_key, bool takes_bookmark, const char *cluster, struct error *err)
 {
     json_auto_t *records = NULL;
     if (!sink_list(sink, path, "cluster", cluster, &records, err))
@@ -110,23 +133,28 @@ static bool load(struct log_bookmarks *bookmarks, struct sink *sink, const char 
         const char *id = json_string_value(json_member(record, "id"));
         const char *text = json_string_value(json_member(record, "bookmark"));
         struct log_bookmark *bookmark = log_bookmark_of(bookmarks, id ? id : "");
-        if (!text || !parse(text, bookmark))
-            *bookmark =
+        struct log_bookmark read;
+        if (!takes_bookmark || !text || !parse(text, &read))
+            read =
                 (struct log_bookmark){.stored = json_integer_value(json_member(record, size_key))};
+        if (!sink->drops_log_text || read.start + read.size >= bookmark->start + bookmark->size)
+            *bookmark = read;
     }
     return true;
 }
 
-/* Retention leaves a record of the kind `bookmarks` in place of a log. */
+/* Retention leaves a record of the kind `bookmarks` in place of a log, and so does a feed that
+ * keeps no text. Another feed has yet to send what that one has passed. */
 bool log_bookmarks_load(struct log_bookmarks *bookmarks, struct sink *sink, const char *cluster,
                         struct error *err)
 {
-    return load(bookmarks, sink, "/api/v1/bookmarks", "byte_offset", cluster, err) &&
-           load(bookmarks, sink, "/api/v1/logs", "size", cluster, err);
+    return load(bookmarks, sink, "/api/v1/bookmarks", "byte_offset", sink->drops_log_text, cluster,
+                err) &&
+           load(bookmarks, sink, "/api/v1/logs", "size", true, cluster, err);
 }
 
 void log_bookmarks_release(struct log_bookmarks *bookmarks)
 {
     arena_release(&bookmarks->arena);
-    bookmarks->by_id = (struct map){0};
+    *bookmarks = (struct log_bookmarks){0};
 }

@@ -2,7 +2,7 @@
  * stopped. A log is all of its files on end, and the bookmark is in the last that was read. */
 #pragma once
 
-#include "server/ingest/sink.h"
+#include "server/ingest/train_reports.h"
 
 /* The two ends of what has been read of a file. They tell it from others under any name, which a
  * first line does not: workers' files all start alike. All zeroes is nothing. */
@@ -38,14 +38,17 @@ bool log_bookmark_fits(const struct log_bookmark *bookmark, const struct log_edg
  * chunk, so that no text is committed without its bookmark. */
 size_t log_block_size(const char *text, size_t size);
 
-/* Sends a block that follows the edges, and moves them and the bookmark past it. Their head is used
- * only until it is full. If it fails, the bookmark is ahead of the sink: load it again. */
+/* Sends a block that follows the edges, after any reports in it, and moves them and the bookmark
+ * past it. Their head is used only until it is full. If it fails, the bookmark is ahead of the
+ * sink: load it again. */
 bool log_block_send(struct sink *sink, struct report *log, struct log_bookmark *bookmark,
-                    struct log_edges *edges, const char *block, size_t size, struct error *err);
+                    struct log_edges *edges, struct train_reports *reports, const char *block,
+                    size_t size, struct error *err);
 
 /* Those of one cluster. All zeroes is none. */
 struct log_bookmarks {
     struct map by_id;
+    struct sent_checkpoints checkpoints; /* in the text that they have passed */
     struct arena arena;
 };
 

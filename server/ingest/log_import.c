@@ -40,8 +40,11 @@ static bool import_log(struct imported_folder *folder, const struct found_log *f
     }
     const struct report log = log_name_report(&found->name, &folder->origin, &files.arena);
     SCOPED(log_tail)
-    tail = {import->sink, log, &files,
+    tail = {import->sink,
+            log,
+            &files,
             log_bookmark_of(&folder->bookmarks, log.values[FIELD_ID].text),
+            {&folder->bookmarks.checkpoints},
             .may_be_old_copy = true};
     import->sink->source = found->path;
     while (log_tail_has_more(&tail)) {

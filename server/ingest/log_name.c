@@ -83,7 +83,7 @@ bool log_name_parse(const char *path, enum log_scope scope, struct log_name *nam
                     struct arena *arena)
 {
     const size_t size = strlen(path);
-    if (scope == LOGS_NONE || size > MAX_FILE_SIZE || !text_is_clean(path, size))
+    if (size > MAX_FILE_SIZE || !text_is_clean(path, size))
         return false;
     /* Ray moves the files of dead workers there when it has too many open. */
     char *file = arena_string(arena, text_starts_with(path, "old/") ? path + strlen("old/") : path);
@@ -100,13 +100,15 @@ bool log_name_parse(const char *path, enum log_scope scope, struct log_name *nam
         name->is_on_each_node = !sources[i].is_unique && !find_worker_id(file);
         break;
     }
-    return name->source && (scope == LOGS_ALL || !text_equal(name->source, "system"));
+    return name->source &&
+           (scope == LOGS_NONE ? text_equal(name->source, "train_worker")
+                               : scope == LOGS_ALL || !text_equal(name->source, "system"));
 }
 
 bool log_name_may_be_folder(const char *path, enum log_scope scope)
 {
     return scope == LOGS_ALL ? !text_equal(path, "export_events")
-                             : text_lists("old train ray-data", path);
+                             : text_lists(scope == LOGS_APP ? "old train ray-data" : "train", path);
 }
 
 const char *log_name_rotated(const char *file, int rotations, struct arena *arena)

@@ -13,7 +13,8 @@ struct log_name {
     bool is_on_each_node; /* several nodes have a log of this name */
 };
 
-/* `path` is inside the logs folder. False unless it is a log, and within the scope. */
+/* `path` is inside the logs folder. False unless it is a log, and within the scope. That of
+ * LOGS_NONE is the logs that hold Ray Train's reports. */
 bool log_name_parse(const char *path, enum log_scope scope, struct log_name *name,
                     struct arena *arena);
 

@@ -94,6 +94,7 @@ static void enter(struct log_tail *tail, struct log_file *file, int64_t start)
 {
     tail->file = file;
     tail->edges.size = 0;
+    tail->reports.open_line.size = 0;
     *tail->bookmark = (struct log_bookmark){start};
 }
 
@@ -106,8 +107,8 @@ static bool send_block(struct log_tail *tail, size_t size, struct error *err)
     bookmark->modified = file->modified;
     bookmark->unread = file->unzipped ? 0 : MAX(0, file->size - tail->edges.size - (int64_t)size);
     tail->log.time = MIN(file->modified, time_now());
-    if (!log_block_send(tail->sink, &tail->log, bookmark, &tail->edges, buffer_text(ahead), size,
-                        err))
+    if (!log_block_send(tail->sink, &tail->log, bookmark, &tail->edges, &tail->reports,
+                        buffer_text(ahead), size, err))
         return false;
     tail->sent += (int64_t)size;
     ahead->size -= size;
@@ -122,6 +123,20 @@ static void describe(struct log_tail *tail)
     log_report_first_line(&tail->log, start,
                           log_files_read(files, files->items, 0, start, MAX_FIRST_LINE),
                           &files->arena);
+}
+
+/* A report may have been half written when the bookmark was set. */
+static void recall_open_line(struct log_tail *tail)
+{
+    const struct log_edges *edges = &tail->edges;
+    if (!log_holds_reports(&tail->log) || !edges->size ||
+        edges->tail[log_edge_size(edges->size) - 1] == '\n')
+        return;
+    SCOPED(buffer) text = {0};
+    const size_t size = (size_t)MIN(edges->size, MAX_REPORT_LINE);
+    text.size = log_files_read(tail->files, tail->file, edges->size - (int64_t)size,
+                               buffer_reserve(&text, size), size);
+    train_reports_pass(&tail->reports, text.data, text.size);
 }
 
 static bool start(struct log_tail *tail, struct error *err)
@@ -139,8 +154,10 @@ static bool start(struct log_tail *tail, struct error *err)
     if (!tail->file && (*tail->files->problem || (tail->may_be_old_copy && is_old_copy(tail))))
         return true;
     tail->state = TAIL_READING;
-    if (tail->file)
+    if (tail->file) {
+        recall_open_line(tail);
         return true;
+    }
     /* Its file is gone, or truncated. What that was seen to hold is marked as dropped. */
     enter(tail, first_written_since(tail), bookmark->start + bookmark->size + bookmark->unread);
     return send_block(tail, 0, err);
@@ -203,4 +220,5 @@ bool log_tail_step(struct log_tail *tail, struct error *err)
 void log_tail_release(struct log_tail *tail)
 {
     buffer_release(&tail->ahead);
+    train_reports_release(&tail->reports);
 }

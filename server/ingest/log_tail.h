@@ -9,8 +9,9 @@ struct log_tail {
     struct report log;
     struct log_files *files;
     struct log_bookmark *bookmark;
-    bool may_be_old_copy; /* of files that have been read further elsewhere */
-    bool holds_open_line; /* leaves an unfinished last line for later */
+    struct train_reports reports; /* with its `sent` set */
+    bool may_be_old_copy;         /* of files that have been read further elsewhere */
+    bool holds_open_line;         /* leaves an unfinished last line for later */
 
     /* These start as zeros. */
     enum {

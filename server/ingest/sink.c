@@ -27,22 +27,50 @@ bool sink_add_lines(struct sink *sink, const struct buffer *events, struct error
     return true;
 }
 
-bool sink_list(struct sink *sink, const char *path, const char *field, const char *value,
-               json_t **records, struct error *err)
+struct jw event_begin(struct buffer *events, const char *type, const char *cluster, int64_t time)
 {
-    SCOPED(buffer) literal = {0};
-    for (; *value; buffer_put(&literal, *value++))
-        if (*value == ',' || *value == '\\')
-            buffer_put(&literal, '\\');
+    struct jw event = {events};
+    jw_begin_object(&event);
+    jw_string(jw_key(&event, "source_type"), type);
+    if (cluster)
+        jw_string(jw_key(&event, "cluster"), cluster);
+    jw_int(jw_key(&event, "timestamp_ns"), time);
+    return event;
+}
+
+void event_end(struct jw *event)
+{
+    jw_end_object(event);
+    buffer_put(event->out, '\n');
+}
+
+const char *filter_value(const char *text, struct arena *arena)
+{
+    SCOPED(buffer) value = {0};
+    for (const char *c = text; c && *c; c++) {
+        if (*c == ',' || *c == '\\')
+            buffer_put(&value, '\\');
+        buffer_put(&value, *c);
+    }
+    return text ? arena_string(arena, buffer_text(&value)) : NULL;
+}
+
+bool sink_select(struct sink *sink, const char *path, const struct pair *filters, size_t count,
+                 json_t **records, struct error *err)
+{
+    SCOPED(arena) arena = {0};
+    struct pair *parameters = ARENA_NEW(&arena, struct pair, count + 2);
+    for (size_t i = 0; i < count; i++)
+        parameters[i] = (struct pair){filters[i].name, filter_value(filters[i].value, &arena)};
+    parameters[count] = (struct pair){"limit", "1000"};
 
     json_auto_t *page = NULL;
     *records = json_array();
     do {
-        const struct pair parameters[] = {{field, buffer_text(&literal)},
-                                          {"limit", "1000"},
-                                          {"after", json_string_value(json_member(page, "next"))}};
+        parameters[count + 1] =
+            (struct pair){"after", json_string_value(json_member(page, "next"))};
         SCOPED(buffer) body = {0};
-        if (!sink->type->get(sink, path, SLICE(parameters), &body, err))
+        if (!sink->type->get(sink, path, parameters, count + 2, &body, err))
             return false;
         json_decref(page);
         page = json_parse(body.data, body.size, JSON_STRICT_NUMBERS, err);

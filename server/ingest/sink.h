@@ -29,6 +29,9 @@ struct sink {
     struct sender sender;
     const char *source; /* names the events' file in messages */
 
+    const char *feed;    /* the id of the one that fills it as Ray writes; NULL for an import */
+    bool drops_log_text; /* --logs none: a log is read only for Ray Train's reports */
+
     int64_t accepted, rejected, unparsed, expired;
     struct map clusters; /* that accepted events went to */
     int64_t lost_after;  /* the receiver's; a server tells it in its first reply */
@@ -74,9 +77,23 @@ static inline bool sink_end_cluster(struct sink *sink, const char *cluster, stru
 /* Adds each line of JSON in `events`. */
 bool sink_add_lines(struct sink *sink, const struct buffer *events, struct error *err);
 
-/* Every record at a route of /api/v1 that lists them, whose `field` is `value`. */
-bool sink_list(struct sink *sink, const char *path, const char *field, const char *value,
-               json_t **records, struct error *err);
+/* Starts an event of one of our own types. The caller adds members, and then ends it. */
+struct jw event_begin(struct buffer *events, const char *type, const char *cluster, int64_t time);
+void event_end(struct jw *event);
+
+/* Every record at a route of /api/v1 that lists them, whose fields have the given values. A filter
+ * whose value is NULL is left out. */
+bool sink_select(struct sink *sink, const char *path, const struct pair *filters, size_t count,
+                 json_t **records, struct error *err);
+
+static inline bool sink_list(struct sink *sink, const char *path, const char *field,
+                             const char *value, json_t **records, struct error *err)
+{
+    return sink_select(sink, path, &(struct pair){field, value}, 1, records, err);
+}
+
+/* A value as a filter takes it, in which a comma would start another. NULL stays NULL. */
+const char *filter_value(const char *text, struct arena *arena);
 
 /* For the two types. */
 void sink_note_rejection(struct sink *sink, const char *source, int64_t line, const char *why);

@@ -15,7 +15,7 @@
 enum { MAX_REQUEST_SIZE = 1 << 20, MIN_REQUEST_SIZE = 1 << 10, REQUEST_TIMEOUT_S = 30 };
 enum { HEARTBEATS_PER_LEASE = 4 };
 
-static struct run_end known_end(struct reporter *reporter)
+static struct run_end known_end(struct run_reporter *reporter)
 {
     pthread_mutex_lock(&reporter->lock);
     const struct run_end end = reporter->end;
@@ -23,7 +23,7 @@ static struct run_end known_end(struct reporter *reporter)
     return end;
 }
 
-static bool send_heartbeat(struct reporter *reporter)
+static bool send_heartbeat(struct run_reporter *reporter)
 {
     if (reporter->is_registered && time_monotonic() < reporter->next_heartbeat)
         return true;
@@ -40,13 +40,13 @@ static bool send_heartbeat(struct reporter *reporter)
     return true;
 }
 
-static size_t unsent_size(struct reporter *reporter)
+static size_t unsent_size(struct run_reporter *reporter)
 {
     return reporter->sending.size - reporter->sent + backlog_count(reporter->backlog).bytes;
 }
 
 /* One request's worth. */
-static bool send_output(struct reporter *reporter)
+static bool send_output(struct run_reporter *reporter)
 {
     struct buffer *sending = &reporter->sending;
     if (reporter->sent == sending->size) {
@@ -66,16 +66,21 @@ static bool send_output(struct reporter *reporter)
     return true;
 }
 
-static bool send_end(struct reporter *reporter, struct run_end end)
+static bool has_unsent(struct run_reporter *reporter, bool has_ended)
+{
+    return unsent_size(reporter) || scalars_are_waiting(&reporter->scalars, has_ended);
+}
+
+static bool send_end(struct run_reporter *reporter, struct run_end end)
 {
     if (end.ending.status && !reporter->has_sent_end)
         reporter->has_sent_end = run_api_end(&reporter->api, end.ending, end.time);
     return reporter->has_sent_end || !end.ending.status;
 }
 
-/* Whoever sees the run end should find its last lines, so they go first. But the end matters
- * more, and does not wait for output that is refused or takes long. */
-static bool send_round(struct reporter *reporter, struct run_end end)
+/* Whoever sees the run end should find its last lines and points, so they go first. But the end
+ * matters more, and does not wait for output that is refused or takes long. */
+static bool send_round(struct run_reporter *reporter, struct run_end end)
 {
     if (!send_heartbeat(reporter))
         return false;
@@ -86,14 +91,16 @@ static bool send_round(struct reporter *reporter, struct run_end end)
         const struct run_end latest = known_end(reporter);
         is_late = latest.ending.status && time_monotonic() > latest.known_since + EXIT_WAIT / 2;
     }
+    if (ok && (!is_late || reporter->has_sent_end))
+        ok = scalars_send(&reporter->scalars, &reporter->api, end.ending.status);
     if (!ok)
         reporter->next_heartbeat = 0; /* which finds out whether the server still has the run */
-    if (ok && !is_late && unsent_size(reporter))
+    if (ok && !is_late && has_unsent(reporter, end.ending.status))
         return true;
     return send_end(reporter, end) && ok;
 }
 
-static void warn_once(struct reporter *reporter)
+static void warn_once(struct run_reporter *reporter)
 {
     if (!reporter->has_warned && !known_end(reporter).ending.status)
         log_warning("runledger: %s; the command runs on, and its output is kept for later",
@@ -102,7 +109,7 @@ static void warn_once(struct reporter *reporter)
 }
 
 /* Once the command has exited, a refusal is final, and other failures soon are. */
-static bool is_worth_retrying(const struct reporter *reporter, struct run_end end)
+static bool is_worth_retrying(const struct run_reporter *reporter, struct run_end end)
 {
     return !end.ending.status ||
            (reporter->api.reply.status / 100 != 4 &&
@@ -110,7 +117,7 @@ static bool is_worth_retrying(const struct reporter *reporter, struct run_end en
 }
 
 /* Cut short by the command's exit. */
-static void pause_for(struct reporter *reporter, int64_t time, bool has_ended)
+static void pause_for(struct run_reporter *reporter, int64_t time, bool has_ended)
 {
     const int64_t deadline = time_monotonic() + time;
     pthread_mutex_lock(&reporter->lock);
@@ -121,7 +128,7 @@ static void pause_for(struct reporter *reporter, int64_t time, bool has_ended)
 }
 
 /* Says whether there is more to do. */
-static bool take_turn(struct reporter *reporter)
+static bool take_turn(struct run_reporter *reporter)
 {
     const struct run_end end = known_end(reporter);
     const bool has_ended = end.ending.status;
@@ -133,14 +140,15 @@ static bool take_turn(struct reporter *reporter)
         return true;
     }
     reporter->last_success = time_monotonic();
-    if (!has_ended && unsent_size(reporter) < reporter->request_size)
+    if (!has_ended && unsent_size(reporter) < reporter->request_size &&
+        !scalars_are_waiting(&reporter->scalars, false))
         pause_for(reporter, SEND_INTERVAL, false);
-    return !reporter->has_sent_end || unsent_size(reporter);
+    return !reporter->has_sent_end || has_unsent(reporter, true);
 }
 
 static void *report(void *context)
 {
-    struct reporter *reporter = context;
+    struct run_reporter *reporter = context;
     while (!reporter->give_up && take_turn(reporter))
         continue;
     pthread_mutex_lock(&reporter->lock);
@@ -150,7 +158,7 @@ static void *report(void *context)
     return NULL;
 }
 
-bool reporter_start(struct reporter *reporter, const struct options *options, struct error *err)
+bool reporter_start(struct run_reporter *reporter, const struct options *options, struct error *err)
 {
     if (!client_open_server(&reporter->api.client, options, err))
         return false;
@@ -163,7 +171,7 @@ bool reporter_start(struct reporter *reporter, const struct options *options, st
     return !failure || error_set(err, ERROR_SYSTEM, "cannot start a thread: %s", strerror(failure));
 }
 
-static void warn_of_losses(struct reporter *reporter)
+static void warn_of_losses(struct run_reporter *reporter)
 {
     const size_t unsent = unsent_size(reporter);
     const int64_t dropped = backlog_count(reporter->backlog).dropped;
@@ -176,12 +184,18 @@ static void warn_of_losses(struct reporter *reporter)
         buffer_put_listed(&missing, reporter->is_registered ? "the run's end" : "the run");
     if (unsent)
         buffer_printf(&missing, "%s%zu bytes of output", missing.size ? " and " : "", unsent);
+    if (scalars_are_waiting(&reporter->scalars, true))
+        buffer_printf(&missing, "%sthe last scalars", missing.size ? " and " : "");
+    else
+        tensorboard_folder_warn_of_cuts(&reporter->scalars.folder);
+    if (reporter->scalars.has_left_out)
+        log_warning("runledger: not sent: some scalars, which were past the server's --max-body");
     if (missing.size)
         log_warning("runledger: not sent: %s: %s", buffer_text(&missing),
                     reporter->give_up ? "the server was too slow" : reporter->api.err.message);
 }
 
-void reporter_finish(struct reporter *reporter, struct run_ending ending)
+void reporter_finish(struct run_reporter *reporter, struct run_ending ending)
 {
     const int64_t now = time_monotonic();
     pthread_mutex_lock(&reporter->lock);
@@ -195,5 +209,6 @@ void reporter_finish(struct reporter *reporter, struct run_ending ending)
     pthread_join(reporter->thread, NULL);
     warn_of_losses(reporter);
     buffer_release(&reporter->sending);
+    scalars_release(&reporter->scalars);
     run_api_release(&reporter->api);
 }

@@ -1,12 +1,13 @@
 /* A thread that keeps a server told of a run, whether or not the server is there at the time. */
 #pragma once
 
-#include "server/wrapper/run_api.h"
+#include "server/wrapper/scalars.h"
 
-/* All zeroes, but for `api.run` and `backlog`, is one that has not started. */
-struct reporter {
+/* All zeroes, but for `api.run`, `backlog` and `scalars`, is one that has not started. */
+struct run_reporter {
     struct run_api api;
     struct backlog *backlog;
+    struct scalars scalars;
 
     pthread_t thread;
     atomic_bool give_up;
@@ -26,7 +27,8 @@ struct reporter {
     size_t sent, request_size;
 };
 
-bool reporter_start(struct reporter *reporter, const struct options *options, struct error *err);
+bool reporter_start(struct run_reporter *reporter, const struct options *options,
+                    struct error *err);
 
 /* Waits a bounded time for the server to have everything, and warns of what it has not. */
-void reporter_finish(struct reporter *reporter, struct run_ending ending);
+void reporter_finish(struct run_reporter *reporter, struct run_ending ending);

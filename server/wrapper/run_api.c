@@ -119,6 +119,13 @@ bool run_api_append(struct run_api *api, struct outgoing_log *log, const char *t
     return true;
 }
 
+bool run_api_send_events(struct run_api *api, const char *events, size_t size)
+{
+    const struct client_request request = {"/api/v1/events", .content_type = "application/x-ndjson",
+                                           .body = events, .body_size = size};
+    return client_send(&api->client, &request, &api->reply, &api->err);
+}
+
 void run_api_release(struct run_api *api)
 {
     client_reply_release(&api->reply);

@@ -5,6 +5,9 @@
 #include "server/wrapper/backlog.h"
 #include "server/wrapper/ending.h"
 
+/* Where the server puts a run that names no cluster. */
+#define REPORTED_RUNS_CLUSTER "default"
+
 struct reported_run {
     const char *id, *attempt_id, *name;
     struct texts labels; /* each is KEY=VALUE */
@@ -24,5 +27,8 @@ bool run_api_end(struct run_api *api, struct run_ending ending, int64_t time);
 
 /* Sends the text at the log's offset, and moves that on. */
 bool run_api_append(struct run_api *api, struct outgoing_log *log, const char *text, size_t size);
+
+/* Lines of JSON. */
+bool run_api_send_events(struct run_api *api, const char *events, size_t size);
 
 void run_api_release(struct run_api *api);

@@ -6,6 +6,7 @@ from tests.e2e import log_folder, polling
 from tests.e2e.log_folder import HEADER, numbered, text_of, texts, worker
 from tests.e2e.mock_dashboard import LOG_FILE, LOG_LIST, wait_until
 from tests.e2e.ray_folder import append
+from tests.e2e.train_reports import await_steps, report, running_attempt, train_log
 
 OPEN = "job-driver-open.log"
 
@@ -141,6 +142,14 @@ class Poll(polling.PollCase, log_folder.TestCase):
         self.files[OPEN] = numbered(1, 9)
         self.await_text(server, OPEN, numbered(1, 9))
 
-    def test_none_asks_for_no_log(self):
-        self.poll(self.head, "--logs", "none")
-        self.assertEqual([r for r in self.head.requests if r.route.startswith(LOG_LIST)], [])
+    def test_none_fetches_only_reports_and_keeps_no_text(self):
+        log = train_log(0)
+        second = report(2)
+        self.files |= {OPEN: b"printed\n", log: report(1) + second[:99]}
+        server = self.poll(self.head, "--logs", "none")
+        wait_until(lambda: server.records("bookmarks"), "the first report")
+        self.files[log] += second[99:]
+        server.send_events(running_attempt(), self.head.session)
+        await_steps(server, [1, 2])
+        self.assertEqual({file for file, _ in self.fetches()}, {log})
+        self.assertEqual(server.records("logs"), [])

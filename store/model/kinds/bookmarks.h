@@ -11,6 +11,7 @@ extern const struct kind bookmark_kind;
     F(BOOKMARK_FILE, "file", TYPE_TEXT, IS_BRIEF) \
     F(BOOKMARK_BYTE_OFFSET, "byte_offset", TYPE_INT, IS_BRIEF, MERGE_REPLACE) \
     F(BOOKMARK_LINE_COUNT, "line_count", TYPE_INT, IS_BRIEF, MERGE_REPLACE) \
-    F(BOOKMARK_TAIL_HASH, "tail_hash", TYPE_HEX)
+    F(BOOKMARK_TAIL_HASH, "tail_hash", TYPE_HEX) \
+    F(BOOKMARK_OF_LOG, "bookmark", TYPE_TEXT)
 // clang-format on
 FIELD_CONSTANTS(BOOKMARK);
