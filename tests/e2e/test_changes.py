@@ -179,7 +179,7 @@ class Stream(TestCase):
                 "WITH RECURSIVE n(i) AS (SELECT max(serial) + 1 FROM changes"
                 "  UNION ALL SELECT i + 1 FROM n WHERE i < ?)"
                 "INSERT INTO changes SELECT i, 'actors', (SELECT min(cluster) FROM changes),"
-                "  printf('%0200d', i), 'ALIVE', NULL, 0, 1 FROM n",
+                "  printf('%0200d', i), 'ALIVE', NULL, 0, 1, NULL FROM n",
                 (LOG_SIZE,),
             )
         return self.serve()
