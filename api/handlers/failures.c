@@ -14,7 +14,7 @@ enum grouping { BY_CAUSE, BY_SIGNATURE, BY_NODE, BY_CATEGORY, BY_BLAME };
 struct failure_group {
     struct value key;
     int64_t failures, attempts_hosted;
-    double gpu_hours;
+    double gpu_hours, lost_gpu_hours;
     struct failure_row latest;
     struct map by_cause, by_category, by_blame;
     struct map runs; /* to the newest failure of each */
@@ -25,7 +25,7 @@ struct failure_groups {
     struct map by_key;
     struct arena *arena;
     int64_t failures;
-    double gpu_hours;
+    double gpu_hours, lost_gpu_hours;
 };
 
 static struct map_entry *entry_of(struct map *map, struct value key, struct value second,
@@ -65,8 +65,10 @@ static void add_failure(void *context, const struct failure_row *row)
     }
     group->failures++;
     group->gpu_hours += row->gpu_hours;
+    group->lost_gpu_hours += row->lost_gpu_hours;
     groups->failures++;
     groups->gpu_hours += row->gpu_hours;
+    groups->lost_gpu_hours += row->lost_gpu_hours;
 
     word_counts_add(&group->by_cause, row->cause, arena);
     word_counts_add(&group->by_category, row->category, arena);
@@ -108,6 +110,7 @@ static void write_group(struct jw *out, const struct failure_group *group, enum 
     else if (grouping == BY_NODE)
         jw_null(jw_key(out, "attempts_hosted"));
     jw_real(jw_key(out, "gpu_hours"), group->gpu_hours);
+    jw_real(jw_key(out, "lost_gpu_hours"), group->lost_gpu_hours);
     word_counts_render(jw_key(out, "by_cause"), &group->by_cause);
     word_counts_render(jw_key(out, "by_category"), &group->by_category);
     word_counts_render(jw_key(out, "by_blame"), &group->by_blame);
@@ -142,6 +145,7 @@ static void write_groups(struct jw *out, const struct failure_groups *groups, co
     jw_begin_object(out);
     jw_int(jw_key(out, "failures"), groups->failures);
     jw_real(jw_key(out, "gpu_hours"), groups->gpu_hours);
+    jw_real(jw_key(out, "lost_gpu_hours"), groups->lost_gpu_hours);
     jw_string(jw_key(out, "group_by"), group_by);
     jw_begin_array(jw_key(out, "groups"));
     for (size_t i = 0; i < count; i++)

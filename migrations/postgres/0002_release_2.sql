@@ -158,6 +158,8 @@ ALTER TABLE runs ADD COLUMN stalled_since BIGINT;
 ALTER TABLE runs ADD COLUMN watched_until BIGINT;
 ALTER TABLE runs ADD COLUMN stalls TEXT COLLATE "C";
 ALTER TABLE runs ADD COLUMN losses TEXT COLLATE "C";
+ALTER TABLE attempts ADD COLUMN lost_s FLOAT8;
+ALTER TABLE attempts ADD COLUMN lost_gpu_hours FLOAT8;
 ALTER TABLE feeds ADD COLUMN progress_read_time BIGINT;
 ALTER TABLE changes ADD COLUMN stalled BIGINT;
 

@@ -163,6 +163,8 @@ ALTER TABLE runs ADD COLUMN stalled_since INTEGER;
 ALTER TABLE runs ADD COLUMN watched_until INTEGER;
 ALTER TABLE runs ADD COLUMN stalls TEXT;
 ALTER TABLE runs ADD COLUMN losses TEXT;
+ALTER TABLE attempts ADD COLUMN lost_s REAL;
+ALTER TABLE attempts ADD COLUMN lost_gpu_hours REAL;
 ALTER TABLE feeds ADD COLUMN progress_read_time INTEGER;
 ALTER TABLE changes ADD COLUMN stalled INTEGER;
 

@@ -93,22 +93,25 @@ static void add_statuses(struct shifts *shifts, const struct record *run)
     }
 }
 
-/* The attempt with the run's id only restates the run, however late it was first mentioned. */
+/* The attempt with the run's id only restates the run, however late it was first mentioned. A point
+ * shows that an attempt was running, even before a poll did. */
 static void add_attempt(struct shifts *shifts, const struct record *attempt,
-                        const struct record *run)
+                        const struct record *run, int64_t first_point)
 {
     const bool restates = value_equal(attempt->values[FIELD_ID], run->values[FIELD_ID]);
-    const bool runs = restates || attempt_ran(attempt);
+    const bool runs = restates || first_point || attempt_ran(attempt);
     const int64_t start = restates ? run->sort_time : attempt->sort_time;
     const struct value ended =
         value_or(attempt->values[FIELD_END_TIME], value_int(attempt->ended_by));
     const int64_t end = attempt->phase == PHASE_OPEN ? TIME_MAX : MAX(start, ended.integer);
-    const struct report *placed =
-        !restates && first_in(attempt, "PENDING") ? first_in(attempt, "RUNNING") : NULL;
+    const bool waited = !restates && first_in(attempt, "PENDING");
+    const struct report *running = first_in(attempt, "RUNNING");
+    int64_t placed = waited && running ? running->time : 0;
+    if (waited && first_point && (!placed || first_point < placed))
+        placed = first_point;
 
     add_shift(shifts, start, (struct situation){.begun = 1, .open = 1});
-    add_shift(shifts, placed ? MIN(MAX(start, placed->time), end) : start,
-              (struct situation){.running = runs});
+    add_shift(shifts, MIN(MAX(start, placed), end), (struct situation){.running = runs});
     if (attempt->phase != PHASE_OPEN)
         add_shift(shifts, end, (struct situation){.open = -1, .running = -runs});
 }
@@ -173,11 +176,11 @@ static int64_t count_until(const struct record *run, const struct record *attemp
 }
 
 struct periods phases_of_run(const struct record *run, const struct record *attempts, size_t count,
-                             bool has_progress, struct value *values, struct arena *arena)
+                             const int64_t *first_points, struct value *values, struct arena *arena)
 {
     const bool has_times = value_is_set(run->values[FIELD_START_TIME]) &&
                            (run->phase == PHASE_OPEN || value_is_set(run->values[FIELD_END_TIME]));
-    const bool is_estimated = has_progress && !saw_transitions(run);
+    const bool is_estimated = first_points && !saw_transitions(run);
     /* Train V2 leaves RUNNING whenever its workers do. Other reporters may not. */
     const bool goes_by_attempts = count && (is_estimated || !is_train_v2(run));
     struct shifts shifts = {.arena = arena};
@@ -186,7 +189,7 @@ struct periods phases_of_run(const struct record *run, const struct record *atte
     else
         add_statuses(&shifts, run);
     for (size_t i = 0; goes_by_attempts && i < count; i++)
-        add_attempt(&shifts, &attempts[i], run);
+        add_attempt(&shifts, &attempts[i], run, is_estimated ? first_points[i] : 0);
     values[RUN_COUNTED_UNTIL] = value_int(count_until(run, attempts, count, &shifts));
     if (!shifts.count || !has_times || !(is_estimated || saw_transitions(run)))
         return (struct periods){0};

@@ -11,6 +11,7 @@ struct failure_row {
     double gpu_hours;
     int64_t time;
     struct value category, blame; /* null until it is diagnosed */
+    double lost_gpu_hours;
 };
 
 /* The failures of the runs that match, newest first. */

@@ -104,7 +104,10 @@ static bool analyse_attempt(struct analysis *analysis, struct workset *set, stru
     if (!attempt)
         return true;
     struct report report = new_analysis(attempt, &set->arena);
-    report.values[ATTEMPT_RESTART_CAUSE] = attempt->values[ATTEMPT_RESTART_CAUSE];
+    static const field_id set_by_its_run[] = {ATTEMPT_RESTART_CAUSE, ATTEMPT_LOST,
+                                              ATTEMPT_LOST_GPU_HOURS};
+    for (size_t i = 0; i < COUNT(set_by_its_run); i++)
+        report.values[set_by_its_run[i]] = attempt->values[set_by_its_run[i]];
     struct value *worker_resources = &report.values[ATTEMPT_WORKER_RESOURCES];
     if (!attempt_has_bundles(attempt) &&
         !sum_worker_resources(analysis, set, entry, worker_resources, err))
@@ -141,6 +144,21 @@ static bool set_restart_cause(struct workset *set, const struct record *attempt,
     return record_analysis(set, entry, &report, err);
 }
 
+static bool set_loss(struct workset *set, const struct record *attempt, struct attempt_loss loss,
+                     struct error *err)
+{
+    struct entry *entry;
+    if (value_equal(attempt->values[ATTEMPT_LOST], loss.seconds) &&
+        value_equal(attempt->values[ATTEMPT_LOST_GPU_HOURS], loss.gpu_hours))
+        return true;
+    if (!workset_get(set, &attempt_kind, record_cluster(attempt), record_id(attempt), &entry, err))
+        return false;
+    struct report report = last_analysis(&entry->record, &set->arena);
+    report.values[ATTEMPT_LOST] = loss.seconds;
+    report.values[ATTEMPT_LOST_GPU_HOURS] = loss.gpu_hours;
+    return record_analysis(set, entry, &report, err);
+}
+
 /* Most runs have none, and are spared the queries. */
 static bool find_progress(struct workset *set, const struct entry *run,
                           struct progress_evidence *evidence, struct error *err)
@@ -174,16 +192,21 @@ static bool analyse_run(struct workset *set, struct entry *entry, const struct r
         return false;
     struct report report = new_analysis(run, &set->arena);
     struct run_course course = {run, attempts.records, attempts.count};
-    course.running = goodput_of_run(run, attempts.records, attempts.count,
-                                    progress_was_seen(&progress), report.values, &set->arena);
-    const int64_t due = progress_of_run(&course, &progress, report.values, &set->arena);
+    course.running =
+        goodput_of_run(run, attempts.records, attempts.count,
+                       first_points(&course, &progress, &set->arena), report.values, &set->arena);
+    const struct progress_outcome outcome =
+        progress_of_run(&course, &progress, report.values, &set->arena);
+    for (size_t i = 0; i < attempts.count; i++)
+        if (!set_loss(set, &attempts.records[i], outcome.losses[i], err))
+            return false;
     failure_of_run(run, job, attempts.count ? &attempts.records[attempts.count - 1] : NULL,
                    &report.values[RUN_FAILURE], &set->arena);
     diagnosed_keep(run, report.values);
     new_evidence_note_failure(&set->evidence, run);
     if (entry->has_new_progress && attempts.count)
         new_evidence_note_failure(&set->evidence, &attempts.records[attempts.count - 1]);
-    return (!due || rechecks_queue_stall(set, entry, due, err)) &&
+    return (!outcome.recheck || rechecks_queue_stall(set, entry, outcome.recheck, err)) &&
            changes_note_stall(set, entry, report.values[RUN_STALLED].integer, times->now, changed,
                               err) &&
            record_analysis(set, entry, &report, err);

@@ -199,7 +199,7 @@ static void an_empty_history_has_no_groups(void **state)
 {
     struct world *world = *state;
     assert_field(get(world, FAILURES "group_by=node"), "",
-                 "{'failures':0,'gpu_hours':0,'group_by':'node','groups':[]}");
+                 "{'failures':0,'gpu_hours':0,'lost_gpu_hours':0,'group_by':'node','groups':[]}");
     assert_field(get(world, USAGE), "groups", "[]");
     assert_field(get(world, USAGE), "resource_hours", "{}");
 }

@@ -107,16 +107,15 @@ class Mlflow(contextlib.AbstractContextManager):
         sampled = "/ajax-api/2.0/mlflow/metrics/get-history-bulk-interval"
         sampled += f"?run_ids={self.run}&metric_key=loss&max_results={CHART}"
         whole = f"/api/2.0/mlflow/metrics/get-history?run_id={self.run}&metric_key=loss"
-        self._connect()
-        if self.client.json(sampled)["metrics"][-1]["step"] != POINTS - 1:
-            raise RuntimeError("MLflow's chart lacks the last step")
-        times = (
-            statistics.median(self.client.time(sampled) for _ in range(5)),
-            self.client.time(whole),
-        )
-        say(
-            f"MLflow's sample takes {duration(times[0])}, and its whole history {duration(times[1])}"
-        )
+        times = []
+        for path in (sampled, f"{whole}&max_results={POINTS}"):
+            self._connect()
+            started = time.perf_counter()
+            answer = self.client.fetch(path)
+            times.append(time.perf_counter() - started)
+            if json.loads(answer)["metrics"][-1]["step"] != POINTS - 1:
+                raise RuntimeError(f"{path} lacks the last step")
+            say(f"{path.partition('?')[0]} takes {duration(times[-1])}")
         return min(times)
 
 

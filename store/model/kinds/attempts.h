@@ -23,7 +23,9 @@ extern const struct kind attempt_kind;
     F(ATTEMPT_FAILED_GPU_HOURS, "failed_gpu_hours", TYPE_REAL, IS_DERIVED) \
     F(ATTEMPT_RESTART_CAUSE, "restart_cause", TYPE_TEXT, IS_DERIVED) \
     F(ATTEMPT_WORKER_RESOURCES, "worker_resources", TYPE_JSON, IS_DERIVED | IS_HIDDEN) \
-    DIAGNOSIS_FIELDS(F, ATTEMPT)
+    DIAGNOSIS_FIELDS(F, ATTEMPT) \
+    F(ATTEMPT_LOST, "lost_s", TYPE_REAL, IS_DERIVED) \
+    F(ATTEMPT_LOST_GPU_HOURS, "lost_gpu_hours", TYPE_REAL, IS_DERIVED)
 // clang-format on
 FIELD_CONSTANTS(ATTEMPT);
 

@@ -31,7 +31,7 @@ const struct record *newest_reporter(const struct progress_evidence *evidence)
     return newest;
 }
 
-bool progress_was_seen(const struct progress_evidence *evidence)
+static bool progress_was_seen(const struct progress_evidence *evidence)
 {
     return evidence->last_checkpoint || newest_reporter(evidence);
 }
@@ -92,30 +92,65 @@ static void write_period(struct jw *out, const struct record *attempt, struct pe
     jw_end_object(out);
 }
 
-/* For each attempt, or for the run if it has none: the time of its last checkpoint, or 0. */
+/* A time for each attempt, or for the run if it has none. */
+struct attempt_times {
+    const struct run_course *course;
+    int64_t *times;
+    struct map by_id;
+};
+
+static struct attempt_times attempt_times_new(const struct run_course *course, struct arena *arena)
+{
+    struct attempt_times table = {course, ARENA_NEW(arena, int64_t, course->attempt_count + 1)};
+    for (size_t i = 0; i < course->attempt_count; i++) {
+        const struct value id = course->attempts[i].values[FIELD_ID];
+        map_entry(&table.by_id, arena, id.text, id.size)->value = &table.times[i];
+    }
+    return table;
+}
+
+/* That of the attempt with this id, or else of the attempt of that time. */
+static int64_t *attempt_time(const struct attempt_times *table, const char *id, int64_t time)
+{
+    const struct run_course *course = table->course;
+    const struct map_entry *named = id ? map_find(&table->by_id, id, strlen(id)) : NULL;
+    const struct record *open = attempt_at(course->attempts, course->attempt_count, time);
+    return named ? named->value : &table->times[open ? open - course->attempts : 0];
+}
+
+const int64_t *first_points(const struct run_course *course,
+                            const struct progress_evidence *evidence, struct arena *arena)
+{
+    if (!progress_was_seen(evidence))
+        return NULL;
+    const struct attempt_times table = attempt_times_new(course, arena);
+    for (size_t i = 0; i < evidence->reporter_count; i++) {
+        const struct record *reporter = &evidence->reporters[i];
+        int64_t *first =
+            attempt_time(&table, record_text(reporter, PROGRESS_ATTEMPT_ID), reporter->sort_time);
+        if (value_is_set(reporter->values[REPORTER_LAST_TIME]) &&
+            (!*first || reporter->sort_time < *first))
+            *first = reporter->sort_time;
+    }
+    return table.times;
+}
+
+/* The time of each attempt's last checkpoint, or 0. */
 static const int64_t *times_saved(const struct run_course *course,
                                   const struct progress_evidence *evidence, struct arena *arena)
 {
-    int64_t *times = ARENA_NEW(arena, int64_t, course->attempt_count + 1);
-    struct map by_id = {0};
-    for (size_t i = 0; i < course->attempt_count; i++) {
-        const struct value id = course->attempts[i].values[FIELD_ID];
-        map_entry(&by_id, arena, id.text, id.size)->value = &times[i];
-    }
+    const struct attempt_times table = attempt_times_new(course, arena);
     for (size_t i = 0; i < evidence->checkpoint_count; i++) {
         const struct checkpoint_mark *mark = &evidence->checkpoints[i];
-        const struct map_entry *named =
-            mark->attempt_id ? map_find(&by_id, mark->attempt_id, strlen(mark->attempt_id)) : NULL;
-        const struct record *open = attempt_at(course->attempts, course->attempt_count, mark->time);
-        int64_t *time = named ? named->value : &times[open ? open - course->attempts : 0];
-        *time = mark->time;
+        *attempt_time(&table, mark->attempt_id, mark->time) = mark->time;
     }
-    return times;
+    return table.times;
 }
 
 /* A run with no attempts is its own only one. The periods are in no order. */
 static struct periods count_losses(const struct run_course *course,
-                                   const struct progress_evidence *evidence, struct value *values,
+                                   const struct progress_evidence *evidence,
+                                   struct attempt_loss *losses, struct value *values,
                                    struct arena *arena)
 {
     const int64_t *saved = times_saved(course, evidence, arena);
@@ -137,8 +172,12 @@ static struct periods count_losses(const struct run_course *course,
             periods_add(&all, lost.items[k], arena);
             write_period(&out, attempt, lost.items[k]);
         }
-        if (attempt)
-            gpu_hours += attempt_gpus(attempt, arena) * (double)periods_length(lost) / (double)HOUR;
+        if (!attempt)
+            continue;
+        const double seconds = seconds_between(0, periods_length(lost));
+        losses[i] = (struct attempt_loss){
+            value_real(seconds), value_real(attempt_gpus(attempt, arena) * seconds / 3600)};
+        gpu_hours += losses[i].gpu_hours.real;
     }
     jw_end_array(&out);
     periods_join(&all, 0);
@@ -186,11 +225,13 @@ static struct watch watch_of(const struct progress_evidence *evidence)
                                            : (struct watch){WATCH_NONE};
 }
 
-int64_t progress_of_run(const struct run_course *course, const struct progress_evidence *evidence,
-                        struct value *values, struct arena *arena)
+struct progress_outcome progress_of_run(const struct run_course *course,
+                                        const struct progress_evidence *evidence,
+                                        struct value *values, struct arena *arena)
 {
+    struct attempt_loss *losses = ARENA_NEW(arena, struct attempt_loss, course->attempt_count);
     if (!progress_was_seen(evidence))
-        return 0;
+        return (struct progress_outcome){losses};
     struct digest digest = {0};
     struct stall_case facts = {
         .digest = &digest,
@@ -212,9 +253,9 @@ int64_t progress_of_run(const struct run_course *course, const struct progress_e
 
     note_newest(&digest, evidence->last_checkpoint, values, arena);
     const struct stalls stalls = find_stalls(&facts, arena);
-    count_stalls(course, stalls.periods, count_losses(course, evidence, values, arena), values,
-                 arena);
+    count_stalls(course, stalls.periods, count_losses(course, evidence, losses, values, arena),
+                 values, arena);
     if (course->run->phase == PHASE_OPEN && facts.watch.type != WATCH_NONE)
         values[RUN_WATCHED_UNTIL] = value_int(evidence->now);
-    return stalls.recheck;
+    return (struct progress_outcome){losses, stalls.recheck};
 }

@@ -24,8 +24,6 @@ struct progress_evidence {
 /* The one with the newest point; NULL if none has any. */
 const struct record *newest_reporter(const struct progress_evidence *evidence);
 
-bool progress_was_seen(const struct progress_evidence *evidence);
-
 /* Whether the newest was read from Ray's files, as opposed to being posted. */
 bool progress_is_from_ray(const struct progress_evidence *evidence);
 
@@ -36,10 +34,24 @@ struct run_course {
     struct periods running;
 };
 
-/* Fills the run's derived `values`. Returns when they must be worked out again even if nothing is
- * reported, or 0. */
-int64_t progress_of_run(const struct run_course *course, const struct progress_evidence *evidence,
-                        struct value *values, struct arena *arena);
+/* Both are null unless the attempt failed, and its run's progress was seen. */
+struct attempt_loss {
+    struct value seconds, gpu_hours;
+};
+
+struct progress_outcome {
+    struct attempt_loss *losses; /* of each attempt */
+    int64_t recheck; /* when this must be worked out again even if nothing is reported; or 0 */
+};
+
+/* Fills the run's derived `values`. */
+struct progress_outcome progress_of_run(const struct run_course *course,
+                                        const struct progress_evidence *evidence,
+                                        struct value *values, struct arena *arena);
+
+/* For each of the attempts, the time of its first point, or 0. NULL if no progress was seen. */
+const int64_t *first_points(const struct run_course *course,
+                            const struct progress_evidence *evidence, struct arena *arena);
 
 /* The last that had started by then, or else the first; NULL if there are none. */
 const struct record *attempt_at(const struct record *attempts, size_t count, int64_t time);

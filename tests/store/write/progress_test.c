@@ -178,6 +178,9 @@ static void time_that_is_both_lost_and_stalled_counts_once_in_any_order(void **s
         assert_field(run, "running_s", "3400");
         assert_field(run, "lost_gpu_hours", "2");
         assert_field(run, "losses.*.attempt_id", "a1 a2");
+        assert_field(run, "attempts.*.lost_s", "1600 200 null");
+        assert_field(get(world, "/api/v1/insights/failures"), "lost_gpu_hours", "2");
+        assert_field(get(world, "/api/v1/insights/failures"), "groups.*.lost_gpu_hours", "2");
         assert_time(run, "losses.0.start_time", 400);
         assert_field(run, "stalls.*.attempt_id", "a1 a3");
         assert_time(run, "last_progress_time", NOW);
@@ -341,6 +344,22 @@ static void a_run_whose_transitions_were_not_seen_goes_by_its_attempts(void **st
     assert_field(get(world, RUN), "effective_goodput", "0.5");
 }
 
+static void a_point_shows_that_an_attempt_ran_although_no_poll_did(void **state)
+{
+    struct world *world = *state;
+    post(world, "/api/v1/runs",
+         text_of(world, "{'id': 'r', 'status': 'ERRORED', 'start_time': '%s', 'end_time': '%s'}",
+                 time_text(world, 0), time_text(world, 1000)));
+    given_attempt(world, .id = "a1", .run = "r", .cluster = "default", .state = "PENDING", .at = 1,
+                  .start = 1);
+    given_attempt(world, .id = "a1", .run = "r", .cluster = "default", .state = "ERRORED",
+                  .at = 1000, .end = 1000);
+    given_reports(world, 800, 1000, 50);
+
+    assert_field(get(world, RUN), "running_s", "200");
+    assert_figures(world, "stalled false for 0, lost 200");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -356,6 +375,7 @@ int main(void)
         WORLD_TEST(a_feed_that_takes_over_from_an_import_shows_a_stall_until_it_stops),
         WORLD_TEST(a_stalled_run_names_the_ranks_that_went_quiet_first),
         WORLD_TEST(a_run_whose_transitions_were_not_seen_goes_by_its_attempts),
+        WORLD_TEST(a_point_shows_that_an_attempt_ran_although_no_poll_did),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
