@@ -118,7 +118,7 @@ bool parse_paging(struct call *call, struct query *query, struct error *err)
            (!after || !*after || page_token_read(after, query, &call->arena, err));
 }
 
-static void add_column(struct columns *columns, struct column column, struct arena *arena)
+static void add_column(struct columns *columns, struct list_column column, struct arena *arena)
 {
     for (size_t i = 0; i < columns->count; i++)
         if (text_equal(columns->items[i].name, column.name))
@@ -134,14 +134,14 @@ bool parse_columns(struct call *call, unsigned default_flags, struct columns *co
     *columns = (struct columns){0};
     for (field_id i = 0; !text && i < kind->field_count; i++)
         if ((kind->fields[i].flags & (default_flags | IS_HIDDEN)) == default_flags)
-            add_column(columns, (struct column){kind->fields[i].name, i}, &call->arena);
+            add_column(columns, (struct list_column){kind->fields[i].name, i}, &call->arena);
 
     struct value *names;
     const size_t count = text ? split_list(text, &names, &call->arena) : 0;
     if (count > MAX_FIELDS)
         return error_invalid(err, "fields: at most %d of them", MAX_FIELDS);
     for (size_t i = 0; i < count; i++) {
-        struct column column = {names[i].text};
+        struct list_column column = {names[i].text};
         if (!member_named(kind, column.name, &column.field, &column.member) &&
             !find_field(call, "fields", column.name, &column.field, err))
             return false;

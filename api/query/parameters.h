@@ -26,14 +26,14 @@ bool parse_paging(struct call *call, struct query *query, struct error *err);
 /* A parameter that names one field that is not JSON. If absent, `field` is left as it is. */
 bool parse_scalar_field(struct call *call, const char *name, field_id *field, struct error *err);
 
-struct column {
+struct list_column {
     const char *name;
     field_id field;
     const char *member; /* of that field, as in store/model/members.h; may be NULL */
 };
 
 struct columns {
-    struct column *items;
+    struct list_column *items;
     size_t count;
 };
 

@@ -65,7 +65,7 @@ static void add_json(struct builder *builder, struct token text)
 }
 
 static void add_column(struct builder *builder, const struct record *record,
-                       const struct column *column, int64_t now)
+                       const struct list_column *column, int64_t now)
 {
     const field_id field = column->field;
     if (column->member)

@@ -25,7 +25,7 @@ void render_field(struct jw *out, const struct record *record, field_id field, i
     jw_end_object(out);
 }
 
-struct token column_member(const struct record *record, const struct column *column)
+struct token column_member(const struct record *record, const struct list_column *column)
 {
     return member_find(record->values[column->field], members_root(record->kind, column->field),
                        column->member);
@@ -44,8 +44,8 @@ void render_fields(struct jw *out, const struct record *record, const struct col
 {
     const struct kind *kind = record->kind;
     for (size_t i = 0; i < (columns ? columns->count : kind->field_count); i++) {
-        const struct column column =
-            columns ? columns->items[i] : (struct column){kind->fields[i].name, (field_id)i};
+        const struct list_column column =
+            columns ? columns->items[i] : (struct list_column){kind->fields[i].name, (field_id)i};
         if (column.member)
             render_json(jw_key(out, column.name), column_member(record, &column));
         else if (!(kind->fields[column.field].flags & IS_HIDDEN))

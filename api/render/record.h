@@ -12,7 +12,7 @@ void render_fields(struct jw *out, const struct record *record, const struct col
 void render_field(struct jw *out, const struct record *record, field_id field, int64_t now);
 
 /* The JSON text of a column that names a member; empty if the record has none. */
-struct token column_member(const struct record *record, const struct column *column);
+struct token column_member(const struct record *record, const struct list_column *column);
 
 void render_records(struct jw *out, const struct page *page, const struct columns *columns,
                     int64_t now);

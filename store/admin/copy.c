@@ -37,7 +37,7 @@ size_t copy_tables(struct table **tables, struct arena *arena)
 }
 
 /* How many rows a table has, and a hash of all that is in them. */
-struct digest {
+struct table_digest {
     int64_t rows;
     uint64_t hash;
 };
@@ -48,7 +48,7 @@ struct pass {
     const struct table *table;
     int key_count;
     struct value *last_key;
-    struct digest digest;
+    struct table_digest digest;
     struct sql select, insert;
     struct buffer packed;
     struct arena arena;
@@ -154,7 +154,7 @@ static void move_release(struct move *move)
 }
 
 static bool read_table(struct move *move, const struct table *table, struct db *from, struct db *to,
-                       struct digest *digest, struct error *err)
+                       struct table_digest *digest, struct error *err)
 {
     SCOPED(pass) pass = pass_start(table, from, to);
     for (int64_t rows = ROWS_PER_PAGE; rows == ROWS_PER_PAGE;) {
@@ -229,7 +229,7 @@ static bool take_target(struct move *move, struct error *err)
 static bool move_table(struct move *move, const struct table *table, struct error *err)
 {
     const bool was_there = move->copy->was_there;
-    struct digest original, copied;
+    struct table_digest original, copied;
     if (!read_table(move, table, move->source, was_there ? NULL : move->target, &original, err) ||
         !read_table(move, table, move->target, NULL, &copied, err))
         return false;

@@ -118,6 +118,16 @@ class Stream(TestCase):
             | {"status": "ERRORED", "previous_status": "RUNNING", "inferred": False},
         )
 
+    def test_a_run_that_stalls_and_recovers_gives_a_change_for_each(self):
+        server = self.serve("--stall-after", "100ms")
+        server.post("/api/v1/runs", {"id": "r"}, status=201)
+        client = self.listen(server, "kind=runs")
+        for ahead, is_stalled in ((0, True), (DEADLINE_S, False)):
+            point = {"step": 1, "time": time.time() + ahead, "metrics": {"loss": 1}}
+            server.post("/api/v1/runs/r/metrics", point)
+            change = client.next_change()
+            self.assertEqual((change["status"], change["stalled"]), ("RUNNING", is_stalled))
+
     def test_concurrent_writers_give_every_listener_one_order(self):
         server = self.serve()
         live = self.listen(server, "kind=runs")

@@ -59,6 +59,11 @@ class Recording(harness.TestCase):
         self.assertIn((15, 1.0274672508239746), loss)
         self.assertEqual(server.records("logs") + server.records("unparsed"), [])
 
+        # Waiting counts as running, so only the effective goodput tells the two apart rightly.
+        self.assertGreater(hang["goodput"], shape["goodput"])
+        self.assertLess(hang["effective_goodput"], shape["effective_goodput"] / 2)
+        self.assertAlmostEqual(hang["lost_s"], 46, delta=1)
+
 
 class Reports(log_folder.TestCase):
     def setUp(self):
