@@ -29,7 +29,7 @@ struct chain {
     const char *outermost;
     size_t message_lines;
     enum place place;
-    bool is_open, is_continued, is_cut, ended_training;
+    bool is_open, is_continued, is_cut, ended_training, was_raised_in_library;
     bool is_aside; /* of another thread or a destructor, which the process outlives */
 };
 
@@ -40,7 +40,7 @@ struct account_reader {
     enum position position;
     unsigned error_age, exception_age;
     const char *log_of_crash;
-    bool next_ends_training, next_is_aside;
+    bool next_ends_training, next_is_aside, expects_error;
 };
 
 static const struct account empty = {.accused = -1, .step = -1, .collective = -1};
@@ -83,6 +83,20 @@ static struct rule_match match(struct account_reader *reader, const char *text, 
     return found;
 }
 
+/* Among errors of one role, any category says more than none, and a broken GPU explains the rest.
+ */
+static int telling(const struct error_rule *rule)
+{
+    return (rule->category != CATEGORY_UNKNOWN) + (rule->category == CATEGORY_GPU_HARDWARE);
+}
+
+bool says_more_than(const struct error_rule *rule, const struct error_rule *known)
+{
+    if (rule->is_sites != known->is_sites)
+        return rule->is_sites;
+    return rule->role != known->role ? rule->role > known->role : telling(rule) > telling(known);
+}
+
 static void note_error(struct account_reader *reader, struct clue clue)
 {
     const struct clue *known = &reader->account.error;
@@ -91,10 +105,7 @@ static void note_error(struct account_reader *reader, struct clue clue)
         if (clue_category(&clue) == CATEGORY_SEGFAULT && clue_has_role(known, ROLE_VICTIM))
             return;
         const bool is_alike = clue.rule->category == known->rule->category;
-        const bool says_more = is_alike || clue.rule->is_sites != known->rule->is_sites
-                                   ? rule_outranks(clue.rule, known->rule)
-                                   : clue.rule->role > known->rule->role;
-        if (!says_more)
+        if (!(is_alike ? rule_outranks : says_more_than)(clue.rule, known->rule))
             return;
     }
     reader->account.error = clue;
@@ -116,22 +127,32 @@ static void end_link(struct chain *chain)
         if (!chain->root.text || (link.rule->is_sites && !chain->root.rule->is_sites))
             chain->root = link;
     } else if (link.rule && link.rule->category != CATEGORY_USER_EXCEPTION &&
-               (!chain->symptom.text || link.rule->role >= chain->symptom.rule->role)) {
+               (!chain->symptom.text || !says_more_than(chain->symptom.rule, link.rule))) {
         chain->symptom = link;
     }
 }
 
+/* A broken connection is a problem of what it was for, and so is whatever a library raises from
+ * within that no rule knows, unless it rejects its arguments. */
+static bool is_the_librarys(const struct chain *chain, const struct clue *cause)
+{
+    if (chain->library->category == CATEGORY_SHM_TOO_SMALL)
+        return clue_category(cause) == CATEGORY_DISK_FULL; /* which is how /dev/shm puts it */
+    if (clue_category(cause) == CATEGORY_NETWORK_ERROR)
+        return !clue_explains(cause) || chain->library->category == CATEGORY_STORAGE_ERROR;
+    return chain->was_raised_in_library && !clue_category(cause) &&
+           !text_starts_with(cause->text, "ValueError") &&
+           !text_starts_with(cause->text, "AssertionError");
+}
+
 static struct clue cause_of(const struct chain *chain)
 {
-    if (chain->root.text)
-        return chain->root;
-    if (!chain->symptom.text)
-        return chain->last.text ? chain->last : chain->wrapper;
-    /* A broken connection is a problem of whatever it was for. */
-    struct clue symptom = chain->symptom;
-    if (chain->library && symptom.rule->category == CATEGORY_NETWORK_ERROR)
-        symptom.rule = chain->library;
-    return symptom;
+    if (!chain->last.text)
+        return chain->wrapper;
+    struct clue cause = chain->root.text ? chain->root : chain->symptom.text ? chain->symptom : chain->last;
+    if (chain->library && is_the_librarys(chain, &cause))
+        cause.rule = chain->library;
+    return cause;
 }
 
 /* A launcher's exception follows a victim's, and that follows the culprit's. */
@@ -205,9 +226,7 @@ static bool read_more_message(struct account_reader *reader, struct clue clue)
 {
     struct chain *chain = &reader->chain;
     const bool is_wrapped = clue_has_role(&chain->link, ROLE_WRAPPER);
-    if (is_wrapped && text_starts_with(clue.text, "Root Cause (first observed failure)"))
-        chain->message_lines = 0;
-    else if (!is_wrapped && ++chain->message_lines > MAX_MESSAGE_LINES)
+    if (!is_wrapped && ++chain->message_lines > MAX_MESSAGE_LINES)
         return false;
     if (line_level_of(clue.text))
         return false;
@@ -218,8 +237,7 @@ static bool read_more_message(struct account_reader *reader, struct clue clue)
         return false;
     clue.rule = found.rule;
     const struct error_rule *known = chain->link.rule;
-    if (!known ? clue.rule->role > ROLE_WRAPPER
-               : clue.rule->role > known->role || clue.rule->is_sites > known->is_sites)
+    if (known ? says_more_than(clue.rule, known) : clue.rule->role > ROLE_WRAPPER)
         chain->link = clue;
     return true;
 }
@@ -237,6 +255,7 @@ static void read_frame(struct account_reader *reader, struct clue clue)
     const struct error_rule *library = rulebook_match(reader->book, clue.text, IN_FRAME).rule;
     if (library)
         reader->chain.library = library;
+    reader->chain.was_raised_in_library = library;
     reader->position = IN_FRAMES;
 }
 
@@ -254,7 +273,9 @@ static bool read_marker(struct account_reader *reader, const char *text)
         if (*text == 'O')
             begin_link(reader);
     } else if (strstr(text, TRACEBACK) && !names_an_exception(text, false)) {
-        chain->is_continued |= clue_has_role(&chain->link, ROLE_WRAPPER);
+        chain->is_continued |=
+            clue_has_role(&chain->link, ROLE_WRAPPER) ||
+            (reader->position == IN_MESSAGE && chain->place == IN_RAYS_EXCEPTION);
         begin_link(reader);
     } else if (text_starts_with(text, CUT_MARK)) {
         chain->is_continued = chain->is_open;
@@ -394,19 +415,45 @@ static void grow_older(struct account_reader *reader, unsigned by)
     }
 }
 
+/* A line that is known to be an error counts as an exception's message does, where that is sure. */
+static struct rule_match match_line(struct account_reader *reader, const char *text,
+                                    enum line_level level)
+{
+    if (level != LINE_UNMARKED && level != LINE_ERROR)
+        return match(reader, text, IN_NOTICE);
+    struct rule_match found = match(reader, text, IN_LOG);
+    const bool is_statement = reader->expects_error || strstr(text, "what():");
+    if (!is_statement && level != LINE_ERROR)
+        return found;
+    const struct clue raised = {text, .rule = match(reader, text, IN_RAYS_EXCEPTION).rule};
+    const bool counts = is_statement ? raised.rule && raised.rule->role > ROLE_WRAPPER &&
+                                           raised.rule->category != CATEGORY_USER_EXCEPTION
+                                     : clue_explains(&raised);
+    if (counts && rule_outranks(raised.rule, found.rule))
+        found.rule = raised.rule;
+    return found;
+}
+
+/* Once training has ended, an error is the noise of shutting down, unless it is the detail that
+ * the exception lacked. */
+static bool comes_too_late(const struct account *account, const struct clue *error)
+{
+    return account->exception.ended_training &&
+           !(clue_has_role(&account->exception.cause, ROLE_VAGUE) && clue_explains(error));
+}
+
 static void read_other_line(struct account_reader *reader, struct clue clue)
 {
     struct account *account = &reader->account;
     const enum line_level level = line_level_of(clue.text);
-    const bool is_notice = level != LINE_UNMARKED && level != LINE_ERROR;
-    const struct rule_match found = match(reader, clue.text, is_notice ? IN_NOTICE : IN_LOG);
+    const struct rule_match found = match_line(reader, clue.text, level);
     clue.rule = found.rule;
     if (clue_has_role(&clue, ROLE_HARMLESS))
         return;
     if (clue_has_role(&clue, ROLE_PROGRESS)) {
         note_progress(reader, clue);
     } else if (clue.rule) {
-        if (!account->exception.ended_training)
+        if (!comes_too_late(account, &clue))
             note_error(reader, clue);
         if (found.is_fatal && !account->exception.ended_training) {
             account->has_crashed = true;
@@ -439,12 +486,18 @@ void account_read(struct account_reader *reader, const char *text, const struct 
         end_chain(reader);
         account->has_vanished = true;
     }
-    if (read_traceback(reader, clue))
-        return;
-    /* Another thread's line can land among the frames. */
-    if (reader->position != IN_FRAMES || reader->chain.link.text || !line_level_of(text))
-        end_chain(reader);
-    read_other_line(reader, clue);
+    if (!read_traceback(reader, clue)) {
+        /* Another thread's line can land among the frames. */
+        if (reader->position != IN_FRAMES || reader->chain.link.text || !line_level_of(text))
+            end_chain(reader);
+        read_other_line(reader, clue);
+    }
+    reader->expects_error = false;
+}
+
+void account_expect_error(struct account_reader *reader)
+{
+    reader->expects_error = true;
 }
 
 const struct account *account_finish(struct account_reader *reader)

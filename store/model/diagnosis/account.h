@@ -23,6 +23,9 @@ static inline enum category clue_category(const struct clue *clue)
     return clue->rule ? clue->rule->category : CATEGORY_UNKNOWN;
 }
 
+/* Whether a line of that rule should replace an earlier one of the `known` rule. */
+bool says_more_than(const struct error_rule *rule, const struct error_rule *known);
+
 /* A chain of Python exceptions. */
 struct exception {
     struct clue cause;     /* the link that says most */
@@ -54,6 +57,9 @@ struct account_reader *account_reader_new(const struct rulebook *book, struct ar
 
 /* Borrows both. `text` is the line without its prefix, and `line` may be NULL. */
 void account_read(struct account_reader *reader, const char *text, const struct output_line *line);
+
+/* The next line says why the process failed, even if it names no exception. */
+void account_expect_error(struct account_reader *reader);
 
 /* Of the lines so far, which end there. A NULL reader gives an empty account. */
 const struct account *account_finish(struct account_reader *reader);

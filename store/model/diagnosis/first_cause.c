@@ -101,7 +101,10 @@ static struct alike_ranks group_with(const struct hearing *hearing, const struct
     struct alike_ranks group = {best == &hearing->own ? NULL : best, .is_on_one_host = true};
     for (const struct testimony *rank = hearing->ranks; rank < hearing->ranks + hearing->count;
          rank++) {
-        if (rank->merit != best->merit || !rank->weight)
+        /* Ranks that went on may have printed the same. */
+        const bool is_only_an_echo = rank->weight == WEIGHT_UNCONFIRMED && !rank->was_raised &&
+                                     best->weight > WEIGHT_UNCONFIRMED && best != &hearing->own;
+        if (rank->merit != best->merit || !rank->weight || is_only_an_echo)
             continue;
         const struct finding other = testimony_finding(rank);
         if (other.category != finding->category ||

@@ -39,19 +39,23 @@ static bool says_more(const struct clue *error, const struct clue *raised)
     if (raised->rule && raised->rule->is_sites != error->rule->is_sites)
         return error->rule->is_sites;
     if (clue_explains(raised))
-        return error->rule->category == raised->rule->category &&
-               error->rule->role > raised->rule->role;
+        return error->rule->category == raised->rule->category
+ ? error->rule->role > raised->rule->role : error->rule->category == CATEGORY_GPU_HARDWARE && clue_explains(error);
     if (clue_category(raised) == CATEGORY_USER_EXCEPTION)
         return false;
     if (clue_has_role(raised, ROLE_WRAPPER))
         return error->rule->role > ROLE_WRAPPER;
     /* A process that has raised may crash on its way out. */
     if (clue_explains(error))
-        return error->rule->category != CATEGORY_SEGFAULT;
-    return raised->rule && error->rule->role == ROLE_VICTIM &&
-           (raised->rule->role == ROLE_VAGUE ||
-            (error->rule->category == CATEGORY_COLLECTIVE_TIMEOUT &&
-             raised->rule->category != CATEGORY_COLLECTIVE_TIMEOUT));
+        return error->rule->category != CATEGORY_SEGFAULT || !error->rule->is_fatal;
+    if (!raised->rule || error->rule->category == CATEGORY_SEGFAULT)
+        return false;
+    /* A rank that has timed out then finds its connections closed. */
+    if (clue_has_role(raised, ROLE_VICTIM))
+        return error->rule->role == ROLE_VICTIM &&
+               error->rule->category == CATEGORY_COLLECTIVE_TIMEOUT &&
+               raised->rule->category != CATEGORY_COLLECTIVE_TIMEOUT;
+    return says_more_than(error->rule, raised->rule);
 }
 
 static enum weight merit_of_fault(const struct error_rule *rule)
@@ -83,7 +87,7 @@ static enum weight merit_of(const struct testimony *testimony, bool is_gone)
         return WEIGHT_DIED;
     if (clue_has_role(clue, ROLE_WRAPPER))
         return WEIGHT_WRAPPER;
-    if (category == CATEGORY_USER_EXCEPTION || (testimony->was_raised && !clue->rule))
+    if (testimony->was_raised && (!clue->rule || clue->rule->blame == BLAME_USER))
         return WEIGHT_RAISED;
     const struct witness *witness = testimony->witness;
     return clue->rule || (witness->is_listed && witness->rank >= 0) ? WEIGHT_VAGUE : WEIGHT_SILENT;

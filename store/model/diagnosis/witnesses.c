@@ -46,6 +46,7 @@ static struct account_reader *reader_at(struct sorter *sorter, struct account_re
 static void begin_snippet(struct sorter *sorter, const char *ranks)
 {
     sorter->snippet = account_reader_new(sorter->book, sorter->arena);
+    account_expect_error(sorter->snippet);
     for (char *end; *ranks >= '0' && *ranks <= '9'; ranks = end + strspn(end, ", ")) {
         const int64_t rank = strtol(ranks, &end, 10);
         speaker_of(sorter, rank)->stated = sorter->snippet;
@@ -88,6 +89,8 @@ static void read_text(struct sorter *sorter, const char *raw)
     text_put_uncoloured(&plain, raw ? raw : "");
     char *rest = arena_string(sorter->arena, buffer_text(&plain));
     rest += strspn(rest, " \t\r\n");
+    if (!strstr(rest, LOG_HEADING))
+        account_expect_error(reader_at(sorter, &sorter->own.stated));
     for (bool is_first = true; rest; is_first = false) {
         char *line = strsep(&rest, "\n"), *log = is_first ? strstr(line, LOG_HEADING) : NULL;
         const size_t size = strlen(line);
