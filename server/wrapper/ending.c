@@ -69,7 +69,7 @@ static const char *quote(const struct rank_words *own, struct arena *arena)
 
 static int weigh(const char *text, struct arena *arena)
 {
-    const struct witnesses all = witnesses_of_text(rulebook_built_in(), text, arena);
+    const struct failed_processes all = processes_of_text(rulebook_built_in(), text, arena);
     const struct first_cause found = find_first_cause(&all, NULL, arena);
     return !found.was_raised ? 0 : is_a_victims(found.weight) ? 2 : 3;
 }

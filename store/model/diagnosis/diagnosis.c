@@ -38,8 +38,8 @@ static bool is_diagnosed(const struct record *record)
 static struct finding find_in_text(const struct rulebook *book, const struct record *record,
                                    bool *is_controllers, struct arena *arena)
 {
-    const struct witnesses all =
-        witnesses_of_text(book, record_text(record, record->kind->detail_field), arena);
+    const struct failed_processes all =
+        processes_of_text(book, record_text(record, record->kind->detail_field), arena);
     *is_controllers = all.is_controllers;
     return find_first_cause(&all, NULL, arena).finding;
 }
@@ -84,17 +84,17 @@ static bool find_abort(const struct rulebook *book, const struct failure_evidenc
 
 /* A loss that is no longer finite explains an end that nothing else does. */
 static void consider_divergence(const struct failure_evidence *evidence,
-                                const struct witnesses *all, struct first_cause *found)
+                                const struct failed_processes *all, struct first_cause *found)
 {
     if (was_aborted(evidence->record) ||
         !(found->is_guess || (found->weight <= WEIGHT_WRAPPER && !found->finding.cause)))
         return;
-    const struct witness *witness = witness_of_rank(all, found->finding.rank);
-    if (!witness)
-        witness = all->rank_count ? all->ranks : &all->own;
-    if (witness->logged->has_diverged)
-        finding_quote(&found->finding, &witness->logged->last_progress, witness->rank);
-    if (witness->logged->has_diverged || evidence->has_diverged)
+    const struct failed_process *process = process_of_rank(all, found->finding.rank);
+    if (!process)
+        process = all->rank_count ? all->ranks : &all->own;
+    if (process->logged->has_diverged)
+        finding_quote(&found->finding, &process->logged->last_progress, process->rank);
+    if (process->logged->has_diverged || evidence->has_diverged)
         finding_recategorise(&found->finding, CATEGORY_NAN_DIVERGENCE);
 }
 
@@ -111,7 +111,7 @@ static struct diagnosis examine(const struct rulebook *book,
     if (!is_job && find_abort(book, evidence, &found.finding, &scratch))
         return finding_conclude(&found.finding, record, is_provisional, arena);
 
-    const struct witnesses all = witnesses_of(book, evidence, &scratch);
+    const struct failed_processes all = processes_of(book, evidence, &scratch);
     found = find_first_cause(&all, record, &scratch);
     if (is_job && is_diagnosed(evidence->failed_run) &&
         job_failed_with_its_run(evidence, &all, &found))

@@ -1,7 +1,7 @@
 /* An explanation of a failure, and its `failure` object. Pure. */
 #pragma once
 
-#include "store/model/diagnosis/account.h"
+#include "store/model/diagnosis/clue.h"
 
 enum { MAX_QUOTES = 5 };
 

@@ -1,7 +1,7 @@
 /* Which of the errors of a failure's processes caused the others, and whose it is. Pure. */
 #pragma once
 
-#include "store/model/diagnosis/testimony.h"
+#include "store/model/diagnosis/process_error.h"
 
 struct first_cause {
     struct finding finding;
@@ -11,5 +11,5 @@ struct first_cause {
 };
 
 /* Deaths are considered if `failed`, the record, is not NULL. */
-struct first_cause find_first_cause(const struct witnesses *all, const struct record *failed,
+struct first_cause find_first_cause(const struct failed_processes *all, const struct record *failed,
                                     struct arena *arena);

@@ -29,8 +29,8 @@ static int64_t signal_of(const struct record *job)
     return code < 0 ? -MAX(code, -INT32_MAX) : code > 128 && code < 160 ? code - 128 : 0;
 }
 
-bool job_failed_with_its_run(const struct failure_evidence *evidence, const struct witnesses *all,
-                             const struct first_cause *found)
+bool job_failed_with_its_run(const struct failure_evidence *evidence,
+                             const struct failed_processes *all, const struct first_cause *found)
 {
     const struct record *job = evidence->record, *run = evidence->failed_run;
     if (signal_of(job) || was_aborted(run) ||
@@ -42,23 +42,23 @@ bool job_failed_with_its_run(const struct failure_evidence *evidence, const stru
            (of_run && message && strstr(of_run, message));
 }
 
-static const char *own_last_words(const struct witnesses *all)
+static const char *own_last_words(const struct failed_processes *all)
 {
-    const struct account *account =
+    const struct log_ending *ending =
         all->own.stated->last_words.text ? all->own.stated : all->own.logged;
-    const char *text = account->last_words.text;
-    return text && !account->last_words.rule ? text + strspn(text, " \t") : NULL;
+    const char *text = ending->last_words.text;
+    return text && !ending->last_words.rule ? text + strspn(text, " \t") : NULL;
 }
 
 /* The last lines of a driver's log are often its workers', which Ray relays late. */
-static void hear_workers(const struct witnesses *all, struct first_cause *found)
+static void read_relayed_lines(const struct failed_processes *all, struct first_cause *found)
 {
     for (size_t i = 0; i < all->relayed_count; i++) {
-        const struct witness witness = {-1, NULL, account_finish(NULL), all->relayed[i]};
-        const struct testimony testimony = testimony_of(&witness, (struct death){0}, false);
-        if (testimony.weight > found->weight) {
-            found->finding = testimony_finding(&testimony);
-            found->weight = testimony.weight;
+        const struct failed_process process = {-1, NULL, ending_finish(NULL), all->relayed[i]};
+        const struct process_error outcome = process_error_of(&process, (struct death){0}, false);
+        if (outcome.weight > found->weight) {
+            found->finding = process_error_finding(&outcome);
+            found->weight = outcome.weight;
         }
     }
 }
@@ -92,7 +92,8 @@ static void consider_deaths(const struct failure_evidence *evidence, struct find
     }
 }
 
-static void explain_signal(int64_t signal, const struct witnesses *all, struct first_cause *found)
+static void explain_signal(int64_t signal, const struct failed_processes *all,
+                           struct first_cause *found)
 {
     struct finding *finding = &found->finding;
     const bool has_crashed = all->own.stated->has_crashed || all->own.logged->has_crashed;
@@ -109,7 +110,7 @@ static void explain_signal(int64_t signal, const struct witnesses *all, struct f
         finding->cause = CAUSE_DRIVER_DIED;
 }
 
-void explain_job(const struct failure_evidence *evidence, const struct witnesses *all,
+void explain_job(const struct failure_evidence *evidence, const struct failed_processes *all,
                  struct first_cause *found, struct arena *arena)
 {
     struct finding *finding = &found->finding;
@@ -128,7 +129,7 @@ void explain_job(const struct failure_evidence *evidence, const struct witnesses
         return;
     }
     if (found->weight == WEIGHT_WRAPPER || (!found->weight && !last_words))
-        hear_workers(all, found);
+        read_relayed_lines(all, found);
     if (finding->cause >= CAUSE_WORKER_CRASHED || found->weight == WEIGHT_WRAPPER ||
         (!found->weight && !last_words))
         consider_deaths(evidence, finding);

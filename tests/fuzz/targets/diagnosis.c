@@ -1,5 +1,5 @@
-/* Any text, as a record's, as a log or as a site's rules, gives a well-formed diagnosis, which calls
- * nothing the user's error that it does not blame on the user. */
+/* Any text, as a record's, as a log or as a site's rules, gives a well-formed diagnosis, which
+ * calls nothing the user's error that it does not blame on the user. */
 #include "tests/fuzz/fuzz.h"
 
 #include "store/base/text.h"

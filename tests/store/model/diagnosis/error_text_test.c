@@ -10,7 +10,7 @@
 
 static struct first_cause read_error(const char *text, struct arena *arena)
 {
-    const struct witnesses all = witnesses_of_text(rulebook_built_in(), text, arena);
+    const struct failed_processes all = processes_of_text(rulebook_built_in(), text, arena);
     return find_first_cause(&all, NULL, arena);
 }
 

@@ -1,4 +1,4 @@
-#include "store/model/diagnosis/testimony.h"
+#include "store/model/diagnosis/process_error.h"
 
 #include "store/base/text.h"
 
@@ -8,9 +8,9 @@ static bool is_the_same(const struct exception *logged, const struct exception *
 }
 
 /* A log has the whole of what the record's text has in part, and lines to point at. */
-static struct exception exception_of(const struct witness *witness)
+static struct exception exception_of(const struct failed_process *process)
 {
-    const struct account *text = witness->stated, *log = witness->logged;
+    const struct log_ending *text = process->stated, *log = process->logged;
     const struct exception *stated =
         text->exception.cause.text || text->error.text ? &text->exception : &text->survived;
     if (!stated->cause.text)
@@ -25,9 +25,9 @@ static struct exception exception_of(const struct witness *witness)
                                                                                           : *stated;
 }
 
-static struct clue error_of(const struct witness *witness)
+static struct clue error_of(const struct failed_process *process)
 {
-    const struct clue *stated = &witness->stated->error, *logged = &witness->logged->error;
+    const struct clue *stated = &process->stated->error, *logged = &process->logged->error;
     return logged->text && (!clue_explains(stated) || stated->rule == logged->rule) ? *logged
                                                                                     : *stated;
 }
@@ -40,7 +40,8 @@ static bool says_more(const struct clue *error, const struct clue *raised)
         return error->rule->is_sites;
     if (clue_explains(raised))
         return error->rule->category == raised->rule->category
- ? error->rule->role > raised->rule->role : error->rule->category == CATEGORY_GPU_HARDWARE && clue_explains(error);
+                   ? error->rule->role > raised->rule->role
+                   : error->rule->category == CATEGORY_GPU_HARDWARE && clue_explains(error);
     if (clue_category(raised) == CATEGORY_USER_EXCEPTION)
         return false;
     if (clue_has_role(raised, ROLE_WRAPPER))
@@ -73,9 +74,9 @@ static enum weight merit_of_fault(const struct error_rule *rule)
     }
 }
 
-static enum weight merit_of(const struct testimony *testimony, bool is_gone)
+static enum weight merit_of(const struct process_error *outcome, bool is_gone)
 {
-    const struct clue *clue = &testimony->clue;
+    const struct clue *clue = &outcome->clue;
     const enum category category = clue_category(clue);
     if (clue_explains(clue))
         return merit_of_fault(clue->rule);
@@ -87,23 +88,23 @@ static enum weight merit_of(const struct testimony *testimony, bool is_gone)
         return WEIGHT_DIED;
     if (clue_has_role(clue, ROLE_WRAPPER))
         return WEIGHT_WRAPPER;
-    if (testimony->was_raised && (!clue->rule || clue->rule->blame == BLAME_USER))
+    if (outcome->was_raised && (!clue->rule || clue->rule->blame == BLAME_USER))
         return WEIGHT_RAISED;
-    const struct witness *witness = testimony->witness;
-    return clue->rule || (witness->is_listed && witness->rank >= 0) ? WEIGHT_VAGUE : WEIGHT_SILENT;
+    const struct failed_process *process = outcome->process;
+    return clue->rule || (process->is_listed && process->rank >= 0) ? WEIGHT_VAGUE : WEIGHT_SILENT;
 }
 
-static enum weight weight_of(const struct testimony *testimony, const struct exception *raised,
+static enum weight weight_of(const struct process_error *outcome, const struct exception *raised,
                              bool ranks_are_listed)
 {
-    const struct witness *witness = testimony->witness;
-    const enum weight merit = testimony->merit;
+    const struct failed_process *process = outcome->process;
+    const enum weight merit = outcome->merit;
     if (merit < WEIGHT_UNCONFIRMED || merit == WEIGHT_MACHINE || merit == WEIGHT_DIED ||
-        testimony->has_died)
+        outcome->has_died)
         return merit;
-    if (!testimony->was_raised && clue_has_role(&raised->cause, ROLE_VICTIM))
+    if (!outcome->was_raised && clue_has_role(&raised->cause, ROLE_VICTIM))
         return merit == WEIGHT_CONNECTION ? merit : WEIGHT_UNCONFIRMED;
-    if (witness->is_listed)
+    if (process->is_listed)
         return merit;
     if (!raised->cause.text)
         return merit == WEIGHT_VAGUE ? WEIGHT_SILENT : WEIGHT_UNCONFIRMED;
@@ -115,28 +116,28 @@ static enum weight weight_of(const struct testimony *testimony, const struct exc
     return merit == WEIGHT_RAISED ? WEIGHT_VAGUE : merit;
 }
 
-static void consider_death(struct testimony *testimony, struct death death)
+static void consider_death(struct process_error *outcome, struct death death)
 {
-    const struct clue *clue = &testimony->clue;
-    const bool has_words = testimony->was_raised || clue_category(clue) ||
-                           clue_has_role(clue, ROLE_VICTIM) || (clue->line && testimony->has_died);
+    const struct clue *clue = &outcome->clue;
+    const bool has_words = outcome->was_raised || clue_category(clue) ||
+                           clue_has_role(clue, ROLE_VICTIM) || (clue->line && outcome->has_died);
     if (!death.cause || (death.cause == CAUSE_WORKER_CRASHED && has_words) ||
         (clue->rule && clue->rule->cause > death.cause))
         return;
-    testimony->death = death;
-    testimony->is_unreachable = false;
-    testimony->weight = testimony->merit = death.cause >= CAUSE_NODE_DIED        ? WEIGHT_MACHINE
-                                           : death.cause == CAUSE_WORKER_CRASHED ? WEIGHT_DIED
-                                                                                 : WEIGHT_EXPLAINED;
+    outcome->death = death;
+    outcome->is_unreachable = false;
+    outcome->weight = outcome->merit = death.cause >= CAUSE_NODE_DIED        ? WEIGHT_MACHINE
+                                       : death.cause == CAUSE_WORKER_CRASHED ? WEIGHT_DIED
+                                                                             : WEIGHT_EXPLAINED;
 }
 
-struct testimony testimony_of(const struct witness *witness, struct death death,
-                              bool ranks_are_listed)
+struct process_error process_error_of(const struct failed_process *process, struct death death,
+                                      bool ranks_are_listed)
 {
-    const struct account *stated = witness->stated;
-    const struct clue error = error_of(witness);
-    struct exception raised = exception_of(witness);
-    const bool has_crashed = stated->has_crashed || witness->logged->has_crashed;
+    const struct log_ending *stated = process->stated;
+    const struct clue error = error_of(process);
+    struct exception raised = exception_of(process);
+    const bool has_crashed = stated->has_crashed || process->logged->has_crashed;
     const bool has_vanished =
         stated->has_vanished ||
         (stated->error.rule && stated->error.rule->cause == CAUSE_WORKER_CRASHED &&
@@ -146,44 +147,43 @@ struct testimony testimony_of(const struct witness *witness, struct death death,
         (!clue_explains(&raised.cause) || clue_explains(&stated->error)))
         raised = (struct exception){0};
 
-    struct testimony testimony = {witness, error, raised.cause};
+    struct process_error outcome = {process, error, raised.cause};
     if (raised.cause.text && !says_more(&error, &raised.cause) &&
         !(has_vanished && clue_explains(&stated->error))) {
-        testimony.clue = raised.cause;
-        testimony.support =
+        outcome.clue = raised.cause;
+        outcome.support =
             clue_category(&error) == clue_category(&raised.cause) ? error : (struct clue){0};
-        testimony.was_raised = true;
+        outcome.was_raised = true;
     }
-    testimony.is_unreachable = has_vanished && clue_has_role(&testimony.clue, ROLE_DEFINITE) &&
-                               !clue_category(&testimony.clue) && !testimony.clue.rule->cause;
+    outcome.is_unreachable = has_vanished && clue_has_role(&outcome.clue, ROLE_DEFINITE) &&
+                             !clue_category(&outcome.clue) && !outcome.clue.rule->cause;
     const bool is_gone = has_vanished || (death.cause && !raised.cause.text);
-    testimony.has_died =
-        !testimony.is_unreachable && (is_gone || (has_crashed && !raised.cause.text));
-    testimony.merit = merit_of(&testimony, is_gone);
-    testimony.weight = weight_of(&testimony, &raised, ranks_are_listed);
-    consider_death(&testimony, death);
-    return testimony;
+    outcome.has_died = !outcome.is_unreachable && (is_gone || (has_crashed && !raised.cause.text));
+    outcome.merit = merit_of(&outcome, is_gone);
+    outcome.weight = weight_of(&outcome, &raised, ranks_are_listed);
+    consider_death(&outcome, death);
+    return outcome;
 }
 
-struct finding testimony_finding(const struct testimony *testimony)
+struct finding process_error_finding(const struct process_error *outcome)
 {
-    const struct witness *witness = testimony->witness;
-    if (testimony->death.cause) {
-        struct finding finding = finding_of_death(&testimony->death);
-        finding_quote(&finding, &witness->logged->last_words, witness->rank);
+    const struct failed_process *process = outcome->process;
+    if (outcome->death.cause) {
+        struct finding finding = finding_of_death(&outcome->death);
+        finding_quote(&finding, &process->logged->last_words, process->rank);
         return finding;
     }
     struct finding finding =
-        finding_of_clue(&testimony->clue, testimony->was_raised, testimony->has_died);
+        finding_of_clue(&outcome->clue, outcome->was_raised, outcome->has_died);
     if (!finding.message)
-        finding.message = witness->stated->first_words.text;
-    finding_quote(&finding, &testimony->clue, witness->rank);
-    finding_quote(&finding, &testimony->support, witness->rank);
+        finding.message = process->stated->first_words.text;
+    finding_quote(&finding, &outcome->clue, process->rank);
+    finding_quote(&finding, &outcome->support, process->rank);
     if (finding.category == CATEGORY_SEGFAULT) {
-        finding.crash_site = witness->logged->crash_site.text;
-        finding_quote(&finding, &witness->logged->crash_site, witness->rank);
+        finding.crash_site = process->logged->crash_site.text;
+        finding_quote(&finding, &process->logged->crash_site, process->rank);
     }
-    if (testimony->has_died && !finding.quote_count)
-        finding_quote(&finding, &witness->logged->last_words, witness->rank);
+    if (outcome->has_died && !finding.quote_count)
+        finding_quote(&finding, &process->logged->last_words, process->rank);
     return finding;
 }

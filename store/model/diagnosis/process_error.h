@@ -3,7 +3,7 @@
 #pragma once
 
 #include "store/model/diagnosis/finding.h"
-#include "store/model/diagnosis/witnesses.h"
+#include "store/model/diagnosis/processes.h"
 
 /* Each can be a consequence of any later one, on another rank. */
 enum weight {
@@ -21,8 +21,8 @@ enum weight {
     WEIGHT_MACHINE,
 };
 
-struct testimony {
-    const struct witness *witness;
+struct process_error {
+    const struct failed_process *process;
     struct clue clue;    /* the decisive line */
     struct clue support; /* another that shows it */
     struct death death;  /* if that explains more than the clue */
@@ -33,11 +33,11 @@ struct testimony {
 };
 
 /* `ranks_are_listed`: the record's text names the ranks that Ray saw fail. */
-struct testimony testimony_of(const struct witness *witness, struct death death,
-                              bool ranks_are_listed);
+struct process_error process_error_of(const struct failed_process *process, struct death death,
+                                      bool ranks_are_listed);
 
 /* With its lines as evidence, but with no rank yet. */
-struct finding testimony_finding(const struct testimony *testimony);
+struct finding process_error_finding(const struct process_error *outcome);
 
 static inline bool is_a_victims(enum weight weight)
 {
