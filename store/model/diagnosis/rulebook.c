@@ -17,9 +17,16 @@ extern const struct embedded_folder rule_files;
 struct listed_rule {
     const struct error_rule *rule;
     const struct listed_rule *next;
+    uint16_t *words; /* their buckets */
+    size_t word_count;
 };
 
-/* A line is tried only against the rules whose longest word it has. */
+struct word_set {
+    uint64_t bits[BUCKETS / 64];
+};
+
+/* A line is tried only against the rules all of whose words it has. Each is listed under its
+ * longest. */
 struct rulebook {
     struct arena arena;
     uint64_t hash;
@@ -43,19 +50,23 @@ static inline size_t bucket_of_word(const char **text)
 static void list_rule(struct rulebook *book, const struct error_rule *rule)
 {
     const struct listed_rule **list = &book->wordless;
+    struct listed_rule *listed = ARENA_NEW(&book->arena, struct listed_rule, 1);
     ptrdiff_t longest = 0;
     for (const char *at = rule->phrase; *at; at += *at != '\0') {
         const char *word = at;
         const size_t bucket = bucket_of_word(&at);
         const bool is_whole =
             *at != PHRASE_RANK && (word == rule->phrase || word[-1] != PHRASE_RANK);
-        if (is_whole && at - word > longest) {
+        if (!is_whole || at == word)
+            continue;
+        ARENA_PUSH(&book->arena, listed->words, listed->word_count) = (uint16_t)bucket;
+        if (at - word > longest) {
             longest = at - word;
             list = &book->by_word[bucket];
         }
     }
-    struct listed_rule *listed = ARENA_NEW(&book->arena, struct listed_rule, 1);
-    *listed = (struct listed_rule){rule, *list};
+    listed->rule = rule;
+    listed->next = *list;
     *list = listed;
 }
 
@@ -170,13 +181,27 @@ static bool has_phrase(const char *line, const char *phrase, int64_t *rank)
     return true;
 }
 
-static void try_rules(const struct listed_rule *listed, const char *line, enum place place,
-                      struct rule_match *match)
+static inline bool has_word(const struct word_set *words, size_t bucket)
+{
+    return words->bits[bucket / 64] >> bucket % 64 & 1;
+}
+
+static bool has_all_words(const struct word_set *words, const struct listed_rule *listed)
+{
+    for (size_t i = 0; i < listed->word_count; i++)
+        if (!has_word(words, listed->words[i]))
+            return false;
+    return true;
+}
+
+static void try_rules(const struct listed_rule *listed, const char *line,
+                      const struct word_set *words, enum place place, struct rule_match *match)
 {
     for (; listed; listed = listed->next) {
         const struct error_rule *rule = listed->rule;
         int64_t rank = rule->rank;
-        if (!(rule->places & place) || !has_phrase(line, rule->phrase, &rank))
+        if (!(rule->places & place) || !has_all_words(words, listed) ||
+            !has_phrase(line, rule->phrase, &rank))
             continue;
         const bool wins = rule_outranks(rule, match->rule);
         match->is_fatal |= rule->is_fatal;
@@ -190,21 +215,23 @@ static void try_rules(const struct listed_rule *listed, const char *line, enum p
 struct rule_match rulebook_match(const struct rulebook *book, const char *line, enum place place)
 {
     char folded[MAX_MATCHED_SIZE + 1];
-    uint64_t tried[BUCKETS / 64] = {0};
-    struct rule_match match = {.accused = -1};
     rule_fold(folded, line, MAX_MATCHED_SIZE);
-    try_rules(book->wordless, folded, place, &match);
+    struct word_set words = {0};
+    const struct listed_rule *lists[MAX_MATCHED_SIZE / 2 + 1];
+    size_t list_count = 0;
+    lists[list_count++] = book->wordless;
     for (const char *at = folded; *at;) {
         if (!is_in_a_word(*at)) {
             at++;
             continue;
         }
         const size_t bucket = bucket_of_word(&at);
-        const uint64_t bit = UINT64_C(1) << bucket % 64;
-        if (book->by_word[bucket] && !(tried[bucket / 64] & bit)) {
-            tried[bucket / 64] |= bit;
-            try_rules(book->by_word[bucket], folded, place, &match);
-        }
+        if (book->by_word[bucket] && !has_word(&words, bucket))
+            lists[list_count++] = book->by_word[bucket];
+        words.bits[bucket / 64] |= UINT64_C(1) << bucket % 64;
     }
+    struct rule_match match = {.accused = -1};
+    for (size_t i = 0; i < list_count; i++)
+        try_rules(lists[i], folded, &words, place, &match);
     return match;
 }
