@@ -66,8 +66,18 @@ static bool failed_with(const struct rulebook *book, const struct record *run,
     return !is_controllers && (!is_alike || has_a_category);
 }
 
-/* Workers die of an abort, not the other way round. To Ray Train, a driver that `ray job stop`
- * ended has merely died. */
+/* Ray's memory monitor kills a worker, and the error of that can crash the controller. */
+static bool lost_a_worker_to_memory(const struct failure_evidence *evidence)
+{
+    for (size_t i = 0; i < evidence->suspect_count; i++)
+        if (death_of(&evidence->suspects[i], evidence->record, false, false).cause ==
+            CAUSE_OUT_OF_MEMORY)
+            return true;
+    return false;
+}
+
+/* Otherwise workers die of an abort, not the other way round. To Ray Train, a driver that `ray job
+ * stop` ended has merely died. */
 static bool find_abort(const struct rulebook *book, const struct failure_evidence *evidence,
                        struct finding *finding, struct arena *arena)
 {
@@ -79,7 +89,8 @@ static bool find_abort(const struct rulebook *book, const struct failure_evidenc
         *finding = finding_of_category(CATEGORY_INTERRUPTED, "Its job was stopped.");
         finding->dead = evidence->job;
     }
-    return finding->cause == CAUSE_INTERRUPTED || finding->cause == CAUSE_DRIVER_DIED;
+    return finding->cause == CAUSE_INTERRUPTED ||
+           (finding->cause == CAUSE_DRIVER_DIED && !lost_a_worker_to_memory(evidence));
 }
 
 /* A loss that is no longer finite explains an end that nothing else does. */

@@ -317,6 +317,19 @@ static void workers_die_of_an_abort_and_not_the_reverse(void **state)
     assert_field(get(world, "/api/v1/attempts/t"), "failure.cause", "interrupted");
 }
 
+static void a_memory_kill_that_crashed_the_controller_is_the_cause(void **state)
+{
+    struct world *world = *state;
+    given_attempt_that(world, "ABORTED", DETAIL_DRIVER_DIED);
+    given_run(world, "r", "ABORTED", ENDED, STARTED, ENDED, .more = DRIVER_DIED);
+    assert_field(get(world, "/api/v1/runs/r"), "failure.cause", "driver_died");
+
+    given_deaths(world, &(struct evidence){.actor_death = "'oom_context': {'error_message': 'm'}",
+                                           ENDED - 2});
+    assert_field(get(world, "/api/v1/runs/r"), "failure.cause", "out_of_memory");
+    assert_field(get(world, "/api/v1/runs/r"), "failure.rank", "1");
+}
+
 static const struct reply *run_that_errored(struct world *world, const char *detail)
 {
     given_run(world, "r", "ERRORED", ENDED + 50, STARTED, ENDED + 50,
@@ -461,6 +474,7 @@ int main(void)
         WORLD_TEST(a_death_that_came_afterwards_is_not_blamed),
         WORLD_TEST(an_attempt_that_finished_has_no_failure_whatever_dies),
         WORLD_TEST(workers_die_of_an_abort_and_not_the_reverse),
+        WORLD_TEST(a_memory_kill_that_crashed_the_controller_is_the_cause),
         WORLD_TEST(a_run_shares_the_failure_of_its_last_attempt),
         WORLD_TEST(a_run_may_fail_for_another_reason_than_its_last_attempt),
         WORLD_TEST(a_preempted_run_has_the_node_that_its_attempt_lost),
