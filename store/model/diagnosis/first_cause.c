@@ -5,6 +5,8 @@
 #include "store/model/diagnosis/error_text.h"
 #include "store/model/diagnosis/hang.h"
 
+enum { MOST_CULPRITS = 16 }; /* on several hosts */
+
 struct comparison {
     const struct failed_processes *all;
     struct process_error own, *ranks;
@@ -89,7 +91,7 @@ static int64_t accused_by(const struct failed_process *process)
 /* The ranks that failed as the weightiest process did. */
 struct alike_ranks {
     const struct process_error *first;
-    size_t count;
+    size_t count, listed;
     bool is_on_one_host;
 };
 
@@ -117,6 +119,7 @@ static struct alike_ranks group_with(const struct comparison *errors,
         group.is_on_one_host &=
             rank == group.first || processes_share_a_host(rank->process, group.first->process);
         group.count++;
+        group.listed += rank->process->is_listed;
     }
     return group;
 }
@@ -129,7 +132,11 @@ static bool has_a_culprit(const struct comparison *errors, const struct alike_ra
         return true;
     if (group->is_on_one_host)
         return group->count < errors->count || categories[finding->category].is_of_a_host;
-    return 2 * group->count <= errors->count;
+    const struct failed_process *last = errors->ranks[errors->count - 1].process;
+    const uint64_t world_size = MAX(errors->count, (uint64_t)last->rank + 1);
+    if (2 * group->count == world_size)
+        return group->listed == 1 || !last->suspect; /* unknown hosts may be one */
+    return 2 * group->count < world_size && group->count <= MOST_CULPRITS;
 }
 
 static void explain_fault(const struct comparison *errors, const struct process_error *best,

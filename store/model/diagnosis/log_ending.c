@@ -31,7 +31,10 @@ static void note_error(struct ending_reader *reader, struct clue clue)
     const struct clue *known = &reader->ending.error;
     if (known->rule && reader->error_age < AGE_OF_INFO) {
         /* A process that has failed often crashes on its way out. */
-        if (clue_category(&clue) == CATEGORY_SEGFAULT && clue_has_role(known, ROLE_VICTIM))
+        if (clue_category(&clue) == CATEGORY_SEGFAULT &&
+            (clue_has_role(known, ROLE_VICTIM) ||
+             (clue_has_role(&clue, ROLE_VAGUE) && clue_category(known) != CATEGORY_SEGFAULT &&
+              known->rule->cause != CAUSE_WORKER_CRASHED)))
             return;
         const bool is_alike = clue.rule->category == known->rule->category;
         if (!(is_alike ? rule_outranks : says_more_than)(clue.rule, known->rule))
@@ -64,6 +67,9 @@ static void take_exception(struct ending_reader *reader)
     if (raised.is_aside) {
         if (clue_explains(&raised.cause))
             note_error(reader, raised.cause);
+    } else if (known->cause.text && clue_has_role(&raised.cause, ROLE_WRAPPER) &&
+               reader->exception_age < AGE_OF_INFO) {
+        known->ended_training = raised.ended_training;
     } else if (raised.ended_training || reader->exception_age >= AGE_OF_INFO ||
                firstness(&raised.cause) >= firstness(&known->cause)) {
         if (clue_explains(&known->cause) && reader->exception_age < AGE_OF_INFO)
@@ -143,7 +149,8 @@ static struct rule_match match_line(struct ending_reader *reader, const char *te
     if (level != LINE_UNMARKED && level != LINE_ERROR)
         return clue_match(reader->book, text, IN_NOTICE, &reader->ending.details);
     struct rule_match found = clue_match(reader->book, text, IN_LOG, &reader->ending.details);
-    const bool is_statement = reader->expects_error || strstr(text, "what():");
+    const bool is_statement =
+        reader->expects_error || strstr(text, "what():") || strstr(text, "with exception:");
     if (!is_statement && level != LINE_ERROR)
         return found;
     const struct clue raised = {

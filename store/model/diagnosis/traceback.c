@@ -17,6 +17,12 @@ static bool starts_with_any(const char *text, const char *const *starts, size_t 
     return false;
 }
 
+/* Such a link has the class of the next one, and none of its message. */
+static bool borrows_its_class(const char *text)
+{
+    return strstr(text, "RayTaskError(") || strstr(text, ": Caught ");
+}
+
 static void end_link(struct exception_chain *chain)
 {
     const struct clue link = chain->link;
@@ -29,7 +35,8 @@ static void end_link(struct exception_chain *chain)
     }
     chain->last = link;
     if (clue_explains(&link)) {
-        if (!chain->root.text || (link.rule->is_sites && !chain->root.rule->is_sites))
+        if (!chain->root.text || borrows_its_class(chain->root.text) ||
+            (link.rule->is_sites && !chain->root.rule->is_sites))
             chain->root = link;
     } else if (link.rule && link.rule->category != CATEGORY_USER_EXCEPTION &&
                (!chain->symptom.text || !says_more_than(chain->symptom.rule, link.rule))) {
