@@ -135,7 +135,7 @@ static bool parse_is_inferred(const char *text, struct filter *filter)
 static bool parse_member_values(const struct kind *kind, struct filter *filter, struct arena *arena,
                                 struct error *err)
 {
-    struct value *keys = NULL;
+    struct value *keys = ARENA_NEW(arena, struct value, 2 * filter->count);
     size_t count = 0;
     for (size_t i = 0; i < filter->count; i++) {
         const struct token bare = {filter->values[i].text, filter->values[i].size};
@@ -144,19 +144,17 @@ static bool parse_member_values(const struct kind *kind, struct filter *filter, 
         double number;
         if (bare.size && text_to_real(bare.text, &number)) {
             const char *exact = arena_printf(arena, "%.17g", number);
-            ARENA_PUSH(arena, keys, count) =
-                member_key((struct token){exact, strlen(exact)}, arena);
+            keys[count++] = member_key((struct token){exact, strlen(exact)}, arena);
         } else if (!bare.size || !is_range(filter)) {
-            ARENA_PUSH(arena, keys, count) = member_key(bare, arena);
+            keys[count++] = member_key(bare, arena);
         }
-        ARENA_PUSH(arena, keys, count) =
-            member_key((struct token){quoted.data, quoted.size}, arena);
+        keys[count++] = member_key((struct token){quoted.data, quoted.size}, arena);
     }
     filter->values = keys;
     filter->count = count;
     if (!is_range(filter))
         return true;
-    if (!keys || !value_is_set(keys[0]))
+    if (!value_is_set(keys[0]))
         return error_invalid(err, "NaN is no bound");
     return filter->field != kind->metrics_field || *keys->text == *KEYS_OF_NUMBERS ||
            error_invalid(err, "expected a number");

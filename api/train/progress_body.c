@@ -216,7 +216,7 @@ static bool read_time(struct body_reader *reader, struct token word, struct erro
     reader->text.size = 0;
     *time = 0;
     if (token_to_real(word, &seconds)) {
-        if (seconds > 0 && seconds < (double)(TIME_MAX / SECOND))
+        if (seconds > 0 && seconds < seconds_between(0, TIME_MAX))
             *time = (int64_t)(seconds * 1e6 + 0.5) * 1000;
     } else if (!unquote(reader, word, &reader->text, err) ||
                !time_parse(buffer_text(&reader->text), time)) {

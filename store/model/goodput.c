@@ -121,10 +121,9 @@ static int64_t count_restarts(const struct record *run, size_t attempt_count)
 }
 
 struct periods goodput_of_run(const struct record *run, const struct record *attempts, size_t count,
-                              const int64_t *first_points, struct value *values,
-                              struct arena *arena)
+                              const int64_t *work_starts, struct value *values, struct arena *arena)
 {
-    const struct periods running = phases_of_run(run, attempts, count, first_points, values, arena);
+    const struct periods running = phases_of_run(run, attempts, count, work_starts, values, arena);
     values[RUN_RESTARTS] = value_int(count_restarts(run, count));
     count_resources(run, attempts, count, values[RUN_COUNTED_UNTIL].integer, values, arena);
     sum_worker_group_times(run, attempts, count, values);

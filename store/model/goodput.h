@@ -8,7 +8,7 @@
 /* Fills the run's derived `values`. The records have their histories, and the attempts are in
  * order. The rest is as for phases_of_run(). */
 struct periods goodput_of_run(const struct record *run, const struct record *attempts, size_t count,
-                              const int64_t *first_points, struct value *values,
+                              const int64_t *work_starts, struct value *values,
                               struct arena *arena);
 
 double attempt_gpus(const struct record *attempt, struct arena *arena);

@@ -93,22 +93,24 @@ static void add_statuses(struct shifts *shifts, const struct record *run)
     }
 }
 
-/* The attempt with the run's id only restates the run, however late it was first mentioned. A point
- * shows that an attempt was running, even before a poll did. */
+/* The attempt with the run's id only restates the run, however late it was first mentioned. Its
+ * points may show when it began to run, where polls could not. */
 static void add_attempt(struct shifts *shifts, const struct record *attempt,
-                        const struct record *run, int64_t first_point)
+                        const struct record *run, int64_t work_start)
 {
     const bool restates = value_equal(attempt->values[FIELD_ID], run->values[FIELD_ID]);
-    const bool runs = restates || first_point || attempt_ran(attempt);
+    const bool runs = restates || work_start || attempt_ran(attempt);
     const int64_t start = restates ? run->sort_time : attempt->sort_time;
     const struct value ended =
         value_or(attempt->values[FIELD_END_TIME], value_int(attempt->ended_by));
     const int64_t end = attempt->phase == PHASE_OPEN ? TIME_MAX : MAX(start, ended.integer);
-    const bool waited = !restates && first_in(attempt, "PENDING");
+    const bool was_polled =
+        attempt->transition_count && attempt->transitions[0]->origin == ORIGIN_POLL;
+    const bool waited = !restates && (first_in(attempt, "PENDING") || (work_start && was_polled));
     const struct report *running = first_in(attempt, "RUNNING");
     int64_t placed = waited && running ? running->time : 0;
-    if (waited && first_point && (!placed || first_point < placed))
-        placed = first_point;
+    if (waited && work_start && (!placed || work_start < placed))
+        placed = work_start;
 
     add_shift(shifts, start, (struct situation){.begun = 1, .open = 1});
     add_shift(shifts, MIN(MAX(start, placed), end), (struct situation){.running = runs});
@@ -176,11 +178,11 @@ static int64_t count_until(const struct record *run, const struct record *attemp
 }
 
 struct periods phases_of_run(const struct record *run, const struct record *attempts, size_t count,
-                             const int64_t *first_points, struct value *values, struct arena *arena)
+                             const int64_t *work_starts, struct value *values, struct arena *arena)
 {
     const bool has_times = value_is_set(run->values[FIELD_START_TIME]) &&
                            (run->phase == PHASE_OPEN || value_is_set(run->values[FIELD_END_TIME]));
-    const bool is_estimated = first_points && !saw_transitions(run);
+    const bool is_estimated = work_starts && !saw_transitions(run);
     /* Train V2 leaves RUNNING whenever its workers do. Other reporters may not. */
     const bool goes_by_attempts = count && (is_estimated || !is_train_v2(run));
     struct shifts shifts = {.arena = arena};
@@ -189,7 +191,7 @@ struct periods phases_of_run(const struct record *run, const struct record *atte
     else
         add_statuses(&shifts, run);
     for (size_t i = 0; goes_by_attempts && i < count; i++)
-        add_attempt(&shifts, &attempts[i], run, is_estimated ? first_points[i] : 0);
+        add_attempt(&shifts, &attempts[i], run, is_estimated ? work_starts[i] : 0);
     values[RUN_COUNTED_UNTIL] = value_int(count_until(run, attempts, count, &shifts));
     if (!shifts.count || !has_times || !(is_estimated || saw_transitions(run)))
         return (struct periods){0};

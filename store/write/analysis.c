@@ -194,7 +194,7 @@ static bool analyse_run(struct workset *set, struct entry *entry, const struct r
     struct run_course course = {run, attempts.records, attempts.count};
     course.running =
         goodput_of_run(run, attempts.records, attempts.count,
-                       first_points(&course, &progress, &set->arena), report.values, &set->arena);
+                       work_starts(&course, &progress, &set->arena), report.values, &set->arena);
     const struct progress_outcome outcome =
         progress_of_run(&course, &progress, report.values, &set->arena);
     for (size_t i = 0; i < attempts.count; i++)

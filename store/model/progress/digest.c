@@ -85,6 +85,21 @@ void digest_read(struct digest *digest, const struct record *reporter, struct ar
     }
 }
 
+int64_t digest_work_start(const struct record *reporter)
+{
+    SCOPED(arena) arena = {0};
+    SCOPED(buffer) bytes = {0};
+    struct scanner in = decode(&bytes, reporter->values[REPORTER_DIGEST]);
+    varint_scan(&in);
+    varint_scan(&in);
+    const struct periods bursts = periods_unpack(&in, &arena);
+    if (!bursts.count)
+        return 0;
+    const struct period first = bursts.items[0];
+    const bool is_alone = first.start == first.end && bursts.count > 1;
+    return MAX(first.start - (is_alone ? bursts.items[1].start - first.start : 0), 1);
+}
+
 static int by_name(const void *left, const void *right)
 {
     return strcmp(((const struct map_entry *)left)->key, ((const struct map_entry *)right)->key);

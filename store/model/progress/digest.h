@@ -28,6 +28,10 @@ void digest_add(struct digest *digest, const char *name, struct points points, i
 /* Adds what a reporter's record has. The bursts are then in no order. */
 void digest_read(struct digest *digest, const struct record *reporter, struct arena *arena);
 
+/* About when the work for a reporter's first point began: a gap before it, if its gaps are long. 0
+ * if it has no points. */
+int64_t digest_work_start(const struct record *reporter);
+
 /* Fills a reporter's `values`. */
 void digest_write(struct digest *digest, int64_t slack, struct value *values, struct arena *arena);
 

@@ -118,8 +118,8 @@ static int64_t *attempt_time(const struct attempt_times *table, const char *id, 
     return named ? named->value : &table->times[open ? open - course->attempts : 0];
 }
 
-const int64_t *first_points(const struct run_course *course,
-                            const struct progress_evidence *evidence, struct arena *arena)
+const int64_t *work_starts(const struct run_course *course,
+                           const struct progress_evidence *evidence, struct arena *arena)
 {
     if (!progress_was_seen(evidence))
         return NULL;
@@ -128,9 +128,9 @@ const int64_t *first_points(const struct run_course *course,
         const struct record *reporter = &evidence->reporters[i];
         int64_t *first =
             attempt_time(&table, record_text(reporter, PROGRESS_ATTEMPT_ID), reporter->sort_time);
-        if (value_is_set(reporter->values[REPORTER_LAST_TIME]) &&
-            (!*first || reporter->sort_time < *first))
-            *first = reporter->sort_time;
+        const int64_t start = digest_work_start(reporter);
+        if (start && (!*first || start < *first))
+            *first = start;
     }
     return table.times;
 }

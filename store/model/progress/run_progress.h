@@ -49,9 +49,10 @@ struct progress_outcome progress_of_run(const struct run_course *course,
                                         const struct progress_evidence *evidence,
                                         struct value *values, struct arena *arena);
 
-/* For each of the attempts, the time of its first point, or 0. NULL if no progress was seen. */
-const int64_t *first_points(const struct run_course *course,
-                            const struct progress_evidence *evidence, struct arena *arena);
+/* For each of the attempts, when its points show that it was at work, or 0. NULL if no progress was
+ * seen. */
+const int64_t *work_starts(const struct run_course *course,
+                           const struct progress_evidence *evidence, struct arena *arena);
 
 /* The last that had started by then, or else the first; NULL if there are none. */
 const struct record *attempt_at(const struct record *attempts, size_t count, int64_t time);

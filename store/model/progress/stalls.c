@@ -53,13 +53,18 @@ static void list_silences(struct inquiry *inquiry)
             const bool is_gap = starts_at_report && period.end < running.end;
             ARENA_PUSH(inquiry->arena, inquiry->silences, inquiry->silence_count) =
                 (struct silence){period, is_gap};
-            if (is_gap)
-                ARENA_PUSH(inquiry->arena, inquiry->gaps, inquiry->gap_count) =
-                    periods_length(watched_parts(inquiry, period));
         }
     }
-    if (inquiry->gaps)
-        qsort(inquiry->gaps, inquiry->gap_count, sizeof *inquiry->gaps, ascending);
+}
+
+static void measure_gaps(struct inquiry *inquiry)
+{
+    inquiry->gaps = ARENA_NEW(inquiry->arena, int64_t, inquiry->silence_count);
+    for (size_t i = 0; i < inquiry->silence_count; i++)
+        if (inquiry->silences[i].is_gap)
+            inquiry->gaps[inquiry->gap_count++] =
+                periods_length(watched_parts(inquiry, inquiry->silences[i].period));
+    qsort(inquiry->gaps, inquiry->gap_count, sizeof *inquiry->gaps, ascending);
 }
 
 /* How many points a burst has depends on how they were batched, so its length stands for that. */
@@ -83,8 +88,9 @@ static int64_t usual_gap(const struct inquiry *inquiry, bool without_longest)
     const int64_t middle = (count - 1) / 2;
     if (count <= 0 || middle < inquiry->short_gap_count)
         return 0;
-    return middle < unlisted ? digest->closed_time / digest->closed_gaps
-                             : inquiry->gaps[middle - unlisted];
+    if (middle < unlisted)
+        return digest->closed_time / digest->closed_gaps;
+    return inquiry->gaps[middle - unlisted];
 }
 
 static int64_t least_stall(const struct inquiry *inquiry, bool is_gap)
@@ -146,6 +152,7 @@ struct stalls find_stalls(const struct stall_case *facts, struct arena *arena)
         return (struct stalls){0};
     struct inquiry inquiry = {facts, .short_gap_count = count_short_gaps(facts), .arena = arena};
     list_silences(&inquiry);
+    measure_gaps(&inquiry);
     for (size_t i = 0; i < inquiry.silence_count; i++) {
         if (inquiry.silences[i].period.end == TIME_MAX)
             judge_present(&inquiry, inquiry.silences[i].period.start);

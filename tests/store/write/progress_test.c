@@ -360,6 +360,21 @@ static void a_point_shows_that_an_attempt_ran_although_no_poll_did(void **state)
     assert_figures(world, "stalled false for 0, lost 200");
 }
 
+static void a_polled_attempt_runs_from_a_gap_before_its_first_point(void **state)
+{
+    struct world *world = *state;
+    const char *ended = text_of(
+        world, "'status': 'FINISHED', 'start_time_ns': %" PRId64 ", 'end_time_ns': %" PRId64,
+        time_at(0), time_at(2000));
+    given(world, row_line(world, "runs", NOW, FIRST_POLL, text_of(world, "'id': 'r', %s", ended)));
+    given(world, row_line(world, "attempts", NOW, FIRST_POLL,
+                          text_of(world, "'attempt_id': 'a1', 'run_id': 'r', %s", ended)));
+    given_reports(world, 800, 2000, 300);
+
+    assert_field(get(world, RUN), "scheduling_s", "500");
+    assert_field(get(world, RUN), "effective_goodput", "0.75");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -376,6 +391,7 @@ int main(void)
         WORLD_TEST(a_stalled_run_names_the_ranks_that_went_quiet_first),
         WORLD_TEST(a_run_whose_transitions_were_not_seen_goes_by_its_attempts),
         WORLD_TEST(a_point_shows_that_an_attempt_ran_although_no_poll_did),
+        WORLD_TEST(a_polled_attempt_runs_from_a_gap_before_its_first_point),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
