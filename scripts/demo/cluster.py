@@ -9,11 +9,13 @@ from pathlib import Path
 from typing import Any
 
 import output
-from mishaps import NODE_DIED, Mishap
+from mishaps import DIVERGED, GPU_FAULT, Mishap
+from training import Report, Training
 
 Data = dict[str, Any]
 
 GPUS_PER_NODE = 8
+FAULTY_HOST = 7
 KILLED = "The actor is dead because it was killed by `ray.kill`."
 IDLE = ("AUTOSCALER_DRAIN_IDLE", "idle for 300 s")
 
@@ -27,7 +29,11 @@ class Plan:
     workers: int
     attempts: list[tuple[float, Mishap | None]]
     queue_s: float = 0
-    has_logs: bool = False
+    has_logs: bool = False  # or else only rank 0 and a culprit have
+    report_s: float = 20
+    reports_per_checkpoint: int = 45
+    config: Data = field(default_factory=dict)
+    torch: str = "2.5.1"
 
 
 @dataclass
@@ -46,21 +52,23 @@ class Cluster:
         self.events.append((time, source, data | changes))
 
     def write(self, folder: Path, now: float) -> None:
-        """Leaves out the future, so whatever ends after `now` is still open."""
-        session = folder / self.name / f"session_{self.name}"
-        session.mkdir(parents=True)
-        with open(session / "event_EXPORT_ALL.log", "w") as file:
-            for number, (time, source, data) in enumerate(sorted(self.events, key=lambda e: e[0])):
-                if time <= now:
-                    envelope = {"event_id": f"{self.name}-{number}", "timestamp": int(time)}
-                    event = envelope | {"source_type": source, "event_data": data}
-                    file.write(json.dumps(event) + "\n")
-        for name, lines in self.logs.items():
+        """Holds the future back for go_on.py, so whatever ends after `now` is still open."""
+        events = []
+        for number, (time, source, data) in enumerate(sorted(self.events, key=lambda e: e[0])):
+            envelope = {"event_id": f"{self.name}-{number}", "timestamp": int(time)}
+            event = envelope | {"source_type": source, "event_data": data}
+            events.append((time, json.dumps(event)))
+        logs = {f"logs/{name}": lines for name, lines in self.logs.items()}
+        future = []
+        for name, lines in ({"event_EXPORT_ALL.log": events} | logs).items():
+            place = f"{self.name}/session_{self.name}/{name}"
+            future += [(time, place, text) for time, text in lines if time > now]
             if past := [(time, text) for time, text in lines if time <= now]:
-                path = session / "logs" / name
+                path = folder / place
                 path.parent.mkdir(parents=True, exist_ok=True)
                 path.write_text("".join(f"{text}\n" for _, text in past))
                 os.utime(path, (past[-1][0], past[-1][0]))
+        (folder / f"{self.name}.future").write_text(json.dumps(future))
 
     def start_node(self, time: float, host: int, is_head: bool = False) -> Data:
         address = f"10.{self.subnet}.{host // 200}.{host % 200 + 10}"
@@ -108,7 +116,20 @@ class Run:
         self.controller = cluster.start_actor(self.time, "TrainController", self.job_id, head)
         needed = -(-plan.workers // GPUS_PER_NODE)
         self.hosts = self.rng.sample(range(1, max(2 * needed, 24)), needed)
+        if (
+            any(mishap is GPU_FAULT for _, mishap in plan.attempts)
+            and FAULTY_HOST not in self.hosts
+        ):
+            self.hosts[-1] = FAULTY_HOST
         self.nodes: dict[int, Data] = {}
+        config = {
+            "learning_rate": self.rng.choice([1e-4, 3e-4, 6e-4]),
+            "batch_size": 8 * plan.workers,
+            "precision": "bf16",
+        } | plan.config
+        self.training = Training(
+            plan.name, config["learning_rate"], plan.report_s, plan.reports_per_checkpoint
+        )
         self.data = {
             "id": self.rng.randbytes(16).hex(),
             "name": plan.name,
@@ -117,13 +138,9 @@ class Run:
             "start_time_ns": int(self.time * 1e9),
             "schema_version": 2,
             "ray_train_version": 2,
-            "framework_versions": {"ray": "2.54.0", "torch": "2.5.1"},
+            "framework_versions": {"ray": "2.54.0", "torch": plan.torch},
             "run_settings": {
-                "train_loop_config": {
-                    "learning_rate": self.rng.choice([1e-4, 3e-4, 6e-4]),
-                    "batch_size": 8 * plan.workers,
-                    "precision": "bf16",
-                },
+                "train_loop_config": config,
                 "scaling_config": {"num_workers": plan.workers, "use_gpu": True},
                 "datasets": ["train", "validation"],
                 "data_config": {"datasets_to_split": ["train"]},
@@ -171,17 +188,19 @@ class Run:
             self.time, "EXPORT_TRAIN_RUN_ATTEMPT", attempt, status="RUNNING", workers=workers
         )
         group = self.reserve()
-        self.enter("RUNNING", seconds)
+        start = self.time
+        reports = list(self.training.attempt(start, seconds, diverges=mishap is DIVERGED))
+        self.enter("RUNNING", seconds + (mishap.silence_s if mishap else 0))
         cluster.emit(self.time, "RUNLEDGER_PLACEMENT_GROUP", group, status="REMOVED")
 
         ending = {"status": "FINISHED", "end_time_ns": int(self.time * 1e9)}
         rank = None
         if mishap:
             rank = self.strike(mishap, actors)
-            detail = mishap.detail.format(rank=rank, step=int(seconds * output.STEPS_PER_SECOND))
+            step = reports[-1].step if reports else 0
+            detail = mishap.detail.format(rank=rank, peer=int(rank == 0), step=step)
             ending |= {"status": mishap.status, "status_detail": detail}
-        if self.plan.has_logs:
-            self.log_ranks(workers, seconds, mishap, rank, ending.get("status_detail", ""))
+        self.log_ranks(workers, start, reports, mishap, rank, ending.get("status_detail", ""))
         for actor in actors:
             cluster.end_actor(self.time + 1, actor, KILLED)
         dead = [each | {"status": "DEAD"} for each in workers]
@@ -191,13 +210,18 @@ class Run:
     def log_ranks(
         self,
         workers: list[Data],
-        seconds: float,
+        start: float,
+        reports: list[Report],
         mishap: Mishap | None,
         culprit: int | None,
         detail: str,
     ) -> None:
         for rank, each in enumerate(workers):
-            lines = list(output.routine(rank, len(workers), self.time - seconds, seconds))
+            if not self.plan.has_logs and rank not in (0, culprit):
+                continue
+            lines = list(output.routine(rank, len(workers), start, reports))
+            if rank == 0:
+                lines += output.reported(reports)
             if mishap:
                 lines += output.last_words(mishap, rank == culprit, self.time, detail)
             name, written = output.rank_log(lines, each, self.job_id)
@@ -215,8 +239,8 @@ class Run:
     def strike(self, mishap: Mishap, actors: list[Data]) -> int:
         """Returns the rank that it strikes. An actor that it kills leaves `actors`."""
         rank = self.rng.randrange(len(actors))
-        if mishap is NODE_DIED:  # the same few machines are always the faulty ones
-            rank = self.hosts.index(min(self.hosts)) * GPUS_PER_NODE
+        if mishap is GPU_FAULT:
+            rank = min(self.hosts.index(FAULTY_HOST) * GPUS_PER_NODE + 1, len(actors) - 1)
         if mishap.node_death:
             rank -= rank % GPUS_PER_NODE
             node = self.nodes.pop(self.hosts[rank // GPUS_PER_NODE])

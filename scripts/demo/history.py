@@ -7,6 +7,7 @@ import random
 import sys
 import time
 from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
 
 import mishaps
@@ -49,23 +50,36 @@ def routine(rng: random.Random, workloads: list[Workload], now: float) -> Iterat
         number += 1
         attempts = fate(rng, hours * HOUR * rng.uniform(0.6, 1.5))
         queue_s = rng.expovariate(1 / (9 * MINUTE))
-        yield Plan(f"{name}-{number}", start, rng.choice(sizes), attempts, queue_s)
+        plan = Plan(f"{name}-{number}", start, rng.choice(sizes), attempts, queue_s)
+        yield replace(plan, report_s=min(hours * 2, 9) * MINUTE, reports_per_checkpoint=6)
 
 
 def showpieces(now: float) -> list[Plan]:
-    """A very large run that fails in three ways, and some that are still open."""
+    """A very large run that fails in three ways, a sweep, and some that are still open."""
     three_failures = [
         (38 * MINUTE, mishaps.PREEMPTED),
-        (52 * MINUTE, mishaps.CRASHED),
-        (31 * MINUTE, mishaps.OUT_OF_MEMORY),
+        (34 * MINUTE, mishaps.HUNG),
+        (41 * MINUTE, mishaps.OUT_OF_MEMORY),
     ]
-    recovered = [(2 * HOUR, mishaps.NODE_DIED), (DAY, None)]
+    recovered = [(2.2 * HOUR, mishaps.CRASHED), (12 * HOUR, None)]
+    hanging = [(100 * MINUTE, replace(mishaps.HUNG, silence_s=30 * DAY))]
     return [
-        Plan("llm-70b-pretrain-7", now - 3.4 * HOUR, 1024, three_failures, queue_s=9 * MINUTE),
+        Plan("llm-70b-pretrain-7", now - 3.8 * HOUR, 1024, three_failures, queue_s=9 * MINUTE),
         Plan("llm-8b-long-context-12", now - 7 * HOUR, 64, recovered),
-        Plan("ranker-backfill-3", now - 50 * MINUTE, 16, [(DAY, None)]),
-        Plan("moe-scaling-1", now - 12 * MINUTE, 128, [(DAY, None)], queue_s=HOUR),
+        Plan("reward-model-large-4", now - 2.5 * HOUR, 32, hanging),
+        Plan("ranker-backfill-3", now - 50 * MINUTE, 16, [(3 * HOUR, None)], report_s=5),
+        Plan("moe-scaling-1", now - 12 * MINUTE, 128, [(6 * HOUR, None)], queue_s=HOUR),
+        *sweep(now - 5 * HOUR),
     ]
+
+
+def sweep(start: float) -> Iterator[Plan]:
+    """Runs to compare. The boldest diverges."""
+    for rate in ["1e-4", "3e-4", "6e-4", "2e-3"]:
+        ending = (47 * MINUTE, mishaps.DIVERGED) if rate == "2e-3" else (90 * MINUTE, None)
+        plan = Plan(f"sft-lr-{rate}", start, 8, [ending], config={"learning_rate": float(rate)})
+        yield replace(plan, torch="2.6.0") if rate == "6e-4" else plan
+        start += MINUTE
 
 
 def main(folder: Path) -> None:

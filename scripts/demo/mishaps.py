@@ -7,7 +7,7 @@ PEER_GONE = "torch.distributed.DistBackendError: NCCL error: a remote process ha
 
 @dataclass(frozen=True)
 class Mishap:
-    """`{rank}` and `{step}` in `detail` stand for the failing worker and its progress."""
+    """In `detail`, `{rank}` is the failing worker, `{peer}` another and `{step}` its step."""
 
     detail: str
     status: str = "ERRORED"
@@ -16,6 +16,8 @@ class Mishap:
     node_death: tuple[str, str] | None = None  # Ray's reason, and its message
     omens: tuple[str, ...] = ()  # what the failing rank warns of beforehand
     echo: str = PEER_GONE  # what every other rank then prints
+    last_words: tuple[str, ...] = ()  # what the failing rank prints in place of a traceback
+    silence_s: float = 0  # how long the ranks hang before it ends
 
 
 def raised(line: str, exception: str) -> str:
@@ -48,10 +50,32 @@ DIVERGED = Mishap(
     omens=("the gradient norm is 8.1e+04, so it was clipped", "the gradient norm is inf"),
 )
 BAD_COLUMN = Mishap(raised('labels = batch["label"]', "KeyError: 'label'"))
-TIMED_OUT = Mishap(
+WATCHDOG = (
+    "Watchdog caught collective operation timeout: WorkNCCL(SeqNum=48211, OpType=ALLREDUCE, "
+    "NumelIn=26214400, NumelOut=26214400, Timeout(ms)=1200000) ran for 1200042 milliseconds "
+    "before timing out."
+)
+HUNG = Mishap(
+    raised("dist.all_reduce(norm)", f"torch.distributed.DistBackendError: {WATCHDOG}").replace(
+        "{rank}", "{peer}"
+    ),
+    is_retried=True,
+    echo=f"[E ProcessGroupNCCL.cpp:616] {WATCHDOG}",
+    silence_s=1200,
+)
+GPU_FAULT = Mishap(
+    raised("return loss.item()", "RuntimeError: CUDA error: uncorrectable ECC error encountered"),
+    is_retried=True,
+    omens=("a step took 4.1 s, and the median is 0.6 s",),
+)
+DISK_FULL = Mishap(
+    raised("torch.save(state, path)", "OSError: [Errno 28] No space left on device: '/tmp/state'")
+)
+THROTTLED = Mishap(
     raised(
-        "dist.all_reduce(norm)",
-        "torch.distributed.DistBackendError: NCCL collective ALLREDUCE timed out after 600000 ms",
+        "batch = next(self.batches)",
+        "botocore.exceptions.ClientError: An error occurred (SlowDown) when calling the GetObject "
+        "operation (reached max retries: 4): Please reduce your request rate.",
     ),
     is_retried=True,
 )
@@ -60,7 +84,11 @@ CRASHED = Mishap(
     is_retried=True,
     actor_death="The actor is dead because its worker process has died. "
     "Worker exit type: SYSTEM_ERROR Worker exit detail: Worker unexpectedly exits.",
-    omens=("the GPU reports a correctable ECC error", "the GPU reports an uncorrectable ECC error"),
+    last_words=(
+        "*** SIGSEGV received at time=1798370561 on cpu 41 ***",
+        "Fatal Python error: Segmentation fault",
+        '  File "/srv/train/kernels/fused_attention.py", line 57 in backward',
+    ),
 )
 NODE_DIED = Mishap(
     VANISHED,
@@ -78,9 +106,12 @@ WEIGHTS = {
     OUT_OF_MEMORY: 5,
     DIVERGED: 3,
     BAD_COLUMN: 2,
-    TIMED_OUT: 2,
-    CRASHED: 4,
-    NODE_DIED: 4,
-    PREEMPTED: 8,
-    INTERRUPTED: 4,
+    HUNG: 3,
+    GPU_FAULT: 5,
+    DISK_FULL: 1,
+    THROTTLED: 2,
+    CRASHED: 2,
+    NODE_DIED: 2,
+    PREEMPTED: 5,
+    INTERRUPTED: 3,
 }
