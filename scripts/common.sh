@@ -10,7 +10,7 @@ declare -A packages=(
     libpcre2-dev
     libcurl4-openssl-dev|libcurl4-gnutls-dev'
   [test]='ccache ninja-build libcmocka-dev python3 curl openssl prometheus'
-  [browser]='chromium fonts-liberation python3'
+  [browser]='chromium-headless-shell fonts-liberation python3'
   [contents]='dpkg-dev file mandoc systemd'
   [faults]='mount util-linux'
   [postgres]='postgresql pgbouncer nginx-light|nginx'

@@ -17,6 +17,8 @@ interface View {
   body: Child;
   kinds: string[];
   cluster?: string;
+  /** It has curves that are still being written. */
+  isGrowing?: boolean;
 }
 
 interface Change {
@@ -37,7 +39,36 @@ interface Failure {
   rank: number | null;
   node_id: string | null;
   node_ip: string | null;
-  evidence: { kind: string; id: string; field: string }[];
+  evidence: Evidence[];
+  /** These are null until the failure is diagnosed. */
+  category: string | null;
+  blame: string | null;
+  advice: string | null;
+  reported_by_rank: number | null;
+}
+
+/** A field of a record, or a line of a log. */
+interface Evidence {
+  kind: string;
+  id: string;
+  field?: string;
+  line?: number;
+  part?: number;
+  text?: string;
+  world_rank?: number | null;
+}
+
+interface SeenBefore {
+  count: number;
+  latest: {
+    kind: string;
+    id: string;
+    cluster: string;
+    run_id: string | null;
+    name: string | null;
+    time: string | null;
+    node_ip: string | null;
+  }[];
 }
 
 interface Transition {
@@ -66,6 +97,66 @@ interface Attempt extends Row {
 
 interface Run extends Row {
   attempts: Attempt[];
+  stalls: Stretch[] | null;
+  losses: Stretch[] | null;
+  quiet_ranks?: QuietRank[] | null;
+}
+
+interface Stretch {
+  attempt_id: string | null;
+  start_time: string;
+  end_time: string | null;
+}
+
+interface QuietRank {
+  world_rank: number;
+  last_line_time: string;
+}
+
+/** An item of GET /series. */
+interface Series {
+  attempt_id: string | null;
+  name: string;
+  count: number;
+  points: { step: number; time: string; value: number | string }[];
+}
+
+/** `x` is its place on the axis. */
+interface Point {
+  x: number;
+  step: number;
+  time: number;
+  value: number;
+}
+
+/** One metric of one attempt. */
+interface Curve {
+  name: string;
+  attempt: string | null;
+  label: string;
+  color: number;
+  isThinned: boolean;
+  points: Point[];
+}
+
+/** In steps or milliseconds. `range` is in sight: the `zoom`, or else the `whole`. */
+interface Axis {
+  isByStep: boolean;
+  whole: [number, number];
+  zoom: [number, number] | null;
+  range: [number, number];
+  ticks: (range: [number, number]) => { x: number; label: string }[];
+  describe: (x: number) => string;
+}
+
+/** What is drawn over a lane, and behind curves. */
+interface Mark {
+  kind: 'checkpoint' | 'lost' | 'stalled';
+  attempt: string | null;
+  range: [number, number];
+  title: string;
+  note?: string;
+  step?: number | null;
 }
 
 interface Listing {
@@ -100,6 +191,7 @@ interface FailureGroup {
   key: string | null;
   failures: number;
   gpu_hours: number;
+  lost_gpu_hours: number;
   attempts_hosted?: number;
   by_cause: Record<string, number>;
   latest: Failure;
@@ -148,9 +240,10 @@ interface LogPlan {
 }
 
 interface Column {
-  label: string;
-  /** The fields that `cell` reads. The column sorts by the first. */
+  label: Child;
+  /** The fields that `cell` reads. The column sorts by the first, unless it has `sortsBy`. */
   fields: string[];
+  sortsBy?: string;
   cell: (row: Row) => Child;
   /** Classes: `number` aligns right, `minor` goes on a narrow screen, `fill` takes the spare width. */
   style?: string;

@@ -1,6 +1,8 @@
 import { after, before, describe } from 'node:test';
 import { accessTests } from './access.js';
 import { appearanceTests } from './appearance.js';
+import { curveTests } from './curves.js';
+import { diagnosisTests } from './diagnosis.js';
 import { start, stop } from './harness.js';
 import { listTests } from './lists.js';
 import { liveTests } from './live.js';
@@ -14,6 +16,8 @@ describe('the dashboard', () => {
   after(stop);
   describe('values', valueTests);
   describe('runs', runTests);
+  describe('curves', curveTests);
+  describe('diagnosis', diagnosisTests);
   describe('lists', listTests);
   describe('live updates', liveTests);
   describe('logs', logTests);

@@ -3,21 +3,28 @@ import { it } from 'node:test';
 import axe from 'axe-core';
 import { demo, emptyServer, pageOf, visit, withPage } from './harness.js';
 
-const LOOKS = {
-  'light, on a laptop': { colorScheme: 'light' },
-  'dark, on a laptop': { colorScheme: 'dark' },
-  'light, on a phone': { colorScheme: 'light', viewport: { width: 375, height: 700 } },
-};
+const LAPTOP = { width: 1280, height: 800 };
+const PHONE = { width: 375, height: 700 };
+
+/** A theme changes only colors, and a width does not, so each has only those rules checked again. */
+const LOOKS = [
+  ['light', LAPTOP, {}],
+  ['dark', LAPTOP, { runOnly: ['color-contrast', 'link-in-text-block'] }],
+  ['light', PHONE, { runOnly: ['cat.keyboard', 'cat.name-role-value', 'cat.tables'] }],
+];
 
 /** One of each layout. Short lists have all that long ones do, and are quicker to check. */
 async function layouts() {
   const one = async (kind, query) => pageOf(kind, await demo.first(`${kind}?${query}`));
+  const { items } = await demo.get('runs?q=sft-lr&limit=2');
   return [
     '#/?days=7',
-    '#/runs?limit=8&gpus.gte=1',
+    '#/runs?limit=4&gpus.gte=1&metric=loss&runs=a,b',
     '#/actors?limit=3&status=dead&cluster=core',
-    '#/failures?days=7',
-    await one('runs', 'name=llm-8b-long-context-12'),
+    '#/failures?days=7&by=blame',
+    `#/compare?runs=${items.map(({ id }) => id)}&metric=loss`,
+    await one('runs', 'name=sft-lr-2e-3'),
+    `${await one('runs', 'name=reward-model-large-4')}&view=table&metric=loss&zoom=1,99&x=step`,
     await one('runs', 'name=cnn-driver-killed'),
     await one('jobs', 'cluster=core&status=failed'),
     await one('clusters', 'name=train-v2'),
@@ -28,34 +35,32 @@ async function layouts() {
 
 async function assertSound(page) {
   await page.locator('log-viewer[data-reading]').waitFor({ state: 'detached' });
-  const { findings, overflow } = await page.evaluate(async () => {
-    const { violations } = await window.axe.run({ resultTypes: ['violations'], preload: false });
-    return {
-      findings: violations.flatMap(({ id, nodes }) => nodes.map(({ html }) => `${id}: ${html}`)),
-      overflow: document.documentElement.scrollWidth - document.documentElement.clientWidth,
-    };
-  });
-  assert.deepEqual(
-    { url: page.url(), findings, overflow },
-    { url: page.url(), findings: [], overflow: 0 },
-  );
+  for (const [colorScheme, viewport, rules] of LOOKS) {
+    await page.emulateMedia({ colorScheme });
+    await page.setViewportSize(viewport);
+    const found = await page.evaluate(async (rules) => {
+      const options = { resultTypes: ['violations'], preload: false, ...rules };
+      const { violations } = await window.axe.run(options);
+      return {
+        findings: violations.flatMap(({ id, nodes }) => nodes.map(({ html }) => `${id}: ${html}`)),
+        overflow: document.documentElement.scrollWidth - document.documentElement.clientWidth,
+      };
+    }, rules);
+    const look = { url: page.url(), colorScheme, viewport };
+    assert.deepEqual({ look, ...found }, { look, findings: [], overflow: 0 });
+  }
 }
 
 export function appearanceTests() {
-  for (const [name, look] of Object.entries(LOOKS))
-    it(`has no axe finding and no sideways scroll: ${name}`, () =>
-      withPage(
-        `${demo.url}#/nowhere`,
-        async (page) => {
-          await page.evaluate(axe.source);
-          await assertSound(page);
-          for (const fragment of await layouts()) {
-            await visit(page, fragment);
-            await assertSound(page);
-          }
-        },
-        look,
-      ));
+  it('has no axe finding and no sideways scroll, in either theme and on a phone', () =>
+    withPage(`${demo.url}#/nowhere`, async (page) => {
+      await page.evaluate(axe.source);
+      await assertSound(page);
+      for (const fragment of await layouts()) {
+        await visit(page, fragment);
+        await assertSound(page);
+      }
+    }));
 
   it('has no axe finding before there is data, or a token', async (test) => {
     for (const env of [
@@ -87,6 +92,7 @@ export function appearanceTests() {
         'attempts',
         'workers',
         'logs',
+        'checkpoints',
         'unparsed',
       ];
       for (const kind of recorded) {

@@ -8,14 +8,19 @@ import { chromium } from 'playwright-core';
 import { Server } from './server.js';
 
 const PATIENCE_MS = 60_000;
+// The whole browser would double the cost of each page, with a window around it.
+const CHROMIUM = process.env.CHROMIUM ?? '/usr/bin/chromium-headless-shell';
 const folder = process.env.DEMO_FOLDER;
 
-export const demo = new Server(join(folder, 'demo.db'));
+// A run stalls only while its feed is alive.
+export const demo = new Server(join(folder, 'demo.db'), {
+  options: ['--follow', `synthetic-prod=${join(folder, 'synthetic/synthetic-prod')}`],
+});
 let browser;
 
 export async function start() {
   await demo.start();
-  browser = await chromium.launch({ executablePath: process.env.CHROMIUM ?? '/usr/bin/chromium' });
+  browser = await chromium.launch({ executablePath: CHROMIUM });
 }
 
 export async function stop() {

@@ -1,6 +1,6 @@
 import assert from 'node:assert/strict';
 import { it } from 'node:test';
-import { card, emptyServer, eventually, link, rowTitles, withPage } from './harness.js';
+import { card, emptyServer, eventually, link, rowTitles, visit, withPage } from './harness.js';
 
 export function liveTests() {
   it('shows how to connect a cluster, until there is one', async (test) => {
@@ -24,10 +24,14 @@ export function liveTests() {
       { source_type: 'RUNLEDGER_FEED', timestamp: 1, event_data: feed },
     ]);
     const failure = (page) => page.getByText(`poll head is failing: ${error}`).waitFor();
-    await withPage(server.url, failure);
-    await server.call('POST', 'runs?cluster=c&cluster_name=prod', { name: 'first' });
-    await withPage(server.url, failure);
-    await withPage(`${server.url}#/clusters/c`, failure);
+    await withPage(server.url, async (page) => {
+      await failure(page);
+      await server.call('POST', 'runs?cluster=c&cluster_name=prod', { name: 'first' });
+      await card(page, 'Running now').waitFor();
+      await failure(page);
+      await visit(page, '#/clusters/c');
+      await failure(page);
+    });
   });
 
   it('updates a list and keeps scroll, focus, selection and an open panel', async (test) => {

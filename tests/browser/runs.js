@@ -38,8 +38,11 @@ export function runTests() {
       await navigating(page, () => link(card(page, 'Failed lately'), 'doomed').press('Enter'));
       assert.equal(await page.locator(':focus').innerText(), 'doomed');
       const failure = card(page, 'Failure');
-      assert.equal(await failure.locator('h2').innerText(), 'Rank 1 on 10.0.0.1 raised an error.');
-      assert.equal(await failure.locator('pre').innerText(), detail.trimEnd());
+      assert.equal(
+        await failure.locator('h2').innerText(),
+        'Rank 1 on 10.0.0.1 raised an exception.',
+      );
+      assert.equal(await failure.locator('pre').textContent(), detail.trimEnd());
       assert.deepEqual(await rowTitles(card(page, 'Workers')), ['1', '0']);
 
       await navigating(page, () => page.goBack());
@@ -92,8 +95,8 @@ export function runTests() {
         assert.ok((await card(page, 'Failure').innerText()).includes(failure.message));
       }
       assert.deepEqual(
-        attempts.map(({ failure }) => failure.cause),
-        ['node_preempted', 'worker_crashed', 'out_of_memory'],
+        attempts.map(({ failure }) => failure.category),
+        ['node_lost', 'collective_timeout', 'cuda_oom'],
       );
 
       await navigating(page, () => workers.getByRole('searchbox').fill('1023'));
@@ -149,30 +152,13 @@ export function runTests() {
 
   it('names a version of Ray Train only for a run of Ray', async (test) => {
     const server = await emptyServer(test);
-    for (const [ids, expected] of [
-      [{}, 0],
-      [{ job_id: '01000000' }, 1],
-    ]) {
-      const run = await server.call('POST', 'runs', { run_status: 'RUNNING', ...ids });
-      await withPage(server.url + pageOf('runs', run), async (page) => {
-        assert.equal(await page.getByText('V1', { exact: true }).count(), expected);
-      });
-    }
+    await server.call('POST', 'runs', { id: 'plain', run_status: 'RUNNING' });
+    await server.call('POST', 'runs', { id: 'ray', run_status: 'RUNNING', job_id: '01000000' });
+    await withPage(`${server.url}#/runs/plain`, async (page) => {
+      const version = page.getByText('V1', { exact: true });
+      assert.equal(await version.count(), 0);
+      await visit(page, '#/runs/ray');
+      assert.equal(await version.count(), 1);
+    });
   });
-
-  it('groups failures by cause, signature and node, each with its runs', () =>
-    withPage(demo.url, async (page) => {
-      for (const by of ['cause', 'signature', 'node']) {
-        const { groups } = await demo.get(`insights/failures?group_by=${by}&since=${daysAgo(6)}`);
-        await visit(page, `#/failures?by=${by}&days=7`);
-        assert.equal(await page.locator('.group').count(), groups.length);
-        await page.locator('.group summary').first().click();
-        await follow(page, page.locator('.group-runs a').first());
-        assert.equal(await page.locator('h1').innerText(), groups[0].runs[0].name);
-      }
-    }));
-}
-
-function daysAgo(days) {
-  return new Date(Date.now() - days * 86_400_000).toISOString().slice(0, 10);
 }

@@ -19,7 +19,7 @@ export function textTests() {
     const run = await demo.first('runs?name=gpt-errored');
     const [markup] = /<script>.*<\/script>/.exec(run.status_detail);
     await withPage(demo.url + pageOf('runs', run), async (page) => {
-      assert.ok((await card(page, 'Failure').locator('pre').innerText()).includes(markup));
+      assert.ok((await card(page, 'Failure').locator('pre').textContent()).includes(markup));
       assert.equal(await page.locator('main script').count(), 0);
     });
   });

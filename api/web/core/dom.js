@@ -8,7 +8,12 @@ import { printable } from './format.js';
  *   onclick?: (event: Event) => void,
  *   oninput?: (event: Event) => void,
  *   onchange?: (event: Event) => void,
- *   onkeydown?: (event: Event) => void,
+ *   onkeydown?: (event: KeyboardEvent) => void,
+ *   onfocus?: (event: Event) => void,
+ *   onblur?: (event: Event) => void,
+ *   onpointermove?: (event: PointerEvent) => void,
+ *   onpointerleave?: (event: PointerEvent) => void,
+ *   onpointercancel?: (event: PointerEvent) => void,
  *   onsubmit?: (event: Event) => void,
  *   [name: string]: unknown,
  * }} Attributes

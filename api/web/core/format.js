@@ -30,6 +30,39 @@ export function number(value) {
   return value >= 100 ? WHOLE.format(value) : SMALL.format(Number(value.toFixed(2)));
 }
 
+/** @param {number} value */
+export function whole(value) {
+  return WHOLE.format(value);
+}
+
+/**
+ * A metric's value, which can have any size, or none.
+ * @param {number} value
+ */
+export function measure(value, digits = 4) {
+  const size = Math.abs(value);
+  if (!Number.isFinite(value)) return exactly(value);
+  if (size >= 1e7 || (size > 0 && size < 1e-3))
+    return value.toExponential(digits - 1).replace(/\.?0*e\+?/, 'e');
+  return size >= 10 ** (digits - 1) ? whole(value) : `${Number(value.toPrecision(digits))}`;
+}
+
+/** @param {number} value */
+export function exactly(value) {
+  return `${value}`.replace('Infinity', '∞');
+}
+
+/**
+ * With as many digits as it takes to tell them apart.
+ * @param {number[]} ticks
+ */
+export function tickLabels(ticks) {
+  for (let digits = 4; ; digits++) {
+    const labels = ticks.map((tick) => measure(tick, digits));
+    if (new Set(labels).size === labels.length || digits === 15) return labels;
+  }
+}
+
 /**
  * @param {number} count
  * @param {string} noun
@@ -54,13 +87,13 @@ export function duration(seconds) {
   if (seconds == null) return '–';
   if (seconds > 0 && seconds < 0.9995) return `${Math.round(seconds * 1000)}ms`;
   if (seconds < 9.95) return `${Number(seconds.toFixed(1))}s`;
-  const whole = Math.round(seconds);
-  const [minutes, hours, days] = [60, 3600, 86_400].map((unit) => Math.floor(whole / unit));
+  const rounded = Math.round(seconds);
+  const [minutes, hours, days] = [60, 3600, 86_400].map((unit) => Math.floor(rounded / unit));
   /** @type {(amount: number, unit: string) => string} */
   const rest = (amount, unit) => (amount ? ` ${amount}${unit}` : '');
   if (days) return `${days}d${rest(hours % 24, 'h')}`;
   if (hours) return `${hours}h${rest(minutes % 60, 'm')}`;
-  return minutes ? `${minutes}m${rest(whole % 60, 's')}` : `${whole}s`;
+  return minutes ? `${minutes}m${rest(rounded % 60, 's')}` : `${rounded}s`;
 }
 
 /** @type {Intl.DateTimeFormatOptions} */

@@ -7,6 +7,7 @@ const QUIET_KINDS = ['clusters', 'runs', 'attempts', 'jobs', 'nodes', 'trials'];
 const MIN_PAUSE_MS = 1000;
 const PAUSE_PER_LOAD = 5; // a slow page is read less often
 const IDLE_PAUSES = 15;
+const GROWING_PAUSES = 3; // a new point of a curve is no event
 
 /** @typedef {'connecting' | 'live' | 'lost' | 'off'} Connection */
 
@@ -72,7 +73,8 @@ export class Live {
   #schedule() {
     clearTimeout(this.#timer);
     if (!this.#kinds || this.#loading) return;
-    const due = this.#loadedAt + this.#pauseMs * (this.#outdated ? 1 : IDLE_PAUSES);
+    const pauses = this.#outdated ? 1 : this.#view?.isGrowing ? GROWING_PAUSES : IDLE_PAUSES;
+    const due = this.#loadedAt + this.#pauseMs * pauses;
     this.#timer = setTimeout(() => this.#load(), due - performance.now());
   }
 

@@ -1,7 +1,20 @@
 // Updates a page in place, so that scroll, focus, selected text and open disclosures stay.
 import { h } from './dom.js';
 
-const HANDLERS = /** @type {const} */ (['onclick', 'oninput', 'onchange', 'onkeydown', 'onsubmit']);
+const HANDLERS = /** @type {const} */ ([
+  'onclick',
+  'oninput',
+  'onchange',
+  'onkeydown',
+  'onsubmit',
+  'onfocus',
+  'onblur',
+  'onpointerdown',
+  'onpointermove',
+  'onpointerup',
+  'onpointerleave',
+  'onpointercancel',
+]);
 const FOLLOWS_MODEL = 'select, input:not(:focus, [type=password])';
 
 /**
@@ -65,6 +78,7 @@ function patchNode(old, fresh) {
   patchAttributes(element, model);
   patchChildren(element, model);
   if (element.matches(FOLLOWS_MODEL) && element.value !== value) element.value = value;
+  if (element.type === 'checkbox') element.checked = model.checked;
 }
 
 /**
@@ -79,5 +93,6 @@ function patchAttributes(element, model) {
     if (name === 'style') element.style.cssText = value;
     else element.setAttribute(name, value);
   }
-  for (const name of HANDLERS) Reflect.set(element, name, model[name]);
+  for (const name of HANDLERS)
+    if (element[name] !== model[name]) Reflect.set(element, name, model[name]);
 }

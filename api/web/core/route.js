@@ -21,14 +21,14 @@ function decode(text) {
 }
 
 /**
- * Leaves out null values, and keeps commas and colons readable.
+ * Leaves out null values, and keeps commas, colons and slashes readable.
  * @param {Query} query
  */
 export function queryString(query) {
   const search = new URLSearchParams();
   for (const [name, value] of Object.entries(query))
     if (value != null) search.set(name, `${value}`);
-  const text = `${search}`.replaceAll('%2C', ',').replaceAll('%3A', ':');
+  const text = `${search}`.replace(/%(2C|3A|2F)/g, decodeURIComponent);
   return text && `?${text}`;
 }
 
@@ -57,5 +57,5 @@ export function recordHref(kind, { id, cluster }, query = {}) {
 export function hrefWith(changes) {
   const { section, id, query } = currentRoute();
   const path = id ? `${section}/${encodeURIComponent(id)}` : section;
-  return listHref(path, { ...query, after: null, page: null, ...changes });
+  return listHref(path, { ...query, after: null, page: null, points: null, ...changes });
 }

@@ -9,7 +9,7 @@ const LEAST_LINES = 200; // more than a screen, however long they are
 
 /**
  * What a URL calls a line: `LOG:LINE`, and `.PART` within a message of several lines.
- * @param {Line} line
+ * @param {Pick<Line, 'log_id' | 'line' | 'part'>} line
  */
 export function lineKey({ log_id, line, part }) {
   return `${log_id}:${line}${part ? `.${part}` : ''}`;

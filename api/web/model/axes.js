@@ -1,5 +1,5 @@
 // Round numbers and times to mark on an axis.
-import { DAY_MS, formats } from '../core/format.js';
+import { DAY_MS, duration, formats } from '../core/format.js';
 
 /**
  * Marks from 0 to `highest` or just past it.
@@ -20,14 +20,32 @@ const TIME_STEPS = [
   ...[1, 2, 3, 6, 12].map((hours) => hours * 3_600_000),
 ];
 
+/** @param {number} span */
+function timeStep(span) {
+  const rough = span / MAX_TIME_TICKS;
+  return TIME_STEPS.find((each) => each >= rough) ?? Math.ceil(rough / DAY_MS) * DAY_MS;
+}
+
+/**
+ * Marks at round lengths of time.
+ * @param {number} start
+ * @param {number} end
+ */
+export function elapsedTicks(start, end) {
+  const step = timeStep(end - start);
+  const ticks = [];
+  for (let time = Math.ceil(start / step) * step; time <= end; time += step)
+    ticks.push({ time, label: duration(time / 1000) });
+  return ticks;
+}
+
 /**
  * Marks at round times of the reader's clock.
  * @param {number} start
  * @param {number} end
  */
 export function timeTicks(start, end) {
-  const rough = (end - start) / MAX_TIME_TICKS;
-  const step = TIME_STEPS.find((each) => each >= rough) ?? Math.ceil(rough / DAY_MS) * DAY_MS;
+  const step = timeStep(end - start);
   const zone = new Date(start).getTimezoneOffset() * 60_000;
   const ticks = [];
   for (let time = Math.ceil((start - zone) / step) * step + zone; time <= end; time += step) {

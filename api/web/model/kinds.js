@@ -9,7 +9,8 @@ import * as column from '../parts/columns.js';
  * @property {Column[]} columns
  * @property {string} [bars] the field whose values get a stacked bar each
  * @property {string} [searched] what its search looks at, if that is not plain
- * @property {boolean} [hasCauses]
+ * @property {boolean} [hasFailures]
+ * @property {string} [metrics] the field whose members can be columns
  * @property {boolean} [uncounted] it has no summary, and no changes
  * @property {(row: Row) => string | null} [name]
  * @property {[kind: string, field: string][]} [referrers] the records that hold its id
@@ -27,15 +28,17 @@ export const KINDS = {
     one: 'run',
     about: 'Every training run, across all clusters.',
     name: (row) => row.name,
-    hasCauses: true,
+    hasFailures: true,
+    metrics: 'last_metrics',
     columns: [
       column.title('Run', 'runs', 'name'),
-      status,
+      column.runStatus,
       column.failure,
       started,
-      duration,
+      { ...duration, style: 'number.minor' },
       column.count('Restarts', 'restarts'),
-      column.goodput,
+      column.share('Goodput', 'goodput'),
+      column.share('Effective', 'effective_goodput'),
       column.count('GPUs', 'gpus'),
       cluster,
     ],
@@ -43,9 +46,9 @@ export const KINDS = {
   attempts: {
     one: 'attempt',
     about: 'Each start of a run’s worker group.',
-    hasCauses: true,
+    hasFailures: true,
     referrers: [['workers', 'attempt_id']],
-    columns: [column.attempt, run, status, column.failure, ...usual],
+    columns: [column.attempt, run, status, column.failure, column.blame, ...usual],
   },
   workers: {
     one: 'worker',
@@ -59,10 +62,25 @@ export const KINDS = {
       ...usual,
     ],
   },
+  checkpoints: {
+    one: 'checkpoint',
+    about: 'What runs saved, and at which step.',
+    name: (row) => row.path?.split('/').filter(Boolean).at(-1),
+    searched: 'paths',
+    uncounted: true,
+    columns: [
+      column.checkpoint,
+      run,
+      column.count('Step', 'step'),
+      column.time('Saved', 'time'),
+      cluster,
+    ],
+  },
   trials: {
     one: 'trial',
     about: 'Tune trials, from imported experiment snapshots.',
     bars: 'experiment',
+    metrics: 'last_result',
     columns: [
       column.title('Trial', 'trials'),
       status,
@@ -76,12 +94,12 @@ export const KINDS = {
     one: 'job',
     about: 'Submitted jobs, and drivers that connected by themselves.',
     bars: 'cluster',
-    hasCauses: true,
+    hasFailures: true,
     columns: [
       column.title('Job', 'jobs'),
       status,
       column.text('Entrypoint', 'entrypoint', 'fill.code'),
-      column.cause,
+      column.category,
       ...usual,
     ],
   },

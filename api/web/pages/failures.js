@@ -1,13 +1,14 @@
-// Failures across runs, grouped by cause, signature or node.
+// Failures across runs, grouped by category, blame, cause, signature or node.
 import { apiUrl, get } from '../core/api.js';
 import { h } from '../core/dom.js';
 import { number, percent, plural } from '../core/format.js';
 import { hrefWith, listHref, recordHref } from '../core/route.js';
-import { causeLabel } from '../model/explanations.js';
+import { blameLabel, categoryLabel, causeLabel, failureLabel } from '../model/explanations.js';
 import { datesOf } from '../model/periods.js';
 import { buttonLink, curlButton, periodPicker, segments } from '../parts/controls.js';
 import { emptyNote, pageHeader } from '../parts/frames.js';
 import { moment } from '../parts/values.js';
+import { blameCard, hostsCard } from './failures-cost.js';
 
 const GROUPS_PER_PAGE = 50;
 
@@ -21,20 +22,32 @@ const GROUPS_PER_PAGE = 50;
 
 /** @type {Record<string, Grouping>} */
 const GROUPINGS = {
+  category: {
+    label: 'Category',
+    name: ({ key }) => categoryLabel(key),
+    detail: latestMessage,
+    more: (key, since) => attemptsLink({ failure_category: key, since }),
+  },
+  blame: {
+    label: 'Blame',
+    name: ({ key }) => blameLabel(key),
+    detail: latestMessage,
+    more: (key, since) => attemptsLink({ failure_blame: key, since }),
+  },
   cause: {
-    label: 'By cause',
+    label: 'Cause',
     name: ({ latest }) => causeLabel(latest.cause),
-    detail: ({ latest }) => `Latest: ${latest.message ?? 'no message'}`,
+    detail: latestMessage,
     more: (key, since) => attemptsLink({ failure_cause: key, since }),
   },
   signature: {
-    label: 'By signature',
-    name: ({ latest }) => latest.message ?? causeLabel(latest.cause),
-    detail: ({ key, latest }) => [causeLabel(latest.cause), h('span.code.aside', key)],
+    label: 'Signature',
+    name: ({ latest }) => latest.message ?? failureLabel(latest),
+    detail: ({ key, latest }) => [failureLabel(latest), h('span.code.aside', key)],
     more: (key, since) => attemptsLink({ failure_signature: key, since }),
   },
   node: {
-    label: 'By node',
+    label: 'Node',
     name: ({ key }) => key ?? 'No node in particular',
     detail: ({ attempts_hosted: hosted, by_cause }) => [
       hosted ? `Hosted ${plural(hosted, 'attempt')} · ` : null,
@@ -45,6 +58,11 @@ const GROUPINGS = {
     more: (key) => h('a', { href: listHref('nodes', { q: key }) }, 'Find this node'),
   },
 };
+
+/** @param {FailureGroup} group */
+function latestMessage({ latest }) {
+  return `Latest: ${latest.message ?? 'no message'}`;
+}
 
 /** @param {Query} query */
 function attemptsLink(query) {
@@ -58,10 +76,12 @@ function attemptsLink(query) {
 export async function failuresView(route) {
   const { query } = route;
   const dates = datesOf(route);
-  const by = Object.hasOwn(GROUPINGS, query.by) ? query.by : 'cause';
+  const by = Object.hasOwn(GROUPINGS, query.by) ? query.by : 'category';
   const url = apiUrl('insights/failures', { group_by: by, since: dates[0] });
-  /** @type {Failures} */
-  const all = await get(url);
+  const blameUrl = apiUrl('insights/failures', { group_by: 'blame', since: dates[0] });
+  const hostsUrl = apiUrl('insights/hosts', { since: dates[0], all: 'true' });
+  /** @type {[Failures, Failures, Listing]} */
+  const [all, byBlame, hosts] = await Promise.all([get(url), get(blameUrl), get(hostsUrl)]);
   const pages = Math.max(Number(query.page) || 1, 1);
   const shown = all.groups.slice(0, pages * GROUPS_PER_PAGE);
   /** @type {[string, string][]} */
@@ -73,10 +93,21 @@ export async function failuresView(route) {
       below: `${plural(all.failures, 'failure')} in the runs of the last ${dates.length} days, in attempts that held ${number(all.gpu_hours)} GPU-hours.`,
       actions: periodPicker(dates.length),
     }),
+    all.failures > 0 &&
+      h(
+        'div.columns.uneven',
+        blameCard(byBlame, blameUrl, dates[0]),
+        hostsCard(hosts.items, hostsUrl),
+      ),
     h(
       'section.card',
       { 'aria-label': 'Groups' },
-      h('div.toolbar', segments('Grouping', 'by', choices, by), h('div.actions', curlButton(url))),
+      h(
+        'div.toolbar',
+        h('span.muted.minor', 'Group by'),
+        segments('Grouping', 'by', choices, by),
+        h('div.actions', curlButton(url)),
+      ),
       shown.length
         ? shown.map((group) => groupRow(group, GROUPINGS[by], all, dates[0]))
         : emptyNote('Nothing failed in this period'),
@@ -119,6 +150,7 @@ function groupRow(group, { name, detail, more }, all, since) {
       figure(number(failures), `${percent(failures / all.failures)} of all`, ''),
       figure(number(runCount), runCount === 1 ? 'run' : 'runs'),
       figure(number(group.gpu_hours), 'GPU-hours'),
+      figure(number(group.lost_gpu_hours), 'of them lost'),
       figure(moment(group.latest_time), 'latest', 'minor.wide'),
     ),
     h(

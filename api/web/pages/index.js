@@ -1,6 +1,7 @@
 // Which page a route leads to.
 import { ApiError } from '../core/api.js';
 import { KINDS } from '../model/kinds.js';
+import { compareView } from './compare.js';
 import { failuresView } from './failures.js';
 import { listView } from './list.js';
 import { overviewView } from './overview.js';
@@ -16,6 +17,7 @@ export async function loadView(route) {
   const { section, id } = route;
   if (!section) return overviewView(route);
   if (section === 'failures') return failuresView(route);
+  if (section === 'compare') return compareView(route);
   if (section === 'search') return searchView(route);
   if (!Object.hasOwn(KINDS, section)) throw new ApiError(404, `There is no page “${section}”.`);
   if (!id) return listView(route);

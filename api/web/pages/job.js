@@ -6,6 +6,7 @@ import { KINDS, kindTitle } from '../model/kinds.js';
 import { statusLegend, summaryBars } from '../parts/bars.js';
 import { cluster as clusterColumn } from '../parts/columns.js';
 import { curlButton } from '../parts/controls.js';
+import { lostWork } from '../parts/diagnosis.js';
 import { card } from '../parts/frames.js';
 import { fieldsOf, table } from '../parts/table.js';
 
@@ -18,7 +19,8 @@ const MOST_RUNS = 10;
 export async function jobExtras(job) {
   const ofJob = { cluster: anyOf(job.cluster), job_id: anyOf(job.id) };
   const columns = KINDS.runs.columns.filter((column) => column !== clusterColumn);
-  const url = apiUrl('runs', { ...ofJob, limit: MOST_RUNS, fields: fieldsOf(columns) });
+  const fields = `${fieldsOf(columns)},lost_s,lost_gpu_hours`;
+  const url = apiUrl('runs', { ...ofJob, limit: MOST_RUNS, fields });
   /** @type {Listing | false} */
   const runs = job.runs.total > 0 && (await get(url));
 
@@ -39,6 +41,7 @@ export async function jobExtras(job) {
   const allRuns = h('a.quiet', { href: listHref('runs', ofJob) }, 'See all');
   return {
     kinds: ['runs', 'actors'],
+    lost: runs && !runs.next && lostByAll(runs.items),
     fields: [
       'runs',
       'actors',
@@ -56,4 +59,12 @@ export async function jobExtras(job) {
       summaries.length > 0 && h('div.columns', summaries),
     ],
   };
+}
+
+/** @param {Row[]} runs */
+function lostByAll(runs) {
+  const known = runs.filter((run) => run.lost_s !== null);
+  /** @param {string} field */
+  const sum = (field) => known.reduce((total, run) => total + (run[field] ?? 0), 0);
+  return lostWork(known.length ? sum('lost_s') : null, sum('lost_gpu_hours'));
 }

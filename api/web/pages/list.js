@@ -4,9 +4,12 @@ import { h } from '../core/dom.js';
 import { number, words } from '../core/format.js';
 import { loadNames, loadNamesFor } from '../core/names.js';
 import { hrefWith, listHref } from '../core/route.js';
+import { MOST_METRICS, splitList } from '../model/choices.js';
+import { inOrderOfInterest, metricsOf } from '../model/curves.js';
 import { KINDS, kindTitle } from '../model/kinds.js';
 import { MOST_BARS, statusLegend, summaryBars } from '../parts/bars.js';
-import { buttonLink, curlButton } from '../parts/controls.js';
+import * as column from '../parts/columns.js';
+import { buttonLink, curlButton, metricPicker } from '../parts/controls.js';
 import {
   chosenStatuses,
   clusterChoices,
@@ -16,6 +19,7 @@ import {
 } from '../parts/filters.js';
 import { card, emptyNote, pageHeader } from '../parts/frames.js';
 import { fieldsOf, table } from '../parts/table.js';
+import { compareBar, tickColumn } from '../parts/ticking.js';
 
 const PAGE_SIZE = 50;
 
@@ -31,17 +35,29 @@ export async function listView({ section, query }) {
   const title = kindTitle(section);
   const filters = filtersOf(query);
   const { sort, after, limit = PAGE_SIZE } = query;
-  const url = apiUrl(section, { ...filters, sort, limit, after, fields: fieldsOf(kind.columns) });
+  const isRuns = section === 'runs';
+  const metrics = kind.metrics ? chosenMetrics(query) : [];
+  const [name, status, ...rest] = kind.columns;
+  const columns = [
+    ...(isRuns ? [tickColumn(query)] : []),
+    name,
+    status,
+    ...metrics.map((metric) => column.metric(metric, kind.metrics ?? '')),
+    ...rest.filter(({ style }) => !metrics.length || style !== 'number.minor'), // to make room
+  ];
+  const fields = [fieldsOf(kind.columns), kind.metrics].filter(Boolean).join();
+  const url = apiUrl(section, { ...filters, sort, limit, after, fields });
   /** @param {Query} changes */
   const summarize = (changes) =>
     get(apiUrl(`summary/${section}`, { ...filters, status: null, ...changes }));
 
-  /** @type {[Listing, Row[], Summary | false, Summary | undefined]} */
-  const [page, clusters, counts, bars] = await Promise.all([
+  /** @type {[Listing, Row[], Summary | false, Summary | undefined, Summary | false]} */
+  const [page, clusters, counts, bars, stalled] = await Promise.all([
     get(url),
     clusterChoices(),
     !kind.uncounted && summarize({ group_by: 'status' }),
     kind.bars && summarize({ group_by: kind.bars, [kind.bars]: null }),
+    isRuns && summarize({ group_by: 'status', stalled: 'true' }),
   ]);
   const barKeys = kind.bars === 'cluster' && bars ? bars.groups.slice(0, MOST_BARS) : [];
   await Promise.all([
@@ -59,10 +75,15 @@ export async function listView({ section, query }) {
     h(
       'section.card',
       { 'aria-label': 'List', 'data-key': 'list' },
-      h('div.toolbar', filterBar(section, query, clusters), h('div.actions', curlButton(url))),
-      counts && statusChips(counts, query),
+      h(
+        'div.toolbar',
+        filterBar(section, query, clusters),
+        kind.metrics && columnPicker(page.items, kind.metrics, metrics, sort),
+        h('div.actions', curlButton(url)),
+      ),
+      counts && statusChips(counts, query, stalled ? stalled.total : 0),
       page.items.length
-        ? table(title, kind.columns, page.items, { sort: sort ?? '-start_time' })
+        ? table(title, columns, page.items, { sort: sort ?? '-start_time' })
         : isFiltered
           ? emptyNote(
               `No ${title.toLowerCase()} match`,
@@ -71,8 +92,32 @@ export async function listView({ section, query }) {
           : emptyNote(`No ${title.toLowerCase()} yet`, 'They appear here as clusters report them.'),
       (page.items.length > 0 || after) && pager(page, query, counts),
     ),
+    isRuns && compareBar(query),
   ];
   return { title, body, kinds: kind.uncounted ? [] : [section] };
+}
+
+/**
+ * The metrics that are asked for as columns, and the one that the list is sorted by.
+ * @param {Route['query']} query
+ */
+function chosenMetrics({ metric = '', sort = '' }) {
+  const sorted = /^-?metric\.(.+)$/s.exec(sort)?.slice(1) ?? [];
+  return [...new Set([...splitList(metric), ...sorted])].slice(0, MOST_METRICS);
+}
+
+/**
+ * Offers the metrics of the rows on this page.
+ * @param {Row[]} rows
+ * @param {string} field
+ * @param {string[]} chosen
+ * @param {string | undefined} sort
+ */
+function columnPicker(rows, field, chosen, sort) {
+  const names = inOrderOfInterest(rows.flatMap((row) => [...metricsOf(row, field).keys()]));
+  return metricPicker(names, chosen, (name) =>
+    sort?.replace(/^-/, '') === `metric.${name}` ? { sort: null } : {},
+  );
 }
 
 /**

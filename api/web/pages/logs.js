@@ -69,7 +69,8 @@ export async function logsCard(kind, record, query) {
   const attempt = attempts.find(({ id }) => id === query.attempt);
   const picksRanks = kind === 'runs';
   const narrowing = {
-    attempt_id: attempt && anyOf(attempt.id),
+    // Posted lines need not name an attempt.
+    attempt_id: attempt && attempts.length > 1 ? anyOf(attempt.id) : null,
     world_rank: picksRanks ? query.rank : null,
     source: kind === 'jobs' ? query.source : null,
   };

@@ -4,7 +4,7 @@ import { h } from '../core/dom.js';
 import { number, percent, plural } from '../core/format.js';
 import { loadNamesFor } from '../core/names.js';
 import { listHref, recordHref } from '../core/route.js';
-import { causeLabel } from '../model/explanations.js';
+import { categoryLabel } from '../model/explanations.js';
 import { hoursUnit } from '../model/hours.js';
 import { datesOf } from '../model/periods.js';
 import { OPEN_RUN } from '../model/statuses.js';
@@ -23,11 +23,21 @@ const FAILED_RUN = ['ERRORED', 'ABORTED'];
 const OPEN = { status: OPEN_RUN.join().toLowerCase() };
 const OPEN_COLUMNS = [
   column.title('Run', 'runs', 'name'),
-  column.status,
+  column.runStatus,
   column.duration,
+  column.count('Step', 'last_step'),
   column.count('Restarts', 'restarts'),
   column.count('GPUs', 'gpus'),
-  column.goodput,
+  column.effectiveGoodput,
+  column.cluster,
+];
+const STALLED = { stalled: 'true' };
+const STALLED_COLUMNS = [
+  column.title('Run', 'runs', 'name'),
+  column.runStatus,
+  { ...column.time('Last progress', 'last_progress_time'), style: '' },
+  column.count('Step', 'last_step'),
+  column.count('GPUs', 'gpus'),
   column.cluster,
 ];
 
@@ -44,24 +54,36 @@ export async function overviewView(route) {
   const failedUrl = apiUrl('runs', { ...failed, limit: FAILED_ROWS, fields: failedFields });
   const usageUrl = apiUrl('insights/usage', { group_by: 'day', 'start_time.gte': dates[0] });
 
-  /** @type {[Summary, Listing, Listing, Usage, Failures, Row[], Listing]} */
-  const [counts, open, failedRuns, usage, failures, clusters, failing] = await Promise.all([
-    get(apiUrl('summary/runs', { ...OPEN, group_by: 'status' })),
-    get(openUrl),
-    get(failedUrl),
-    get(usageUrl),
-    get(apiUrl('insights/failures', { since: dates[0] })),
-    loadClusters(),
-    get(apiUrl('feeds', { status: 'failing', limit: ROWS })),
-  ]);
+  /** @type {[Summary, Listing, Listing, Usage, Failures, Row[], Listing, Listing]} */
+  const [counts, open, failedRuns, usage, failures, clusters, failing, stalled] = await Promise.all(
+    [
+      get(apiUrl('summary/runs', { ...OPEN, group_by: 'status' })),
+      get(openUrl),
+      get(failedUrl),
+      get(usageUrl),
+      get(apiUrl('insights/failures', { group_by: 'category', since: dates[0] })),
+      loadClusters(),
+      get(apiUrl('feeds', { status: 'failing', limit: ROWS })),
+      get(apiUrl('runs', { ...STALLED, limit: ROWS, fields: fieldsOf(STALLED_COLUMNS) })),
+    ],
+  );
   const view = { title: 'Overview', kinds: ['runs', 'attempts', 'clusters'] };
   if (!clusters.length) return { ...view, body: [feedFailures(failing.items), welcome()] };
-  await loadNamesFor(open.items);
+  await loadNamesFor([...open.items, ...stalled.items]);
 
   const body = [
     pageHeader({ title: 'Overview', actions: periodPicker(dates.length) }),
     feedFailures(failing.items),
     figures(counts, usage, dates.length),
+    stalled.items.length > 0 &&
+      card(
+        {
+          title: 'Stalled now',
+          note: 'running, but making no progress',
+          actions: seeAll(listHref('runs', STALLED)),
+        },
+        table('Stalled now', STALLED_COLUMNS, stalled.items),
+      ),
     card(
       {
         title: 'Running now',
@@ -100,7 +122,7 @@ export async function overviewView(route) {
           title: 'Why attempts failed',
           actions: seeAll(listHref('failures', { days: dates.length })),
         },
-        causeBars(failures, dates[0]),
+        categoryBars(failures, dates[0]),
       ),
     ),
     clustersCard(clusters),
@@ -233,26 +255,28 @@ function failedRun(run) {
  * @param {Failures} failures
  * @param {string} since
  */
-function causeBars({ groups }, since) {
+function categoryBars({ groups }, since) {
   if (!groups.length) return emptyNote('No attempt failed in this period');
   return h(
     'ul.bars.roomy',
-    groups.map(({ key, failures }) =>
-      h(
-        'li',
-        { 'data-key': key },
+    groups
+      .slice(0, ROWS)
+      .map(({ key, failures }) =>
         h(
-          'a.bar-name',
-          { href: listHref('attempts', { failure_cause: key, since }) },
-          causeLabel(key ?? 'unknown'),
+          'li',
+          { 'data-key': key },
+          h(
+            'a.bar-name',
+            { href: listHref('attempts', { failure_category: key ?? '', since }) },
+            categoryLabel(key),
+          ),
+          h(
+            'span.meter.bad',
+            h('span', { style: { width: `${(100 * failures) / groups[0].failures}%` } }),
+          ),
+          h('span.number', number(failures)),
         ),
-        h(
-          'span.meter.bad',
-          h('span', { style: { width: `${(100 * failures) / groups[0].failures}%` } }),
-        ),
-        h('span.number', number(failures)),
       ),
-    ),
   );
 }
 

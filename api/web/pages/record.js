@@ -17,7 +17,7 @@ import { logsCard, tabs } from './logs.js';
 
 /**
  * What one kind's page has beyond the others'.
- * @typedef {{cards?: Child, actions?: Child, fields?: string[], kinds?: string[]}} Extras
+ * @typedef {{cards?: Child, actions?: Child, lost?: Child, fields?: string[], kinds?: string[]}} Extras
  *   `fields` are those that it takes care of, and `kinds` those that it shows
  */
 
@@ -32,6 +32,9 @@ const SHOWN_ELSEWHERE = [
   'failure',
   'failure_cause',
   'failure_signature',
+  'failure_category',
+  'failure_blame',
+  'seen_before',
 ];
 
 /**
@@ -59,9 +62,9 @@ export async function recordView({ section, id, query }) {
   /** @param {string} name */
   const fieldCard = (name) => card({ title: fieldLabel(name) }, fieldValue(record, name));
   const summary = [
+    failureCard(section, record, { lost: extras.lost }),
     inferenceNotice(record),
-    !kind.uncounted && timelineCard([{ label: 'Status', record }]),
-    failureCard(section, record),
+    !kind.uncounted && timelineCard(record),
     bulky.filter((name) => typeof record[name] === 'string').map(fieldCard),
     extras.cards,
     card(
@@ -79,7 +82,7 @@ export async function recordView({ section, id, query }) {
     pageHeader({
       title,
       above: h('a', { href: listHref(section) }, kindTitle(section)),
-      beside: section !== 'logs' && statusBadge(record),
+      beside: !['logs', 'checkpoints'].includes(section) && statusBadge(record),
       actions: [
         kind.referrers?.map((referrer) => referrersLink(record, referrer)),
         extras.actions,

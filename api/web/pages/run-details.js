@@ -49,6 +49,8 @@ function facts(run) {
     ['Scheduling', time(run.scheduling_s)],
     ['Running', time(run.running_s)],
     ['Restarting', time(run.restarting_s)],
+    ['Stalled', time(run.stalled_s)],
+    ['Lost', time(run.lost_s)],
     ['Detail', !run.failure && run.status_detail],
     ['Lease', time(run.lease_s)],
     ['Last heartbeat', run.heartbeat_time && exactMoment(run.heartbeat_time)],

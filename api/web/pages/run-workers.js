@@ -1,12 +1,12 @@
 // An attempt's workers: a map of them by node, and a table with the failing one first.
 import { anyOf, apiUrl } from '../core/api.js';
 import { h } from '../core/dom.js';
-import { number, plural, shortId } from '../core/format.js';
+import { plural, shortId } from '../core/format.js';
 import { hrefWith } from '../core/route.js';
 import { toneOf } from '../model/statuses.js';
 import { legend } from '../parts/bars.js';
 import * as column from '../parts/columns.js';
-import { buttonLink, curlButton, searchBox } from '../parts/controls.js';
+import { curlButton, pageOf, searchBox } from '../parts/controls.js';
 import { card, emptyNote } from '../parts/frames.js';
 import { icon } from '../parts/icons.js';
 import { table } from '../parts/table.js';
@@ -36,9 +36,7 @@ export function workersCard({ id, cluster, workers, failure }, name, query) {
   const matching = workers
     .filter((worker) => matches(worker, query))
     .sort((a, b) => Number(isCulprit(b)) - Number(isCulprit(a)));
-  const pages = Math.ceil(matching.length / PAGE_SIZE);
-  const page = Math.max(Math.min(Math.floor(Number(query.page)) || 1, pages), 1);
-  const rows = matching.slice((page - 1) * PAGE_SIZE, page * PAGE_SIZE);
+  const { rows, pager } = pageOf(matching, PAGE_SIZE, 'page');
   const isMany = workers.length > PAGE_SIZE;
   const url = apiUrl('workers', {
     cluster: anyOf(cluster),
@@ -66,16 +64,7 @@ export function workersCard({ id, cluster, workers, failure }, name, query) {
     rows.length
       ? table('Workers', columns(id, isCulprit), rows, { isMarked: isCulprit })
       : emptyNote('No worker matches'),
-    pages > 1 &&
-      h(
-        'div.card-foot',
-        h('span.muted', `Page ${number(page)} of ${number(pages)}`),
-        h(
-          'div.actions',
-          buttonLink('Previous', page > 1 && hrefWith({ page: page - 1 })),
-          buttonLink('Next', page < pages && hrefWith({ page: page + 1 })),
-        ),
-      ),
+    pager,
   );
 }
 

@@ -1,20 +1,20 @@
 // One run: how it went, why it failed, and what it ran on.
 import { anyOf, apiUrl, get, recordPath } from '../core/api.js';
 import { h } from '../core/dom.js';
-import { duration, number, percent, plural } from '../core/format.js';
+import { duration, number, percent, plural, whole } from '../core/format.js';
 import { loadNamesFor } from '../core/names.js';
-import { hrefWith, listHref } from '../core/route.js';
+import { listHref } from '../core/route.js';
 import { hoursUnit } from '../model/hours.js';
-import { curlButton, downloadButton } from '../parts/controls.js';
+import { isOpen } from '../model/statuses.js';
+import { copyButton, curlButton, downloadButton } from '../parts/controls.js';
 import { failureCard, inferenceNotice } from '../parts/diagnosis.js';
 import { figureRow, pageHeader } from '../parts/frames.js';
-import { timelineCard } from '../parts/timeline.js';
 import { clusterLink, moment, statusBadge } from '../parts/values.js';
 import { logsCard, tabs } from './logs.js';
 import { detailCards } from './run-details.js';
+import { stallCard } from './run-stall.js';
+import { attemptHref, attemptName, runTimeline } from './run-timeline.js';
 import { workersCard } from './run-workers.js';
-
-const MOST_LANES = 10;
 
 /**
  * @param {Route} route
@@ -40,68 +40,35 @@ export async function runView({ id, query }) {
       ],
     }),
     tabs('runs', run, query),
-    query.tab === 'logs' ? await logsCard('runs', run, query) : summary(run, query),
+    query.tab === 'logs' ? await logsCard('runs', run, query) : await summary(run, query),
   ];
-  return { title, body, kinds: ['runs', 'attempts'], cluster: run.cluster };
+  const isGrowing = query.tab !== 'logs' && isOpen(run.status) && run.last_progress_time !== null;
+  return { title, body, kinds: ['runs', 'attempts'], cluster: run.cluster, isGrowing };
 }
 
 /**
  * @param {Run} run
  * @param {Route['query']} query
  */
-function summary(run, query) {
+async function summary(run, query) {
   const asked = run.attempts.find((attempt) => attempt.id === query.attempt);
   const chosen = asked ?? run.attempts.at(-1);
+  const [failure, timeline] = await Promise.all([
+    diagnosis(run, asked),
+    runTimeline(run, chosen, query),
+  ]);
+  const opensWithFailure = run.failure || asked?.failure;
   return [
+    stallCard(run),
+    opensWithFailure && failure,
     inferenceNotice(run),
     figures(run),
-    timeline(run, chosen, query.attempts === 'all'),
-    diagnosis(run, asked),
-    chosen && workersCard(chosen, attemptName(run, chosen), query),
+    lastCheckpoint(run),
+    timeline,
+    !opensWithFailure && failure,
+    chosen && workersCard(chosen, attemptName(run, chosen.id), query),
     detailCards(run),
   ];
-}
-
-/**
- * @param {Run} run
- * @param {Attempt} attempt
- */
-function attemptName(run, attempt) {
-  return `Attempt ${run.attempts.indexOf(attempt) + 1}`;
-}
-
-/** @param {Attempt} attempt */
-function attemptHref({ id }) {
-  return hrefWith({ attempt: id, node: null });
-}
-
-/**
- * A run in a restart loop shows only its last attempts, so that the cause stays in sight.
- * @param {Run} run
- * @param {Attempt | undefined} chosen
- * @param {boolean} showsAll
- */
-function timeline(run, chosen, showsAll) {
-  const { attempts } = run;
-  const lanes = attempts
-    .filter(
-      (attempt, index) => showsAll || attempt === chosen || index >= attempts.length - MOST_LANES,
-    )
-    .map((attempt) => ({
-      label: attemptName(run, attempt),
-      record: attempt,
-      href: attemptHref(attempt),
-      isCurrent: attempts.length > 1 && attempt === chosen,
-    }));
-  const more = h(
-    'a',
-    { href: hrefWith({ attempts: 'all' }) },
-    `Show all ${attempts.length} attempts`,
-  );
-  return timelineCard(
-    [{ label: 'Run', record: run }, ...lanes],
-    lanes.length < attempts.length && more,
-  );
 }
 
 /**
@@ -109,23 +76,43 @@ function timeline(run, chosen, showsAll) {
  * @param {Run} run
  * @param {Attempt | undefined} asked
  */
-function diagnosis(run, asked) {
+async function diagnosis(run, asked) {
   const last = run.attempts.at(-1);
   const isRunsOwn = run.failure && run.failure.signature !== last?.failure?.signature;
   if (isRunsOwn && !asked?.failure) return failureCard('runs', run);
   const attempt = asked ?? run.attempts.filter(({ failure }) => failure).at(-1);
-  if (!attempt) return null;
-  const name = `${attemptName(run, attempt)} of ${run.attempts.length}`;
+  if (!attempt?.failure) return null;
+
+  const url = apiUrl(recordPath('attempts', attempt.id), { cluster: run.cluster });
+  const { seen_before } = run.failure && attempt === last ? run : await get(url);
+  const name = `${attemptName(run, attempt.id)} of ${run.attempts.length}`;
+  const context = h(
+    'span.muted',
+    asked || attempt === last ? name : h('a', { href: attemptHref(attempt) }, name),
+    attempt.end_time && [', ', moment(attempt.end_time)],
+    attempt !== last && '. The run restarted.',
+  );
   return failureCard(
     'attempts',
-    attempt,
-    h(
-      'span.muted',
-      asked || attempt === last ? name : h('a', { href: attemptHref(attempt) }, name),
-      attempt.end_time && [', ', moment(attempt.end_time)],
-      attempt !== last && '. The run restarted.',
-    ),
-    attempt === last ? undefined : 'retrying',
+    { ...attempt, seen_before },
+    { context, tone: attempt === last ? undefined : 'retrying' },
+  );
+}
+
+/** @param {Run} run */
+function lastCheckpoint({ id, cluster, last_checkpoint: saved, last_progress_time }) {
+  if (!saved)
+    return (
+      last_progress_time && h('p.card.last-checkpoint.muted', 'It has reported no checkpoint.')
+    );
+  const all = listHref('checkpoints', { cluster: anyOf(cluster), run_id: anyOf(id) });
+  return h(
+    'section.card.last-checkpoint',
+    { 'aria-label': 'Last checkpoint', 'data-key': 'checkpoint' },
+    h('strong', 'Last checkpoint'),
+    h('span.muted', saved.step !== null && `step ${whole(saved.step)}, `, moment(saved.time)),
+    h('span.code.path', saved.path),
+    h('div.actions', copyButton('Copy path', saved.path), h('a.quiet', { href: all }, 'See all')),
   );
 }
 
@@ -141,19 +128,23 @@ function figures(run) {
   const workers = run.attempts.at(-1)?.workers ?? [];
   const nodes = new Set(workers.map((worker) => worker.node_id ?? worker.node_ip));
   const unit = hoursUnit(run);
+  const hasProgress = run.last_progress_time !== null;
   return figureRow([
     {
       label: 'Duration',
       value: duration(run.duration_s),
       note: run.end_time && ['ended ', moment(run.end_time)],
     },
-    {
-      label: 'Goodput',
-      value: percent(run.goodput),
-      note:
-        run.goodput === null
-          ? 'phases not observed'
-          : `${duration(Math.max((run.duration_s ?? 0) - run.running_s, 0))} not running`,
+    hasProgress && {
+      label: 'Last step',
+      value: number(run.last_step),
+      note: moment(run.last_progress_time),
+    },
+    goodput(run),
+    hasProgress && {
+      label: 'Lost',
+      value: duration(run.lost_s),
+      note: run.lost_gpu_hours > 0 && `${number(run.lost_gpu_hours)} GPU-hours`,
     },
     {
       label: 'Restarts',
@@ -172,6 +163,22 @@ function figures(run) {
       note: run[unit.failed] > 0 && `${number(run[unit.failed])} in failed attempts`,
     },
   ]);
+}
+
+/** @param {Run} run */
+function goodput({ goodput, effective_goodput: effective, duration_s, running_s }) {
+  if (effective !== null)
+    return {
+      label: 'Effective goodput',
+      value: percent(effective),
+      note: goodput !== null && `${percent(goodput)} spent running`,
+    };
+  const waited = duration(Math.max((duration_s ?? 0) - running_s, 0));
+  return {
+    label: 'Goodput',
+    value: percent(goodput),
+    note: goodput === null ? 'phases not observed' : `${waited} not running`,
+  };
 }
 
 /**

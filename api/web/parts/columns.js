@@ -2,7 +2,8 @@
 import { h } from '../core/dom.js';
 import * as format from '../core/format.js';
 import { recordHref } from '../core/route.js';
-import { causeLabel } from '../model/explanations.js';
+import { metricsOf } from '../model/curves.js';
+import { blameLabel, failureLabel } from '../model/explanations.js';
 import * as values from './values.js';
 
 const LONGEST_CELL = 300;
@@ -65,6 +66,38 @@ export function count(label, field) {
  * @param {string} field
  * @returns {Column}
  */
+export function share(label, field) {
+  return {
+    ...count(label, field),
+    cell: (row) => (row[field] === null ? values.nothing() : format.percent(row[field])),
+  };
+}
+
+/**
+ * A metric's last value.
+ * @param {string} name
+ * @param {string} field the one that holds the metrics
+ * @returns {Column}
+ */
+export function metric(name, field) {
+  return {
+    label: name,
+    fields: [field],
+    sortsBy: `metric.${name}`,
+    style: 'number.metric',
+    cell: (row) => {
+      const value = metricsOf(row, field).get(name);
+      if (value === undefined) return values.nothing();
+      return h('span', { title: format.exactly(value) }, format.measure(value));
+    },
+  };
+}
+
+/**
+ * @param {string} label
+ * @param {string} field
+ * @returns {Column}
+ */
 export function size(label, field) {
   return {
     ...count(label, field),
@@ -103,6 +136,9 @@ export const cluster = reference('Cluster', 'cluster', 'clusters', 'minor.subdue
 export const status = { label: 'Status', fields: ['status', 'inferred'], cell: values.statusBadge };
 
 /** @type {Column} */
+export const runStatus = { ...status, fields: [...status.fields, 'stalled'] };
+
+/** @type {Column} */
 export const duration = {
   label: 'Duration',
   fields: ['duration_s'],
@@ -111,32 +147,39 @@ export const duration = {
 };
 
 /** @type {Column} */
-export const goodput = {
-  label: 'Goodput',
-  fields: ['goodput'],
+export const effectiveGoodput = {
+  label: 'Effective goodput',
+  fields: ['effective_goodput'],
   style: 'minor',
-  cell: (row) => values.goodputMeter(row.goodput),
+  cell: (row) => values.goodputMeter(row.effective_goodput),
 };
 
 /** @type {Column} */
-export const cause = {
-  label: 'Cause',
-  fields: ['failure_cause'],
+export const category = {
+  label: 'Failure',
+  fields: ['failure_category', 'failure'],
   style: 'minor',
-  cell: (row) => (row.failure_cause ? causeLabel(row.failure_cause) : values.nothing()),
+  cell: ({ failure }) => (failure ? failureLabel(failure) : values.nothing()),
+};
+
+/** @type {Column} */
+export const blame = {
+  label: 'Blame',
+  fields: ['failure_blame'],
+  style: 'minor',
+  cell: ({ failure_blame: blame }) => (blame ? format.words(blame) : values.nothing()),
 };
 
 /** @type {Column} */
 export const failure = {
-  label: 'Failure',
-  fields: ['failure_cause', 'failure'],
+  ...category,
   style: 'fill',
   cell: ({ failure }) =>
     failure
       ? h(
           'div.failure.clipped',
-          { title: failure.message },
-          causeLabel(failure.cause),
+          { title: [blameLabel(failure.blame), failure.message].filter(Boolean).join(': ') },
+          failureLabel(failure),
           h('span.muted.aside', failure.message),
         )
       : values.nothing(),
@@ -177,4 +220,12 @@ export const file = {
       { href: recordHref('logs', row), title: row.file },
       format.shortPath(row.file ?? row.id),
     ),
+};
+
+/** @type {Column} */
+export const checkpoint = {
+  label: 'Path',
+  fields: ['path'],
+  style: 'title.wide',
+  cell: (row) => h('a', { href: recordHref('checkpoints', row), title: row.path }, row.path),
 };

@@ -1,7 +1,9 @@
 // Controls. Each changes the URL, and the page follows.
-import { curlCommand, download } from '../core/api.js';
+import { anyOf, curlCommand, download } from '../core/api.js';
 import { h, target } from '../core/dom.js';
+import { number } from '../core/format.js';
 import { currentRoute, hrefWith } from '../core/route.js';
+import { MOST_METRICS } from '../model/choices.js';
 import { PERIODS } from '../model/periods.js';
 import { textBlock } from './frames.js';
 import { icon } from './icons.js';
@@ -69,19 +71,89 @@ export function dropdown(label, parameter, choices) {
  * @param {string} parameter
  * @param {[value: string, text: string][]} choices
  * @param {string} current
+ * @param {Query} also what else a choice changes
  */
-export function segments(label, parameter, choices, current) {
+export function segments(label, parameter, choices, current, also = {}) {
   return h(
     'div.segments',
     { role: 'group', 'aria-label': label },
     choices.map(([value, text]) =>
       h(
         'a',
-        { href: hrefWith({ [parameter]: value }), 'aria-current': value === current && 'true' },
+        {
+          href: hrefWith({ [parameter]: value, ...also }),
+          'aria-current': value === current && 'true',
+        },
         text,
       ),
     ),
   );
+}
+
+/**
+ * The metrics that are shown, each of which can be removed, and a menu of the others.
+ * @param {string[]} names
+ * @param {string[]} chosen
+ * @param {(name: string) => Query} without what else the removal of one changes
+ */
+export function metricPicker(names, chosen, without = () => ({})) {
+  const others = names.filter((name) => !chosen.includes(name));
+  /** @param {Event} event */
+  function onchange(event) {
+    location.assign(hrefWith({ metric: anyOf(...chosen, target(event).value) }));
+  }
+  /** @param {string} name */
+  function chip(name) {
+    const metric = anyOf(...chosen.filter((each) => each !== name));
+    return h(
+      'a.chip.chosen',
+      {
+        href: hrefWith({ metric, ...without(name) }),
+        'aria-label': `Hide ${name}`,
+        'data-key': `metric ${name}`,
+      },
+      h('span.clipped', name),
+      icon('bad'),
+    );
+  }
+  return [
+    chosen.map(chip),
+    others.length > 0 &&
+      h(
+        'select',
+        {
+          'aria-label': 'Add a metric',
+          'data-key': 'metric',
+          disabled: chosen.length >= MOST_METRICS,
+          onchange,
+        },
+        h('option', { value: '' }, 'Add a metric'),
+        others.map((name) => h('option', { value: name }, name)),
+      ),
+  ];
+}
+
+/**
+ * The page of some rows that a parameter asks for, and the way to the others.
+ * @template T
+ * @param {T[]} all
+ * @param {number} size
+ * @param {string} parameter
+ */
+export function pageOf(all, size, parameter) {
+  const pages = Math.ceil(all.length / size);
+  const asked = Math.floor(Number(currentRoute().query[parameter])) || 1;
+  const page = Math.max(Math.min(asked, pages), 1);
+  const pager = h(
+    'div.card-foot',
+    h('span.muted', `Page ${number(page)} of ${number(pages)}`),
+    h(
+      'div.actions',
+      buttonLink('Previous', page > 1 && hrefWith({ [parameter]: page - 1 })),
+      buttonLink('Next', page < pages && hrefWith({ [parameter]: page + 1 })),
+    ),
+  );
+  return { rows: all.slice((page - 1) * size, page * size), pager: pages > 1 && pager };
 }
 
 /** @param {number} days */

@@ -3,13 +3,13 @@ import { anyOf, apiUrl, get } from '../core/api.js';
 import { h } from '../core/dom.js';
 import { number, shortId, words } from '../core/format.js';
 import { hrefWith } from '../core/route.js';
-import { CAUSE_NAMES, causeLabel } from '../model/explanations.js';
+import { BLAME_NAMES, blameLabel, CATEGORY_NAMES, categoryLabel } from '../model/explanations.js';
 import { KINDS, kindTitle } from '../model/kinds.js';
 import { inOrder, toneOf } from '../model/statuses.js';
 import { dropdown, searchBox } from './controls.js';
 import { icon } from './icons.js';
 
-const NOT_FILTERS = ['sort', 'after', 'limit', 'fields', 'format', 'group_by'];
+const NOT_FILTERS = ['sort', 'after', 'limit', 'fields', 'format', 'group_by', 'metric', 'runs'];
 const CLUSTER_CHOICES = 200;
 
 /** @type {[string, string][]} */
@@ -57,22 +57,28 @@ export function clusterAndTime(clusters) {
  * @param {Row[]} clusters
  */
 export function filterBar(kind, query, clusters) {
-  const { hasCauses, uncounted, searched } = KINDS[kind];
+  const { hasFailures, uncounted, searched } = KINDS[kind];
   const withControl = [
     'q',
     'cluster',
     'since',
     !uncounted && 'status',
-    hasCauses && 'failure_cause',
+    ...(hasFailures ? ['failure_category', 'failure_blame'] : []),
+    kind === 'runs' && query.stalled === 'true' && 'stalled',
   ];
   return [
     searchBox(`Search ${searched ?? kindTitle(kind).toLowerCase()}`),
     clusterAndTime(clusters),
-    hasCauses &&
-      dropdown('Cause', 'failure_cause', [
-        ['', 'Any cause'],
-        ...CAUSE_NAMES.map((cause) => choice(cause, causeLabel(cause))),
+    hasFailures && [
+      dropdown('Category', 'failure_category', [
+        ['', 'Any failure'],
+        ...CATEGORY_NAMES.map((name) => choice(name, categoryLabel(name))),
       ]),
+      dropdown('Blame', 'failure_blame', [
+        ['', 'Any blame'],
+        ...BLAME_NAMES.map((name) => choice(name, blameLabel(name))),
+      ]),
+    ],
     Object.entries(filtersOf(query))
       .filter(([name]) => !withControl.includes(name))
       .map(([name, value]) => removableFilter(name, value)),
@@ -109,10 +115,11 @@ function removableFilter(name, value) {
  * A count for each status, which turns its filter on and off.
  * @param {Counts} counts
  * @param {Route['query']} query
+ * @param {number} stalled how many of them are
  */
-export function statusChips({ total, by_status }, query) {
+export function statusChips({ total, by_status }, query, stalled) {
   const chosen = chosenStatuses(query);
-  if (!total && !chosen.length) return null;
+  if (!total && !chosen.length && !query.stalled) return null;
   /**
    * @param {string} key
    * @param {Child} label
@@ -142,5 +149,22 @@ export function statusChips({ total, by_status }, query) {
       const toggled = isOn ? chosen.filter((each) => each !== status) : [...chosen, status];
       return chip(status, [icon(toneOf(status)), words(status)], count, isOn, toggled);
     }),
+    stalledChip(stalled, query.stalled === 'true'),
+  );
+}
+
+/**
+ * @param {number} count
+ * @param {boolean} isOn
+ */
+function stalledChip(count, isOn) {
+  if (!count && !isOn) return null;
+  const href = hrefWith(isOn ? { stalled: null } : { stalled: 'true', status: null });
+  return h(
+    `a.chip.stopped.${isOn ? 'chosen' : ''}`,
+    { href, 'aria-current': isOn && 'true', 'data-key': 'stalled' },
+    icon('stalled'),
+    'Stalled ',
+    h('span.muted', number(count)),
   );
 }

@@ -36,12 +36,19 @@ export function card({ title, note, actions }, ...content) {
   );
 }
 
-/** @param {{label: string, value: Child, note?: Child}[]} figures */
+/** @param {({label: string, value: Child, note?: Child} | false)[]} figures */
 export function figureRow(figures) {
   return h(
     'dl.figures',
-    figures.map(({ label, value, note }) =>
-      h('div', h('dt', label), h('dd.figure', [value]), h('dd.muted', [note])),
+    figures.map(
+      (figure) =>
+        figure &&
+        h(
+          'div',
+          h('dt', figure.label),
+          h('dd.figure', [figure.value]),
+          h('dd.muted', [figure.note]),
+        ),
     ),
   );
 }

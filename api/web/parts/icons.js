@@ -27,6 +27,12 @@ const PATHS = {
   terminal: 'M3 4.5L6.5 8 3 11.5M8.5 12H13',
   info: `${RING}M8 7.5V11M8 5.2v.1`,
   key: 'M5.5 7.5a3 3 0 1 0 0 6 3 3 0 0 0 0-6M7.7 8.3L13 3M11 5l2 2',
+  stalled: 'M5.5 3.5v9M10.5 3.5v9',
+  plus: 'M3 8h10M8 3v10',
+  minus: 'M3 8h10',
+  left: 'M10 3.5L5.5 8l4.5 4.5',
+  right: 'M6 3.5L10.5 8 6 12.5',
+  widen: 'M2 8h12M5 5L2 8l3 3M11 5l3 3-3 3',
   external: 'M7 3H3v10h10V9M10 2.5h3.5V6M13.5 2.5L8 8',
 };
 

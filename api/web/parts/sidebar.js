@@ -24,7 +24,7 @@ const CONNECTIONS = {
  */
 export function sidebar(route, connection) {
   const { label, tone } = CONNECTIONS[connection];
-  const current = route.section || 'overview';
+  const current = route.section === 'compare' ? 'runs' : route.section || 'overview';
   return [
     h('button.skip', { onclick: () => document.querySelector('h1')?.focus() }, 'Skip to content'),
     h('a.brand', { href: '#/' }, h('img', { src: 'web/icon.svg', alt: '' }), 'runledger'),

@@ -45,10 +45,11 @@ export function table(label, columns, rows, { sort, isMarked } = {}) {
  * @param {Column} column
  * @param {string} [sort]
  */
-function heading({ label, fields: [field], style = '' }, sort) {
-  if (!sort) return h(`th.${style}`, { scope: 'col' }, label);
+function heading({ label, fields, style = '', sortsBy: field = fields[0] }, sort) {
+  if (!sort || !field) return h(`th.${style}`, { scope: 'col' }, label);
   const order = sort === field ? 'ascending' : sort === `-${field}` ? 'descending' : null;
-  const largestFirst = style.includes('number') || field.endsWith('_time');
+  const isLoss = /^metric\..*(loss|err)/i.test(field);
+  const largestFirst = !isLoss && (style.includes('number') || field.endsWith('_time'));
   const descend = order ? order === 'ascending' : largestFirst;
   return h(
     `th.${style}`,

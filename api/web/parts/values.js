@@ -3,12 +3,19 @@ import { h } from '../core/dom.js';
 import { formats, number, percent, recency, shortId, words } from '../core/format.js';
 import { nameOf } from '../core/names.js';
 import { recordHref } from '../core/route.js';
-import { inferenceSentence } from '../model/explanations.js';
+import { blameLabel, inferenceSentence } from '../model/explanations.js';
 import { toneOf } from '../model/statuses.js';
 import { icon } from './icons.js';
 
-/** @param {{status: string | null, inferred?: Inference | null}} record */
-export function statusBadge({ status, inferred }) {
+/** @param {{status: string | null, inferred?: Inference | null, stalled?: boolean}} record */
+export function statusBadge({ status, inferred, stalled }) {
+  if (stalled)
+    return h(
+      'span.status.stopped',
+      { title: 'Running, but making no progress' },
+      icon('stalled'),
+      'Stalled',
+    );
   const tone = toneOf(status);
   return h(
     `span.status.${tone}.${inferred ? 'inferred' : ''}`,
@@ -17,6 +24,12 @@ export function statusBadge({ status, inferred }) {
     words(status ?? 'unknown'),
     inferred && h('em', ' inferred'),
   );
+}
+
+/** @param {string} blame */
+export function blameTag(blame) {
+  if (blame === 'unknown') return h('span.tag', blameLabel(blame));
+  return h(`span.status.${blame === 'user' ? 'active' : 'waiting'}`, `Blame: ${blame}`);
 }
 
 export function nothing() {
