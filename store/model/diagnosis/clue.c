@@ -2,13 +2,6 @@
 
 #include "store/model/diagnosis/error_text.h"
 
-bool clue_explains(const struct clue *clue)
-{
-    return clue->rule && clue->rule->role >= ROLE_DEFINITE &&
-           clue->rule->category != CATEGORY_UNKNOWN &&
-           clue->rule->category != CATEGORY_USER_EXCEPTION;
-}
-
 /* Among errors of one role, any category says more than none, and a broken GPU explains the rest.
  */
 static int telling(const struct error_rule *rule)

@@ -10,7 +10,12 @@ struct clue {
 };
 
 /* Whether it names a fault for sure, and one that is more than "the code raised". */
-bool clue_explains(const struct clue *clue);
+static inline bool clue_explains(const struct clue *clue)
+{
+    return clue->rule && clue->rule->role >= ROLE_DEFINITE &&
+           clue->rule->category != CATEGORY_UNKNOWN &&
+           clue->rule->category != CATEGORY_USER_EXCEPTION;
+}
 
 static inline bool clue_has_role(const struct clue *clue, enum role role)
 {

@@ -37,11 +37,11 @@ static void find_errors(struct comparison *errors, const struct record *failed)
     }
 }
 
-static enum cause cause_in(const struct process_error *outcome)
+static enum cause cause_in(const struct process_error *result)
 {
-    if (outcome->death.cause)
-        return outcome->death.cause;
-    return outcome->clue.rule ? outcome->clue.rule->cause : CAUSE_UNKNOWN;
+    if (result->death.cause)
+        return result->death.cause;
+    return result->clue.rule ? result->clue.rule->cause : CAUSE_UNKNOWN;
 }
 
 /* The times of lines are often only those of their arrival, so they decide nothing. */
@@ -59,7 +59,7 @@ static bool came_before(const struct process_error *a, const struct process_erro
         return a->death.cause;
     if (a->process->is_listed != b->process->is_listed)
         return a->process->is_listed;
-    return a->merit > b->merit;
+    return a->claim > b->claim;
 }
 
 static const struct process_error *weightiest(const struct comparison *errors)
@@ -108,7 +108,7 @@ static struct alike_ranks group_with(const struct comparison *errors,
         /* Ranks that went on may have printed the same. */
         const bool is_only_an_echo = rank->weight == WEIGHT_UNCONFIRMED && !rank->was_raised &&
                                      best->weight > WEIGHT_UNCONFIRMED && best != &errors->own;
-        if (rank->merit != best->merit || !rank->weight || is_only_an_echo)
+        if (rank->claim != best->claim || !rank->weight || is_only_an_echo)
             continue;
         const struct finding other = process_error_finding(rank);
         if (other.category != finding->category ||
@@ -153,7 +153,7 @@ static void explain_fault(const struct comparison *errors, const struct process_
         const struct failed_process *named =
             group.count > 1 ? process_of_rank(errors->all, accused) : NULL;
         const bool is_named =
-            named && errors->ranks[named - errors->all->ranks].merit == best->merit;
+            named && errors->ranks[named - errors->all->ranks].claim == best->claim;
         name_culprit(errors, finding, is_named ? accused : group.first->process->rank);
     } else if (!group.first) {
         name_culprit(errors, finding, accused);

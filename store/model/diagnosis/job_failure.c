@@ -55,10 +55,10 @@ static void read_relayed_lines(const struct failed_processes *all, struct first_
 {
     for (size_t i = 0; i < all->relayed_count; i++) {
         const struct failed_process process = {-1, NULL, ending_finish(NULL), all->relayed[i]};
-        const struct process_error outcome = process_error_of(&process, (struct death){0}, false);
-        if (outcome.weight > found->weight) {
-            found->finding = process_error_finding(&outcome);
-            found->weight = outcome.weight;
+        const struct process_error result = process_error_of(&process, (struct death){0}, false);
+        if (result.weight > found->weight) {
+            found->finding = process_error_finding(&result);
+            found->weight = result.weight;
         }
     }
 }

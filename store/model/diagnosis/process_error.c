@@ -32,6 +32,7 @@ static struct clue error_of(const struct failed_process *process)
                                                                                     : *stated;
 }
 
+/* Whether another line explains the end better than the exception does. */
 static bool says_more(const struct clue *error, const struct clue *raised)
 {
     if (!error->rule)
@@ -59,7 +60,7 @@ static bool says_more(const struct clue *error, const struct clue *raised)
     return says_more_than(error->rule, raised->rule);
 }
 
-static enum weight merit_of_fault(const struct error_rule *rule)
+static enum weight claim_of_fault(const struct error_rule *rule)
 {
     switch (rule->category) {
     case CATEGORY_NODE_LOST:
@@ -74,12 +75,12 @@ static enum weight merit_of_fault(const struct error_rule *rule)
     }
 }
 
-static enum weight merit_of(const struct process_error *outcome, bool is_gone)
+static enum weight claim_of(const struct process_error *result, bool is_gone)
 {
-    const struct clue *clue = &outcome->clue;
+    const struct clue *clue = &result->clue;
     const enum category category = clue_category(clue);
     if (clue_explains(clue))
-        return merit_of_fault(clue->rule);
+        return claim_of_fault(clue->rule);
     if (clue_has_role(clue, ROLE_VICTIM))
         return category == CATEGORY_UNKNOWN         ? WEIGHT_PEER_LEFT
                : category == CATEGORY_NETWORK_ERROR ? WEIGHT_CUT_OFF
@@ -88,47 +89,48 @@ static enum weight merit_of(const struct process_error *outcome, bool is_gone)
         return WEIGHT_DIED;
     if (clue_has_role(clue, ROLE_WRAPPER))
         return WEIGHT_WRAPPER;
-    if (outcome->was_raised && (!clue->rule || clue->rule->blame == BLAME_USER))
+    if (result->was_raised && (!clue->rule || clue->rule->blame == BLAME_USER))
         return WEIGHT_RAISED;
-    const struct failed_process *process = outcome->process;
+    const struct failed_process *process = result->process;
     return clue->rule || (process->is_listed && process->rank >= 0) ? WEIGHT_VAGUE : WEIGHT_SILENT;
 }
 
-static enum weight weight_of(const struct process_error *outcome, const struct exception *raised,
+static enum weight weight_of(const struct process_error *result, const struct exception *raised,
                              bool ranks_are_listed)
 {
-    const struct failed_process *process = outcome->process;
-    const enum weight merit = outcome->merit;
-    if (merit < WEIGHT_UNCONFIRMED || merit == WEIGHT_MACHINE || merit == WEIGHT_DIED ||
-        outcome->has_died)
-        return merit;
-    if (!outcome->was_raised && clue_has_role(&raised->cause, ROLE_VICTIM))
-        return merit == WEIGHT_CONNECTION ? merit : WEIGHT_UNCONFIRMED;
+    const struct failed_process *process = result->process;
+    const enum weight claim = result->claim;
+    if (claim < WEIGHT_UNCONFIRMED || claim == WEIGHT_MACHINE || claim == WEIGHT_DIED ||
+        result->has_died)
+        return claim;
+    if (!result->was_raised && clue_has_role(&raised->cause, ROLE_VICTIM))
+        return claim == WEIGHT_CONNECTION ? claim : WEIGHT_UNCONFIRMED;
     if (process->is_listed)
-        return merit;
+        return claim;
     if (!raised->cause.text)
-        return merit == WEIGHT_VAGUE ? WEIGHT_SILENT : WEIGHT_UNCONFIRMED;
+        return claim == WEIGHT_VAGUE ? WEIGHT_SILENT : WEIGHT_UNCONFIRMED;
     if (!ranks_are_listed)
-        return merit;
+        return claim;
     /* Ray saw the others fail first. */
     if (!raised->ended_training)
         return WEIGHT_UNCONFIRMED;
-    return merit == WEIGHT_RAISED ? WEIGHT_VAGUE : merit;
+    return claim == WEIGHT_RAISED ? WEIGHT_VAGUE : claim;
 }
 
-static void consider_death(struct process_error *outcome, struct death death)
+/* That a process crashed adds nothing to its own last words. */
+static void consider_death(struct process_error *result, struct death death)
 {
-    const struct clue *clue = &outcome->clue;
-    const bool has_words = outcome->was_raised || clue_category(clue) ||
-                           clue_has_role(clue, ROLE_VICTIM) || (clue->line && outcome->has_died);
+    const struct clue *clue = &result->clue;
+    const bool has_words = result->was_raised || clue_category(clue) ||
+                           clue_has_role(clue, ROLE_VICTIM) || (clue->line && result->has_died);
     if (!death.cause || (death.cause == CAUSE_WORKER_CRASHED && has_words) ||
         (clue->rule && clue->rule->cause > death.cause))
         return;
-    outcome->death = death;
-    outcome->is_unreachable = false;
-    outcome->weight = outcome->merit = death.cause >= CAUSE_NODE_DIED        ? WEIGHT_MACHINE
-                                       : death.cause == CAUSE_WORKER_CRASHED ? WEIGHT_DIED
-                                                                             : WEIGHT_EXPLAINED;
+    result->death = death;
+    result->is_unreachable = false;
+    result->weight = result->claim = death.cause >= CAUSE_NODE_DIED        ? WEIGHT_MACHINE
+                                     : death.cause == CAUSE_WORKER_CRASHED ? WEIGHT_DIED
+                                                                           : WEIGHT_EXPLAINED;
 }
 
 struct process_error process_error_of(const struct failed_process *process, struct death death,
@@ -147,43 +149,42 @@ struct process_error process_error_of(const struct failed_process *process, stru
         (!clue_explains(&raised.cause) || clue_explains(&stated->error)))
         raised = (struct exception){0};
 
-    struct process_error outcome = {process, error, raised.cause};
+    struct process_error result = {process, error, raised.cause};
     if (raised.cause.text && !says_more(&error, &raised.cause) &&
         !(has_vanished && clue_explains(&stated->error))) {
-        outcome.clue = raised.cause;
-        outcome.support =
+        result.clue = raised.cause;
+        result.support =
             clue_category(&error) == clue_category(&raised.cause) ? error : (struct clue){0};
-        outcome.was_raised = true;
+        result.was_raised = true;
     }
-    outcome.is_unreachable = has_vanished && clue_has_role(&outcome.clue, ROLE_DEFINITE) &&
-                             !clue_category(&outcome.clue) && !outcome.clue.rule->cause;
+    result.is_unreachable = has_vanished && clue_has_role(&result.clue, ROLE_DEFINITE) &&
+                            !clue_category(&result.clue) && !result.clue.rule->cause;
     const bool is_gone = has_vanished || (death.cause && !raised.cause.text);
-    outcome.has_died = !outcome.is_unreachable && (is_gone || (has_crashed && !raised.cause.text));
-    outcome.merit = merit_of(&outcome, is_gone);
-    outcome.weight = weight_of(&outcome, &raised, ranks_are_listed);
-    consider_death(&outcome, death);
-    return outcome;
+    result.has_died = !result.is_unreachable && (is_gone || (has_crashed && !raised.cause.text));
+    result.claim = claim_of(&result, is_gone);
+    result.weight = weight_of(&result, &raised, ranks_are_listed);
+    consider_death(&result, death);
+    return result;
 }
 
-struct finding process_error_finding(const struct process_error *outcome)
+struct finding process_error_finding(const struct process_error *result)
 {
-    const struct failed_process *process = outcome->process;
-    if (outcome->death.cause) {
-        struct finding finding = finding_of_death(&outcome->death);
+    const struct failed_process *process = result->process;
+    if (result->death.cause) {
+        struct finding finding = finding_of_death(&result->death);
         finding_quote(&finding, &process->logged->last_words, process->rank);
         return finding;
     }
-    struct finding finding =
-        finding_of_clue(&outcome->clue, outcome->was_raised, outcome->has_died);
+    struct finding finding = finding_of_clue(&result->clue, result->was_raised, result->has_died);
     if (!finding.message)
         finding.message = process->stated->first_words.text;
-    finding_quote(&finding, &outcome->clue, process->rank);
-    finding_quote(&finding, &outcome->support, process->rank);
+    finding_quote(&finding, &result->clue, process->rank);
+    finding_quote(&finding, &result->support, process->rank);
     if (finding.category == CATEGORY_SEGFAULT) {
         finding.crash_site = process->logged->crash_site.text;
         finding_quote(&finding, &process->logged->crash_site, process->rank);
     }
-    if (outcome->has_died && !finding.quote_count)
+    if (result->has_died && !finding.quote_count)
         finding_quote(&finding, &process->logged->last_words, process->rank);
     return finding;
 }

@@ -1,5 +1,4 @@
-/* What all that is known of one process comes to, and how likely that is to have come first. Pure.
- */
+/* The error that ended one process, and how likely it is to have come first. Pure. */
 #pragma once
 
 #include "store/model/diagnosis/finding.h"
@@ -26,7 +25,7 @@ struct process_error {
     struct clue clue;    /* the decisive line */
     struct clue support; /* another that shows it */
     struct death death;  /* if that explains more than the clue */
-    enum weight merit;   /* by what it says */
+    enum weight claim;   /* by what it says */
     enum weight weight;  /* by that, and by how sure it is */
     bool was_raised, has_died;
     bool is_unreachable; /* Ray could not tell whether it died */
@@ -37,7 +36,7 @@ struct process_error process_error_of(const struct failed_process *process, stru
                                       bool ranks_are_listed);
 
 /* With its lines as evidence, but with no rank yet. */
-struct finding process_error_finding(const struct process_error *outcome);
+struct finding process_error_finding(const struct process_error *result);
 
 static inline bool is_a_victims(enum weight weight)
 {

@@ -10,6 +10,9 @@
 #define RUN_HEADING "Training failed due to "
 #define LOG_HEADING ", last available logs"
 
+/* One line of a record's text can be that of thousands of ranks. */
+enum { MAX_LINE_SIZE = 8000 };
+
 struct process_readers {
     int64_t rank;
     const struct suspect *suspect;
@@ -97,6 +100,8 @@ static void read_text(struct sorter *sorter, const char *raw)
         const size_t size = strlen(line);
         if (size && line[size - 1] == '\r')
             line[size - 1] = '\0';
+        if (size > MAX_LINE_SIZE && !ranks_in_heading(line))
+            line[MAX_LINE_SIZE] = '\0';
         if (log) {
             *log = '\0';
             sorter->result.exit_line = line;
@@ -115,8 +120,8 @@ static void read_output(struct sorter *sorter, const struct output *output, bool
             ? reader_at(sorter, &readers_of(sorter, output->rank)->logged)
             : NULL;
     sorter->snippet = NULL;
-    for (const struct output_line *line = output->lines; line < output->lines + output->count;
-         line++) {
+    for (size_t i = 0; i < output->count; i++) {
+        const struct output_line *line = &output->lines[i];
         if (reader)
             ending_read(reader, line->text + line_prefix_of(line->text).size, line);
         else

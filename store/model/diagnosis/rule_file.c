@@ -223,8 +223,9 @@ bool rule_file_read(struct error_rules *rules, const char *text, bool is_sites, 
     if (text_starts_with(text, BYTE_ORDER_MARK))
         text += strlen(BYTE_ORDER_MARK);
     char *rest = arena_string(arena, text);
+    const char *line_end = strchr(rest, '\n') ? "\n" : "\r";
     for (size_t number = 1; rest; number++)
-        if (!read_line(&parser, strsep(&rest, "\n"), number, err))
+        if (!read_line(&parser, strsep(&rest, line_end), number, err))
             return false;
     return end_heading(&parser, err);
 }

@@ -35,7 +35,7 @@ static void end_link(struct exception_chain *chain)
     }
     chain->last = link;
     if (clue_explains(&link)) {
-        if (!chain->root.text || borrows_its_class(chain->root.text) ||
+        if (!chain->root.rule || borrows_its_class(chain->root.text) ||
             (link.rule->is_sites && !chain->root.rule->is_sites))
             chain->root = link;
     } else if (link.rule && link.rule->category != CATEGORY_USER_EXCEPTION &&

@@ -383,6 +383,7 @@ static void a_mistake_in_a_sites_rules_is_named_with_its_line(void **state)
         {"disk_full cause=disk\n  abc", "line 1: 'disk' is no cause"},
         {"disk_full cause=user_error\n  abc", "line 1: cause=user_error needs blame=user"},
         {"disk_full rank=-1\n  abc", "line 1: '-1' is no rank"},
+        {"# old\rdisk_full blame=\r  abc", "line 2: '' is no blame"},
         {"disk_full loud\n  abc", "line 1: 'loud' is no option"},
         {"  abc", "line 1: a phrase needs a category above it"},
         {"advice: x", "line 1: advice needs a category above it"},
