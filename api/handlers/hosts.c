@@ -23,10 +23,18 @@ struct fleet {
     struct arena *arena;
 };
 
+/* A storage service fails whoever writes to it, and a cloud may take back any machine. */
+static bool may_be_its_hosts_fault(const struct failure_row *row)
+{
+    return row->host.size && value_equal(row->blame, value_text("infrastructure")) &&
+           !value_equal(row->category, value_text("storage_error")) &&
+           !value_equal(row->cause, value_text("node_preempted"));
+}
+
 static void add_failure(void *context, const struct failure_row *row)
 {
     struct fleet *fleet = context;
-    if (!row->host.size || !value_equal(row->blame, value_text("infrastructure")))
+    if (!may_be_its_hosts_fault(row))
         return;
     struct map_entry *entry =
         map_entry(&fleet->hosts, fleet->arena, row->host.text, row->host.size);

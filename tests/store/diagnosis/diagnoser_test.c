@@ -10,6 +10,8 @@
     "by peer [10.0.0.2]:4455"
 #define SEGFAULT "Fatal Python error: Segmentation fault\n"
 #define BAD_ECC "RuntimeError: CUDA error: uncorrectable ECC error encountered"
+#define BAD_BUCKET \
+    "botocore.exceptions.ClientError: An error occurred (SlowDown) when calling the PutObject"
 #define BAD_KEY "KeyError: label"
 #define SITE_RULES "network_error\n    FabricError\n"
 
@@ -259,7 +261,8 @@ static void only_a_host_that_keeps_causing_faults_is_named(void **state)
     static const struct {
         int host, times;
         const char *error;
-    } history[] = {{2, 3, BAD_ECC}, {2, 1}, {3, 1, BAD_ECC}, {3, 3}, {4, 4, BAD_KEY}};
+    } history[] = {{2, 3, BAD_ECC}, {2, 1},          {3, 1, BAD_ECC},
+                   {3, 3},          {4, 4, BAD_KEY}, {4, 3, BAD_BUCKET}};
     struct world *world = *state;
     for (size_t i = 0; i < COUNT(history); i++)
         for (int k = 0; k < history[i].times; k++) {
@@ -286,7 +289,7 @@ static void only_a_host_that_keeps_causing_faults_is_named(void **state)
     assert_field(hosts, "items.*.is_suspect", "true false");
     const struct reply *blames = get(world, API "/insights/failures?group_by=blame");
     assert_field(blames, "groups.*.key", "infrastructure user");
-    assert_field(blames, "groups.*.gpu_hours", "4 4");
+    assert_field(blames, "groups.*.gpu_hours", "7 4");
     assert_field(blames, "groups.1.by_category", "{'user_exception':4}");
 }
 
