@@ -81,9 +81,20 @@ static bool take_date(const char **text, int64_t *seconds)
         !take_number(text, 2, 12, &month) || !take_one_of(text, "-") ||
         !take_number(text, 2, 31, &day))
         return false;
-    struct tm date = {.tm_year = year - 1900, .tm_mon = month - 1, .tm_mday = day};
-    *seconds = timegm(&date);
-    return date.tm_mon == month - 1; /* timegm moves 30 February into March */
+    /* timegm() is slow, and the times of a batch mostly share their day. */
+    static _Thread_local struct {
+        int year, month, day;
+        int64_t seconds;
+    } last = {1970, 1, 1};
+    if (year != last.year || month != last.month || day != last.day) {
+        struct tm date = {.tm_year = year - 1900, .tm_mon = month - 1, .tm_mday = day};
+        const int64_t start = timegm(&date);
+        if (date.tm_mon != month - 1) /* timegm moves 30 February into March */
+            return false;
+        last = (__typeof__(last)){year, month, day, start};
+    }
+    *seconds = last.seconds;
+    return true;
 }
 
 static bool take_hours_and_minutes(const char **text, int64_t *seconds)

@@ -7,7 +7,7 @@
 enum { SMALL_CHUNK = 256, MOST_CHUNKS_MERGED = POINTS_PER_CHUNK / SMALL_CHUNK + 1 };
 #define NO_CHUNKS INT64_MAX /* as a position to start from */
 
-/* Neighbouring chunks, unpacked, with room for more points. */
+/* Neighbouring chunks, their points, and those with more merged in. */
 struct rewrite {
     struct series_edit *edit;
     struct chunks chunks;
@@ -33,7 +33,8 @@ static bool load(struct rewrite *rewrite, int64_t from, int64_t to, struct error
 {
     struct series_edit *edit = rewrite->edit;
     const struct chunk_query query = {edit->series, from, to, CHUNK_DATA};
-    if (!chunks_select(edit->db, &query, &rewrite->chunks, &rewrite->arena, err))
+    if (from != NO_CHUNKS &&
+        !chunks_select(edit->db, &query, &rewrite->chunks, &rewrite->arena, err))
         return false;
     struct points *parts = ARENA_NEW(&rewrite->arena, struct points, rewrite->chunks.count);
     size_t count = 0;
@@ -144,7 +145,7 @@ static bool rewrite_with(struct series_edit *edit, int64_t from, int64_t to, str
     SCOPED(rewrite) rewrite = {edit};
     const size_t added = edit->added.count;
     const int64_t growth = edit->growth;
-    if (from != NO_CHUNKS && !load(&rewrite, from, to, err))
+    if (!load(&rewrite, from, to, err))
         return false;
     merge(&rewrite, given);
     return (edit->added.count == added && edit->growth == growth) ||

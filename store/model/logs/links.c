@@ -31,7 +31,7 @@ static int compare_starts(const struct claim *a, const struct claim *b)
 void log_links_take(struct log_links *links, const struct claim *claims, size_t count)
 {
     const struct claim *newest = NULL;
-    for (const struct claim *claim = claims; claim < claims + count; claim++)
+    for (const struct claim *claim = claims; count && claim < claims + count; claim++)
         if (!differ(links->values, claim->values, LOG_RUN_ID) &&
             (!newest || compare_starts(claim, newest) > 0))
             newest = claim;
@@ -76,7 +76,7 @@ static bool is_nearer(const struct value *log, const struct claim *claim, const 
 void log_links_guess(struct log_links *links, const struct claim *claims, size_t count)
 {
     const struct claim *nearest = NULL;
-    for (const struct claim *claim = claims; claim < claims + count; claim++) {
+    for (const struct claim *claim = claims; count && claim < claims + count; claim++) {
         if (!fits(links->values, claim))
             links->doubts_earlier |=
                 value_equal(claim->values[LOG_ACTOR_ID], links->log->values[LOG_ACTOR_ID]);
