@@ -204,7 +204,7 @@ static bool is_before_key(const char *at, const struct dict_syntax *syntax)
 static bool take_inner_string(const char **at, const char **unpaired_until)
 {
     const char *start = *at, *end = start;
-    if (!is_quote(*start) || start < *unpaired_until ||
+    if (!is_quote(*start) || start < *unpaired_until || start[-1] == '\\' ||
         (isalnum((unsigned char)start[-1]) &&
          (start[-1] != 'b' || isalnum((unsigned char)start[-2]))))
         return false;

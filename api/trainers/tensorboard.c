@@ -153,7 +153,7 @@ static bool read_value(const Runledger__BoardValue *given, double *value)
 
 static int64_t time_of(double seconds)
 {
-    if (!(seconds > 0 && seconds < (double)(TIME_MAX / SECOND)))
+    if (!(seconds > 0 && seconds < (double)TIME_MAX / (double)SECOND))
         return 0;
     const int64_t whole = (int64_t)seconds;
     return whole * SECOND + (int64_t)((seconds - (double)whole) * 1e6) * 1000;

@@ -36,6 +36,7 @@ struct import {
     struct log_import logs;
     int64_t event_count;      /* before the logs, which travel to a server as events too */
     int64_t checkpoint_count; /* that only snapshots told of */
+    size_t own_cluster_count; /* the sink's first; a snapshot may add one that has not ended */
     bool overrides_session;
     struct progress progress;
     uint64_t bytes_done;
@@ -171,10 +172,10 @@ static bool conclude(struct import *import, struct error *err)
     struct sink *sink = import->sink;
     if (!sink_flush(sink, err))
         return false;
-    if (import->options->ended && import->options->cluster && !sink->clusters.count)
-        sink_note_cluster(sink, import->options->cluster);
+    size_t position = 0;
     for (const struct map_entry *cluster = sink->clusters.first; cluster; cluster = cluster->next)
-        if ((import->options->ended && !sink_end_cluster(sink, cluster->key, err)) ||
+        if ((import->options->ended && position++ < import->own_cluster_count &&
+             !sink_end_cluster(sink, cluster->key, err)) ||
             (import->store && !store_conclude_now(import->store, cluster->key, err)))
             return false;
     for (bool has_more = import->store; has_more;)
@@ -226,15 +227,21 @@ static bool import_logs(struct import *import, struct error *err)
     import->logs = (struct log_import){sink, import->options->cluster, import->options->name,
                                        note_log_progress, import};
     sink->drops_log_text = import->options->logs == LOGS_NONE;
-    return log_import_run(&import->logs, &import->list, err);
+    if (!log_import_run(&import->logs, &import->list, err))
+        return false;
+    if (import->options->ended && import->options->cluster && !sink->clusters.count)
+        sink_note_cluster(sink, import->options->cluster);
+    import->own_cluster_count = sink->clusters.count;
+    return true;
 }
 
 static bool import_snapshots(struct import *import, struct error *err)
 {
+    struct sink *sink = import->sink;
     for (size_t i = 0; i < import->list.snapshot_count; i++) {
         struct snapshot_file file = {import->list.snapshots[i], import->options->cluster};
-        import->sink->source = file.path;
-        if (!snapshot_file_send(&file, import->sink, err)) {
+        sink->source = file.path;
+        if (!snapshot_file_send(&file, sink, err)) {
             if (err->kind != ERROR_NOT_FOUND)
                 return false;
             log_warning("checkpoints were skipped, since the server is too old to keep them");

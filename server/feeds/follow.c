@@ -169,6 +169,8 @@ static bool look_at(struct follower *follower, struct folder *folder, struct err
     if (!realpath(folder->path, path) || stat(path, &status) != 0) {
         note_absence(follower, folder);
         folder->place.has_left = true;
+        if (folder->logs)
+            folder->logs->has_train_logs = false;
         folder->session = NULL;
         folder->logs = NULL;
         return true;

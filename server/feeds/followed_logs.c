@@ -79,7 +79,6 @@ static size_t find_changed_logs(struct followed_logs *folder, struct log_listing
     size_t count = 0;
     for (const struct map_entry *entry = listing->logs.first; entry; entry = entry->next) {
         const struct listed_log *listed = entry->value;
-        folder->has_train_logs |= text_equal(listed->name.source, "train_worker");
         if (listed->name.is_on_each_node && awaits_node) {
             folder->is_settled = false;
             continue;
@@ -189,6 +188,14 @@ static int64_t pause_of(const struct followed_logs *folder, const struct log_loo
     return MAX(SHORTEST_PAUSE, MIN(LIVELY_SHARE * folder->cost, LONGEST_PAUSE));
 }
 
+static bool lists_train_logs(const struct log_listing *listing)
+{
+    for (const struct map_entry *entry = listing->logs.first; entry; entry = entry->next)
+        if (text_equal(((const struct listed_log *)entry->value)->name.source, "train_worker"))
+            return true;
+    return false;
+}
+
 static bool read_folder(struct followed_logs *folder, int descriptor, struct log_look *look,
                         struct error *err)
 {
@@ -204,6 +211,7 @@ static bool read_folder(struct followed_logs *folder, int descriptor, struct log
     look->has_changed = folder->first_look && listing.stamp != folder->stamp;
     folder->is_settled = !listing.logs.count || (folder->is_settled && !look->has_changed);
     folder->stamp = listing.stamp;
+    folder->has_train_logs = lists_train_logs(&listing);
     if (!folder->first_look)
         folder->first_look = listed;
     if (folder->is_settled)
@@ -234,6 +242,7 @@ bool followed_logs_read(struct followed_logs *folder, struct log_look *look, str
                          errno == ENOTDIR ? "it is a link or a file" : strerror(errno));
         folder->first_look = now;
         folder->is_settled = true;
+        folder->has_train_logs = false;
         folder->stamp = 0;
         return true;
     }

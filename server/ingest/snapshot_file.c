@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <stdlib.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -78,7 +79,9 @@ static bool find_runs(struct stored_snapshot *stored, struct sink *sink, struct 
     const json_t *record;
     json_array_foreach (stored->records, index, record) {
         struct named_run run = {record};
-        if (!time_parse(member_text(record, "end_time"), &run.end))
+        /* An inferred end is only the last that was heard of it. */
+        if (json_member(record, "inferred") ||
+            !time_parse(member_text(record, "end_time"), &run.end))
             run.end = time_now() + CLOCK_SKEW;
         if (time_parse(member_text(record, "start_time"), &run.start) &&
             run.start <= stored->written + CLOCK_SKEW && json_member(record, "controller_actor_id"))
@@ -107,12 +110,11 @@ static const struct named_run *run_at(const struct stored_snapshot *stored, cons
 static int64_t guess_zone(const struct stored_snapshot *stored, const struct sink *sink)
 {
     const int64_t named = stored->snapshot.items[stored->snapshot.count - 1].named_time;
-    const int64_t by_file =
-        (stored->written + CLOCK_SKEW - named + FARTHEST_ZONE) / ZONE_STEP * ZONE_STEP -
-        FARTHEST_ZONE;
-    if (run_at(stored, sink, stored->written) && by_file >= -FARTHEST_ZONE &&
-        by_file <= FARTHEST_ZONE)
-        return by_file;
+    const int64_t by_file = (stored->written - named) / ZONE_STEP * ZONE_STEP;
+    for (int64_t zone = by_file - ZONE_STEP; zone <= by_file + ZONE_STEP; zone += ZONE_STEP)
+        if (llabs(zone) <= FARTHEST_ZONE && llabs(stored->written - named - zone) < CLOCK_SKEW &&
+            run_at(stored, sink, named + zone))
+            return zone;
     for (int64_t zone = 0; zone <= FARTHEST_ZONE; zone = zone > 0 ? -zone : ZONE_STEP - zone)
         if (run_at(stored, sink, named + zone))
             return zone;
@@ -146,8 +148,9 @@ static const char *find_storage(struct stored_snapshot *stored, const json_t *ru
         return arena_printf(arena, "%.*s/%s", (int)(last - path), path, name);
     const char *set =
         member_text(json_member(json_member(run, "run_settings"), "run_config"), "storage_path");
-    if (*set == '/' || strstr(set, "://"))
-        return arena_printf(arena, "%s%s%s", set, set[strlen(set) - 1] == '/' ? "" : "/", name);
+    const char *slash = strrchr(set, '/');
+    if (slash && (*set == '/' || strstr(set, "://")))
+        return arena_printf(arena, "%s%s%s", set, slash[1] ? "/" : "", name);
     return stored->folder;
 }
 

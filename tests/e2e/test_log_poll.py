@@ -4,7 +4,7 @@ import json
 
 from tests.e2e import log_folder, polling
 from tests.e2e.log_folder import HEADER, numbered, text_of, texts, worker
-from tests.e2e.mock_dashboard import LOG_FILE, LOG_LIST, wait_until
+from tests.e2e.mock_dashboard import LOG_FILE, LOG_LIST, V2_RUNS, wait_until
 from tests.e2e.ray_folder import append
 from tests.e2e.train_reports import await_steps, report, running_attempt, train_log
 
@@ -141,6 +141,16 @@ class Poll(polling.PollCase, log_folder.TestCase):
         follower.stop()
         self.files[OPEN] = numbered(1, 9)
         self.await_text(server, OPEN, numbered(1, 9))
+
+    def test_the_reports_of_rank_0_come_before_all_else_that_is_open(self):
+        workers = [{"world_rank": n, "log_file_path": f"/logs/{train_log(n)}"} for n in (2, 0, 1)]
+        attempt = {"run_id": "r", "attempt_id": "a", "status": "RUNNING", "workers": workers}
+        run = {"id": "r", "status": "RUNNING", "attempts": [attempt]}
+        self.head.bodies[V2_RUNS] = {"train_runs": [run]}
+        self.files |= {OPEN: b"printed\n"} | {train_log(n): report(1, n) for n in (2, 0, 1)}
+        self.poll(self.head)
+        wait_until(lambda: len(self.fetches()) > 1, "two fetches")
+        self.assertEqual([file for file, _ in self.fetches()[:2]], [train_log(0), OPEN])
 
     def test_none_fetches_only_reports_and_keeps_no_text(self):
         log = train_log(0)

@@ -139,8 +139,10 @@ class Reports(log_folder.TestCase):
         )
         os.utime(path, (TIME + 65, TIME + 65))
         self.write(f"results/other/{SNAPSHOT}", b'{"checkpoint_results": [')
-        self.assertIn(
-            f"other/{SNAPSHOT}: ", self.cli("import", self.ray, "results", status=1).stderr
-        )
-        (saved,) = self.serve().records("checkpoints", cluster=CLUSTER)
+        self.cli("import", self.ray)
+        said = self.cli("import", "--ended", "results", status=1).stderr
+        self.assertIn(f"other/{SNAPSHOT}: ", said)
+        server = self.serve()
+        self.assertEqual(server.record("clusters", CLUSTER)["status"], "ACTIVE")
+        (saved,) = server.records("checkpoints")
         self.assertEqual(nanoseconds(saved["time"]), (TIME + 60) * 10**9)
