@@ -13,6 +13,7 @@ from pathlib import Path
 from tests.e2e import harness, log_folder
 from tests.ray import cluster
 from tests.ray.cluster import EXPORT_FILES, TRAIN_STATE, Cluster
+from tests.ray.test_tokens import TOKENS, WRITE, with_password
 
 WORKLOAD = Path(__file__).with_name("workload.py")
 SECRET = b"s3cr3t-value"
@@ -162,9 +163,17 @@ class Feeds(harness.TestCase):
         ]
         self.watch(*tee.ledgers)
 
-    def test_polling_gets_round_rays_limit_on_rows(self):
-        ray = self.ray = self.enterContext(Cluster({"RAY_MAX_LIMIT_FROM_DATA_SOURCE": "5"}))
-        ledger = Ledger(self, ray.start(), "poll")
+    def test_pushing_with_a_token_in_the_url_and_polling_round_rays_limit_on_rows(self):
+        """They share a cluster, since starting one is most of their cost."""
+        guarded = self.serve("--db", "guarded.db", "--base-path", "/a/b", env=TOKENS)
+        guarded.token = WRITE
+        env = cluster.pushing_to(with_password(guarded.url, WRITE) + "/api/v1/events")
+        ray = self.ray = self.enterContext(Cluster(env | {"RAY_MAX_LIMIT_FROM_DATA_SOURCE": "5"}))
+        ray.start()
+        nodes = ray.wait_until(lambda: guarded.get("/a/b/api/v1/nodes")["items"], "a push")
+        self.assertEqual(nodes[0]["cluster"], ray.session)
+
+        ledger = Ledger(self, ray, "poll")
         script = self.write("actors.py", UNSCHEDULABLE_ACTORS)
 
         def counts(it):

@@ -1,4 +1,4 @@
-"""Ray's aggregator, clients and web front end, against a runledger that asks for a token."""
+"""Ray's clients and web front end, against a runledger that asks for a token."""
 
 import subprocess
 from concurrent.futures import ThreadPoolExecutor
@@ -6,7 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 from tests.e2e import events, harness
 from tests.ray import cluster, test_front_end
 from tests.ray.browser import Browser
-from tests.ray.cluster import DEADLINE_S, Cluster
+from tests.ray.cluster import DEADLINE_S
 
 READ, WRITE = "token-that-reads", "token/that+writes="
 TOKENS = {"RUNLEDGER_READ_TOKEN": READ, "RUNLEDGER_WRITE_TOKEN": WRITE}
@@ -27,13 +27,6 @@ class Tokens(harness.TestCase):
     def add_records(self):
         records = [events.actor(1), events.submission("nightly")]
         self.server.post(f"/a/b/api/v1/events?cluster={events.CLUSTER}", records)
-
-    def test_the_aggregator_pushes_with_the_token_in_its_url(self):
-        address = with_password(self.server.url, WRITE) + "/api/v1/events"
-        with Cluster(cluster.pushing_to(address), cpus=0) as ray:
-            ray.start()
-            nodes = ray.wait_until(lambda: self.server.get("/a/b/api/v1/nodes")["items"], "a push")
-            self.assertEqual(nodes[0]["cluster"], ray.session)
 
     def test_clients_in_token_mode_read_only_with_the_right_token(self):
         self.add_records()
