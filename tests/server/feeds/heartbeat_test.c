@@ -2,17 +2,19 @@
 #include "store/base/timestamp.h"
 #include "tests/support/testing.h"
 
-static int64_t interval_for(int64_t lost_after)
+static int64_t interval_for(int64_t lost_after, int64_t stall_after)
 {
+    struct feeds feeds = {.options = &(struct options){.stall_after = stall_after}};
     return feed_heartbeat_interval(
-        &(struct feed){.sink = &(struct sink){.lost_after = lost_after}});
+        &(struct feed){&feeds, .sink = &(struct sink){.lost_after = lost_after}});
 }
 
 static void four_heartbeats_or_more_fit_in_the_receivers_patience(void **state)
 {
-    assert_int_equal(interval_for(2 * SECOND), 500 * MILLISECOND);
-    assert_int_equal(interval_for(10 * MINUTE), 10 * SECOND);
-    assert_int_equal(interval_for(0), 10 * SECOND);
+    assert_int_equal(interval_for(2 * SECOND, 10 * MINUTE), 500 * MILLISECOND);
+    assert_int_equal(interval_for(10 * MINUTE, 8 * SECOND), 2 * SECOND);
+    assert_int_equal(interval_for(10 * MINUTE, 10 * MINUTE), 10 * SECOND);
+    assert_int_equal(interval_for(0, 0), 10 * SECOND);
 }
 
 /* In a minute of scans, with a heartbeat due every 10 s. */
