@@ -20,6 +20,7 @@ foreach(program IN LISTS programs)
   string(REGEX REPLACE "\\.c$" "" name ${program})
   string(REPLACE "/" "." name ${name})
   add_executable(${name} ${program})
+  target_compile_options(${name} PRIVATE -O0) # optimising them takes longer than it saves
   target_link_libraries(${name} PRIVATE test_support)
   add_test(NAME ${name} COMMAND ${name})
 endforeach()

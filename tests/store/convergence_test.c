@@ -156,6 +156,8 @@ static void assert_order_does_not_matter(struct world *world, struct parts parts
 
     assert_same_state(orderly, disorderly);
     assert_counters_are_exact(disorderly);
+    close_world(orderly);
+    close_world(disorderly);
 }
 
 static void assert_export_loses_nothing(struct world *world)
@@ -171,6 +173,7 @@ static void assert_export_loses_nothing(struct world *world)
         assert_field(request(copy, "POST", "/api/v1/events", export), "errors", "[]");
         settle(copy);
         assert_same_state(world, copy);
+        close_world(copy);
     }
 }
 
@@ -211,6 +214,7 @@ static void recordings_survive_export_and_import(void **state)
         send_in_order(original, recorded_files(world, recordings[i]));
         settle(original);
         assert_export_loses_nothing(original);
+        close_world(original);
     }
 }
 
@@ -226,6 +230,7 @@ static void generated_events_survive_export_and_import(void **state)
             assert_status(post(original, "/api/v1/clusters/c1/end", ""), 200);
         settle(original);
         assert_export_loses_nothing(original);
+        close_world(original);
     }
 }
 

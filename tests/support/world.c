@@ -4,8 +4,8 @@
 #include "store/db/db.h"
 #include "store/db/migrate.h"
 #include "store/write/rechecks.h"
+#include "tests/support/schemas.h"
 
-#include <ctype.h>
 #include <ftw.h>
 #include <stdatomic.h>
 #include <stdio.h>
@@ -18,24 +18,6 @@ static _Atomic int64_t clock_time;
 static int64_t read_clock(void)
 {
     return clock_time;
-}
-
-static void run_in_postgres(const char *sql)
-{
-    struct db *db;
-    struct error err;
-    assert_ok(db_open_writer(&db, getenv("TEST_POSTGRES"), &err), err);
-    assert_ok(db_run(db, sql, NO_ARGS, &err), err);
-    db_close(db);
-}
-
-/* The folder's name is unique, and so makes a schema's. */
-static const char *schema_of(struct world *world)
-{
-    char *name = text_of(world, "world_%d_%s", getpid(), strrchr(world->folder, '-') + 1);
-    for (char *c = name; *c; c++)
-        *c = (char)tolower(*c);
-    return name;
 }
 
 /* Migrating takes longer than most tests do, so only the first file is, and the others are copies.
@@ -61,22 +43,15 @@ static const char *make_file(struct world *world)
     return path;
 }
 
-static const char *make_location(struct world *world)
-{
-    const char *url = getenv("TEST_POSTGRES");
-    if (!url)
-        return make_file(world);
-    run_in_postgres(text_of(world, "CREATE SCHEMA %s", schema_of(world)));
-    return text_of(world, "%s?options=-csearch_path%%3D%s", url, schema_of(world));
-}
-
 static struct world *create(void)
 {
     struct world *world = heap_alloc(sizeof *world);
     const char *temporary = getenv("TMPDIR");
     world->folder = mkdtemp(text_of(world, "%s/runledger-XXXXXX", temporary ? temporary : "/tmp"));
     assert_non_null(world->folder);
-    world->options = (struct store_options){.location = make_location(world),
+    world->schema = getenv("TEST_POSTGRES") ? schema_take() : NULL;
+    world->options = (struct store_options){.location = world->schema ? schema_url(world->schema)
+                                                                      : make_file(world),
                                             .grace = GRACE * SECOND,
                                             .stall_after = STALL_AFTER * SECOND,
                                             .lost_after = LOST_AFTER * SECOND,
@@ -107,14 +82,20 @@ static int remove_entry(const char *path, const struct stat *file, int type, str
     return remove(path);
 }
 
+void close_world(struct world *world)
+{
+    stop_store(world);
+    if (world->schema)
+        schema_give_back(world->schema, !world->was_tampered_with);
+    world->schema = NULL;
+}
+
 int world_teardown(void **state)
 {
     int failed = 0;
     for (struct world *world = *state, *next; world; world = next) {
         next = world->other;
-        stop_store(world);
-        if (getenv("TEST_POSTGRES"))
-            run_in_postgres(text_of(world, "DROP SCHEMA %s CASCADE", schema_of(world)));
+        close_world(world);
         failed |= nftw(world->folder, remove_entry, 4, FTW_DEPTH | FTW_PHYS);
         json_decref(world->trees);
         arena_release(&world->arena);
@@ -268,6 +249,7 @@ static bool run_statement(void *context, struct txn *txn, struct error *err)
 void sql_write(struct world *world, const char *sql, struct value value)
 {
     struct error err;
+    world->was_tampered_with = true;
     assert_ok(store_write(world->api.store, run_statement, &(struct statement){sql, value}, &err),
               err);
 }

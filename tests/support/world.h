@@ -23,6 +23,8 @@ struct world {
     json_t *trees; /* owns the parsed replies */
     unsigned event_count;
     struct world *other;
+    struct test_schema *schema; /* NULL on SQLite */
+    bool was_tampered_with;
 };
 
 int world_setup(void **state);
@@ -31,6 +33,9 @@ int world_teardown(void **state);
 
 /* An empty world on the same clock, which ends with this one. */
 struct world *another_world(struct world *world);
+
+/* Stops it for good, so that the next can have its schema. */
+void close_world(struct world *world);
 
 void stop_store(struct world *world);
 /* Stops it if need be, and opens it with `options` as they are now. */

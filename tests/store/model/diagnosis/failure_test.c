@@ -93,7 +93,7 @@ static void real_failures_are_explained_in_every_order_of_their_files(void **sta
             files[digits % left] = files[left - 1];
         }
         assert_recorded_failures(world);
-        stop_store(world);
+        close_world(world);
     }
 }
 
@@ -129,7 +129,7 @@ static void a_real_job_stop_interrupts_its_run_whichever_file_comes_last(void **
         assert_field(runs, "items.*.failure.evidence.1.id", "v1 v2");
         assert_field(get(world, "/api/v1/attempts"), "items.*.failure_cause",
                      "interrupted interrupted");
-        stop_store(world);
+        close_world(world);
     }
 }
 
@@ -214,7 +214,7 @@ static void assert_explained(struct world *first, const struct evidence *cases, 
             text_of(world, "case %zu: %s %s %s", i / 2, reply_field(attempt, "failure.cause"),
                     reply_field(attempt, "failure.rank"), reply_field(attempt, "failure.node_id")),
             text_of(world, "case %zu: %s", i / 2, evidence->expected));
-        stop_store(world);
+        close_world(world);
     }
 }
 
@@ -409,7 +409,7 @@ static void a_stop_explains_only_an_abort_that_it_could_have_caused(void **state
         const struct reply *run = get(world, "/api/v1/runs/r");
         assert_field(run, "failure_cause", cases[i].cause);
         assert_field(run, "attempts.0.failure_cause", cases[i].cause);
-        stop_store(world);
+        close_world(world);
     }
 }
 
