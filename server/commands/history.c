@@ -48,17 +48,26 @@ static bool is_ambiguous(const char *name, const char *kind, const json_t *page,
                      name, buffer_text(&list));
 }
 
-bool history_source_find(struct history_source *source, const char *name, const char *cluster,
-                         struct subject *subject, struct arena *arena, struct error *err)
+/* A filter that may find it. */
+struct lookup {
+    const char *kind, *filter, *field;
+};
+
+static const struct lookup run_by_id = {"runs", "id", "run_id"},
+                           run_by_name = {"runs", "name", "run_id"},
+                           job_by_id = {"jobs", "job_id", "job_id"};
+
+/* Tries them in order. If none finds it, the subject has no id. */
+static bool look_up(struct history_source *source, const struct lookup *lookups, size_t count,
+                    const char *name, const char *cluster, struct subject *subject,
+                    struct arena *arena, struct error *err)
 {
-    static const struct {
-        const char *kind, *filter, *field;
-    } ways[] = {{"runs", "id", "run_id"}, {"jobs", "job_id", "job_id"}, {"runs", "name", "run_id"}};
-    for (size_t i = 0; i < COUNT(ways); i++) {
-        const struct pair parameters[] = {{ways[i].filter, filter_value(name, arena)},
+    *subject = (struct subject){0};
+    for (const struct lookup *by = lookups; by < lookups + count && !subject->id; by++) {
+        const struct pair parameters[] = {{by->filter, filter_value(name, arena)},
                                           {"cluster", filter_value(cluster, arena)},
                                           {"limit", MAX_LISTED}};
-        const struct client_request request = {arena_printf(arena, "/api/v1/%s", ways[i].kind),
+        const struct client_request request = {arena_printf(arena, "/api/v1/%s", by->kind),
                                                SLICE(parameters)};
         SCOPED(client_reply) reply = {0};
         if (!history_source_get(source, &request, &reply, err))
@@ -66,18 +75,32 @@ bool history_source_find(struct history_source *source, const char *name, const 
         json_auto_t *page = json_parse(reply.body.data, reply.body.size, JSON_STRICT_NUMBERS, err);
         const json_t *items = json_member(page, "items"), *record = json_array_get(items, 0);
         if (!json_is_array(items))
-            return error_set(err, ERROR_SYSTEM, "the server's reply is no list of %s",
-                             ways[i].kind);
+            return error_set(err, ERROR_SYSTEM, "the server's reply is no list of %s", by->kind);
         if (json_array_size(items) > 1)
-            return is_ambiguous(name, ways[i].kind, page, err);
-        if (record) {
-            *subject =
-                (struct subject){ways[i].field, arena_string(arena, member_text(record, "id")),
-                                 arena_string(arena, member_text(record, "cluster")),
-                                 *member_text(record, "end_time")};
-            return true;
-        }
+            return is_ambiguous(name, by->kind, page, err);
+        if (record)
+            *subject = (struct subject){by->field, arena_string(arena, member_text(record, "id")),
+                                        arena_string(arena, member_text(record, "cluster")),
+                                        *member_text(record, "end_time"),
+                                        *member_text(record, "failure_cause")};
     }
-    return error_set(err, ERROR_NOT_FOUND, "no run has the id or name '%.100s', and no job that id",
-                     name);
+    return true;
+}
+
+bool history_source_find(struct history_source *source, const char *name, const char *cluster,
+                         struct subject *subject, struct arena *arena, struct error *err)
+{
+    const struct lookup lookups[] = {run_by_id, job_by_id, run_by_name};
+    return look_up(source, SLICE(lookups), name, cluster, subject, arena, err) &&
+           (subject->id ||
+            error_set(err, ERROR_NOT_FOUND,
+                      "no run has the id or name '%.100s', and no job that id", name));
+}
+
+bool history_source_find_run(struct history_source *source, const char *name, const char *cluster,
+                             struct subject *run, struct arena *arena, struct error *err)
+{
+    const struct lookup lookups[] = {run_by_id, run_by_name};
+    return look_up(source, SLICE(lookups), name, cluster, run, arena, err) &&
+           (run->id || error_set(err, ERROR_NOT_FOUND, "no run has the id or name '%.100s'", name));
 }

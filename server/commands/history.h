@@ -20,10 +20,14 @@ bool history_source_get(struct history_source *source, const struct client_reque
 struct subject {
     const char *field; /* "run_id" or "job_id" */
     const char *id, *cluster;
-    bool has_ended;
+    bool has_ended, has_failed;
 };
 
 /* By a run's id, else either id of a job, else a run's name. `cluster` may be NULL. If several fit,
  * the error lists them. */
 bool history_source_find(struct history_source *source, const char *name, const char *cluster,
                          struct subject *subject, struct arena *arena, struct error *err);
+
+/* The same, but never a job. */
+bool history_source_find_run(struct history_source *source, const char *name, const char *cluster,
+                             struct subject *run, struct arena *arena, struct error *err);

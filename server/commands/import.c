@@ -301,7 +301,7 @@ static void report_counts(const struct import *import, int64_t elapsed)
                       plural((int64_t)import->list.skipped));
     log_info("%s", buffer_text(&line));
     if (import->list.snapshot_count)
-        log_info("added %" PRId64 " checkpoint%s that no log told of", import->checkpoint_count,
+        log_info("added %" PRId64 " checkpoint%s from results folders", import->checkpoint_count,
                  plural(import->checkpoint_count));
     if (import->list.log_count && !sink->drops_log_text)
         log_info("added %" PRId64 " byte%s to %" PRId64 " log%s", import->logs.new_bytes,

@@ -21,14 +21,13 @@ static bool find_run(const struct options *options, struct store *store, struct 
 {
     struct history_source source = {.store = store};
     struct subject run;
-    const bool ok = (store || client_open_server(&source.client, options, err)) &&
-                    history_source_find(&source, options->run, options->cluster, &run, arena, err);
+    const bool ok =
+        (store || client_open_server(&source.client, options, err)) &&
+        history_source_find_run(&source, options->run, options->cluster, &run, arena, err);
     client_release(&source.client);
-    if (!ok)
-        return false;
-    *reporter = (struct reporter){run.cluster, run.id};
-    return text_equal(run.field, "run_id") ||
-           error_invalid(err, "--run: '%.100s' is a job, so give the id of a run", options->run);
+    if (ok)
+        *reporter = (struct reporter){run.cluster, run.id};
+    return ok;
 }
 
 static bool import_folder(struct scalar_import *import, const char *path, struct error *err)

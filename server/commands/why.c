@@ -169,13 +169,28 @@ static void explain(struct buffer *out, const json_t *record, bool is_run, struc
     put_seen_before(out, json_member(record, "seen_before"), arena);
 }
 
+/* A job often has the name of its run, which has more to tell unless only the job failed. */
+static bool find_subject(struct history_source *source, const struct options *options,
+                         struct subject *subject, struct arena *arena, struct error *err)
+{
+    const char *name = *options->paths.items;
+    if (!history_source_find(source, name, options->cluster, subject, arena, err))
+        return false;
+    struct subject namesake;
+    struct error not_just_one;
+    if (text_equal(subject->field, "job_id") &&
+        history_source_find_run(source, name, subject->cluster, &namesake, arena, &not_just_one) &&
+        (namesake.has_failed || !subject->has_failed))
+        *subject = namesake;
+    return true;
+}
+
 static bool print_answer(struct history_source *source, const struct options *options,
                          struct error *err)
 {
     SCOPED(arena) arena = {0};
     struct subject subject;
-    if (!history_source_find(source, *options->paths.items, options->cluster, &subject, &arena,
-                             err))
+    if (!find_subject(source, options, &subject, &arena, err))
         return false;
     const bool is_run = text_equal(subject.field, "run_id");
     SCOPED(buffer) path = {0};

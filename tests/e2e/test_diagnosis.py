@@ -1,6 +1,6 @@
 """Diagnosis in the executable: of a real recording, of live writes, and by `runledger why`."""
 
-from tests.e2e import harness
+from tests.e2e import events, harness
 from tests.e2e.log_folder import TORCH
 
 PEER_LEFT = (
@@ -21,6 +21,7 @@ class Diagnosis(harness.TestCase):
     def test_an_import_explains_each_real_failure_with_lines_that_can_be_opened(self):
         self.cli("import", TORCH)
         hang = self.why("ddp-hang")
+        self.assertRegex(hang, r"(?s)^Run +ddp-hang is ERRORED\n.*\nLost +\d+ s\nCheckpoint ")
         self.assertRegex(hang, r"Category +collective_timeout\n")
         self.assertRegex(hang, r"Culprit +rank 2 on \S+ \(reported by rank 0\)\n")
         self.assertRegex(self.why("ddp-segv"), r"(?s)Evidence +\[rank1\]: .*Advice")
@@ -42,7 +43,7 @@ class Diagnosis(harness.TestCase):
             self.assertIn(entry["text"], page["items"][entry["part"]]["text"])
 
         self.assertEqual(self.why("--server", server.url, "ddp-hang"), hang)
-        resumed = self.why("--server", server.url, runs["ddp-shape"]["id"])
+        resumed = self.why("--server", server.url, "ddp-shape")  # its job's id too
         self.assertRegex(resumed, r"ddp-shape is FINISHED, but its attempt 1 failed\n")
         self.assertRegex(resumed, r"\nLost +\d+ s\nCheckpoint +/mnt/scratch/results/ddp-shape/")
 
@@ -66,6 +67,12 @@ class Diagnosis(harness.TestCase):
         as_notepad_saves_it = SITE_RULES.replace("\n", "\r\n").encode("utf-8-sig")
         server = self.serve("--rules", self.write("site.rules", as_notepad_saves_it))
         fails_as(("network_error", 5))
+
+    def test_a_job_that_failed_after_its_run_of_the_same_name_is_the_one_explained(self):
+        server = self.serve()
+        server.send_events([events.submission("both", "FAILED")], "c")
+        server.post("/api/v1/runs?cluster=c", {"name": "both", "status": "FINISHED"}, 201)
+        self.assertRegex(self.why("--server", server.url, "both"), "^Job +both is FAILED")
 
     def test_bad_rules_and_bad_names_are_refused_with_the_reason(self):
         rules = self.write("site.rules", b"\nwhat is this\n")

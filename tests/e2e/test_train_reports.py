@@ -42,7 +42,7 @@ class Recording(harness.TestCase):
 
         self.assertIn("import the run's session first", load(results))
         load(*TORCH.glob("logs/export_events/*TRAIN*"))
-        self.assertIn("added 5 checkpoints that no log told of", load(results))
+        self.assertIn("added 5 checkpoints from results folders", load(results))
         (hang,) = server.records("runs", name="ddp-hang")
         saved = "ddp-hang/checkpoint_2026-12-27_11-22-43.883315"
         self.assertEqual(hang["last_checkpoint"]["path"], str(results / saved))
