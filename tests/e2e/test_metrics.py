@@ -378,6 +378,8 @@ class Prometheus(TestCase):
         server.send_events([feed("p", int(time.time()) - 300, type="POLL")], "c")
         for name in HOSTILE_NAMES:
             server.post("/api/v1/runs", {"name": name, "status": "SCHEDULING"}, 201)
+        server.post("/api/v1/runs", {"id": "r", "name": "learning", "status": "RUNNING"}, 201)
+        server.post("/api/v1/runs/r/metrics", {"step": 1, "metrics": {"loss": 0.5}})
         query = self.start_prometheus(server)
 
         def answer(expression):
