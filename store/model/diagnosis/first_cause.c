@@ -57,6 +57,11 @@ static bool came_before(const struct process_error *a, const struct process_erro
         return clue_category(&a->clue);
     if (!a->death.cause != !b->death.cause)
         return a->death.cause;
+    /* Survivors tell of a lost node too. */
+    if (clue_category(&a->clue) == CATEGORY_NODE_LOST &&
+        clue_category(&b->clue) == CATEGORY_NODE_LOST &&
+        a->process->stated->has_vanished != b->process->stated->has_vanished)
+        return a->process->stated->has_vanished;
     if (a->process->is_listed != b->process->is_listed)
         return a->process->is_listed;
     return a->claim > b->claim;

@@ -8,7 +8,7 @@
 #include "store/base/text.h"
 
 /* Raise it when the same rules and evidence can give another answer. */
-enum { REASONING_VERSION = 2 };
+enum { REASONING_VERSION = 3 };
 
 enum { BUCKETS = 1 << 13, MAX_MATCHED_SIZE = 2000, MAX_RANK_DIGITS = 9 };
 

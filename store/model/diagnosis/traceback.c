@@ -99,6 +99,23 @@ static void begin_link(struct traceback_reader *reader)
     reader->position = IN_FRAMES;
 }
 
+static bool ends_with_a_colon(const char *text)
+{
+    const char *colon = strrchr(text, ':');
+    return colon && !colon[1 + strspn(colon + 1, " \r")];
+}
+
+/* An assertion without a message has only its code, which is trusted to show a check for NaN. */
+static const struct error_rule *rule_of_assertion(const struct traceback_reader *reader,
+                                                  const char *exception)
+{
+    if (!reader->chain.assertion || !text_equal(exception, "AssertionError"))
+        return NULL;
+    const struct error_rule *rule =
+        rulebook_match(reader->book, reader->chain.assertion, IN_EXCEPTION).rule;
+    return rule && rule->category == CATEGORY_NAN_DIVERGENCE ? rule : NULL;
+}
+
 static void read_exception(struct traceback_reader *reader, struct clue clue, bool has_its_name)
 {
     struct exception_chain *chain = &reader->chain;
@@ -106,6 +123,10 @@ static void read_exception(struct traceback_reader *reader, struct clue clue, bo
     chain->place =
         !has_its_name || text_starts_with(clue.text, "ray.") ? IN_RAYS_EXCEPTION : IN_EXCEPTION;
     clue.rule = clue_match(reader->book, clue.text, chain->place, reader->details).rule;
+    if (!clue.rule)
+        clue.rule = rule_of_assertion(reader, clue.text);
+    chain->assertion = NULL;
+    chain->promises_more = ends_with_a_colon(clue.text);
     chain->link = clue;
     chain->outermost = clue.text;
     chain->message_lines = 0;
@@ -121,6 +142,7 @@ static bool read_more_message(struct traceback_reader *reader, struct clue clue)
         return false;
     if (line_level_of(clue.text))
         return false;
+    chain->promises_more = ends_with_a_colon(clue.text);
     const struct rule_match found =
         clue_match(reader->book, clue.text, chain->place, reader->details);
     if (!found.rule)
@@ -143,6 +165,7 @@ static void read_frame(struct traceback_reader *reader, struct clue clue)
     if (library && (!reader->chain.library || library->role >= reader->chain.library->role))
         reader->chain.library = library;
     reader->chain.was_raised_in_library = library;
+    reader->chain.assertion = NULL;
     reader->position = IN_FRAMES;
 }
 
@@ -216,6 +239,8 @@ static bool read_line(struct traceback_reader *reader, struct clue clue)
             read_exception(reader, (struct clue){words, clue.line}, true);
             return true;
         }
+        if (is_indented && text_starts_with(words, "assert "))
+            reader->chain.assertion = words;
         return is_indented;
     }
     if (reader->position == IN_MESSAGE) {
@@ -239,8 +264,8 @@ static bool read_line(struct traceback_reader *reader, struct clue clue)
 bool traceback_read(struct traceback_reader *reader, struct clue line)
 {
     if (!line.text[strspn(line.text, " \t\r")]) {
-        /* In a log, what follows a blank line is no longer the message. */
-        if (reader->position == IN_MESSAGE && line.line &&
+        /* In a log, what follows a blank line is no longer the message, unless it was promised. */
+        if (reader->position == IN_MESSAGE && line.line && !reader->chain.promises_more &&
             !clue_has_role(&reader->chain.link, ROLE_WRAPPER))
             reader->position = BETWEEN_LINKS;
         return true;

@@ -29,10 +29,12 @@ struct exception_chain {
     struct clue wrapper;
     const struct error_rule *library; /* that its frames show it to come from */
     const char *outermost;
+    const char *assertion; /* the innermost frame's line of code, if it is an assert */
     size_t message_lines;
     enum place place;
     bool is_open, is_continued, is_cut, ended_training, was_raised_in_library;
-    bool is_aside; /* of another thread or a destructor, which the process outlives */
+    bool is_aside;      /* of another thread or a destructor, which the process outlives */
+    bool promises_more; /* the message so far ends with a colon */
 };
 
 /* Set the first two members. The rest start as zeroes. */
