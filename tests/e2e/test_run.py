@@ -164,9 +164,9 @@ class Endings(Case):
         self.assertIn("Permission denied", self.record("./plain", status=126)["status_detail"])
 
     def test_an_exception_after_much_output_without_its_secret(self):
-        script = "import sys; sys.stderr.write('x\\n' * 99999); raise OSError('s3://a:bcd@e')"
+        script = "import sys; sys.stderr.write('x\\n' * 99999); raise ValueError('s3://a:bcd@e')"
         run = self.record(*python(script), status=1)
-        self.assert_failure(run, "ERRORED", "user_error", "OSError: s3://a:[redacted]@e")
+        self.assert_failure(run, "ERRORED", "user_error", "ValueError: s3://a:[redacted]@e")
         self.assertNotIn("bcd", run["status_detail"])
 
     def test_a_ranks_exception_counts_for_more_than_its_peers_or_the_launchers(self):
