@@ -49,21 +49,21 @@ static bool is_ambiguous(const char *name, const char *kind, const json_t *page,
 }
 
 /* A filter that may find it. */
-struct lookup {
+struct name_lookup {
     const char *kind, *filter, *field;
 };
 
-static const struct lookup run_by_id = {"runs", "id", "run_id"},
-                           run_by_name = {"runs", "name", "run_id"},
-                           job_by_id = {"jobs", "job_id", "job_id"};
+static const struct name_lookup run_by_id = {"runs", "id", "run_id"},
+                                run_by_name = {"runs", "name", "run_id"},
+                                job_by_id = {"jobs", "job_id", "job_id"};
 
 /* Tries them in order. If none finds it, the subject has no id. */
-static bool look_up(struct history_source *source, const struct lookup *lookups, size_t count,
+static bool look_up(struct history_source *source, const struct name_lookup *lookups, size_t count,
                     const char *name, const char *cluster, struct subject *subject,
                     struct arena *arena, struct error *err)
 {
     *subject = (struct subject){0};
-    for (const struct lookup *by = lookups; by < lookups + count && !subject->id; by++) {
+    for (const struct name_lookup *by = lookups; by < lookups + count && !subject->id; by++) {
         const struct pair parameters[] = {{by->filter, filter_value(name, arena)},
                                           {"cluster", filter_value(cluster, arena)},
                                           {"limit", MAX_LISTED}};
@@ -90,7 +90,7 @@ static bool look_up(struct history_source *source, const struct lookup *lookups,
 bool history_source_find(struct history_source *source, const char *name, const char *cluster,
                          struct subject *subject, struct arena *arena, struct error *err)
 {
-    const struct lookup lookups[] = {run_by_id, job_by_id, run_by_name};
+    const struct name_lookup lookups[] = {run_by_id, job_by_id, run_by_name};
     return look_up(source, SLICE(lookups), name, cluster, subject, arena, err) &&
            (subject->id ||
             error_set(err, ERROR_NOT_FOUND,
@@ -100,7 +100,7 @@ bool history_source_find(struct history_source *source, const char *name, const 
 bool history_source_find_run(struct history_source *source, const char *name, const char *cluster,
                              struct subject *run, struct arena *arena, struct error *err)
 {
-    const struct lookup lookups[] = {run_by_id, run_by_name};
+    const struct name_lookup lookups[] = {run_by_id, run_by_name};
     return look_up(source, SLICE(lookups), name, cluster, run, arena, err) &&
            (run->id || error_set(err, ERROR_NOT_FOUND, "no run has the id or name '%.100s'", name));
 }
