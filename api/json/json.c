@@ -186,6 +186,12 @@ json_t *json_member(const json_t *object, const char *key)
     return json_is_null(member) ? NULL : member;
 }
 
+const char *json_member_text(const json_t *object, const char *key)
+{
+    const char *text = json_string_value(json_member(object, key));
+    return text ? text : "";
+}
+
 bool json_mismatch(const json_t *found, const char *expected, struct error *err)
 {
     if (json_is_object(found) || json_is_array(found))

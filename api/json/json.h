@@ -32,6 +32,9 @@ bool json_to_int(const json_t *json, int64_t *number);
 /* An object's member, with null read as absent. `object` may be anything, or NULL. */
 json_t *json_member(const json_t *object, const char *key);
 
+/* That member if it is a string, or else "". */
+const char *json_member_text(const json_t *object, const char *key);
+
 /* Fails with "expected ..., not a string" and the like. */
 bool json_mismatch(const json_t *found, const char *expected, struct error *err);
 

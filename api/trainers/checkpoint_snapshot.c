@@ -50,8 +50,7 @@ static int64_t time_in_name(const char *folder)
 
 static const char *folder_of(const json_t *result)
 {
-    const char *folder = json_string_value(json_member(result, "checkpoint_dir_name"));
-    return folder ? folder : "";
+    return json_member_text(result, "checkpoint_dir_name");
 }
 
 /* An index counts from 0, and a report's number from 1. Older Ray has no index. */

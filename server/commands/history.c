@@ -28,12 +28,6 @@ bool history_source_get(struct history_source *source, const struct client_reque
                          : client_send(&source->client, request, reply, err);
 }
 
-static const char *member_text(const json_t *record, const char *name)
-{
-    const char *text = json_string_value(json_member(record, name));
-    return text ? text : "";
-}
-
 static bool is_ambiguous(const char *name, const char *kind, const json_t *page, struct error *err)
 {
     SCOPED(buffer) list = {0};
@@ -41,8 +35,8 @@ static bool is_ambiguous(const char *name, const char *kind, const json_t *page,
     const json_t *record;
     json_array_foreach (json_member(page, "items"), index, record)
         buffer_printf(&list, "%s%.64s in %.64s (%.20s, %.19s)", index ? "; " : "",
-                      member_text(record, "id"), member_text(record, "cluster"),
-                      member_text(record, "status"), member_text(record, "start_time"));
+                      json_member_text(record, "id"), json_member_text(record, "cluster"),
+                      json_member_text(record, "status"), json_member_text(record, "start_time"));
     return error_set(err, ERROR_CONFLICT,
                      "several %s are '%.100s', so give an id or --cluster. The newest: %s", kind,
                      name, buffer_text(&list));
@@ -79,10 +73,10 @@ static bool look_up(struct history_source *source, const struct name_lookup *loo
         if (json_array_size(items) > 1)
             return is_ambiguous(name, by->kind, page, err);
         if (record)
-            *subject = (struct subject){by->field, arena_string(arena, member_text(record, "id")),
-                                        arena_string(arena, member_text(record, "cluster")),
-                                        *member_text(record, "end_time"),
-                                        *member_text(record, "failure_cause")};
+            *subject = (struct subject){
+                by->field, arena_string(arena, json_member_text(record, "id")),
+                arena_string(arena, json_member_text(record, "cluster")),
+                *json_member_text(record, "end_time"), *json_member_text(record, "failure_cause")};
     }
     return true;
 }

@@ -101,7 +101,7 @@ static void put_loss(struct buffer *out, const json_t *run)
     const json_t *checkpoint = json_member(run, "last_checkpoint");
     const json_t *step = json_member(checkpoint, "step"), *last = json_member(run, "last_step");
     text.size = 0;
-    buffer_puts(&text, text_or(text_in(checkpoint, "path"), ""));
+    buffer_puts(&text, json_member_text(checkpoint, "path"));
     if (json_is_integer(step) && json_is_integer(last))
         buffer_printf(&text, " (step %lld; the run reached %lld)", json_integer_value(step),
                       json_integer_value(last));
@@ -117,9 +117,8 @@ static void put_seen_before(struct buffer *out, const json_t *seen, struct arena
     put_row(out, "Seen before",
             last ? arena_printf(arena, "%lld time%s, last in %s of %s at %.19sZ", count,
                                 count == 1 ? "" : "s",
-                                text_or(text_in(last, "name"), text_or(text_in(last, "id"), "")),
-                                text_or(text_in(last, "cluster"), ""),
-                                text_or(text_in(last, "time"), ""))
+                                text_or(text_in(last, "name"), json_member_text(last, "id")),
+                                json_member_text(last, "cluster"), json_member_text(last, "time"))
                  : "never");
 }
 
@@ -130,7 +129,7 @@ static void put_stall(struct buffer *out, const json_t *run, struct arena *arena
     const json_t *quiet;
     put_row(out, "Stalled",
             arena_printf(arena, "no progress since %.19sZ",
-                         text_or(text_in(run, "last_progress_time"), "")));
+                         json_member_text(run, "last_progress_time")));
     json_array_foreach (json_member(run, "quiet_ranks"), index, quiet)
         buffer_printf(&ranks, "%s%lld", index ? ", " : "ranks ",
                       json_integer_value(json_member(quiet, "world_rank")));
@@ -159,7 +158,7 @@ static void explain(struct buffer *out, const json_t *record, bool is_run, struc
                                    : "";
     put_row(out, is_run ? "Run" : "Job",
             arena_printf(arena, "%s is %s%s",
-                         text_or(text_in(record, "name"), text_or(text_in(record, "id"), "")),
+                         text_or(text_in(record, "name"), json_member_text(record, "id")),
                          text_or(text_in(record, "status"), "of unknown status"), remark));
     if (json_is_true(json_member(record, "stalled")))
         put_stall(out, record, arena);

@@ -24,12 +24,6 @@ static struct log_writer *writer_of(struct log_watch *watch, const char *type, c
     return entry->value;
 }
 
-static const char *member_text(const json_t *row, const char *key)
-{
-    const char *text = json_string_value(json_member(row, key));
-    return text ? text : "";
-}
-
 static void note_state(struct log_writer *writer, bool is_open, const json_t *end_ms, int64_t now)
 {
     if (!is_open && writer->state != WRITER_ENDED)
@@ -51,9 +45,10 @@ static bool is_new_failure(struct log_watch *watch, const char *row_key, int64_t
 
 static void note_job(struct log_watch *watch, const char *key, const json_t *row, int64_t now)
 {
-    const char *status = member_text(row, "status");
-    struct log_writer *job = writer_of(watch, "job", member_text(row, "job_id"));
-    struct log_writer *driver = writer_of(watch, "submission", member_text(row, "submission_id"));
+    const char *status = json_member_text(row, "status");
+    struct log_writer *job = writer_of(watch, "job", json_member_text(row, "job_id"));
+    struct log_writer *driver =
+        writer_of(watch, "submission", json_member_text(row, "submission_id"));
     const bool is_open = text_lists("PENDING RUNNING", status);
     note_state(job, is_open, json_member(row, "end_time"), now);
     note_state(driver, is_open, json_member(row, "end_time"), now);
@@ -64,10 +59,10 @@ static void note_job(struct log_watch *watch, const char *key, const json_t *row
 
 static void note_worker(struct log_watch *watch, const char *key, const json_t *row, int64_t now)
 {
-    struct log_writer *worker = writer_of(watch, "worker", member_text(row, "worker_id"));
+    struct log_writer *worker = writer_of(watch, "worker", json_member_text(row, "worker_id"));
     note_state(worker, !json_is_false(json_member(row, "is_alive")),
                json_member(row, "end_time_ms"), now);
-    const char *exit_type = member_text(row, "exit_type");
+    const char *exit_type = json_member_text(row, "exit_type");
     if (*exit_type && !text_starts_with(exit_type, "INTENDED") && is_new_failure(watch, key, now))
         worker->failed_at = now;
 }
@@ -79,8 +74,8 @@ static void note_rank_0(struct log_watch *watch, const json_t *attempt)
     json_array_foreach (json_member(attempt, "workers"), index, worker) {
         if (json_integer_value(json_member(worker, "world_rank")))
             continue;
-        writer_of(watch, "file", file_name_of(member_text(worker, "log_file_path")))
-            ->is_running_rank_0 = text_equal(member_text(attempt, "status"), "RUNNING");
+        writer_of(watch, "file", file_name_of(json_member_text(worker, "log_file_path")))
+            ->is_running_rank_0 = text_equal(json_member_text(attempt, "status"), "RUNNING");
     }
 }
 
@@ -88,14 +83,14 @@ static void note_rank_0(struct log_watch *watch, const json_t *attempt)
 static void note_training(struct log_watch *watch, json_t *rows, const char *key, const json_t *row,
                           int64_t now)
 {
-    if (!text_lists("ERRORED ABORTED", member_text(row, "status")) &&
-        !text_equal(member_text(row, "run_status"), "ERRORED"))
+    if (!text_lists("ERRORED ABORTED", json_member_text(row, "status")) &&
+        !text_equal(json_member_text(row, "run_status"), "ERRORED"))
         return;
     SCOPED(buffer) run_key = {0};
-    buffer_printf(&run_key, "runs %s", member_text(row, "run_id"));
+    buffer_printf(&run_key, "runs %s", json_member_text(row, "run_id"));
     const json_t *run = json_object_get(rows, buffer_text(&run_key));
     if (is_new_failure(watch, key, now))
-        writer_of(watch, "job", member_text(run ? run : row, "job_id"))->failed_at = now;
+        writer_of(watch, "job", json_member_text(run ? run : row, "job_id"))->failed_at = now;
 }
 
 void log_watch_note_rows(struct log_watch *watch, json_t *rows, int64_t now)

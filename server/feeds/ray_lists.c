@@ -34,12 +34,6 @@ static bool get(struct fetch *fetch, const char *path, json_t **json, struct err
     return ray_get(fetch, path, NULL, 0, &reply, json, err);
 }
 
-static const char *text_of(const json_t *row, const char *key)
-{
-    const char *text = json_string_value(json_member(row, key));
-    return text ? text : "";
-}
-
 static bool is_not_rays(struct error *err)
 {
     return error_set(err, ERROR_SYSTEM, "the reply is not shaped as Ray's is");
@@ -75,10 +69,10 @@ static bool fetch_jobs(struct fetch *fetch, const struct ray_list *list, struct 
     size_t index;
     json_t *job;
     json_array_foreach (jobs, index, job) {
-        add_row(fetch, list->name, text_of(job, json_member(job, list->id) ? list->id : "job_id"),
-                job);
-        const char *status = text_of(job, "status");
-        job_watch_note_row(&fetch->ids->jobs, text_of(job, "job_id"),
+        add_row(fetch, list->name,
+                json_member_text(job, json_member(job, list->id) ? list->id : "job_id"), job);
+        const char *status = json_member_text(job, "status");
+        job_watch_note_row(&fetch->ids->jobs, json_member_text(job, "job_id"),
                            text_equal(status, "PENDING") || text_equal(status, "RUNNING"));
     }
     return json_is_array(jobs) || is_not_rays(err);
@@ -87,22 +81,23 @@ static bool fetch_jobs(struct fetch *fetch, const struct ray_list *list, struct 
 static void add_state_row(struct fetch *fetch, const struct ray_list *list, json_t *row)
 {
     SCOPED(buffer) id = {0};
-    buffer_puts(&id, text_of(row, list->id));
+    buffer_puts(&id, json_member_text(row, list->id));
     if (text_equal(list->name, "tasks"))
         buffer_printf(&id, ".%lld", json_integer_value(json_member(row, "attempt_number")));
     json_object_del(row, "profiling_data"); /* large, and not stored from here */
     add_row(fetch, list->name, buffer_text(&id), row);
 
-    const char *state = text_of(row, "state");
-    job_watch_note_row(&fetch->ids->jobs, text_of(row, "job_id"),
+    const char *state = json_member_text(row, "state");
+    job_watch_note_row(&fetch->ids->jobs, json_member_text(row, "job_id"),
                        !text_equal(state, "DEAD") && !text_equal(state, "FINISHED") &&
                            !text_equal(state, "FAILED"));
     /* Ray's own drivers are in no list of jobs, yet they have actors and tasks. */
-    if (text_equal(text_of(row, "worker_type"), "DRIVER")) {
+    if (text_equal(json_member_text(row, "worker_type"), "DRIVER")) {
         id.size = MIN(id.size, strlen("01000000"));
-        job_watch_note_row(&fetch->ids->jobs, buffer_text(&id),
-                           json_is_true(json_member(row, "is_alive")) &&
-                               json_object_get(fetch->ids->live_nodes, text_of(row, "node_id")));
+        job_watch_note_row(
+            &fetch->ids->jobs, buffer_text(&id),
+            json_is_true(json_member(row, "is_alive")) &&
+                json_object_get(fetch->ids->live_nodes, json_member_text(row, "node_id")));
     }
 }
 
@@ -138,7 +133,7 @@ static bool get_state_page(struct fetch *fetch, const struct ray_list *list, con
     page->is_cut = page->total > json_integer_value(json_member(result, "num_after_truncation")) ||
                    json_integer_value(json_member(result, "num_filtered")) >
                        (int64_t)json_array_size(page->rows);
-    if (*text_of(result, "partial_failure_warning")) {
+    if (*json_member_text(result, "partial_failure_warning")) {
         fetch->is_partial = true;
         snprintf(fetch->missing, sizeof fetch->missing, "%s: Ray could not reach all of its nodes",
                  list->name);
@@ -180,7 +175,7 @@ static size_t count_known_rows(struct fetch *fetch, const json_t *left_alone, en
     const char *key;
     json_t *value;
     json_object_foreach (fetch->rows, key, value)
-        count += !json_object_get(left_alone, text_of(value, "job_id"));
+        count += !json_object_get(left_alone, json_member_text(value, "job_id"));
     json_object_foreach ((json_t *)left_alone, key, value)
         count += job_watch_row_count(&fetch->ids->jobs, key, which);
     return count;
@@ -223,8 +218,8 @@ static bool fetch_nodes(struct fetch *fetch, const struct ray_list *list, struct
     json_t *node;
     json_object_clear(fetch->ids->live_nodes);
     json_object_foreach (fetch->rows, key, node)
-        if (text_equal(text_of(node, "state"), "ALIVE"))
-            remember(fetch->ids->live_nodes, text_of(node, list->id));
+        if (text_equal(json_member_text(node, "state"), "ALIVE"))
+            remember(fetch->ids->live_nodes, json_member_text(node, list->id));
     return true;
 }
 
@@ -238,12 +233,12 @@ static bool fetch_objects(struct fetch *fetch, const struct ray_list *list, stru
     size_t index;
     json_t *row;
     json_array_foreach (page.rows, index, row) {
-        const char *object = text_of(row, list->id);
+        const char *object = json_member_text(row, list->id);
         const json_int_t earlier = json_integer_value(json_object_get(seen, object));
         json_object_set_new(seen, object, json_integer(earlier + 1));
         json_object_set_new(
             row, "id", earlier ? json_sprintf("%s.%lld", object, earlier) : json_string(object));
-        add_row(fetch, list->name, text_of(row, "id"), row);
+        add_row(fetch, list->name, json_member_text(row, "id"), row);
     }
     note_cut(fetch, list, &page, json_object_size(fetch->rows));
     return true;
@@ -272,7 +267,7 @@ static void add_process_figures(struct fetch *fetch, const json_t *process)
     static const char *const keys[] = {"pid",      "jobId",      "language", "cpuPercent",
                                        "cpuTimes", "memoryInfo", "cmdline"};
     json_t *stats = json_array_get(json_member(process, "coreWorkerStats"), 0);
-    if (!*text_of(stats, "workerId"))
+    if (!*json_member_text(stats, "workerId"))
         return; /* one of Ray's own agents */
     json_auto_t *row = pick(process, SLICE(keys));
     json_object_del(stats, "objectRefs"); /* they are the list of objects */
@@ -283,7 +278,7 @@ static void add_process_figures(struct fetch *fetch, const json_t *process)
     for (size_t last = json_array_size(arguments);
          last-- > 0 && !json_string_length(json_array_get(arguments, last));)
         json_array_remove(arguments, last);
-    add_row(fetch, "process_figures", text_of(stats, "workerId"), row);
+    add_row(fetch, "process_figures", json_member_text(stats, "workerId"), row);
 }
 
 static bool fetch_hosts(struct fetch *fetch, const struct ray_list *list, struct error *err)
@@ -304,9 +299,10 @@ static bool fetch_hosts(struct fetch *fetch, const struct ray_list *list, struct
             continue;
         }
         const json_t *detail = json_member(json_member(json, "data"), "detail");
-        const char *hostname = text_of(json_member(detail, "raylet"), "nodeManagerHostname");
+        const char *hostname =
+            json_member_text(json_member(detail, "raylet"), "nodeManagerHostname");
         json_auto_t *host = json_pack("{ssss}", "nodeId", node, "hostname",
-                                      *hostname ? hostname : text_of(detail, "hostname"));
+                                      *hostname ? hostname : json_member_text(detail, "hostname"));
         add_row(fetch, list->name, node, host);
         const json_t *processes = json_member(detail, "workers");
         for (size_t i = 0; i < json_array_size(processes); i++)
@@ -331,9 +327,9 @@ static bool fetch_runs(struct fetch *fetch, const struct ray_list *list, struct 
         /* Attempts go by themselves, since a run with all of them could pass the limit of an event.
          */
         const json_t *attempts = json_member(run, "attempts");
-        add_row(fetch, list->name, text_of(run, list->id), run);
+        add_row(fetch, list->name, json_member_text(run, list->id), run);
         for (size_t i = 0; i < json_array_size(attempts); i++)
-            add_row(fetch, "attempts", text_of(json_array_get(attempts, i), "attempt_id"),
+            add_row(fetch, "attempts", json_member_text(json_array_get(attempts, i), "attempt_id"),
                     json_array_get(attempts, i));
         json_object_del(run, "attempts");
         json_object_del(run, "job_details");

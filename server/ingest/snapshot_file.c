@@ -42,12 +42,6 @@ static void stored_snapshot_release(struct stored_snapshot *stored)
     arena_release(&stored->arena);
 }
 
-static const char *member_text(const json_t *record, const char *key)
-{
-    const char *text = json_string_value(json_member(record, key));
-    return text ? text : "";
-}
-
 static bool read_snapshot(struct stored_snapshot *stored, struct error *err)
 {
     const char *path = stored->file->path;
@@ -65,7 +59,7 @@ static bool read_snapshot(struct stored_snapshot *stored, struct error *err)
 
 static bool is_of_own_cluster(const struct sink *sink, const json_t *run)
 {
-    const char *cluster = member_text(run, "cluster");
+    const char *cluster = json_member_text(run, "cluster");
     return map_find(&sink->clusters, cluster, strlen(cluster));
 }
 
@@ -81,9 +75,9 @@ static bool find_runs(struct stored_snapshot *stored, struct sink *sink, struct 
         struct named_run run = {record};
         /* An inferred end is only the last that was heard of it. */
         if (json_member(record, "inferred") ||
-            !time_parse(member_text(record, "end_time"), &run.end))
+            !time_parse(json_member_text(record, "end_time"), &run.end))
             run.end = time_now() + CLOCK_SKEW;
-        if (time_parse(member_text(record, "start_time"), &run.start) &&
+        if (time_parse(json_member_text(record, "start_time"), &run.start) &&
             run.start <= stored->written + CLOCK_SKEW && json_member(record, "controller_actor_id"))
             ARENA_PUSH(&stored->arena, stored->runs, stored->run_count) = run;
     }
@@ -141,13 +135,13 @@ static const char *find_storage(struct stored_snapshot *stored, const json_t *ru
     struct arena *arena = &stored->arena;
     const char *name = file_name_of(stored->folder);
     const char *inside = arena_printf(arena, "/%s/", name);
-    const char *path = member_text(json_array_get(known, 0), "path"), *last = NULL;
+    const char *path = json_member_text(json_array_get(known, 0), "path"), *last = NULL;
     for (const char *at = path; (at = strstr(at, inside)); at++)
         last = at;
     if (last)
         return arena_printf(arena, "%.*s/%s", (int)(last - path), path, name);
-    const char *set =
-        member_text(json_member(json_member(run, "run_settings"), "run_config"), "storage_path");
+    const char *set = json_member_text(json_member(json_member(run, "run_settings"), "run_config"),
+                                       "storage_path");
     const char *slash = strrchr(set, '/');
     if (slash && (*set == '/' || strstr(set, "://")))
         return arena_printf(arena, "%s%s%s", set, slash[1] ? "/" : "", name);
@@ -158,15 +152,15 @@ static bool send_those_of(const struct named_run *run, struct stored_snapshot *s
                           const int64_t *times, struct sink *sink, struct error *err)
 {
     struct arena *arena = &stored->arena;
-    const struct reporter reporter = {member_text(run->record, "cluster"),
-                                      member_text(run->record, "id")};
+    const struct reporter reporter = {json_member_text(run->record, "cluster"),
+                                      json_member_text(run->record, "id")};
     const struct pair filters[] = {{"cluster", reporter.cluster}, {"run_id", reporter.run_id}};
     json_auto_t *known = NULL;
     if (!sink_select(sink, "/api/v1/checkpoints", SLICE(filters), &known, err))
         return false;
     struct map paths = {0};
     for (size_t i = 0; i < json_array_size(known); i++) {
-        const char *path = member_text(json_array_get(known, i), "path");
+        const char *path = json_member_text(json_array_get(known, i), "path");
         map_entry(&paths, arena, path, strlen(path));
     }
     const char *storage = find_storage(stored, run->record, known);
