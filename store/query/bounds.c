@@ -1,5 +1,6 @@
 #include "store/query/bounds.h"
 
+#include "store/query/index_choice.h"
 #include "store/query/where.h"
 
 /* A record that was alive since a time is open, or began at most the longest span before it. */
@@ -37,8 +38,8 @@ void bounds_list(struct sql *sql, const char *before, const struct query *query,
         sql_add(sql, before);
         add_earliest_alive(sql, query);
     }
-    const struct filter *clusters = where_named_clusters(query);
-    if (clusters && (where_spans_clusters(query) || where_index_ranges(query))) {
+    const struct filter *clusters = query_named_clusters(query);
+    if (clusters && (query_spans_clusters(query) || query_index_ranges(query))) {
         sql_add(sql, before);
         add_edge_of_clusters(sql, query, clusters, is_upper);
     }
@@ -49,7 +50,7 @@ static bool is_bounded_by_the_page(const struct query *query, bool is_upper)
 {
     const bool starts_there = query->order.descending == is_upper;
     return starts_there ? query->after && query->order.field == FIELD_START_TIME
-                        : where_index_ranges(query) != NULL;
+                        : query_index_ranges(query) != NULL;
 }
 
 void bounds_add(struct sql *sql, const struct query *query)

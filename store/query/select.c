@@ -5,6 +5,7 @@
 
 #include "store/model/kinds.h"
 #include "store/query/bounds.h"
+#include "store/query/index_choice.h"
 #include "store/query/where.h"
 #include "store/rows/rows.h"
 
@@ -55,7 +56,7 @@ static void add_place(const struct page_select *selection, const char *before)
     else if (selection->part == ENDED_RECORDS)
         sql_add(sql, final_value(selection->query));
     else if (is_by_time(selection->query))
-        sql_format(sql, "%st.sort_time", where_is_narrow(selection->query) ? SQL_UNINDEXED : "");
+        sql_format(sql, "%st.sort_time", query_is_narrow(selection->query) ? SQL_UNINDEXED : "");
     else if (selection->query->order.member)
         where_add_member(sql, selection->query->kind, selection->query->order.field,
                          selection->query->order.member);
@@ -158,7 +159,7 @@ static void add_order(const struct page_select *selection)
     if (!query->in_any_order && (selection->only_serials || !is_sorted_afterwards(query))) {
         /* Walking the index on time would spare a small sort, and pass all other records. */
         const bool sorts =
-            where_index_ranges(query) || (selection->only_serials && where_named_clusters(query));
+            query_index_ranges(query) || (selection->only_serials && query_named_clusters(query));
         add_place(selection, sorts ? " ORDER BY " SQL_UNINDEXED : " ORDER BY ");
         sql_format(sql, "%s%s, t.id%s", query->order.descending ? " DESC" : "",
                    may_be_null(query) ? " NULLS LAST" : "", ties);
@@ -217,7 +218,7 @@ static void build(const struct page_select *selection)
         add_shortlist(sql, query);
     else
         add_matches(selection);
-    const struct filter *ranges = where_index_ranges(query);
+    const struct filter *ranges = query_index_ranges(query);
     if (ranges && selection->part != MOVED_RECORDS)
         add_reach(selection, ranges);
     add_order(selection);

@@ -4,139 +4,21 @@
 #include "store/model/kinds.h"
 #include "store/model/members.h"
 #include "store/query/bounds.h"
+#include "store/query/index_choice.h"
 #include "store/rows/counters.h"
 
 struct where {
     struct sql *sql;
     const struct query *query;
     enum source_table table;
-    int best_selectivity;
+    enum selectivity best_selectivity;
 };
-
-/* Without statistics a planner takes any index for as good as another. These say which leads. */
-enum selectivity { BY_NOTHING, BY_CLUSTER, BY_STATUS, BY_GROUP, BY_JOB, BY_LINK, BY_ID };
-
-static bool has_null(const struct filter *filter)
-{
-    for (size_t i = 0; i < filter->count; i++)
-        if (!value_is_set(filter->values[i]))
-            return true;
-    return false;
-}
-
-/* Whether it names the very values that the field must have, so that an index can find them. */
-static bool filter_is_exact(const struct filter *filter)
-{
-    return filter->comparison == IS_ANY_OF && !filter->member && !has_null(filter) &&
-           !filter->ignores_case && !filter->fallback;
-}
-
-const struct filter *where_named_clusters(const struct query *query)
-{
-    for (size_t i = 0; i < query->filter_count; i++) {
-        const struct filter *filter = &query->filters[i];
-        if (filter->field == FIELD_CLUSTER && filter_is_exact(filter))
-            return filter;
-    }
-    return NULL;
-}
-
-static bool finds_a_job_by_driver(const struct kind *kind, field_id field)
-{
-    return field && field == kind->alias_field;
-}
-
-static bool names_groups_loosely(const struct kind *kind, const struct filter *filter)
-{
-    return filter->ignores_case && filter->field && filter->field == kind->group_field &&
-           filter->comparison == IS_ANY_OF && !filter->fallback && !has_null(filter);
-}
-
-static enum selectivity selectivity_of(const struct kind *kind, const struct filter *filter)
-{
-    const field_id field = filter->field;
-    if (names_groups_loosely(kind, filter))
-        return BY_GROUP;
-    if (!filter_is_exact(filter))
-        return BY_NOTHING;
-    if (field == FIELD_ID || field == kind->stem_field || finds_a_job_by_driver(kind, field))
-        return BY_ID;
-    if (field == kind->job_field)
-        return BY_JOB;
-    if (kind->fields[field].flags & IS_LINK)
-        return BY_LINK;
-    if (field == FIELD_STATUS || field == FIELD_CLUSTER)
-        return field == FIELD_STATUS ? BY_STATUS : BY_CLUSTER;
-    return field == kind->group_field ||
-                   (kind->fields[field].flags & (IS_INDEXED | IS_LIVE)) == IS_INDEXED
-               ? BY_GROUP
-               : BY_NOTHING;
-}
-
-static enum selectivity best_selectivity(const struct query *query)
-{
-    enum selectivity best = BY_NOTHING;
-    for (size_t i = 0; i < query->filter_count; i++)
-        best = MAX(best, selectivity_of(query->kind, &query->filters[i]));
-    return best;
-}
-
-bool where_is_narrow(const struct query *query)
-{
-    return best_selectivity(query) == BY_ID;
-}
-
-bool where_spans_clusters(const struct query *query)
-{
-    return best_selectivity(query) > BY_CLUSTER;
-}
-
-const struct filter *where_index_ranges(const struct query *query)
-{
-    if (!query->limit || query->order.field != FIELD_START_TIME || query->one_index_range_of)
-        return NULL;
-    const enum selectivity best = best_selectivity(query);
-    if (best == BY_CLUSTER)
-        return where_named_clusters(query);
-    for (size_t i = 0; i < query->filter_count && query->kind->has_status_index; i++) {
-        const struct filter *filter = &query->filters[i];
-        if (best == BY_STATUS && selectivity_of(query->kind, filter) == BY_STATUS &&
-            !filter->except)
-            return filter->count > 1 && filter->count <= MAX_STATES ? filter : NULL;
-    }
-    return NULL;
-}
-
-/* Job ids repeat in every cluster, so their indexes have the cluster next. */
-static bool leads_with_a_job_id(const struct where *where)
-{
-    const struct query *query = where->query;
-    const bool is_of_jobs = kind_shown_as(query->kind) == &job_kind;
-    for (size_t i = 0; is_of_jobs && i < query->filter_count; i++)
-        if (filter_is_exact(&query->filters[i]) &&
-            (query->filters[i].field == FIELD_ID ||
-             (query->kind == &driver_kind && query->filters[i].field == DRIVER_JOB)))
-            return true;
-    return where->best_selectivity == BY_JOB;
-}
-
-/* As Ray lists them: one cluster's actors of a class, by id. */
-static bool walks_a_class(const struct where *where)
-{
-    const struct query *query = where->query;
-    return query->kind == &actor_kind && query->cluster && query->order.field == FIELD_ID &&
-           where->best_selectivity == BY_GROUP;
-}
 
 static const char *index_hint(const struct where *where, enum selectivity selectivity)
 {
-    if (walks_a_class(where) && (selectivity == BY_GROUP || selectivity == BY_CLUSTER))
-        return "";
-    const bool shares_the_index = selectivity == BY_CLUSTER && leads_with_a_job_id(where);
-    const bool walks_the_id_index = where->query->order.field == FIELD_ID && where->query->limit &&
-                                    !where->query->has_few_matches && selectivity < BY_JOB;
-    const bool leads = (int)selectivity >= where->best_selectivity && !walks_the_id_index;
-    return leads || shares_the_index || where->table == FROM_COUNTERS ? "" : SQL_UNINDEXED;
+    const bool may_be_used = where->table == FROM_COUNTERS ||
+                             index_may_serve(where->query, where->best_selectivity, selectivity);
+    return may_be_used ? "" : SQL_UNINDEXED;
 }
 
 /* As record_value() in live.h. */
@@ -270,7 +152,7 @@ static void add_job_match(const struct where *where, const struct filter *filter
 
 static void add_id_in_named_clusters(const struct where *where, const struct filter *ids)
 {
-    const struct filter *clusters = where_named_clusters(where->query);
+    const struct filter *clusters = query_named_clusters(where->query);
     add_list(where->sql, "t.id", ids);
     if (clusters) {
         sql_add(where->sql, " AND t.cluster IN ");
@@ -422,7 +304,7 @@ static void add_any_of(const struct where *where, const struct filter *filter)
         add_field(where, filter);
         add_list(where->sql, "", filter);
     }
-    if (has_null(filter))
+    if (filter_has_null(filter))
         add_null_match(where, filter);
 }
 
@@ -505,7 +387,7 @@ static void add_search(struct sql *sql, const struct query *query)
 
 void where_add(struct sql *sql, const struct query *query, enum source_table table)
 {
-    const struct where where = {sql, query, table, (int)best_selectivity(query)};
+    const struct where where = {sql, query, table, best_selectivity(query)};
     if (query->cluster) {
         sql_format(sql, " AND %st.cluster", index_hint(&where, BY_CLUSTER));
         sql_bind(sql, " = (SELECT key FROM cluster_keys WHERE id = ", value_text(query->cluster));

@@ -1,6 +1,7 @@
 #include "store/write/sweeps.h"
 
 #include "store/model/kinds.h"
+#include "store/query/index_choice.h"
 #include "store/query/where.h"
 
 /* Ended records count, since passing over them takes time too. */
@@ -16,7 +17,7 @@ static void add_remaining(struct sql *sql, const struct sweep *sweep, struct swe
     struct query query = {sweep->kind, sweep->cluster};
     if (sweep->link != FIELD_CLUSTER)
         query_where(&query, sweep->link, value_text(sweep->evidence), &sql->arena);
-    const char *hint = where_is_narrow(&query) ? SQL_UNINDEXED : "";
+    const char *hint = query_is_narrow(&query) ? SQL_UNINDEXED : "";
     sql_format(sql, " FROM %s t WHERE %st.sort_time", sweep->kind->name, hint);
     sql_bind(sql, " >= ", value_int(after.time));
     sql_bind(sql, " AND (t.sort_time <> ", value_int(after.time));
