@@ -133,15 +133,15 @@ ALTER TABLE bookmarks ADD COLUMN bookmark TEXT COLLATE "C";
 CREATE TABLE pairings (
     owner TEXT COLLATE "C" NOT NULL,
     cluster BIGINT NOT NULL,
-    twin TEXT COLLATE "C" NOT NULL,
+    counterpart TEXT COLLATE "C" NOT NULL,
     line BIGINT NOT NULL,
-    twin_line BIGINT NOT NULL,
-    twin_part BIGINT NOT NULL,
+    counterpart_line BIGINT NOT NULL,
+    counterpart_part BIGINT NOT NULL,
     time BIGINT NOT NULL,
     runs BYTEA NOT NULL
 );
-CREATE UNIQUE INDEX pairings_by_owner ON pairings (owner, cluster, twin, line);
-CREATE INDEX pairings_by_twin ON pairings (twin);
+CREATE UNIQUE INDEX pairings_by_owner ON pairings (owner, cluster, counterpart, line);
+CREATE INDEX pairings_by_counterpart ON pairings (counterpart);
 
 ALTER TABLE runs ADD COLUMN last_step BIGINT;
 ALTER TABLE runs ADD COLUMN last_progress_time BIGINT;

@@ -138,15 +138,15 @@ ALTER TABLE bookmarks ADD COLUMN bookmark TEXT;
 CREATE TABLE pairings (
     owner TEXT NOT NULL,
     cluster INTEGER NOT NULL,
-    twin TEXT NOT NULL,
+    counterpart TEXT NOT NULL,
     line INTEGER NOT NULL,
-    twin_line INTEGER NOT NULL,
-    twin_part INTEGER NOT NULL,
+    counterpart_line INTEGER NOT NULL,
+    counterpart_part INTEGER NOT NULL,
     time INTEGER NOT NULL,
     runs BLOB NOT NULL
 ) STRICT;
-CREATE UNIQUE INDEX pairings_by_owner ON pairings (owner, cluster, twin, line);
-CREATE INDEX pairings_by_twin ON pairings (twin);
+CREATE UNIQUE INDEX pairings_by_owner ON pairings (owner, cluster, counterpart, line);
+CREATE INDEX pairings_by_counterpart ON pairings (counterpart);
 
 ALTER TABLE runs ADD COLUMN last_step INTEGER;
 ALTER TABLE runs ADD COLUMN last_progress_time INTEGER;

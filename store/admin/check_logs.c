@@ -54,7 +54,7 @@ bool check_chunks_have_owners(struct db *db, fault_function *tell, void *context
 {
     static const char sql[] =
         "SELECT owner, max(type) FROM (SELECT owner, cluster, type FROM chunks"
-        " UNION SELECT owner, cluster, 0 FROM pairings UNION SELECT twin, cluster, 0 FROM "
+        " UNION SELECT owner, cluster, 0 FROM pairings UNION SELECT counterpart, cluster, 0 FROM "
         "pairings) c"
         " WHERE NOT EXISTS (SELECT 1 FROM logs WHERE id = c.owner AND cluster = c.cluster)"
         " AND NOT EXISTS (SELECT 1 FROM series WHERE id = c.owner AND cluster = c.cluster)"

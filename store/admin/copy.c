@@ -22,7 +22,7 @@ size_t copy_tables(struct table **tables, struct arena *arena)
         {"changes", "serial"},
         {"earlier_reports", "serial"},
         {"chunks", "owner, cluster, position"},
-        {"pairings", "owner, cluster, twin, line"},
+        {"pairings", "owner, cluster, counterpart, line"},
         {"sweeps", "kind, cluster, link, evidence"},
         {"trimmed_changes", "kind, cluster"},
         {"pending_diagnoses", "kind, cluster, id"},

@@ -115,17 +115,17 @@ static bool insert_rows(struct txn *txn, const struct pair_job *job, struct erro
 {
     struct db *db;
     struct pair_place stored;
-    const struct record *bare, *twin;
+    const struct record *bare, *counterpart;
     SCOPED(arena) arena = {0};
     if (!txn_reader(txn, &db, err) ||
         !pairings_find_place(db, job->pair, INT64_MAX, &stored, err) ||
         !select_even_if_damaged(db, &log_kind, job->log.cluster, job->pair.bare.id, &bare, &arena,
                                 err) ||
-        !select_even_if_damaged(db, &log_kind, job->log.cluster, job->pair.twin_id, &twin, &arena,
-                                err))
+        !select_even_if_damaged(db, &log_kind, job->log.cluster, job->pair.counterpart_id,
+                                &counterpart, &arena, err))
         return false;
-    for (size_t i = 0; bare && twin && stored.line == job->rows[0].start.line && i < job->row_count;
-         i++)
+    for (size_t i = 0;
+         bare && counterpart && stored.line == job->rows[0].start.line && i < job->row_count; i++)
         if (!pairings_insert(db, job->pair, job->rows[i].runs, job->rows[i].end, err))
             return false;
     return true;

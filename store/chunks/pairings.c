@@ -3,14 +3,14 @@
 #include "store/base/encoding.h"
 
 #define CLUSTER_KEY "(SELECT key FROM cluster_keys WHERE id = ?2)"
-#define OF_PAIR " FROM pairings WHERE owner = ?1 AND cluster = " CLUSTER_KEY " AND twin = ?3"
+#define OF_PAIR " FROM pairings WHERE owner = ?1 AND cluster = " CLUSTER_KEY " AND counterpart = ?3"
 #define PAIR(pair) \
-    value_text((pair).bare.id), value_text((pair).bare.cluster), value_text((pair).twin_id)
+    value_text((pair).bare.id), value_text((pair).bare.cluster), value_text((pair).counterpart_id)
 
 bool pairings_find_place(struct db *db, struct log_pair pair, int64_t line,
                          struct pair_place *place, struct error *err)
 {
-    static const char sql[] = "SELECT line, twin_line, twin_part, time" OF_PAIR
+    static const char sql[] = "SELECT line, counterpart_line, counterpart_part, time" OF_PAIR
                               " AND line <= ?4 ORDER BY line DESC LIMIT 1";
     SCOPED(stmt) row = stmt_start(db, sql, ARGS(PAIR(pair), value_int(line)));
     *place = (struct pair_place){0};
@@ -64,21 +64,22 @@ bool pairings_select(struct db *db, struct log_pair pair, int64_t from, int64_t 
 bool pairings_insert(struct db *db, struct log_pair pair, struct own_runs runs,
                      struct pair_place end, struct error *err)
 {
-    static const char sql[] =
-        "INSERT INTO pairings (owner, cluster, twin, line, twin_line, twin_part, time, runs)"
-        " VALUES (?1, " CLUSTER_KEY ", ?3, ?4, ?5, ?6, ?7, ?8)";
+    static const char sql[] = "INSERT INTO pairings (owner, cluster, counterpart, line, "
+                              "counterpart_line, counterpart_part, time, runs)"
+                              " VALUES (?1, " CLUSTER_KEY ", ?3, ?4, ?5, ?6, ?7, ?8)";
     SCOPED(buffer) packed = {0};
     pack_runs(&packed, runs);
     return db_run(db, sql,
-                  ARGS(PAIR(pair), value_int(end.line), value_int(end.twin_line),
-                       value_int(end.twin_part), value_int(end.time),
+                  ARGS(PAIR(pair), value_int(end.line), value_int(end.counterpart_line),
+                       value_int(end.counterpart_part), value_int(end.time),
                        value_bytes(buffer_text(&packed), packed.size)),
                   err);
 }
 
 bool pairings_delete(struct db *db, struct chunk_owner log, struct error *err)
 {
-    return db_run(db,
-                  "DELETE FROM pairings WHERE (owner = ?1 OR twin = ?1) AND cluster = " CLUSTER_KEY,
-                  ARGS(value_text(log.id), value_text(log.cluster)), err);
+    return db_run(
+        db,
+        "DELETE FROM pairings WHERE (owner = ?1 OR counterpart = ?1) AND cluster = " CLUSTER_KEY,
+        ARGS(value_text(log.id), value_text(log.cluster)), err);
 }

@@ -6,9 +6,9 @@
 
 /* Just after an echo, or at the start. Pairing can go on from here. */
 struct pair_place {
-    int64_t line;                 /* the next of stderr */
-    int64_t twin_line, twin_part; /* the next of the JSON log */
-    int64_t time;                 /* of the message */
+    int64_t line;                               /* the next of stderr */
+    int64_t counterpart_line, counterpart_part; /* the next of the JSON log */
+    int64_t time;                               /* of the message */
 };
 
 /* Lines of stderr's own. Their times are held between those of the messages around them. */
@@ -29,7 +29,7 @@ struct own_runs {
 
 struct log_pair {
     struct chunk_owner bare;
-    const char *twin_id;
+    const char *counterpart_id;
 };
 
 /* The last stored place that is not past the line; all zeroes if there is none. */

@@ -22,7 +22,7 @@ static bool read_side(struct line_reader *reader, const struct context *context,
                       const struct hunk *hunk, int sign, struct side *side, struct arena *arena,
                       struct error *err)
 {
-    struct line_source *const process[] = {hunk->source, hunk->source->twin};
+    struct line_source *const process[] = {hunk->source, hunk->source->counterpart};
     struct line_range range = context->range;
     *(sign > 0 ? &range.first : &range.last) = line_place_step(hunk->match->place, sign);
     SCOPED(nearest) nearest = nearest_new(range, sign, context->size * (sign > 0 ? 1 : 2));

@@ -26,12 +26,12 @@ static bool skip_what_was_echoed(struct db *db, struct line_follower *follower,
                                  const struct line_source *bare, struct error *err)
 {
     struct followed *own = followed(follower, bare->hash),
-                    *json = followed(follower, bare->twin->hash);
+                    *json = followed(follower, bare->counterpart->hash);
     if (!own->given_own || json->from == json->to)
         return true;
     if (!echoes_last_before(db, bare, own->given_own, &json->skip_to, err))
         return false;
-    if (json->skip_to.twin_line + 1 < json->to)
+    if (json->skip_to.counterpart_line + 1 < json->to)
         own->given_own = 0;
     return true;
 }
@@ -57,9 +57,9 @@ static void confine_to_round(struct line_source *source, const struct followed *
     source->whole_lines = MIN(source->whole_lines, log->to);
     source->to = MIN(source->to, source->whole_lines);
     source->from = MAX(source->from, log->from);
-    if (log->skip_to.twin_line >= source->from) {
-        source->from = log->skip_to.twin_line;
-        source->from_part = log->skip_to.twin_part;
+    if (log->skip_to.counterpart_line >= source->from) {
+        source->from = log->skip_to.counterpart_line;
+        source->from_part = log->skip_to.counterpart_part;
     }
 }
 

@@ -227,8 +227,9 @@ bool pair_lines(struct db *db, const struct line_source *source, struct pair_pla
                 struct error *err)
 {
     SCOPED(window) bare = window_of(db, source, start.line, to);
-    SCOPED(window) json = window_of(db, source->twin, start.twin_line, source->twin->whole_lines);
-    json.skip_parts = start.twin_part;
+    SCOPED(window) json = window_of(db, source->counterpart, start.counterpart_line,
+                                    source->counterpart->whole_lines);
+    json.skip_parts = start.counterpart_part;
     *pairing = (struct pairing){start, .end = start};
     struct own_runs *runs = &pairing->runs;
     struct own_lines own = {.time = start.time};

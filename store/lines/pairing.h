@@ -7,7 +7,7 @@
 
 static inline struct log_pair source_pair(const struct line_source *bare)
 {
-    return (struct log_pair){source_owner(bare), bare->twin->log.id};
+    return (struct log_pair){source_owner(bare), bare->counterpart->log.id};
 }
 
 struct pairing {

@@ -119,8 +119,8 @@ static void pair_up(struct line_source *all, const struct process *process)
         return;
     struct line_source *json = &all[chosen[ROLE_JSON] - 1], *bare = &all[chosen[ROLE_STDERR] - 1];
     json->to = json->whole_lines; /* half of a JSON line has no message yet */
-    json->twin = bare;
-    bare->twin = json;
+    json->counterpart = bare;
+    bare->counterpart = json;
     bare->echoes = true;
     bare->first_time = MIN(bare->first_time, json->first_time - 1);
     bare->last_time = MAX(bare->last_time, json->last_time);

@@ -15,7 +15,7 @@ struct line_source {
     bool is_undated;               /* all its lines have `first_time`, whatever their chunks say */
 
     /* Ray Train's JSON log, and the stderr of the same process, which echoes it. */
-    struct line_source *twin;
+    struct line_source *counterpart;
     bool echoes;
     struct pairing *unstored; /* see echoes.h; read when it is first needed */
 };

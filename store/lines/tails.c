@@ -43,7 +43,7 @@ static int sources_by_rank(const void *first, const void *second)
     return rank_of(a) != rank_of(b) ? compare(rank_of(a), rank_of(b)) : compare(a->hash, b->hash);
 }
 
-/* A page is read from sources that lie together, and twins point to each other. */
+/* A page is read from sources that lie together, and counterparts point to each other. */
 static struct line_source *sort_by_rank(const struct line_sources *sources, struct arena *arena)
 {
     const size_t count = sources->count;
@@ -57,8 +57,8 @@ static struct line_source *sort_by_rank(const struct line_sources *sources, stru
         new_place[order[i] - sources->items] = i;
     for (size_t i = 0; i < count; i++) {
         sorted[i] = *order[i];
-        if (sorted[i].twin)
-            sorted[i].twin = &sorted[new_place[sorted[i].twin - sources->items]];
+        if (sorted[i].counterpart)
+            sorted[i].counterpart = &sorted[new_place[sorted[i].counterpart - sources->items]];
     }
     return sorted;
 }
