@@ -44,6 +44,7 @@ class Diagnosis(harness.TestCase):
 
         self.assertEqual(self.why("--server", server.url, "ddp-hang"), hang)
         resumed = self.why("--server", server.url, "ddp-shape")  # its job's id too
+        self.assertEqual(self.why("--server", server.url, runs["ddp-shape"]["id"]), resumed)
         self.assertRegex(resumed, r"ddp-shape is FINISHED, but its attempt 1 failed\n")
         self.assertRegex(resumed, r"\nLost +\d+ s\nCheckpoint +/mnt/scratch/results/ddp-shape/")
 

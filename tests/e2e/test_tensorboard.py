@@ -2,7 +2,7 @@
 
 import shutil
 
-from tests.e2e import harness, test_run
+from tests.e2e import events, harness, test_run
 from tests.e2e.harness import wait_until
 from tests.e2e.ray_folder import append
 from tests.e2e.test_run import shell
@@ -36,6 +36,11 @@ class Import(harness.TestCase):
         self.server.stop()
         self.cli("import", "--run", "r", TRAINING, TRAINING.parent / "encodings" / "own" / FILE)
         self.assertEqual(curves(self.serve(), "r"), OF_THE_FOLDER | {"float": [(1, 0.25)]})
+
+    def test_a_job_of_the_runs_name_does_not_hide_it(self):
+        self.server.send_events([events.submission("llama")], "c")
+        self.load("llama", TRAINING, 0)
+        self.assertEqual(curves(self.server, "r"), OF_THE_FOLDER)
 
     def test_what_is_wrong_is_named_and_the_rest_is_kept(self):
         self.assertIn("no run has the id or name 'x'", self.load("x", TRAINING, 1).stderr)
