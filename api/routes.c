@@ -6,19 +6,23 @@
 #define V1 "/api/v1"
 
 // clang-format off
-#define LIST(name, of_kind)                                                                  \
+#define LIST_WITH(name, of_kind, conditions)                                                 \
     {"GET", V1 "/" name, LANE_READ, list_records, .kind = (of_kind), .takes_filters = true,  \
-     .parameters = "since, until, q, sort, fields, limit, after, format"}
+     .parameters = conditions ", sort, fields, limit, after, format"}
 
-#define LIST_AND_GET(name, of_kind)                                                          \
-    LIST(name, of_kind),                                                                     \
+#define GET(name, of_kind)                                                                   \
     {"GET", V1 "/" name "/{id}", LANE_READ, get_record, .kind = (of_kind),                   \
      .parameters = "cluster, format"}
 
-#define KIND_ROUTES(name, of_kind)                                                           \
-    LIST_AND_GET(name, of_kind),                                                             \
+#define ROUTES_WITH(name, of_kind, conditions)                                               \
+    LIST_WITH(name, of_kind, conditions), GET(name, of_kind),                                \
     {"GET", V1 "/summary/" name, LANE_READ, summarise_records, .kind = (of_kind),            \
-     .takes_filters = true, .parameters = "since, until, q, group_by, format"}
+     .takes_filters = true, .parameters = conditions ", group_by, format"}
+
+#define LIST(name, of_kind)           LIST_WITH(name, of_kind, "since, until, q")
+#define LIST_AND_GET(name, of_kind)   LIST(name, of_kind), GET(name, of_kind)
+#define KIND_ROUTES(name, of_kind)    ROUTES_WITH(name, of_kind, "since, until, q")
+#define ROUTES_WITH_AT(name, of_kind) ROUTES_WITH(name, of_kind, "since, until, at, q")
 
 const struct route routes[] = {
     {"GET", "/",                  LANE_INSTANT, get_web_file,  .is_open = true, .takes_anything = true},
@@ -29,14 +33,16 @@ const struct route routes[] = {
     {"GET", V1 "/openapi.json",   LANE_INSTANT, get_openapi},
 
     KIND_ROUTES("clusters", &cluster_kind),
-    KIND_ROUTES("runs", &run_kind),
-    KIND_ROUTES("attempts", &attempt_kind),
-    KIND_ROUTES("workers", &worker_kind),
-    KIND_ROUTES("jobs", &job_kind),
-    KIND_ROUTES("actors", &actor_kind),
+    ROUTES_WITH_AT("runs", &run_kind),
+    ROUTES_WITH_AT("attempts", &attempt_kind),
+    ROUTES_WITH_AT("workers", &worker_kind),
+    ROUTES_WITH_AT("jobs", &job_kind),
+    ROUTES_WITH_AT("actors", &actor_kind),
     KIND_ROUTES("tasks", &task_kind),
-    KIND_ROUTES("nodes", &node_kind),
+    ROUTES_WITH_AT("nodes", &node_kind),
     KIND_ROUTES("trials", &trial_kind),
+    KIND_ROUTES("datasets", &dataset_kind),
+    KIND_ROUTES("operators", &operator_kind),
     KIND_ROUTES("placement_groups", &placement_group_kind),
     KIND_ROUTES("processes", &process_kind),
     KIND_ROUTES("objects", &object_kind),
@@ -46,6 +52,8 @@ const struct route routes[] = {
     LIST("feeds", &feed_kind),
     LIST("bookmarks", &bookmark_kind),
     {"GET", V1 "/nodes/{id}/resources", LANE_READ, get_node_resources, .parameters = "cluster"},
+    {"GET", V1 "/jobs/{id}/timeline",   LANE_READ, get_job_timeline, .kind = &task_kind, .takes_filters = true, .parameters = "cluster, since, until, q"},
+    {"GET", V1 "/jobs/{id}/activity",   LANE_READ, get_job_activity, .kind = &task_kind, .takes_filters = true, .parameters = "cluster, since, until, q, buckets"},
 
     {"GET", "/metrics",               LANE_READ, get_metrics, .counts_failures = true},
     {"GET", V1 "/changes",            LANE_READ, stream_changes, .parameters = "kind, cluster, after", .may_wait = true},
@@ -60,7 +68,7 @@ const struct route routes[] = {
     {"GET",  V1 "/logs/{id}/text",  LANE_READ,  get_log_text, .parameters = "cluster"},
     {"POST", V1 "/runs/{id}/lines", LANE_WRITE, parse_lines, append_lines, answer_written, .parameters = "cluster, attempt_id, world_rank, stream, offset"},
 
-    {"GET",  V1 "/series",                LANE_READ,  get_series, .parameters = "run_id, attempt_id, cluster, name, from_step, to_step, since, until, points, format"},
+    {"GET",  V1 "/series",                LANE_READ,  get_series, .parameters = "run_id, attempt_id, trial_id, cluster, name, from_step, to_step, since, until, points, format"},
     {"GET",  V1 "/compare",               LANE_READ,  compare_runs, .parameters = "run_id, cluster"},
     {"POST", V1 "/runs/{id}/metrics",     LANE_WRITE, parse_metrics, add_metrics, .parameters = "cluster"},
     {"POST", V1 "/runs/{id}/checkpoints", LANE_WRITE, parse_checkpoint, add_checkpoint, answer_written, .parameters = "cluster"},

@@ -6,6 +6,7 @@
 #include "api/events/export_event.h"
 #include "api/events/polled.h"
 #include "api/events/pushed.h"
+#include "api/events/unparsed.h"
 #include "store/base/encoding.h"
 #include "store/base/hash.h"
 #include "store/base/text.h"
@@ -250,6 +251,16 @@ static bool check_sizes(const struct report *reports, size_t count, struct error
     return true;
 }
 
+/* An export of an earlier release has as unparsed what may now be records. */
+static void decode_if_unparsed(struct batch *batch, size_t place)
+{
+    if (batch->count != place + 1 || batch->reports[place].kind != &unparsed_kind)
+        return;
+    const struct report unparsed = batch->reports[--batch->count];
+    if (!unparsed_decode(unparsed.values, batch))
+        batch_add(batch, unparsed);
+}
+
 static enum outcome read_event(struct decoder *decoder, const json_t *event,
                                struct remains *remains, struct error *err)
 {
@@ -291,6 +302,7 @@ static enum outcome read_event(struct decoder *decoder, const json_t *event,
         batch->count = first;
         return EVENT_REJECTED;
     }
+    decode_if_unparsed(batch, first);
     if (batch->count > first)
         batch->reports[first].leads_event = true;
     if (batch->count > first && report_shows_activity(&batch->reports[first]))
@@ -309,16 +321,32 @@ static void count(struct batch *batch, enum outcome outcome, bool is_ours)
     batch->rejected += outcome == EVENT_REJECTED;
 }
 
-enum outcome decoder_add(struct decoder *decoder, const struct frame *frame, struct error *err)
+static json_t *parse_without_secrets(struct decoder *decoder, const struct frame *frame,
+                                     struct error *err)
 {
     arena_reset(&decoder->scratch);
     decoder->mapping.arena = &decoder->scratch;
     mapping_reset(&decoder->mapping);
-
-    SCOPED(remains) remains = {decoder->sender.cluster};
-    json_auto_t *event = parse(decoder, frame, err);
+    json_t *event = parse(decoder, frame, err);
     if (event)
         secrets_redact(event, &decoder->sender.kept_env);
+    return event;
+}
+
+bool decoder_add_if_of_datasets(struct decoder *decoder, const struct frame *frame)
+{
+    struct error ignored;
+    SCOPED(remains) remains = {decoder->sender.cluster};
+    json_auto_t *event = parse_without_secrets(decoder, frame, &ignored);
+    const struct source *source = source_of(event);
+    return source && (source->kind == &dataset_kind || source->kind == &operator_kind) &&
+           read_event(decoder, event, &remains, &ignored) == EVENT_STORED;
+}
+
+enum outcome decoder_add(struct decoder *decoder, const struct frame *frame, struct error *err)
+{
+    SCOPED(remains) remains = {decoder->sender.cluster};
+    json_auto_t *event = parse_without_secrets(decoder, frame, err);
     const enum outcome outcome = event ? read_event(decoder, event, &remains, err) : EVENT_REJECTED;
     const struct source *source = source_of(event);
     count(decoder->batch, outcome,

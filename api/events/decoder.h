@@ -45,6 +45,9 @@ void decoder_use_batch(struct decoder *decoder, struct batch *batch);
 
 enum outcome decoder_add(struct decoder *decoder, const struct frame *frame, struct error *err);
 
+/* Adds nothing, and is false, unless it is an event of Ray Data's that can be read. */
+bool decoder_add_if_of_datasets(struct decoder *decoder, const struct frame *frame);
+
 /* Gives the sender's name to the cluster of a log, which tells nothing of when that was in use. */
 void decoder_note_log(struct decoder *decoder, const struct report *log);
 

@@ -77,6 +77,11 @@ static bool read_runs(struct rows *rows, const char *list, json_t *reply)
     return read_array(rows, list, runs);
 }
 
+static bool read_datasets(struct rows *rows, const char *list, json_t *reply)
+{
+    return read_array(rows, list, json_member(reply, "datasets"));
+}
+
 static bool read_actor_times(struct rows *rows, const char *list, json_t *reply)
 {
     json_t *actors = json_member(json_member(reply, "data"), "actors"), *actor;
@@ -115,6 +120,7 @@ static const struct endpoint {
     const char *name; /* its path, with __ for each slash */
     reply_reader *read;
     const char *list;
+    bool ends_in_an_id;
 } endpoints[] = {
     {"api__v0__cluster_metadata", read_metadata},
     {"api__version", read_version},
@@ -127,6 +133,7 @@ static const struct endpoint {
     {"logical__actors", read_actor_times, "actor_times"},
     {"api__train__v2__runs__v1", read_runs, "runs"},
     {"api__train__v2__runs", read_runs, "v1_runs"},
+    {"api__data__datasets__", read_datasets, "datasets", .ends_in_an_id = true},
 };
 
 /* A query may follow the path, and a copy may have respelt its question mark. */
@@ -139,7 +146,7 @@ static const struct endpoint *find_endpoint(const char *file_name)
         if (!text_starts_with(path, endpoints[i].name))
             continue;
         const char *rest = path + strlen(endpoints[i].name);
-        if (!isalnum((unsigned char)rest[strspn(rest, "_")]))
+        if (endpoints[i].ends_in_an_id || !isalnum((unsigned char)rest[strspn(rest, "_")]))
             return &endpoints[i];
     }
     return NULL;

@@ -90,6 +90,7 @@ static row_reader *find_reader(const char *list)
         {"runs", read_run_row},
         {"attempts", read_attempt_row},
         {"v1_runs", read_v1_run_row},
+        {"datasets", read_dataset_row},
     };
     for (size_t i = 0; list && i < COUNT(readers); i++)
         if (text_equal(readers[i].list, list))

@@ -36,3 +36,6 @@ row_reader read_job_row, read_actor_row, read_actor_times_row, read_node_row, re
 
 /* polled_train.c */
 row_reader read_run_row, read_attempt_row, read_v1_run_row;
+
+/* polled_data.c */
+row_reader read_dataset_row;

@@ -6,7 +6,7 @@
     (&(const struct source){RUNLEDGER__EXPORT_EVENT__SOURCE_TYPE__RUNLEDGER_##name, "record", \
                             __VA_ARGS__})
 
-/* Tasks come before profiles, which share their type. */
+/* Tasks come before profiles, which share their type. A kind is exported by its first source. */
 static const struct source *const sources[] = {
     &task_source,
     &profile_source,
@@ -26,6 +26,11 @@ static const struct source *const sources[] = {
     OWN_SOURCE(PLACEMENT_GROUP, &placement_group_kind),
     OWN_SOURCE(PROCESS, &process_kind),
     OWN_SOURCE(OBJECT, &object_kind),
+    OWN_SOURCE(DATASET, &dataset_kind),
+    OWN_SOURCE(OPERATOR, &operator_kind),
+    &dataset_source,
+    &operator_warning_source,
+    &operator_schema_source,
     OWN_SOURCE(FEED, &feed_kind, .may_lack_cluster = true),
     OWN_SOURCE(BOOKMARK, &bookmark_kind),
 };

@@ -52,7 +52,8 @@ struct source {
 };
 
 extern const struct source node_source, driver_source, submission_source, actor_source, run_source,
-    attempt_source, task_source, profile_source, log_source, series_source, checkpoint_source;
+    attempt_source, task_source, profile_source, log_source, series_source, checkpoint_source,
+    dataset_source, operator_warning_source, operator_schema_source;
 
 /* NULL for a type that we do not store, or a kind that travels inside another. */
 const struct source *source_of_type(int type);

@@ -2,9 +2,8 @@
 
 #include <fnmatch.h>
 
+#include "api/events/binding.h"
 #include "api/events/document.h"
-#include "api/events/envelope.h"
-#include "api/events/export_event.h"
 #include "api/json/field_json.h"
 #include "store/base/timestamp.h"
 #include "store/model/kinds.h"
@@ -17,8 +16,8 @@ bool tune_is_state_file(const char *file_name)
            fnmatch(FILE_PREFIX "*.json.gz", file_name, 0) == 0;
 }
 
-/* Python's time.time(). A double holds it to about a microsecond. */
-static struct value read_seconds(const json_t *object, const char *key)
+/* A double holds it to about a microsecond. */
+struct value tune_read_seconds(const json_t *object, const char *key)
 {
     const double microseconds = json_number_value(json_member(object, key)) * 1e6;
     const bool is_time = microseconds >= 1 && microseconds * 1e3 < (double)TIME_MAX;
@@ -54,13 +53,36 @@ static bool read_members(struct report *report, const json_t *object, const fiel
     return true;
 }
 
-static bool read_trial(struct report *report, const json_t *pair, const struct kept_env *kept,
-                       struct arena *arena, struct error *err)
+/* Until Ray 2.7 a trial was one object, and some of its members had other names. */
+static json_t *parse_whole(const json_t *whole, const struct kept_env *kept, struct error *err)
+{
+    static const char *const renamed[][2] = {{"_last_result", "last_result"},
+                                             {"last_update_time", "last_result_time"},
+                                             {"logdir", "relative_logdir"},
+                                             {"error_file", "error_filename"}};
+    json_t *trial = parse_half(whole, kept, err);
+    for (size_t i = 0; i < COUNT(renamed); i++)
+        if (json_member(trial, renamed[i][0]) && !json_member(trial, renamed[i][1]))
+            json_object_set(trial, renamed[i][1], json_member(trial, renamed[i][0]));
+    return trial;
+}
+
+static struct value read_folder(const json_t *trial, struct arena *arena)
+{
+    const char *path = json_member_text(trial, "relative_logdir"), *slash = strrchr(path, '/');
+    const char *name = slash ? slash + 1 : path;
+    return *name ? value_text(arena_string(arena, name)) : value_null();
+}
+
+static bool read_trial(struct report *report, const json_t *saved, bool is_pair,
+                       const struct kept_env *kept, struct arena *arena, struct error *err)
 {
     static const field_id of_trial[] = {TRIAL_TRAINABLE_NAME, TRIAL_EXPERIMENT_TAG, TRIAL_CONFIG};
     static const field_id of_run[] = {TRIAL_NUM_FAILURES, TRIAL_ERROR_FILENAME, TRIAL_LAST_RESULT};
-    json_auto_t *trial = parse_half(json_array_get(pair, 0), kept, err);
-    json_auto_t *run = trial ? parse_half(json_array_get(pair, 1), kept, err) : NULL;
+    json_auto_t *trial =
+        is_pair ? parse_half(json_array_get(saved, 0), kept, err) : parse_whole(saved, kept, err);
+    json_auto_t *run =
+        trial && is_pair ? parse_half(json_array_get(saved, 1), kept, err) : json_incref(trial);
     if (!run)
         return false;
     const json_t *id = json_member(trial, "trial_id"), *status = json_member(trial, "status");
@@ -72,8 +94,9 @@ static bool read_trial(struct report *report, const json_t *pair, const struct k
 
     struct value *values = report->values;
     values[FIELD_ID] = value_text(arena_string(arena, json_string_value(id)));
-    values[FIELD_START_TIME] = read_seconds(run, "start_time");
-    const struct value last_result = read_seconds(run, "last_result_time");
+    values[TRIAL_FOLDER] = read_folder(trial, arena);
+    values[FIELD_START_TIME] = tune_read_seconds(run, "start_time");
+    const struct value last_result = tune_read_seconds(run, "last_result_time");
     values[FIELD_END_TIME] = state_is_end(report->state) ? last_result : value_null();
     report->time =
         value_or(last_result, value_or(values[FIELD_START_TIME], value_int(report->time))).integer;
@@ -104,40 +127,34 @@ static void rank_state_file(struct report *trials, size_t count, const char *fil
         trials[i].values[TRIAL_STATE_VERSION] = value_int(session + elapsed + iteration);
 }
 
-static void write_events(const struct batch *trials, struct buffer *events)
-{
-    SCOPED(arena) arena = {0};
-    SCOPED(mapping) mapping = {&arena};
-    for (size_t i = 0; i < trials->count; i++) {
-        const struct export_item item = {trials->reports[i]};
-        envelope_write(&mapping, FORMAT_JSON, export_event_write(&item, 0, &mapping), events);
-    }
-}
-
-bool tune_convert(const struct tune_state_file *saved, struct buffer *events, struct error *err)
+bool tune_read_state(const struct tune_state_file *saved, struct batch *trials, int64_t *started,
+                     struct error *err)
 {
     json_auto_t *state = document_parse(saved->contents, err);
-    const json_t *pairs = json_member(state, "trial_data"),
-                 *runner = json_member(state, "runner_data");
+    const bool has_pairs = !json_is_array(json_member(state, "checkpoints"));
+    const char *key = has_pairs ? "trial_data" : "checkpoints";
+    const json_t *list = json_member(state, key), *runner = json_member(state, "runner_data");
     if (!state)
         return false;
-    if (!json_is_array(pairs))
+    if (!json_is_array(list))
         return error_invalid(err, "trial_data: missing, so this is no snapshot of an experiment");
 
-    SCOPED(batch) trials = {0};
+    const size_t first = trials->count;
     const struct value named = value_int(MAX(time_in_name(saved->file_name), SECOND));
-    const int64_t started = value_or(read_seconds(runner, "_start_time"), named).integer;
-    for (size_t i = 0; i < json_array_size(pairs); i++) {
-        struct report report = report_new(&trial_kind, NULL, NULL, started, &trials.arena);
+    *started = value_or(tune_read_seconds(runner, "_start_time"), named).integer;
+    for (size_t i = 0; i < json_array_size(list); i++) {
+        struct report report = report_new(&trial_kind, NULL, NULL, *started, &trials->arena);
         report.values[TRIAL_EXPERIMENT] = value_text(saved->experiment);
-        if (read_trial(&report, json_array_get(pairs, i), &saved->kept_env, &trials.arena, err)) {
-            batch_add(&trials, report);
+        if (read_trial(&report, json_array_get(list, i), has_pairs, &saved->kept_env,
+                       &trials->arena, err)) {
+            batch_add(trials, report);
         } else {
-            error_prepend(err, "trial_data[%zu]: ", i);
+            error_prepend(err, "%s[%zu]: ", key, i);
             saved->reject(saved->context, err);
         }
     }
-    rank_state_file(trials.reports, trials.count, saved->file_name, runner, started);
-    write_events(&trials, events);
+    if (trials->count > first)
+        rank_state_file(trials->reports + first, trials->count - first, saved->file_name, runner,
+                        *started);
     return true;
 }

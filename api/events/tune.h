@@ -1,8 +1,9 @@
-/* Tune's saved state of an experiment, experiment_state-<time>.json, as events on its trials. */
+/* Tune's saved state of an experiment, experiment_state-<time>.json, as reports on its trials. */
 #pragma once
 
 #include "api/events/stream.h"
 #include "api/json/secrets.h"
+#include "store/model/report.h"
 
 bool tune_is_state_file(const char *file_name);
 
@@ -17,5 +18,9 @@ struct tune_state_file {
     void *context;
 };
 
-/* Appends one line of JSON for each trial, as an export would. They name no cluster. */
-bool tune_convert(const struct tune_state_file *saved, struct buffer *events, struct error *err);
+/* Adds a report for each trial. They name no cluster. `started` is when Tune's session did. */
+bool tune_read_state(const struct tune_state_file *saved, struct batch *trials, int64_t *started,
+                     struct error *err);
+
+/* A member that is Python's time.time(), or null. */
+struct value tune_read_seconds(const json_t *object, const char *key);

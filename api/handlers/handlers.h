@@ -67,6 +67,14 @@ bool add_checkpoint(struct call *call, struct txn *txn, struct error *err);
 bool get_series(struct call *call, struct error *err);
 bool compare_runs(struct call *call, struct error *err);
 
+/* timeline.c, activity.c */
+bool get_job_timeline(struct call *call, struct error *err);
+bool get_job_activity(struct call *call, struct error *err);
+
+/* The path's job, and those of its tasks that meet the request's conditions. */
+bool find_tasks_of_job(struct call *call, struct record *job, struct query *tasks,
+                       struct error *err);
+
 /* changes.c */
 bool stream_changes(struct call *call, struct error *err);
 bool await_end(struct call *call, struct error *err);

@@ -7,6 +7,7 @@
 #include "api/render/record.h"
 #include "store/base/text.h"
 #include "store/model/kinds.h"
+#include "store/query/past.h"
 
 /* A page of huge records ends early rather than take any amount of memory. */
 enum { MAX_PAGE_BYTES = 32 << 20 };
@@ -29,6 +30,13 @@ static void link_next_page(struct call *call, const char *token)
         call_add_header(call, "Link", arena_copy(&call->arena, link.data, link.size));
 }
 
+static bool go_back_if_asked(struct call *call, struct query *query, struct error *err)
+{
+    struct value at = value_null();
+    return parse_moment("at", call_parameter(call, "at"), query->now, &at, err) &&
+           (!value_is_set(at) || query_go_back(call->db, query, at.integer, &call->arena, err));
+}
+
 bool list_records(struct call *call, struct error *err)
 {
     struct query query;
@@ -40,7 +48,8 @@ bool list_records(struct call *call, struct error *err)
         !parse_columns(call, format == REPLY_TABLE ? IS_BRIEF : 0, &columns, err))
         return false;
     query.byte_limit = MAX_PAGE_BYTES;
-    if (!select_page(call->db, &query, &page, &call->arena, err))
+    if (!go_back_if_asked(call, &query, err) ||
+        !select_page(call->db, &query, &page, &call->arena, err))
         return false;
 
     const char *token = page_token_write(&query, page.next, &call->arena);
@@ -126,7 +135,8 @@ bool summarise_records(struct call *call, struct error *err)
         return error_invalid(err,
                              "group_by: '%s' differs for nearly every record; list them instead",
                              kind->fields[group_by].name);
-    if (!select_summary(call->db, &query, group_by, &summary, &call->arena, err))
+    if (!go_back_if_asked(call, &query, err) ||
+        !select_summary(call->db, &query, group_by, &summary, &call->arena, err))
         return false;
 
     if (format == REPLY_JSON) {

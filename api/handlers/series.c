@@ -14,14 +14,14 @@ enum { BYTES_AT_ONCE = 2 << 20, BYTES_PER_PART = 256 << 10 };
 
 struct series_reply {
     struct store *store;
-    struct query query; /* of all that is asked for, but for the run */
-    struct filter runs;
+    struct query query;   /* of all that is asked for, but for whose it is */
+    struct filter owners; /* runs or trials */
     struct point_range range;
     int64_t limit;
     struct series_output output;
 
-    /* Where it has got to. It holds the series of one run at a time. */
-    size_t next_run, next_series;
+    /* Where it has got to. It holds the series of one owner at a time. */
+    size_t next_owner, next_series;
     struct page series;
     struct arena arena;
     bool is_inside; /* a series, which has `rest` to go after `written` points */
@@ -38,13 +38,14 @@ static int by_name_then_time(const void *left, const void *right)
     return order ? order : strcmp(record_id(a), record_id(b));
 }
 
-static bool open_next_run(struct series_reply *reply, struct db *db, struct error *err)
+static bool open_next_owner(struct series_reply *reply, struct db *db, struct error *err)
 {
     arena_reset(&reply->arena);
     struct query query = {&series_kind, .in_any_order = true};
     for (size_t i = 0; i < reply->query.filter_count; i++)
         query_add(&query, reply->query.filters[i], &reply->arena);
-    query_where(&query, SERIES_RUN_ID, reply->runs.values[reply->next_run++], &reply->arena);
+    query_where(&query, reply->owners.field, reply->owners.values[reply->next_owner++],
+                &reply->arena);
     reply->next_series = 0;
     if (!select_page(db, &query, &reply->series, &reply->arena, err))
         return false;
@@ -85,11 +86,11 @@ static bool write_part(struct series_reply *reply, struct db *db, size_t size, s
     *finished = false;
     for (const size_t enough = out->size + size; out->size < enough && !*finished;) {
         const bool has_series = reply->next_series < reply->series.count;
-        *finished = !has_series && reply->next_run == reply->runs.count;
+        *finished = !has_series && reply->next_owner == reply->owners.count;
         if (*finished)
             series_output_end(&reply->output, out);
         else if (has_series ? !write_some_points(reply, db, out, err)
-                            : !open_next_run(reply, db, err))
+                            : !open_next_owner(reply, db, err))
             return false;
     }
     return true;
@@ -149,8 +150,16 @@ static bool parse_selection(struct call *call, struct series_reply *reply, struc
         if (filter.count)
             query_add(&reply->query, filter, &call->arena);
     }
-    return parse_list(call, "run_id", MAX_LISTED, &reply->runs, err) &&
-           (reply->runs.count || error_invalid(err, "run_id: missing; name a run, or several"));
+    struct filter runs = {SERIES_RUN_ID}, trials = {SERIES_TRIAL_ID};
+    if (!parse_list(call, "run_id", MAX_LISTED, &runs, err) ||
+        !parse_list(call, "trial_id", MAX_LISTED, &trials, err))
+        return false;
+    if (runs.count && trials.count)
+        return error_invalid(err, "trial_id: name either runs or trials, not both");
+    reply->owners = trials.count ? trials : runs;
+    reply->output.is_of_trials = trials.count;
+    return reply->owners.count ||
+           error_invalid(err, "run_id: missing; name a run or several, or trials with trial_id");
 }
 
 bool get_series(struct call *call, struct error *err)

@@ -1,5 +1,7 @@
 #include "api/http/call.h"
 
+#include <ctype.h>
+
 #include "api/http/content_encoding.h"
 #include "api/http/cors.h"
 #include "api/http/etag_gzip.h"
@@ -192,6 +194,17 @@ void call_add_header(struct call *call, const char *name, const char *value)
         value = arena_printf(&call->arena, "%s%s", call_base_path(call), value);
     ARENA_PUSH(&call->arena, response->headers, response->header_count) =
         (struct pair){name, value};
+}
+
+void call_offer_download(struct call *call, const char *what, const char *id, const char *extension)
+{
+    char *plain = arena_printf(&call->arena, "%.100s", id);
+    for (char *c = plain; *c; c++)
+        if (!isalnum((unsigned char)*c) && *c != '-')
+            *c = '_';
+    call_add_header(
+        call, "Content-Disposition",
+        arena_printf(&call->arena, "attachment; filename=\"%s-%s.%s\"", what, plain, extension));
 }
 
 /* The location is relative, for the sake of proxies. */

@@ -95,6 +95,10 @@ const char *call_base_path(const struct call *call);
 /* A Location that starts with a slash is put under the base path. */
 void call_add_header(struct call *call, const char *name, const char *value);
 
+/* Has a browser save the body as WHAT-ID.EXTENSION. The id may be any text. */
+void call_offer_download(struct call *call, const char *what, const char *id,
+                         const char *extension);
+
 /* To the request's path with a slash at its end, which a page's relative URLs need. */
 void call_redirect_to_folder(struct call *call);
 

@@ -28,6 +28,8 @@ ray_handler list_jobs, get_job, get_job_logs, list_classic_jobs, get_classic_job
 ray_handler list_log_files, get_log_file, stream_log_file;
 /* train.c */
 ray_handler list_v2_runs, list_v1_runs;
+/* data.c, timeline.c */
+ray_handler list_datasets, get_task_timeline;
 /* dashboard_actors.c, dashboard_nodes.c, version.c, front_end.c */
 ray_handler list_logical_actors, get_logical_actor, list_dashboard_nodes, get_dashboard_node;
 ray_handler get_ray_version, get_cluster_metadata;

@@ -56,6 +56,7 @@ static const struct ray_route {
     {STATE_API "cluster_events",    list_nothing, "cluster events"},
     {STATE_API "actors/summarize",  summarise_actors},
     {STATE_API "tasks/summarize",   summarise_tasks},
+    {STATE_API "tasks/timeline",    get_task_timeline},
     {STATE_API "objects/summarize", summarise_objects},
     {STATE_API "cluster_metadata",  get_cluster_metadata},
     {STATE_API "logs",              list_log_files},
@@ -69,6 +70,7 @@ static const struct ray_route {
     {"/api/jobs/{id}/stop",   NULL}, /* only ever a POST, which is refused */
     {"/api/train/v2/runs/v1", list_v2_runs},
     {"/api/train/v2/runs",    list_v1_runs},
+    {"/api/data/datasets/{id}", list_datasets},
 
     {"/jobs",      list_classic_jobs},
     {"/jobs/{id}", get_classic_job},
@@ -81,7 +83,6 @@ static const struct ray_route {
     {"/api/gcs_healthz",         answer_healthy},
     {"/api/authentication_mode", CANNED(200, "{\"authentication_mode\":\"disabled\"}")},
     {"/timezone",                CANNED(200, "{\"offset\":null,\"value\":null}")}, /* the browser's */
-    {"/api/data/datasets/{id}",  CANNED(200, "{\"datasets\":[]}")},
     {"/usage_stats_enabled",     DATA("{\"usageStatsEnabled\":false,\"usageStatsPromptEnabled\":false}")},
     {"/cluster_id",              DATA("{\"clusterId\":null}")},
     {"/api/cluster_status",      DATA("{\"clusterStatus\":null}")},

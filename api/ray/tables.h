@@ -58,3 +58,6 @@ bool find_actor_names(struct ray *ray, const struct record *task, struct actor_n
 /* The name that Ray would list. */
 const char *task_name(const struct record *task, const struct actor_names *actor,
                       struct arena *arena);
+
+/* Its "profiling_data". */
+record_visitor write_task_profile;

@@ -127,7 +127,7 @@ static void write_parts(struct jw *out, const struct part *parts, size_t count)
 }
 
 /* Ray reports a span when it ends, and lists spans as they were reported. */
-static bool write_profile(struct ray *ray, const struct record *task, struct error *err)
+bool write_task_profile(struct ray *ray, const struct record *task, struct error *err)
 {
     const struct query query = query_profiles(task, ray->arena);
     struct page page;
@@ -199,7 +199,7 @@ static const struct ray_column task_columns[] = {
     {"runtime_env_info", .flags = IN_DETAIL, write_runtime_env},
     {"placement_group_id", TASK_PLACEMENT_GROUP_ID, AS_IS, BOTH},
     {"events", .flags = IN_DETAIL, write_events},
-    {"profiling_data", .flags = IN_DETAIL, write_profile},
+    {"profiling_data", .flags = IN_DETAIL, write_task_profile},
     {"creation_time_ms", TASK_CREATION_TIME, MS_FLOAT, IN_DETAIL},
     {"start_time_ms", FIELD_START_TIME, MS_FLOAT, IN_DETAIL},
     {"end_time_ms", FIELD_END_TIME, MS_FLOAT, IN_DETAIL},

@@ -1,5 +1,6 @@
 #include "api/render/detail.h"
 
+#include "api/render/datasets.h"
 #include "api/render/record.h"
 #include "api/train/settings.h"
 #include "store/base/map.h"
@@ -120,21 +121,6 @@ static bool add_profiles(const struct detail *detail, const struct record *task,
     return true;
 }
 
-/* The records of `kind` that any of a job's drivers made. */
-static struct query query_of_drivers(const struct kind *kind, const struct record *job,
-                                     const struct page *drivers, struct arena *arena)
-{
-    /* With no driver, ask for an id that nothing has. */
-    const size_t count = MAX(drivers->count, 1);
-    struct value *ids = ARENA_NEW(arena, struct value, count);
-    ids[0] = value_text("ffffffff");
-    for (size_t i = 0; i < drivers->count; i++)
-        ids[i] = drivers->records[i].values[FIELD_ID];
-    struct query query = {kind, record_cluster(job), .order = oldest_first};
-    query_add(&query, (struct filter){kind->job_field, .values = ids, .count = count}, arena);
-    return query;
-}
-
 static bool add_counts(const struct detail *detail, const struct query *query, struct error *err)
 {
     const field_id group = query->kind->group_field;
@@ -185,12 +171,15 @@ static bool add_job_contents(const struct detail *detail, const struct record *j
         return false;
     render_records(jw_key(detail->out, "drivers"), &drivers, NULL, detail->now);
 
-    const struct query runs = query_of_drivers(&run_kind, job, &drivers, arena);
-    const struct query actors = query_of_drivers(&actor_kind, job, &drivers, arena);
-    const struct query tasks = query_of_drivers(&task_kind, job, &drivers, arena);
-    return add_counts(detail, &runs, err) && add_counts(detail, &actors, err) &&
-           add_counts(detail, &tasks, err) &&
-           add_controllers_without_run(detail, actors, &runs, err);
+    struct query runs = {&run_kind, .order = oldest_first};
+    struct query actors = {&actor_kind, .order = oldest_first};
+    struct query *const counted[] = {&runs, &actors, &(struct query){&task_kind},
+                                     &(struct query){&dataset_kind}, &(struct query){&trial_kind}};
+    for (size_t i = 0; i < COUNT(counted); i++)
+        if (!query_confine_to_job(detail->db, counted[i], job, arena, err) ||
+            !add_counts(detail, counted[i], err))
+            return false;
+    return add_controllers_without_run(detail, actors, &runs, err);
 }
 
 /* Each feed's list is compact JSON, so theirs are joined by leaving out the brackets. */
@@ -253,9 +242,11 @@ static bool render_contents(const struct detail *detail, const struct record *re
         const struct kind *kind;
         bool (*add)(const struct detail *, const struct record *, struct error *);
     } contents[] = {
-        {&run_kind, add_progress},      {&run_kind, add_attempts},  {&attempt_kind, add_workers},
-        {&job_kind, add_job_contents},  {&task_kind, add_profiles}, {&cluster_kind, add_feeds},
-        {&object_kind, add_references},
+        {&run_kind, add_progress},      {&run_kind, add_attempts},
+        {&attempt_kind, add_workers},   {&job_kind, add_job_contents},
+        {&task_kind, add_profiles},     {&cluster_kind, add_feeds},
+        {&object_kind, add_references}, {&run_kind, add_input_datasets},
+        {&dataset_kind, add_operators}, {&operator_kind, add_operator_work},
     };
 
     render_fields(detail->out, record, NULL, detail->now);

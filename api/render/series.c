@@ -15,7 +15,8 @@ static struct jw *json_into(struct series_output *output, struct buffer *out)
 void series_output_begin(struct series_output *output, struct buffer *out)
 {
     if (output->is_csv) {
-        buffer_puts(out, "run_id,attempt_id,name,step,time,value\r\n");
+        buffer_puts(out, output->is_of_trials ? "trial_id" : "run_id,attempt_id");
+        buffer_puts(out, ",name,step,time,value\r\n");
         return;
     }
     jw_begin_object(json_into(output, out));
@@ -40,6 +41,7 @@ void series_item_begin(struct series_output *output, const struct record *series
     jw_string(jw_key(json, "cluster"), record_cluster(series));
     jw_string(jw_key(json, "run_id"), record_text(series, SERIES_RUN_ID));
     jw_string(jw_key(json, "attempt_id"), record_text(series, SERIES_ATTEMPT_ID));
+    jw_string(jw_key(json, "trial_id"), record_text(series, SERIES_TRIAL_ID));
     jw_string(jw_key(json, "name"), record_text(series, SERIES_NAME));
     jw_begin_array(jw_key(json, "points"));
 }
@@ -70,8 +72,12 @@ static void write_rows(const struct record *series, struct points points, struct
     struct cell cells[] = {{record_text(series, SERIES_RUN_ID)},
                            {record_text(series, SERIES_ATTEMPT_ID)},
                            {record_text(series, SERIES_NAME)}};
+    struct cell of_trial[] = {{record_text(series, SERIES_TRIAL_ID)}, cells[2]};
     SCOPED(buffer) start = {0};
-    grid_write_csv(&(struct grid){SLICE(cells), COUNT(cells)}, &start);
+    grid_write_csv(value_is_set(series->values[SERIES_TRIAL_ID])
+                       ? &(struct grid){SLICE(of_trial), COUNT(of_trial)}
+                       : &(struct grid){SLICE(cells), COUNT(cells)},
+                   &start);
     start.size -= strlen("\r\n");
     for (size_t i = 0; i < points.count; i++) {
         buffer_append(out, start.data, start.size);

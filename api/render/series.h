@@ -5,9 +5,9 @@
 #include "store/model/progress/point.h"
 #include "store/model/record.h"
 
-/* All zeroes but `is_csv` is its start. Each call may be given another buffer. */
+/* All zeroes but its two flags is its start. Each call may be given another buffer. */
 struct series_output {
-    bool is_csv;
+    bool is_csv, is_of_trials;
     struct jw json;
 };
 

@@ -194,13 +194,17 @@ CREATE TABLE series (
     name TEXT COLLATE "C",
     count BIGINT,
     last_time BIGINT,
+    trial_id TEXT COLLATE "C",
+    experiment TEXT COLLATE "C",
+    trial_folder TEXT COLLATE "C",
     history BYTEA NOT NULL
 );
 CREATE UNIQUE INDEX series_by_id ON series (id, cluster);
 CREATE INDEX series_by_time ON series (sort_time, id DESC);
 CREATE INDEX series_by_cluster ON series (cluster, sort_time);
 CREATE INDEX series_by_run_id ON series (run_id, name) WHERE run_id IS NOT NULL;
-CREATE INDEX series_untied ON series (cluster, actor_id) WHERE run_id IS NULL;
+CREATE INDEX series_by_trial_id ON series (trial_id, name) WHERE trial_id IS NOT NULL;
+CREATE INDEX series_untied ON series (cluster, actor_id) WHERE run_id IS NULL AND actor_id IS NOT NULL;
 
 CREATE TABLE checkpoints (
     serial BIGINT PRIMARY KEY, phase BIGINT NOT NULL, sort_time BIGINT NOT NULL,
@@ -273,6 +277,26 @@ CREATE INDEX jobs_by_category ON jobs (failure_category, failure_blame)
 CREATE INDEX jobs_by_signature ON jobs (failure_signature, COALESCE(end_time, sort_time))
     WHERE failure_signature IS NOT NULL;
 
+ALTER TABLE trials ADD COLUMN job_id TEXT COLLATE "C";
+ALTER TABLE trials ADD COLUMN folder TEXT COLLATE "C";
+ALTER TABLE trials ADD COLUMN status_detail TEXT COLLATE "C";
+ALTER TABLE trials ADD COLUMN experiment_heard_time BIGINT;
+ALTER TABLE trials ADD COLUMN failure TEXT COLLATE "C";
+ALTER TABLE trials ADD COLUMN failure_cause TEXT COLLATE "C";
+ALTER TABLE trials ADD COLUMN failure_signature TEXT COLLATE "C";
+ALTER TABLE trials ADD COLUMN failure_category TEXT COLLATE "C";
+ALTER TABLE trials ADD COLUMN failure_blame TEXT COLLATE "C";
+ALTER TABLE trials ADD COLUMN diagnosis_basis BIGINT;
+ALTER TABLE trials ADD COLUMN diagnosis_rules BIGINT;
+ALTER TABLE trials ADD COLUMN diagnosis_evidence BIGINT;
+INSERT INTO counters (kind, level, job, cluster, grouped, status, total)
+    SELECT kind, 2, '', cluster, grouped, status, total FROM counters WHERE kind = 'trials' AND level = 1;
+CREATE INDEX trials_by_job_id ON trials (job_id, cluster, sort_time);
+CREATE INDEX trials_by_category ON trials (failure_category, failure_blame)
+    WHERE failure_category IS NOT NULL;
+CREATE INDEX trials_by_signature ON trials (failure_signature, COALESCE(end_time, sort_time))
+    WHERE failure_signature IS NOT NULL;
+
 CREATE TABLE pending_diagnoses (
     kind TEXT COLLATE "C" NOT NULL,
     cluster TEXT COLLATE "C" NOT NULL,
@@ -282,3 +306,108 @@ CREATE TABLE pending_diagnoses (
     PRIMARY KEY (kind, cluster, id)
 );
 CREATE INDEX pending_diagnoses_by_due ON pending_diagnoses (due);
+
+CREATE TABLE datasets (
+    serial BIGINT PRIMARY KEY, phase BIGINT NOT NULL, sort_time BIGINT NOT NULL,
+    id TEXT COLLATE "C" NOT NULL, cluster BIGINT NOT NULL, status TEXT COLLATE "C",
+    start_time BIGINT, end_time BIGINT,
+    inferred TEXT COLLATE "C", reported_status TEXT COLLATE "C", evidence TEXT COLLATE "C",
+    name TEXT COLLATE "C",
+    job_id TEXT COLLATE "C",
+    status_detail TEXT COLLATE "C",
+    execution_start_time BIGINT,
+    listed_end_time BIGINT,
+    progress BIGINT,
+    total BIGINT,
+    total_rows BIGINT,
+    output_rows BIGINT,
+    spilled_bytes BIGINT,
+    peak_bytes BIGINT,
+    metrics TEXT COLLATE "C",
+    data_context BYTEA,
+    operator_panels BYTEA,
+    failure TEXT COLLATE "C",
+    failure_cause TEXT COLLATE "C",
+    failure_signature TEXT COLLATE "C",
+    failure_category TEXT COLLATE "C",
+    failure_blame TEXT COLLATE "C",
+    diagnosis_basis BIGINT,
+    diagnosis_rules BIGINT,
+    diagnosis_evidence BIGINT,
+    history BYTEA NOT NULL
+);
+CREATE UNIQUE INDEX datasets_by_id ON datasets (id, cluster);
+CREATE INDEX datasets_by_time ON datasets (sort_time, id DESC);
+CREATE INDEX datasets_by_cluster ON datasets (cluster, sort_time);
+CREATE INDEX datasets_by_status ON datasets (status, sort_time);
+CREATE INDEX datasets_by_job_id ON datasets (job_id, cluster, sort_time);
+CREATE INDEX datasets_by_name ON datasets (name, sort_time);
+CREATE INDEX datasets_by_category ON datasets (failure_category, failure_blame)
+    WHERE failure_category IS NOT NULL;
+CREATE INDEX datasets_by_signature ON datasets (failure_signature, COALESCE(end_time, sort_time))
+    WHERE failure_signature IS NOT NULL;
+CREATE INDEX failed_datasets_by_job_id ON datasets (job_id, cluster) WHERE failure_cause IS NOT NULL;
+
+CREATE TABLE operators (
+    serial BIGINT PRIMARY KEY, phase BIGINT NOT NULL, sort_time BIGINT NOT NULL,
+    id TEXT COLLATE "C" NOT NULL, cluster BIGINT NOT NULL, status TEXT COLLATE "C",
+    start_time BIGINT, end_time BIGINT,
+    inferred TEXT COLLATE "C", reported_status TEXT COLLATE "C", evidence TEXT COLLATE "C",
+    name TEXT COLLATE "C",
+    dataset_id TEXT COLLATE "C",
+    job_id TEXT COLLATE "C",
+    position BIGINT,
+    status_detail TEXT COLLATE "C",
+    inputs TEXT COLLATE "C",
+    sub_stages TEXT COLLATE "C",
+    schema TEXT COLLATE "C",
+    args BYTEA,
+    progress BIGINT,
+    total BIGINT,
+    total_rows BIGINT,
+    output_rows BIGINT,
+    spilled_bytes BIGINT,
+    peak_bytes BIGINT,
+    metrics TEXT COLLATE "C",
+    queued_blocks BIGINT,
+    hanging_time BIGINT,
+    hanging_message TEXT COLLATE "C",
+    high_memory_time BIGINT,
+    high_memory_message TEXT COLLATE "C",
+    history BYTEA NOT NULL
+);
+CREATE UNIQUE INDEX operators_by_id ON operators (id, cluster);
+CREATE INDEX operators_by_time ON operators (sort_time, id DESC);
+CREATE INDEX operators_by_cluster ON operators (cluster, sort_time);
+CREATE INDEX operators_by_status ON operators (status, sort_time);
+CREATE INDEX operators_by_job_id ON operators (job_id, cluster, sort_time);
+CREATE INDEX operators_by_dataset_id ON operators (dataset_id, position);
+
+ALTER TABLE tasks ADD COLUMN operator_id TEXT COLLATE "C";
+CREATE INDEX tasks_by_operator_id ON tasks (operator_id, sort_time) WHERE operator_id IS NOT NULL;
+
+-- These find what was open at some time. See store/query/past.c.
+CREATE INDEX runs_by_magnitude ON runs (
+    (CASE WHEN phase = 0 THEN 0 WHEN end_time IS NOT NULL
+     THEN length(CAST(end_time - sort_time AS TEXT)) WHEN start_time IS NOT NULL THEN 0 END),
+    sort_time, end_time);
+CREATE INDEX attempts_by_magnitude ON attempts (
+    (CASE WHEN phase = 0 THEN 0 WHEN end_time IS NOT NULL
+     THEN length(CAST(end_time - sort_time AS TEXT)) WHEN start_time IS NOT NULL THEN 0 END),
+    sort_time, end_time);
+CREATE INDEX workers_by_magnitude ON workers (
+    (CASE WHEN phase = 0 THEN 0 WHEN end_time IS NOT NULL
+     THEN length(CAST(end_time - sort_time AS TEXT)) WHEN start_time IS NOT NULL THEN 0 END),
+    sort_time, end_time);
+CREATE INDEX jobs_by_magnitude ON jobs (
+    (CASE WHEN phase = 0 THEN 0 WHEN end_time IS NOT NULL
+     THEN length(CAST(end_time - sort_time AS TEXT)) WHEN start_time IS NOT NULL THEN 0 END),
+    sort_time, end_time);
+CREATE INDEX actors_by_magnitude ON actors (
+    (CASE WHEN phase = 0 THEN 0 WHEN end_time IS NOT NULL
+     THEN length(CAST(end_time - sort_time AS TEXT)) WHEN start_time IS NOT NULL THEN 0 END),
+    sort_time, end_time);
+CREATE INDEX nodes_by_magnitude ON nodes (
+    (CASE WHEN phase = 0 THEN 0 WHEN end_time IS NOT NULL
+     THEN length(CAST(end_time - sort_time AS TEXT)) WHEN start_time IS NOT NULL THEN 0 END),
+    sort_time, end_time);

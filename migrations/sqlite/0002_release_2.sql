@@ -199,13 +199,17 @@ CREATE TABLE series (
     name TEXT,
     count INTEGER,
     last_time INTEGER,
+    trial_id TEXT,
+    experiment TEXT,
+    trial_folder TEXT,
     history BLOB NOT NULL
 ) STRICT;
 CREATE UNIQUE INDEX series_by_id ON series (id, cluster);
 CREATE INDEX series_by_time ON series (sort_time, id DESC);
 CREATE INDEX series_by_cluster ON series (cluster, sort_time);
 CREATE INDEX series_by_run_id ON series (run_id, name) WHERE run_id IS NOT NULL;
-CREATE INDEX series_untied ON series (cluster, actor_id) WHERE run_id IS NULL;
+CREATE INDEX series_by_trial_id ON series (trial_id, name) WHERE trial_id IS NOT NULL;
+CREATE INDEX series_untied ON series (cluster, actor_id) WHERE run_id IS NULL AND actor_id IS NOT NULL;
 
 CREATE TABLE checkpoints (
     serial INTEGER PRIMARY KEY, phase INTEGER NOT NULL, sort_time INTEGER NOT NULL,
@@ -259,6 +263,26 @@ CREATE INDEX jobs_by_category ON jobs (failure_category, failure_blame)
 CREATE INDEX jobs_by_signature ON jobs (failure_signature, COALESCE(end_time, sort_time))
     WHERE failure_signature IS NOT NULL;
 
+ALTER TABLE trials ADD COLUMN job_id TEXT;
+ALTER TABLE trials ADD COLUMN folder TEXT;
+ALTER TABLE trials ADD COLUMN status_detail TEXT;
+ALTER TABLE trials ADD COLUMN experiment_heard_time INTEGER;
+ALTER TABLE trials ADD COLUMN failure TEXT;
+ALTER TABLE trials ADD COLUMN failure_cause TEXT;
+ALTER TABLE trials ADD COLUMN failure_signature TEXT;
+ALTER TABLE trials ADD COLUMN failure_category TEXT;
+ALTER TABLE trials ADD COLUMN failure_blame TEXT;
+ALTER TABLE trials ADD COLUMN diagnosis_basis INTEGER;
+ALTER TABLE trials ADD COLUMN diagnosis_rules INTEGER;
+ALTER TABLE trials ADD COLUMN diagnosis_evidence INTEGER;
+INSERT INTO counters (kind, level, job, cluster, grouped, status, total)
+    SELECT kind, 2, '', cluster, grouped, status, total FROM counters WHERE kind = 'trials' AND level = 1;
+CREATE INDEX trials_by_job_id ON trials (job_id, cluster, sort_time);
+CREATE INDEX trials_by_category ON trials (failure_category, failure_blame)
+    WHERE failure_category IS NOT NULL;
+CREATE INDEX trials_by_signature ON trials (failure_signature, COALESCE(end_time, sort_time))
+    WHERE failure_signature IS NOT NULL;
+
 -- `revision` counts the times that evidence came since it was queued. `cluster` is an id, since the
 -- cluster may be deleted first.
 CREATE TABLE pending_diagnoses (
@@ -270,3 +294,108 @@ CREATE TABLE pending_diagnoses (
     PRIMARY KEY (kind, cluster, id)
 ) STRICT, WITHOUT ROWID;
 CREATE INDEX pending_diagnoses_by_due ON pending_diagnoses (due);
+
+CREATE TABLE datasets (
+    serial INTEGER PRIMARY KEY, phase INTEGER NOT NULL, sort_time INTEGER NOT NULL,
+    id TEXT NOT NULL, cluster INTEGER NOT NULL, status TEXT,
+    start_time INTEGER, end_time INTEGER,
+    inferred TEXT, reported_status TEXT, evidence TEXT,
+    name TEXT,
+    job_id TEXT,
+    status_detail TEXT,
+    execution_start_time INTEGER,
+    listed_end_time INTEGER,
+    progress INTEGER,
+    total INTEGER,
+    total_rows INTEGER,
+    output_rows INTEGER,
+    spilled_bytes INTEGER,
+    peak_bytes INTEGER,
+    metrics TEXT,
+    data_context BLOB,
+    operator_panels BLOB,
+    failure TEXT,
+    failure_cause TEXT,
+    failure_signature TEXT,
+    failure_category TEXT,
+    failure_blame TEXT,
+    diagnosis_basis INTEGER,
+    diagnosis_rules INTEGER,
+    diagnosis_evidence INTEGER,
+    history BLOB NOT NULL
+) STRICT;
+CREATE UNIQUE INDEX datasets_by_id ON datasets (id, cluster);
+CREATE INDEX datasets_by_time ON datasets (sort_time, id DESC);
+CREATE INDEX datasets_by_cluster ON datasets (cluster, sort_time);
+CREATE INDEX datasets_by_status ON datasets (status, sort_time);
+CREATE INDEX datasets_by_job_id ON datasets (job_id, cluster, sort_time);
+CREATE INDEX datasets_by_name ON datasets (name, sort_time);
+CREATE INDEX datasets_by_category ON datasets (failure_category, failure_blame)
+    WHERE failure_category IS NOT NULL;
+CREATE INDEX datasets_by_signature ON datasets (failure_signature, COALESCE(end_time, sort_time))
+    WHERE failure_signature IS NOT NULL;
+CREATE INDEX failed_datasets_by_job_id ON datasets (job_id, cluster) WHERE failure_cause IS NOT NULL;
+
+CREATE TABLE operators (
+    serial INTEGER PRIMARY KEY, phase INTEGER NOT NULL, sort_time INTEGER NOT NULL,
+    id TEXT NOT NULL, cluster INTEGER NOT NULL, status TEXT,
+    start_time INTEGER, end_time INTEGER,
+    inferred TEXT, reported_status TEXT, evidence TEXT,
+    name TEXT,
+    dataset_id TEXT,
+    job_id TEXT,
+    position INTEGER,
+    status_detail TEXT,
+    inputs TEXT,
+    sub_stages TEXT,
+    schema TEXT,
+    args BLOB,
+    progress INTEGER,
+    total INTEGER,
+    total_rows INTEGER,
+    output_rows INTEGER,
+    spilled_bytes INTEGER,
+    peak_bytes INTEGER,
+    metrics TEXT,
+    queued_blocks INTEGER,
+    hanging_time INTEGER,
+    hanging_message TEXT,
+    high_memory_time INTEGER,
+    high_memory_message TEXT,
+    history BLOB NOT NULL
+) STRICT;
+CREATE UNIQUE INDEX operators_by_id ON operators (id, cluster);
+CREATE INDEX operators_by_time ON operators (sort_time, id DESC);
+CREATE INDEX operators_by_cluster ON operators (cluster, sort_time);
+CREATE INDEX operators_by_status ON operators (status, sort_time);
+CREATE INDEX operators_by_job_id ON operators (job_id, cluster, sort_time);
+CREATE INDEX operators_by_dataset_id ON operators (dataset_id, position);
+
+ALTER TABLE tasks ADD COLUMN operator_id TEXT;
+CREATE INDEX tasks_by_operator_id ON tasks (operator_id, sort_time) WHERE operator_id IS NOT NULL;
+
+-- These find what was open at some time. See store/query/past.c.
+CREATE INDEX runs_by_magnitude ON runs (
+    (CASE WHEN phase = 0 THEN 0 WHEN end_time IS NOT NULL
+     THEN length(CAST(end_time - sort_time AS TEXT)) WHEN start_time IS NOT NULL THEN 0 END),
+    sort_time, end_time);
+CREATE INDEX attempts_by_magnitude ON attempts (
+    (CASE WHEN phase = 0 THEN 0 WHEN end_time IS NOT NULL
+     THEN length(CAST(end_time - sort_time AS TEXT)) WHEN start_time IS NOT NULL THEN 0 END),
+    sort_time, end_time);
+CREATE INDEX workers_by_magnitude ON workers (
+    (CASE WHEN phase = 0 THEN 0 WHEN end_time IS NOT NULL
+     THEN length(CAST(end_time - sort_time AS TEXT)) WHEN start_time IS NOT NULL THEN 0 END),
+    sort_time, end_time);
+CREATE INDEX jobs_by_magnitude ON jobs (
+    (CASE WHEN phase = 0 THEN 0 WHEN end_time IS NOT NULL
+     THEN length(CAST(end_time - sort_time AS TEXT)) WHEN start_time IS NOT NULL THEN 0 END),
+    sort_time, end_time);
+CREATE INDEX actors_by_magnitude ON actors (
+    (CASE WHEN phase = 0 THEN 0 WHEN end_time IS NOT NULL
+     THEN length(CAST(end_time - sort_time AS TEXT)) WHEN start_time IS NOT NULL THEN 0 END),
+    sort_time, end_time);
+CREATE INDEX nodes_by_magnitude ON nodes (
+    (CASE WHEN phase = 0 THEN 0 WHEN end_time IS NOT NULL
+     THEN length(CAST(end_time - sort_time AS TEXT)) WHEN start_time IS NOT NULL THEN 0 END),
+    sort_time, end_time);

@@ -1,7 +1,7 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
-#include "api/json/stored_secrets.h"
+#include "api/events/unparsed.h"
 #include "server/commands/command.h"
 #include "store/admin/check.h"
 #include "store/base/log.h"
@@ -19,7 +19,7 @@ static int check(const struct options *options)
 {
     struct error err;
     int64_t faults = 0, records = 0;
-    const struct scrubber scrubber = secrets_scrubber(NULL);
+    const struct scrubber scrubber = upgrade_scrubber(NULL);
     if (!check_database(options->db, &scrubber, print_fault, &faults, &records, &err))
         return command_fail(&err);
     if (faults) {

@@ -4,7 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "api/json/stored_secrets.h"
+#include "api/events/unparsed.h"
 #include "store/admin/older.h"
 #include "store/base/log.h"
 #include "store/base/timestamp.h"
@@ -45,13 +45,13 @@ bool command_open_store(const struct options *options, struct store **store, str
                                                is_shared ? options->lost_after : DURATION_MAX,
                                            .stall_after = options->stall_after,
                                            .max_log = options->max_log,
-                                           .scrubber = secrets_scrubber(&kept)};
+                                           .scrubber = upgrade_scrubber(&kept)};
     return store_open(store, &settings, err);
 }
 
 bool command_read_store(const struct options *options, struct store **store, struct error *err)
 {
-    const struct scrubber scrubber = secrets_scrubber(NULL);
+    const struct scrubber scrubber = upgrade_scrubber(NULL);
     return older_open_store(store, options->db, &scrubber, err);
 }
 

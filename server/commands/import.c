@@ -5,11 +5,11 @@
 #include <unistd.h>
 
 #include "api/events/sniff.h"
-#include "api/events/tune.h"
 #include "server/commands/command.h"
 #include "server/commands/import_scalars.h"
 #include "server/commands/progress.h"
 #include "server/config/rules.h"
+#include "server/ingest/experiment_import.h"
 #include "server/ingest/files.h"
 #include "server/ingest/log_import.h"
 #include "server/ingest/replies.h"
@@ -34,6 +34,7 @@ struct import {
     struct neighbours neighbours;
     struct replies replies; /* of one session, to be sent after its events */
     struct log_import logs;
+    struct experiment_import experiments;
     int64_t event_count;      /* before the logs, which travel to a server as events too */
     int64_t checkpoint_count; /* that only snapshots told of */
     size_t own_cluster_count; /* the sink's first; a snapshot may add one that has not ended */
@@ -75,32 +76,6 @@ static bool read_events(struct import *import, struct input *input, struct error
     return true;
 }
 
-static void reject_trial(void *context, const struct error *why)
-{
-    struct sink *sink = context;
-    log_warning("%s: %s", sink->source, why->message);
-    sink->rejected++;
-}
-
-static bool read_trials(struct import *import, const struct file *file, struct input *input,
-                        struct arena *arena, struct error *err)
-{
-    const char *name = file_name_of(file->real_path);
-    const char *folder = arena_copy(arena, file->real_path,
-                                    (size_t)(MAX(name - 1, file->real_path) - file->real_path));
-    const struct tune_state_file saved = {
-        file_name_of(file->path),      file_name_of(folder), input->plain,
-        import->sink->sender.kept_env, reject_trial,         import->sink};
-    SCOPED(buffer) events = {0};
-    if (!tune_convert(&saved, &events, err)) {
-        give_up_file(import, err);
-        return true;
-    }
-    SCOPED(input) converted = {0};
-    input_open_memory(&converted, events.data, events.size);
-    return read_events(import, &converted, err);
-}
-
 static void read_fetched(struct import *import, const struct file *file, struct input *input)
 {
     struct error err;
@@ -109,7 +84,7 @@ static void read_fetched(struct import *import, const struct file *file, struct 
 }
 
 static bool read_file(struct import *import, const struct file *file, int descriptor,
-                      struct arena *arena, struct error *err)
+                      struct error *err)
 {
     struct sink *sink = import->sink;
     SCOPED(input) input = {0};
@@ -125,9 +100,7 @@ static bool read_file(struct import *import, const struct file *file, int descri
         read_fetched(import, file, &input);
         return true;
     }
-    const bool ok = tune_is_state_file(file_name_of(file->path))
-                        ? read_trials(import, file, &input, arena, err)
-                        : read_events(import, &input, err);
+    const bool ok = read_events(import, &input, err);
     /* A server says that events lack a cluster only when they reach it. */
     if (ok && (sink->sender.cluster || import->store || sink_flush(sink, err)))
         return true;
@@ -161,7 +134,7 @@ static bool import_file(struct import *import, const struct file *file, struct e
         give_up_file(import, err);
         return true;
     }
-    const bool ok = read_file(import, file, descriptor, &arena, err);
+    const bool ok = read_file(import, file, descriptor, err);
     close(descriptor);
     import->bytes_done += file->size;
     return ok;
@@ -227,8 +200,20 @@ static bool import_logs(struct import *import, struct error *err)
     import->logs = (struct log_import){sink, import->options->cluster, import->options->name,
                                        note_log_progress, import};
     sink->drops_log_text = import->options->logs == LOGS_NONE;
-    if (!log_import_run(&import->logs, &import->list, err))
+    return log_import_run(&import->logs, &import->list, err);
+}
+
+/* After the sessions, whose actors tell a trial's job. */
+static bool import_experiments(struct import *import, struct error *err)
+{
+    struct sink *sink = import->sink;
+    const struct options *options = import->options;
+    sink->sender =
+        (struct sender){NULL, options->name, {options->keep_env.items, options->keep_env.count}};
+    import->experiments = (struct experiment_import){sink, options->cluster};
+    if (!experiment_import_run(&import->experiments, &import->list, err))
         return false;
+    import->event_count += import->experiments.trial_count;
     if (import->options->ended && import->options->cluster && !sink->clusters.count)
         sink_note_cluster(sink, import->options->cluster);
     import->own_cluster_count = sink->clusters.count;
@@ -274,7 +259,8 @@ static bool import_all(struct import *import, struct error *err)
             !import_file(import, &list->files[i], err))
             return false;
     return import_fetched(import, err) && import_logs(import, err) &&
-           import_snapshots(import, err) && conclude(import, err);
+           import_experiments(import, err) && import_snapshots(import, err) &&
+           conclude(import, err);
 }
 
 static const char *plural(int64_t count)
@@ -285,7 +271,8 @@ static const char *plural(int64_t count)
 static void report_counts(const struct import *import, int64_t elapsed)
 {
     const struct sink *sink = import->sink;
-    const int64_t files = (int64_t)import->list.count, clusters = (int64_t)sink->clusters.count;
+    const int64_t files = (int64_t)import->list.count + import->experiments.file_count,
+                  clusters = (int64_t)sink->clusters.count;
     SCOPED(buffer) line = {0};
     buffer_printf(&line,
                   "imported %" PRId64 " event%s from %" PRId64 " file%s into %" PRId64
@@ -375,7 +362,8 @@ static int run(const struct options *options)
     for (size_t i = 0; i < options->paths.count; i++)
         file_list_add(&import.list, options->paths.items[i]);
     file_list_sort(&import.list);
-    if (!import.list.count && !import.list.log_count && !import.list.snapshot_count) {
+    if (!import.list.count && !import.list.log_count && !import.list.snapshot_count &&
+        !import.list.experiments.count) {
         if (!import.list.failures)
             log_error(NO_EVENTS);
         return EXIT_FAILURE;
@@ -386,6 +374,12 @@ static int run(const struct options *options)
     progress_release(&import.progress);
     if (!ok)
         return command_fail(&err);
+    if (!import.list.count && !import.list.log_count && !import.list.snapshot_count &&
+        !import.experiments.file_count) {
+        if (!import.list.failures)
+            log_error(NO_EVENTS);
+        return EXIT_FAILURE;
+    }
     warn_if_meant_as_name(&import);
     report_counts(&import, time_monotonic() - started);
     return import.sink->rejected || import.list.failures || import.logs.failures ? EXIT_FAILURE

@@ -1,7 +1,7 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
-#include "api/json/stored_secrets.h"
+#include "api/events/unparsed.h"
 #include "server/commands/command.h"
 #include "server/commands/progress.h"
 #include "store/admin/copy.h"
@@ -34,7 +34,7 @@ static int run(const struct options *options)
     }
     struct display display = {progress_start(0, "rows")};
     struct copy copy = {options->from, options->to, show_progress, &display,
-                        secrets_scrubber(NULL)};
+                        upgrade_scrubber(NULL)};
     const bool ok = copy_run(&copy, &err);
     progress_release(&display.bar);
     if (!ok)

@@ -2,7 +2,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-#include "api/json/stored_secrets.h"
+#include "api/events/unparsed.h"
 #include "api/metrics/request_times.h"
 #include "server/background/compaction.h"
 #include "server/background/diagnosis.h"
@@ -183,7 +183,7 @@ static int serve(const struct options *options)
                                            .lost_after = options->lost_after,
                                            .stall_after = options->stall_after,
                                            .query_timeout = options->query_timeout,
-                                           .scrubber = secrets_scrubber(&service.api.kept_env)};
+                                           .scrubber = upgrade_scrubber(&service.api.kept_env)};
     struct store *store;
     if (!store_open(&store, &settings, &err))
         return command_fail(&err);

@@ -82,6 +82,8 @@ static void put_failure(struct buffer *out, const json_t *failure, struct arena 
                                text_or(text_in(failure, "cause"), "unknown")));
     put_row(out, "Blame", text_in(failure, "blame"));
     put_culprit(out, failure);
+    put_row(out, "Dataset", text_in(failure, "dataset_id"));
+    put_row(out, "Operator", text_in(failure, "operator"));
     put_row(out, "Message", text_in(failure, "message"));
     put_evidence(out, failure, arena);
     put_row(out, "Advice", text_in(failure, "advice"));

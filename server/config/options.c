@@ -48,7 +48,7 @@ static const struct option all_options[] = {
     {"tls-cert",        OPTION_TEXT,     AT(tls_cert),        "FILE",       NULL,             "serve HTTPS with this PEM certificate chain"},
     {"tls-key",         OPTION_TEXT,     AT(tls_key),         "FILE",       NULL,             "the certificate's PEM private key"},
     {"tls-ca",          OPTION_TEXT,     AT(tls_ca),          "FILE",       NULL,             "trust these PEM certificates for --server, not the system's"},
-    {"follow",          OPTION_TEXTS,    AT(follow),          "[NAME=]DIR", NULL,             "tail the events and logs of every session under it; repeatable"},
+    {"follow",          OPTION_TEXTS,    AT(follow),          "[NAME=]DIR", NULL,             "tail every session and Tune experiment under it; repeatable"},
     {"poll",            OPTION_TEXTS,    AT(poll),            "[NAME=]URL", NULL,             "poll a Ray dashboard; repeatable"},
     {"poll-interval",   OPTION_DURATION, AT(poll_interval),   "DURATION",   "10s",            "between polls, unless Ray is slow to answer"},
     {"poll-token-file", OPTION_TEXTS,    AT(poll_tokens),     "[NAME=]FILE", NULL,            "holds Ray's token; repeatable; else $RUNLEDGER_POLL_TOKEN, $RAY_AUTH_TOKEN"},

@@ -1,17 +1,22 @@
-/* --follow: finds the sessions under a folder, and tails their export files and logs. It looks at
- * them afresh, by a rota, which works on any file system and holds no file open. */
+/* --follow: finds the sessions and results under a folder, and keeps up with their files. It looks
+ * at them afresh, by a rota, which works on any file system and holds no file open. */
 #include <dirent.h>
 #include <errno.h>
+#include <glob.h>
 #include <stdlib.h>
 #include <sys/stat.h>
 
+#include "api/events/tune.h"
 #include "api/json/json.h"
+#include "server/feeds/followed_experiment.h"
 #include "server/feeds/followed_session.h"
 #include "server/feeds/followed_snapshot.h"
 #include "server/feeds/rota.h"
 #include "server/ingest/files.h"
+#include "server/ingest/trial_folder.h"
 #include "store/base/log.h"
 #include "store/base/text.h"
+#include "store/model/kinds.h"
 
 #define SCAN_INTERVAL (200 * MILLISECOND)
 
@@ -23,6 +28,7 @@
 
 /* Of one scan, for the logs of lively folders; and as much again for all others. */
 #define TIME_FOR_LOGS (200 * MILLISECOND)
+#define TIME_FOR_EXPERIMENTS (200 * MILLISECOND)
 #define TIME_FOR_SNAPSHOTS (50 * MILLISECOND)
 
 /* Both spare a receiver the heartbeats of a collector with many finished sessions. */
@@ -39,7 +45,8 @@ struct folder {
     struct followed_session *session;
     struct followed_logs *logs;
     struct followed_snapshot snapshot;
-    int64_t listed;       /* its time of change when it was last listed */
+    struct followed_experiment *experiment; /* NULL unless it is Tune's */
+    int64_t listed;                         /* its time of change when it was last listed */
     size_t looks_to_skip; /* before it is listed anyway, since not every file system keeps that */
 };
 
@@ -60,6 +67,11 @@ static void forget_sessions(struct follower *follower)
 {
     for (const struct map_entry *entry = follower->sessions.first; entry; entry = entry->next)
         followed_session_release(entry->value);
+    for (const struct map_entry *entry = follower->folders.first; entry; entry = entry->next) {
+        const struct folder *folder = entry->value;
+        if (folder->experiment)
+            experiment_release(&folder->experiment->sent);
+    }
     follower->folders = follower->sessions = (struct map){0};
     follower->rota = (struct rota){0};
     arena_release(&follower->arena);
@@ -117,6 +129,27 @@ static void note_absence(struct follower *follower, const struct folder *folder)
     follower->warned_of_folder = true;
 }
 
+static void note_experiment(struct follower *follower, struct folder *folder)
+{
+    if (!folder->experiment)
+        folder->experiment = ARENA_NEW(&follower->arena, struct followed_experiment, 1);
+}
+
+/* Tune writes to the driver's session first, and copies that to the results folder now and then. */
+static void add_staged_experiments(struct follower *follower, const char *session)
+{
+    SCOPED(buffer) pattern = {0};
+    glob_t found;
+    for (const char *c = session; *c; c++)
+        buffer_printf(&pattern, strchr("*?[\\", *c) ? "\\%c" : "%c", *c);
+    buffer_puts(&pattern, "/artifacts/*/*/" STAGING_FOLDER);
+    if (glob(buffer_text(&pattern), GLOB_NOSORT, NULL, &found) != 0)
+        return;
+    for (size_t i = 0; i < found.gl_pathc; i++)
+        note_experiment(follower, add_folder(follower, found.gl_pathv[i], 0));
+    globfree(&found);
+}
+
 static void list_folder(struct follower *follower, struct folder *folder, const char *path,
                         bool is_in_session)
 {
@@ -130,10 +163,16 @@ static void list_folder(struct follower *follower, struct folder *folder, const 
     for (const struct dirent *entry; (entry = readdir(listing)); count++) {
         if (!is_in_session && is_export_file(entry->d_name)) {
             note_stray(follower, path);
+        } else if (tune_is_state_file(entry->d_name)) {
+            note_experiment(follower, folder);
         } else if (may_hold_sessions(entry, is_in_session)) {
             child.size = 0;
             buffer_printf(&child, "%s/%s", path, entry->d_name);
-            add_folder(follower, buffer_text(&child), folder->depth - 1);
+            if (!is_in_session && !text_starts_with(entry->d_name, "session_") &&
+                is_trial_folder(buffer_text(&child)))
+                note_experiment(follower, folder);
+            else
+                add_folder(follower, buffer_text(&child), folder->depth - 1);
         }
     }
     closedir(listing);
@@ -182,7 +221,14 @@ static bool look_at(struct follower *follower, struct folder *folder, struct err
         folder->looks_to_skip = 0;
         list_folder(follower, folder, path, cluster);
     }
-    folder->session = find_session(follower, cluster);
+    if (folder->experiment) {
+        folder->experiment->is_due = true;
+        look.changed = MAX(look.changed, folder->experiment->changed);
+    }
+    folder->session =
+        find_session(follower, text_equal(file_name_of(path), STAGING_FOLDER) ? NULL : cluster);
+    if (folder->session && text_equal(file_name_of(path), cluster))
+        add_staged_experiments(follower, path);
     if (folder->session && !followed_session_read(folder->session, path, &look, err))
         return false;
     if (!folder->session)
@@ -281,6 +327,26 @@ static bool read_snapshots(struct follower *follower, struct error *err)
     return true;
 }
 
+/* They come after the events, whose actors tell a trial's cluster and job. */
+static bool read_experiments(struct follower *follower, struct error *err)
+{
+    const int64_t deadline = time_monotonic() + TIME_FOR_EXPERIMENTS;
+    const struct map *sessions = &follower->sessions;
+    for (size_t i = 0; i < follower->rota.count && !follower->feed->feeds->must_stop; i++) {
+        const struct folder *folder = follower->rota.places[i]->folder;
+        struct experiment_look look = {folder->path,
+                                       sessions->count == 1 ? sessions->first->key : NULL};
+        if (!folder->experiment || !folder->experiment->is_due)
+            continue;
+        if (time_monotonic() > deadline)
+            follower->is_behind = true;
+        else if (!followed_experiment_read(folder->experiment, &look, follower->feed, err))
+            return false;
+        follower->saw_logs |= look.has_read;
+    }
+    return true;
+}
+
 /* Gives the time to wait before the next. */
 static int64_t scan(struct follower *follower, bool at_all)
 {
@@ -289,7 +355,7 @@ static int64_t scan(struct follower *follower, bool at_all)
     follower->saw_change = follower->saw_logs = follower->is_behind = false;
     memset(follower->time_spent_on_logs, 0, sizeof follower->time_spent_on_logs);
     const bool ok = look_round(follower, at_all, &err) && announce(follower, &err) &&
-                    read_snapshots(follower, &err);
+                    read_snapshots(follower, &err) && read_experiments(follower, &err);
     if (!ok)
         forget_sessions(follower);
     const int64_t backoff = feed_note_delivery(follower->feed, ok, &err);

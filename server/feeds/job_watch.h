@@ -1,12 +1,13 @@
-/* Which jobs to ask about, one by one, when Ray has cut a list. A job in which nothing is open
- * cannot change, so it is asked about twice, for its last reports, and then left alone. Pure. */
+/* Which jobs to ask about, one by one, for their datasets or when Ray has cut a list. A job in
+ * which nothing is open cannot change, so it is asked about twice, for its last reports, and then
+ * left alone. Pure. */
 #pragma once
 
 #include <stdbool.h>
 
 #include "store/base/map.h"
 
-enum job_list { JOB_ACTORS, JOB_TASKS, JOB_LIST_COUNT };
+enum job_list { JOB_ACTORS, JOB_TASKS, JOB_DATASETS, JOB_LIST_COUNT };
 
 /* All zeroes is no jobs. The keys of `jobs` are their ids. */
 struct job_watch {

@@ -14,6 +14,7 @@ void polled_session_release(struct polled_session *session)
     json_decref(session->version);
     job_watch_release(&session->ids.jobs);
     json_decref(session->ids.live_nodes);
+    json_decref(session->ids.open_jobs);
     polled_logs_release(&session->logs);
     free(session->cluster);
     for (size_t i = 0; i < RAY_LIST_COUNT; i++)
@@ -119,7 +120,8 @@ static void enter_session(struct poller *poller, const char *cluster)
     if (session->version)
         announce(poller);
     polled_session_release(session);
-    *session = (struct polled_session){.cluster = strdup(cluster), .ids = {json_object()}};
+    *session =
+        (struct polled_session){.cluster = strdup(cluster), .ids = {json_object(), json_object()}};
 }
 
 /* An error is an answer too, and keeps the cluster that was here last from being LOST. */

@@ -7,6 +7,8 @@
 
 #define RAY_ROW_LIMIT "10000"
 
+enum { DATA_JOBS_PER_POLL = 32 };
+
 bool ray_send(struct fetch *fetch, const struct client_request *request, struct client_reply *reply,
               struct error *err)
 {
@@ -68,14 +70,26 @@ static bool fetch_jobs(struct fetch *fetch, const struct ray_list *list, struct 
         return false;
     size_t index;
     json_t *job;
+    json_object_clear(fetch->ids->open_jobs);
     json_array_foreach (jobs, index, job) {
         add_row(fetch, list->name,
                 json_member_text(job, json_member(job, list->id) ? list->id : "job_id"), job);
         const char *status = json_member_text(job, "status");
-        job_watch_note_row(&fetch->ids->jobs, json_member_text(job, "job_id"),
-                           text_equal(status, "PENDING") || text_equal(status, "RUNNING"));
+        const bool is_open = text_equal(status, "PENDING") || text_equal(status, "RUNNING");
+        job_watch_note_row(&fetch->ids->jobs, json_member_text(job, "job_id"), is_open);
+        if (is_open)
+            remember(fetch->ids->open_jobs, json_member_text(job, "job_id"));
     }
     return json_is_array(jobs) || is_not_rays(err);
+}
+
+static void note_data_actor(struct ray_ids *ids, const json_t *actor)
+{
+    const char *id = json_member_text(actor, "actor_id");
+    if (text_equal(json_member_text(actor, "state"), "ALIVE"))
+        snprintf(ids->data_actor, sizeof ids->data_actor, "%s", id);
+    else if (text_equal(ids->data_actor, id))
+        *ids->data_actor = '\0';
 }
 
 static void add_state_row(struct fetch *fetch, const struct ray_list *list, json_t *row)
@@ -86,6 +100,8 @@ static void add_state_row(struct fetch *fetch, const struct ray_list *list, json
         buffer_printf(&id, ".%lld", json_integer_value(json_member(row, "attempt_number")));
     json_object_del(row, "profiling_data"); /* large, and not stored from here */
     add_row(fetch, list->name, buffer_text(&id), row);
+    if (text_equal(json_member_text(row, "class_name"), "_StatsActor"))
+        note_data_actor(fetch->ids, row);
 
     const char *state = json_member_text(row, "state");
     job_watch_note_row(&fetch->ids->jobs, json_member_text(row, "job_id"),
@@ -337,6 +353,44 @@ static bool fetch_runs(struct fetch *fetch, const struct ray_list *list, struct 
     return json_is_array(runs) || is_not_rays(err);
 }
 
+static bool fetch_datasets_of(struct fetch *fetch, const struct ray_list *list, const char *job,
+                              struct error *err)
+{
+    SCOPED(buffer) path = {0};
+    json_auto_t *reply = NULL;
+    buffer_puts(&path, list->path);
+    url_encode(&path, job);
+    if (!get(fetch, buffer_text(&path), &reply, err) && fetch->status != 404)
+        return false;
+    json_t *datasets = json_member(reply, "datasets"), *dataset;
+    size_t index;
+    json_array_foreach (datasets, index, dataset)
+        add_row(fetch, list->name, json_member_text(dataset, list->id), dataset);
+    if (!json_object_get(fetch->ids->open_jobs, job))
+        job_watch_note_answer(&fetch->ids->jobs, job, JOB_DATASETS, json_array_size(datasets));
+    return !reply || json_is_array(datasets) || is_not_rays(err);
+}
+
+/* Asking would start Ray Data's actor in a cluster that has no use for one. Jobs take turns. */
+static bool fetch_datasets(struct fetch *fetch, const struct ray_list *list, struct error *err)
+{
+    struct ray_ids *ids = fetch->ids;
+    const struct map *jobs = &ids->jobs.jobs;
+    fetch->is_partial = true;
+    for (size_t i = 0, asked = 0; *ids->data_actor && i < jobs->count && asked < DATA_JOBS_PER_POLL;
+         i++) {
+        const struct map_entry *last = ids->last_data_job;
+        ids->last_data_job = last && last->next ? last->next : jobs->first;
+        const char *job = ids->last_data_job->key;
+        if (!job_watch_is_due(&ids->jobs, job, JOB_DATASETS))
+            continue;
+        asked++;
+        if (!fetch_datasets_of(fetch, list, job, err))
+            return false;
+    }
+    return true;
+}
+
 // clang-format off
 const struct ray_list ray_lists[RAY_LIST_COUNT] = {
     {"nodes",            "/api/v0/nodes",            fetch_nodes,        "node_id"},
@@ -348,6 +402,7 @@ const struct ray_list ray_lists[RAY_LIST_COUNT] = {
     {"actor_times",      "/logical/actors",          fetch_actor_times},
     {"placement_groups", "/api/v0/placement_groups", fetch_state,        "placement_group_id"},
     {"tasks",            "/api/v0/tasks",            fetch_state_by_job, "task_id"},
+    {"datasets",         "/api/data/datasets/",      fetch_datasets,     "dataset"},
     {"objects",          "/api/v0/objects",          fetch_objects,      "object_id"},
     {"hosts",            "/nodes/",                  fetch_hosts},
 };

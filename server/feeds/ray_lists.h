@@ -7,8 +7,10 @@
 
 /* What the lists of one cluster tell each other. */
 struct ray_ids {
-    json_t *live_nodes; /* a set of strings */
+    json_t *live_nodes, *open_jobs; /* sets of strings */
     struct job_watch jobs;
+    char data_actor[64]; /* the id of the living actor that keeps Ray Data's figures, or "" */
+    const struct map_entry *last_data_job; /* that was asked for its datasets; may be NULL */
 };
 
 /* One poll of one list. */
@@ -34,7 +36,7 @@ struct ray_list {
 };
 
 /* In the order in which to poll them: later ones use the ids from earlier ones. */
-enum { RAY_LIST_COUNT = 11 };
+enum { RAY_LIST_COUNT = 12 };
 extern const struct ray_list ray_lists[RAY_LIST_COUNT];
 
 /* Counts the request in the fetch's cost. */

@@ -13,6 +13,7 @@
 #include "api/events/sniff.h"
 #include "api/events/tune.h"
 #include "api/trainers/checkpoint_snapshot.h"
+#include "server/ingest/trial_folder.h"
 #include "store/base/log.h"
 #include "store/base/text.h"
 
@@ -170,6 +171,39 @@ static struct descent descend(struct descent walk, const char *folder, struct ar
     return walk;
 }
 
+static const char *folder_of(const char *path, struct arena *arena)
+{
+    return arena_copy(arena, path, (size_t)(MAX(file_name_of(path) - 1, path) - path));
+}
+
+/* The one that has this file or folder in its own. */
+static struct experiment_files *find_experiment(struct file_list *list, const char *real_path)
+{
+    const char *folder = folder_of(real_path, &list->arena);
+    struct map_entry *entry = map_entry(&list->experiments, &list->arena, folder, strlen(folder));
+    if (!entry->value)
+        entry->value = ARENA_NEW(&list->arena, struct experiment_files, 1);
+    struct experiment_files *files = entry->value;
+    files->folder = folder;
+    return files;
+}
+
+static void add_tune_snapshot(struct file_list *list, const struct file *file)
+{
+    struct experiment_files *files = find_experiment(list, file->real_path);
+    ARENA_PUSH(&list->arena, files->snapshots, files->snapshot_count) = file->path;
+}
+
+static void add_if_trial_folder(struct file_list *list, const char *path)
+{
+    char resolved[PATH_MAX];
+    if (!is_trial_folder(path) || !realpath(path, resolved))
+        return;
+    struct experiment_files *files = find_experiment(list, resolved);
+    ARENA_PUSH(&list->arena, files->trial_folders, files->trial_folder_count) =
+        arena_string(&list->arena, resolved);
+}
+
 static void add_file(struct file_list *list, const char *path, const struct stat *status,
                      struct descent walk)
 {
@@ -184,10 +218,13 @@ static void add_file(struct file_list *list, const char *path, const struct stat
     if (is_regular && text_equal(file_name_of(real_path), CHECKPOINT_SNAPSHOT_FILE)) {
         if (is_first_visit(list, status))
             ARENA_PUSH(&list->arena, list->snapshots, list->snapshot_count) = real_path;
+    } else if (tune_is_state_file(file_name_of(path))) {
+        if (is_first_visit(list, status))
+            add_tune_snapshot(list, &file);
     } else if (was_given || (is_regular && is_wanted(&file))) {
         if (is_first_visit(list, status))
             ARENA_PUSH(&list->arena, list->files, list->count) = file;
-    } else if (!is_log) {
+    } else if (!is_log && !text_lists(TRIAL_FILES, file_name_of(path))) {
         log_debug("%s: skipped, since it does not look like events", path);
         list->skipped++;
     }
@@ -205,6 +242,7 @@ static void add_path(struct file_list *list, const char *path, struct descent wa
     } else if (!S_ISDIR(status.st_mode)) {
         add_file(list, path, &status, walk);
     } else if (is_first_visit(list, &status)) {
+        add_if_trial_folder(list, path);
         add_folder(list, path, descend(walk, path, &list->arena));
     }
 }

@@ -3,6 +3,7 @@
 
 #include <stdint.h>
 
+#include "server/ingest/experiment_files.h"
 #include "server/ingest/kuberay.h"
 #include "server/ingest/log_name.h"
 #include "store/base/error.h"
@@ -33,14 +34,15 @@ struct file_list {
     size_t count;
     const char **snapshots; /* the real paths of Ray Train's lists of checkpoints */
     size_t snapshot_count;
-    size_t skipped;  /* files in folders that hold neither events nor logs */
-    size_t failures; /* paths that could not be read; each was logged */
+    struct map experiments; /* by folder: struct experiment_files */
+    size_t skipped;         /* files in folders that hold neither events nor logs */
+    size_t failures;        /* paths that could not be read; each was logged */
     struct map seen;
     struct arena arena;
 };
 
-/* Adds a file, or the files of events and logs anywhere under a folder. A file that several paths
- * lead to is added once. */
+/* Adds a file, or the files of events, logs and results anywhere under a folder. A file that
+ * several paths lead to is added once. */
 void file_list_add(struct file_list *list, const char *path);
 
 /* By folder, and rotated files oldest first, since only their order ranks events within a second.

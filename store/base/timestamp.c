@@ -1,5 +1,6 @@
 #include "store/base/timestamp.h"
 
+#include <math.h>
 #include <stdlib.h>
 #include <time.h>
 
@@ -136,6 +137,15 @@ bool time_parse(const char *text, int64_t *time)
         *text || !time_from_units(seconds, SECOND, time))
         return false;
     *time += fraction;
+    return true;
+}
+
+bool time_from_seconds(double seconds, int64_t *time)
+{
+    if (!(seconds >= 0 && seconds < seconds_between(0, TIME_MAX)))
+        return false;
+    const int64_t whole = (int64_t)seconds;
+    *time = whole * SECOND + llround((seconds - (double)whole) * (double)SECOND);
     return true;
 }
 

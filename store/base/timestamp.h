@@ -35,6 +35,9 @@ bool time_parse(const char *text, int64_t *time);
 /* Converts a count of `unit`s, unless it is negative or past TIME_MAX. */
 bool time_from_units(int64_t count, int64_t unit, int64_t *time);
 
+/* The same for Python's seconds, which it keeps to their last bit. */
+bool time_from_seconds(double seconds, int64_t *time);
+
 /* Reads "250ms", "30s", "10m", "1.5h", "90d" or "0". */
 bool duration_parse(const char *text, int64_t *duration);
 

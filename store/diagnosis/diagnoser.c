@@ -14,8 +14,9 @@ enum { REST_PER_WORK = 4 };
 #define STEP_TIME (100 * MILLISECOND)
 #define RETRY_AFTER MINUTE
 
-/* A run's diagnosis rests on its last attempt's, and a job's on its last run's. */
-static const struct kind *const failing_kinds[] = {&attempt_kind, &run_kind, &job_kind};
+/* A run's diagnosis rests on its last attempt's, and a job's on its last run's or dataset's. */
+static const struct kind *const failing_kinds[] = {&attempt_kind, &run_kind, &dataset_kind,
+                                                   &job_kind, &trial_kind};
 
 struct diagnosis_task {
     struct record_name name;

@@ -1,6 +1,7 @@
 #include "store/diagnosis/evidence.h"
 
 #include "store/base/map.h"
+#include "store/diagnosis/dataset_evidence.h"
 #include "store/lines/tails.h"
 #include "store/model/diagnosis/failure.h"
 #include "store/model/kinds.h"
@@ -277,6 +278,10 @@ bool evidence_gather(struct db *db, const struct record *record, struct gathered
                      struct arena *arena, struct error *err)
 {
     *evidence = (struct gathered_evidence){.found.record = record};
+    if (record->kind == &trial_kind)
+        return true; /* it carries its error itself */
+    if (record->kind == &dataset_kind)
+        return dataset_evidence_gather(db, record, evidence, arena, err);
     struct evidence_search search = {db, record_cluster(record), &evidence->found, .arena = arena};
     const bool ok = record->kind == &attempt_kind ? gather_for_attempt(&search, record, err)
                     : record->kind == &run_kind   ? gather_for_run(&search, record, err)
@@ -284,5 +289,6 @@ bool evidence_gather(struct db *db, const struct record *record, struct gathered
     evidence->found.outputs = search.tails.outputs;
     evidence->found.output_count = search.tails.count;
     evidence->size = search.record_count + search.tails.line_count;
-    return ok;
+    return ok && (record->kind != &job_kind ||
+                  dataset_evidence_add_to_job(db, record, evidence, arena, err));
 }

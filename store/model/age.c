@@ -50,8 +50,20 @@ int64_t report_latest_time(const struct report *report)
     return MAX(report->time, latest_value(kind, report->values));
 }
 
+static bool has_other_owner(const struct kind *kind, const struct value *values)
+{
+    return kind->other_owner && value_is_set(values[kind->other_owner_field]);
+}
+
+const struct kind *owner_kind(const struct kind *kind, const struct value *values)
+{
+    return has_other_owner(kind, values) ? kind->other_owner : kind->owner;
+}
+
 const char *owner_id(const struct kind *kind, const struct value *values, struct arena *arena)
 {
+    if (has_other_owner(kind, values))
+        return values[kind->other_owner_field].text;
     if (!kind->owner)
         return NULL;
     if (kind->owner_field)

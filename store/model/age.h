@@ -15,3 +15,4 @@ int64_t report_latest_time(const struct report *report);
 
 /* The id of the record that this one belongs to, or NULL. */
 const char *owner_id(const struct kind *kind, const struct value *values, struct arena *arena);
+const struct kind *owner_kind(const struct kind *kind, const struct value *values);

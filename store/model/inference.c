@@ -40,6 +40,11 @@ static const struct record *find_evidence(const struct rule *rule, const struct 
     return id ? context->find(context->finder, rule->evidence, id) : NULL;
 }
 
+static struct value last_report_time(const struct record *record)
+{
+    return value_int(MAX(record_last_move(record, INT64_MAX), record->sort_time));
+}
+
 static const struct report *apply_rule(const struct rule *rule, const struct record *record,
                                        const struct inference_context *context, struct arena *arena)
 {
@@ -56,7 +61,8 @@ static const struct report *apply_rule(const struct rule *rule, const struct rec
         conclude(record, rule->status ? rule->status : evidence_status, rule->reason, as_of, arena);
     const struct value end =
         value_or(evidence->values[FIELD_END_TIME], value_int(evidence->ended_by));
-    report->values[FIELD_END_TIME] = end;
+    report->values[FIELD_END_TIME] =
+        record->kind->ends_at_last_report ? last_report_time(record) : end;
     report->values[FIELD_EVIDENCE] = describe(evidence, evidence_status, end.integer, arena);
     if (record->kind->detail_field)
         report->values[record->kind->detail_field] =
@@ -70,6 +76,8 @@ static const struct report *apply_rule(const struct rule *rule, const struct rec
 static bool can_be_checked(const struct record *record, const struct inference_context *context)
 {
     const char *reason = record_text(record, FIELD_INFERRED);
+    if (text_equal(reason, REASON_EXPERIMENT_SILENT))
+        return true;
     for (size_t i = 0; i < record->kind->rule_count; i++) {
         const struct rule *rule = &record->kind->rules[i];
         if (!text_equal(rule->reason, reason))
@@ -91,6 +99,16 @@ static const struct report *expire_lease(const struct record *run, struct arena 
     report->values[FIELD_EVIDENCE] = describe(run, NULL, heard, arena);
     report->values[RUN_STATUS_DETAIL] =
         value_text("Run aborted because its lease expired without a heartbeat.");
+    return report;
+}
+
+static const struct report *abandon(const struct record *trial, int64_t as_of, struct arena *arena)
+{
+    struct report *report = conclude(trial, "ABORTED", REASON_EXPERIMENT_SILENT, as_of, arena);
+    const struct value end = report->values[FIELD_END_TIME] = last_report_time(trial);
+    report->values[FIELD_EVIDENCE] = describe(trial, NULL, end.integer, arena);
+    report->values[TRIAL_STATUS_DETAIL] =
+        value_text("Trial aborted because nothing was heard of its experiment for a week.");
     return report;
 }
 
@@ -123,6 +141,12 @@ struct verdict infer(const struct record *record, const struct inference_context
         else if (!record_moved_since(record, heard + run_lease(record)))
             consider(&verdict, expire_lease(record, arena), false);
     }
+
+    const int64_t abandoned = record->kind == &trial_kind ? trial_abandoned_at(record) : 0;
+    if (abandoned > context->now)
+        verdict.expires = abandoned;
+    else if (abandoned)
+        consider(&verdict, abandon(record, abandoned, arena), true);
     return verdict;
 }
 

@@ -160,16 +160,19 @@ struct kind {
     bool groups_by_cluster; /* by default, although it has a group_field */
     bool has_span_indexes;  /* on the open records, and on how long the others lasted */
     bool has_status_index;
-    bool has_chunks;       /* in store/chunks/, which go when it does */
-    bool is_numerous;      /* so a change wakes those who wait for the kind, and not for one id */
-    bool mirrors_a_list;   /* each poll replaces them all, so their changes are not logged */
-    bool ends_by_silence;  /* see store/write/silence.h */
-    bool has_bare_message; /* a GET can answer with Ray's protobuf message for it */
-    const struct kind *travels_in; /* has no events of its own, and is exported in this kind's */
-    bool uncounted;                /* has no summary, so no counters are kept */
-    const struct kind *part_of;    /* is only ever shown inside records of this kind */
-    const struct kind *owner;      /* is kept for as long as the record of this kind that ... */
-    field_id owner_field;          /* ... this names, or else its own id up to the last dot */
+    bool has_chunks;      /* in store/chunks/, which go when it does */
+    bool is_numerous;     /* so a change wakes those who wait for the kind, and not for one id */
+    bool mirrors_a_list;  /* each poll replaces them all, so their changes are not logged */
+    bool ends_by_silence; /* see store/write/silence.h */
+    bool ends_at_last_report;       /* when its end is inferred, and not when the evidence ended */
+    bool has_bare_message;          /* a GET can answer with Ray's protobuf message for it */
+    const struct kind *travels_in;  /* has no events of its own, and is exported in this kind's */
+    bool uncounted;                 /* has no summary, so no counters are kept */
+    const struct kind *part_of;     /* is only ever shown inside records of this kind */
+    const struct kind *owner;       /* is kept for as long as the record of this kind that ... */
+    field_id owner_field;           /* ... this names, or else its own id up to the last dot */
+    const struct kind *other_owner; /* takes that one's place ... */
+    field_id other_owner_field;     /* ... where this is set */
 
     field_id stem_field;          /* the id is this, a dot and more, so the id's index finds it */
     field_id job_field;           /* counters are kept for each job ... */

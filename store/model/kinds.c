@@ -3,12 +3,12 @@
 #include "store/base/text.h"
 
 const struct kind *const all_kinds[] = {
-    &cluster_kind,  &node_kind,   &driver_kind,   &job_kind,
-    &actor_kind,    &run_kind,    &attempt_kind,  &worker_kind,
-    &profile_kind,  &task_kind,   &trial_kind,    &placement_group_kind,
-    &process_kind,  &object_kind, &log_kind,      &checkpoint_kind,
-    &reporter_kind, &series_kind, &unparsed_kind, &feed_kind,
-    &bookmark_kind,
+    &cluster_kind,  &node_kind,       &driver_kind,   &job_kind,
+    &actor_kind,    &run_kind,        &attempt_kind,  &worker_kind,
+    &profile_kind,  &task_kind,       &trial_kind,    &placement_group_kind,
+    &dataset_kind,  &operator_kind,   &process_kind,  &object_kind,
+    &log_kind,      &checkpoint_kind, &reporter_kind, &series_kind,
+    &unparsed_kind, &feed_kind,       &bookmark_kind,
 };
 const size_t kind_count = COUNT(all_kinds);
 _Static_assert(COUNT(all_kinds) <= MAX_KINDS, "kind_set needs a wider type");

@@ -321,3 +321,26 @@ size_t record_timeline(const struct record *record, struct moment **moments, str
     }
     return count;
 }
+
+static const struct state *only_open_state(const struct kind *kind)
+{
+    return state_is_end(&kind->states[1]) ? kind->states : NULL;
+}
+
+bool record_was_open(const struct record *record, int64_t time, const struct state **state,
+                     struct arena *arena)
+{
+    const struct value end = record->values[FIELD_END_TIME];
+    struct moment *moments;
+    const size_t count = record_timeline(record, &moments, arena);
+    size_t passed = 0;
+    while (passed < count && moments[passed].time <= time)
+        passed++;
+    *state = passed ? moments[passed - 1].report->state : only_open_state(record->kind);
+    if (record->sort_time > time || state_is_end(*state))
+        return false;
+    if (record->phase != PHASE_OPEN && value_is_set(end))
+        return end.integer > time;
+    /* An end that was the first we heard of it, and has no time, may have been long before. */
+    return !count || !state_is_end(moments->report->state) || passed;
+}

@@ -61,6 +61,11 @@ struct moment {
 /* Its statuses in order, an inferred end included. Returns how many. */
 size_t record_timeline(const struct record *record, struct moment **moments, struct arena *arena);
 
+/* Whether it was open at that time, by its timeline. `state` is then the one that it was in, or
+ * NULL if it had started but we were not yet told of it. */
+bool record_was_open(const struct record *record, int64_t time, const struct state **state,
+                     struct arena *arena);
+
 static inline const char *record_text(const struct record *record, field_id field)
 {
     return value_is_set(record->values[field]) ? record->values[field].text : NULL;

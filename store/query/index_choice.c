@@ -61,7 +61,7 @@ enum selectivity selectivity_of(const struct kind *kind, const struct filter *fi
 
 enum selectivity best_selectivity(const struct query *query)
 {
-    enum selectivity best = BY_NOTHING;
+    enum selectivity best = query->past ? BY_ID : BY_NOTHING;
     for (size_t i = 0; i < query->filter_count; i++)
         best = MAX(best, selectivity_of(query->kind, &query->filters[i]));
     return best;

@@ -48,6 +48,32 @@ struct query query_profiles(const struct record *task, struct arena *arena)
     return query;
 }
 
+struct query query_operators(const struct record *dataset, struct arena *arena)
+{
+    struct query query = query_children(dataset, &operator_kind, OPERATOR_DATASET_ID, arena);
+    query.order.field = OPERATOR_POSITION;
+    return query;
+}
+
+bool query_confine_to_job(struct db *db, struct query *query, const struct record *job,
+                          struct arena *arena, struct error *err)
+{
+    struct query of_job = query_children(job, &driver_kind, DRIVER_JOB, arena);
+    struct page drivers;
+    of_job.with_damaged = true;
+    if (!select_page(db, &of_job, &drivers, arena, err))
+        return false;
+    /* With no driver, ask for an id that nothing has. */
+    const size_t count = MAX(drivers.count, 1);
+    struct value *ids = ARENA_NEW(arena, struct value, count);
+    ids[0] = value_text("ffffffff");
+    for (size_t i = 0; i < drivers.count; i++)
+        ids[i] = drivers.records[i].values[FIELD_ID];
+    query->cluster = record_cluster(job);
+    query_add(query, (struct filter){query->kind->job_field, .values = ids, .count = count}, arena);
+    return true;
+}
+
 const struct cursor *cursor_copy(const struct cursor *cursor, struct arena *arena)
 {
     if (!cursor)

@@ -5,6 +5,7 @@
 #include "store/model/record.h"
 
 struct db;
+struct past;
 
 enum comparison { IS_ANY_OF, IS_NONE_OF, IS_AT_LEAST, IS_AT_MOST };
 
@@ -44,8 +45,9 @@ struct query {
     struct filter *filters;
     size_t filter_count;
     struct value since, until; /* alive at some time in this span */
-    const char *search; /* in any searched field or owned record's detail, in any ASCII case */
-    int64_t now;        /* for the duration of open records */
+    const char *search;      /* in any searched field or owned record's detail, in any ASCII case */
+    int64_t now;             /* for the duration of open records */
+    const struct past *past; /* see past.h; NULL for the present */
 
     struct order order;
     const struct cursor *after;
@@ -69,6 +71,13 @@ struct query query_children(const struct record *parent, const struct kind *kind
 /* An attempt's workers, by rank; and the first parts of a task's profile, in order. */
 struct query query_workers(const struct record *attempt, struct arena *arena);
 struct query query_profiles(const struct record *task, struct arena *arena);
+
+/* A dataset's operators, by position. */
+struct query query_operators(const struct record *dataset, struct arena *arena);
+
+/* Leaves the records that any of the job's drivers made. The query borrows from `job`. */
+bool query_confine_to_job(struct db *db, struct query *query, const struct record *job,
+                          struct arena *arena, struct error *err);
 
 /* NULL for NULL. */
 const struct cursor *cursor_copy(const struct cursor *cursor, struct arena *arena);

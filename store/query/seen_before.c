@@ -18,10 +18,7 @@ struct failure_source {
     const char *rows;
 };
 
-static const struct failure_source of_jobs[] = {
-    {&job_kind, "NULL, t.submission_id, t.driver_ip_address", EARLIER("jobs", "t.id")}};
-
-static const struct failure_source of_training[] = {
+static const struct failure_source sources[] = {
     {&attempt_kind,
      "t.run_id, (SELECT name FROM runs r WHERE r.id = t.run_id AND r.cluster = t.cluster),"
      " t.failure_node_ip",
@@ -30,7 +27,16 @@ static const struct failure_source of_training[] = {
      EARLIER("runs", "t.id") " AND NOT EXISTS (SELECT 1 FROM attempts a WHERE a.run_id = t.id"
                              " AND " SQL_UNINDEXED "a.cluster = t.cluster"
                              " AND " SQL_UNINDEXED "a.failure_signature = ?1)"},
+    {&job_kind, "NULL, t.submission_id, t.driver_ip_address", EARLIER("jobs", "t.id")},
+    {&trial_kind, "NULL, t.experiment, NULL", EARLIER("trials", "t.id")},
+    {&dataset_kind, "NULL, t.name, NULL", EARLIER("datasets", "t.id")},
 };
+
+/* Runs and attempts are counted together. */
+static const struct kind *family_of(const struct kind *kind)
+{
+    return kind == &attempt_kind ? &run_kind : kind;
+}
 
 static void keep_if_recent(struct seen_before *seen, struct earlier_failure failure)
 {
@@ -69,16 +75,16 @@ static bool add_source(struct db *db, const struct failure_source *source, struc
 bool select_seen_before(struct db *db, const struct record *failed, struct seen_before *seen,
                         struct arena *arena, struct error *err)
 {
-    const bool is_job = failed->kind == &job_kind, is_run = failed->kind == &run_kind;
-    const struct failure_source *sources = is_job ? of_jobs : of_training;
+    const bool is_run = failed->kind == &run_kind;
     const struct args args =
         ARGS(record_failure(failed, FAILURE_SIGNATURE),
              value_or(failed->values[FIELD_END_TIME], value_int(failed->sort_time)),
              failed->values[FIELD_ID], is_run ? failed->values[FIELD_CLUSTER] : value_text(""));
     *seen =
         (struct seen_before){.latest = ARENA_NEW(arena, struct earlier_failure, MOST_LISTED + 1)};
-    for (size_t i = 0; i < (is_job ? COUNT(of_jobs) : COUNT(of_training)); i++)
-        if (!add_source(db, &sources[i], args, seen, arena, err))
+    for (size_t i = 0; i < COUNT(sources); i++)
+        if (family_of(sources[i].kind) == family_of(failed->kind) &&
+            !add_source(db, &sources[i], args, seen, arena, err))
             return false;
     return true;
 }

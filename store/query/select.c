@@ -6,6 +6,7 @@
 #include "store/model/kinds.h"
 #include "store/query/bounds.h"
 #include "store/query/index_choice.h"
+#include "store/query/past.h"
 #include "store/query/where.h"
 #include "store/rows/rows.h"
 
@@ -40,6 +41,8 @@ static bool is_by_time(const struct query *query)
  * NULL if the order has none. */
 static const char *final_value(const struct query *query)
 {
+    if (query->past)
+        return NULL;
     if (query->kind->has_span_indexes && query->order.field == FIELD_DURATION)
         return "(CASE WHEN t.end_time < t.start_time THEN 0"
                " ELSE t.end_time - t.start_time END / CAST(1e9 AS FLOAT))";
@@ -252,6 +255,8 @@ static bool read_part(struct db *db, const struct query *query, enum part part, 
         row_read(&row, 1, cluster, query->with_history, &item.record, arena);
         if (!query->with_damaged && !row_check_whole(&item.record, err))
             return false;
+        if (query->past)
+            past_restate(query->past, &item.record);
         ARENA_PUSH(arena, found->items, found->count) = item;
     }
     return stmt_finish(&row, err);

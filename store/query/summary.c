@@ -30,7 +30,7 @@ static bool counters_suffice(const struct query *query, field_id group_by,
             !is_counted(query->kind, filter->field, level))
             return false;
     }
-    return !query->kind->uncounted && !query->with_first_ids && !query->search &&
+    return !query->kind->uncounted && !query->with_first_ids && !query->search && !query->past &&
            !value_is_set(query->since) && !value_is_set(query->until) &&
            is_counted(query->kind, group_by, level);
 }
@@ -50,7 +50,9 @@ void select_summary_sql(struct sql *sql, const struct query *query, field_id gro
         sql_format(sql, " AND t.level = %d%s", level,
                    level == COUNT_IN_JOB ? "" : " AND t.job = ''");
     } else {
-        sql_format(sql, ", t.status, count(*)%s FROM %s t WHERE TRUE",
+        sql_add(sql, ", ");
+        where_add_field(sql, query, FIELD_STATUS, table);
+        sql_format(sql, ", count(*)%s FROM %s t WHERE TRUE",
                    query->with_first_ids ? ", min(t.id)" : "", query->kind->name);
     }
     where_add(sql, query, table);

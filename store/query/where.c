@@ -5,6 +5,7 @@
 #include "store/model/members.h"
 #include "store/query/bounds.h"
 #include "store/query/index_choice.h"
+#include "store/query/past.h"
 #include "store/rows/counters.h"
 
 struct where {
@@ -54,6 +55,8 @@ void where_add_field(struct sql *sql, const struct query *query, field_id field,
     const struct kind *kind = query->kind;
     if (field == FIELD_CLUSTER) {
         sql_add(sql, SQL_CLUSTER_ID);
+    } else if (field == FIELD_STATUS && query->past) {
+        past_add_status(sql, query);
     } else if (field == FIELD_DURATION) {
         sql_bind(sql,
                  "(SELECT CASE WHEN ns < 0 THEN 0 ELSE ns END / CAST(1e9 AS FLOAT) FROM (SELECT "
@@ -80,7 +83,8 @@ void where_add_member(struct sql *sql, const struct kind *kind, field_id field, 
 
 static void add_field(const struct where *where, const struct filter *filter)
 {
-    sql_add(where->sql, index_hint(where, selectivity_of(where->query->kind, filter)));
+    if (filter->field != FIELD_STATUS || !where->query->past)
+        sql_add(where->sql, index_hint(where, selectivity_of(where->query->kind, filter)));
     where_add_field(where->sql, where->query, filter->field, where->table);
 }
 
@@ -403,6 +407,8 @@ void where_add(struct sql *sql, const struct query *query, enum source_table tab
         bounds_add(sql, query);
     if (value_is_set(query->until))
         sql_bind(sql, " AND t.sort_time <= ", query->until);
+    if (query->past)
+        past_add_condition(sql, query);
     if (query->search)
         add_search(sql, query);
 }

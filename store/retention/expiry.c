@@ -70,7 +70,7 @@ static bool find_owner(struct expiry *expiry, const struct record *record, struc
                        struct error *err)
 {
     struct arena *arena = expiry->arena;
-    const struct kind *kind = record->kind->owner;
+    const struct kind *kind = owner_kind(record->kind, record->values);
     const char *id = owner_id(record->kind, record->values, arena),
                *cluster = record_cluster(record);
     *owner = (struct owner){.is_spent = true};

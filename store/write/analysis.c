@@ -239,9 +239,9 @@ bool analysis_take_diagnosis(struct analysis *analysis, struct workset *set, str
     diagnosed_copy(kind, report.values, values);
     if (record->history.analysis && report_equal(record->history.analysis, &report))
         return true;
-    if (kind == &run_kind)
+    if (kind == &run_kind || kind == &dataset_kind)
         new_evidence_note_driver(&set->evidence, record_cluster(record),
-                                 record->values[RUN_JOB_ID]);
+                                 record->values[kind->job_field]);
     return record_analysis(set, entry, &report, err) &&
            (kind != &attempt_kind || analysis_note_run_of(analysis, set, record, err));
 }

@@ -3,7 +3,17 @@
 #include "store/model/diagnosis/failure.h"
 #include "store/model/kinds.h"
 
-enum subject_type { AN_ATTEMPT, A_RUN, LAST_ATTEMPT_OF_A_RUN, A_JOB, JOB_OF_A_DRIVER };
+enum subject_type {
+    AN_ATTEMPT,
+    A_RUN,
+    LAST_ATTEMPT_OF_A_RUN,
+    A_JOB,
+    JOB_OF_A_DRIVER,
+    A_TRIAL,
+    A_DATASET,
+    DATASET_OF_AN_OPERATOR,
+    DATASETS_OF_A_JOB,
+};
 
 #define CLUSTER_KEY "(SELECT key FROM cluster_keys WHERE id = ?1)"
 #define QUEUE(kind, which)                                                               \
@@ -22,6 +32,14 @@ static const char *const statements[] = {
     [A_JOB] = QUEUE("jobs", "id = ?2"),
     [JOB_OF_A_DRIVER] =
         QUEUE("jobs", "id = (SELECT job FROM drivers WHERE id = ?2 AND cluster = " CLUSTER_KEY ")"),
+    [A_TRIAL] = QUEUE("trials", "id = ?2"),
+    [A_DATASET] = QUEUE("datasets", "id = ?2"),
+    [DATASET_OF_AN_OPERATOR] = QUEUE(
+        "datasets",
+        "id = (SELECT dataset_id FROM operators WHERE id = ?2 AND cluster = " CLUSTER_KEY ")"),
+    [DATASETS_OF_A_JOB] =
+        QUEUE("datasets", "failure_cause IS NOT NULL AND job_id IN (SELECT id FROM drivers WHERE "
+                          "job = ?2 AND cluster = " CLUSTER_KEY ")"),
 };
 
 struct evidence_subject {
@@ -75,6 +93,8 @@ static void note_log(struct new_evidence *evidence, const struct record *before,
     if (!is_new)
         return;
     note(evidence, A_JOB, cluster, values[LOG_SUBMISSION_ID]);
+    note(evidence, DATASETS_OF_A_JOB, cluster, values[LOG_SUBMISSION_ID]);
+    note(evidence, A_DATASET, cluster, dataset_of_log_file(values[LOG_FILE], &evidence->arena));
     note(evidence, A_RUN, cluster, values[LOG_RUN_ID]);
     if (values[LOG_ATTEMPT_ID].size)
         note(evidence, AN_ATTEMPT, cluster, values[LOG_ATTEMPT_ID]);
@@ -91,16 +111,41 @@ static void note_job(struct new_evidence *evidence, const struct record *before,
         note(evidence, A_JOB, record_cluster(job), job->values[FIELD_ID]);
 }
 
+static bool has_just_failed(const struct record *before, const struct record *after)
+{
+    return value_equal(after->values[FIELD_STATUS], value_text("FAILED")) &&
+           (differ(before, after, FIELD_STATUS) ||
+            differ(before, after, after->kind->detail_field));
+}
+
+static bool needs_diagnosis(const struct record *before, const struct record *after)
+{
+    return value_is_set(record_failure(after, FAILURE_JSON)) &&
+           (!value_is_set(record_diagnosed(after, DIAGNOSED_CATEGORY)) ||
+            differ(before, after, after->kind->detail_field));
+}
+
 void new_evidence_note_change(struct new_evidence *evidence, const struct record *before,
                               const struct record *after)
 {
-    if (after->kind == &log_kind)
+    const struct kind *kind = after->kind;
+    const struct value *values = after->values;
+    const char *cluster = record_cluster(after);
+    if (kind == &log_kind)
         note_log(evidence, before, after);
-    else if (after->kind == &job_kind)
+    else if (kind == &job_kind)
         note_job(evidence, before, after);
-    else if (after->kind == &actor_kind && differ(before, after, ACTOR_DEATH_CAUSE) &&
+    else if ((kind == &trial_kind || kind == &dataset_kind) && needs_diagnosis(before, after))
+        note(evidence, kind == &trial_kind ? A_TRIAL : A_DATASET, cluster, values[FIELD_ID]);
+    else if (kind == &operator_kind && has_just_failed(before, after))
+        note(evidence, A_DATASET, cluster, values[OPERATOR_DATASET_ID]);
+    else if (kind == &task_kind && values[TASK_OPERATOR_ID].size &&
+             (has_just_failed(before, after) ||
+              (values[TASK_ERROR_TYPE].size && differ(before, after, TASK_OPERATOR_ID))))
+        note(evidence, DATASET_OF_AN_OPERATOR, cluster, values[TASK_OPERATOR_ID]);
+    else if (kind == &actor_kind && differ(before, after, ACTOR_DEATH_CAUSE) &&
              actor_died_badly(after))
-        new_evidence_note_driver(evidence, record_cluster(after), after->values[ACTOR_JOB_ID]);
+        new_evidence_note_driver(evidence, cluster, values[ACTOR_JOB_ID]);
 }
 
 bool new_evidence_queue(struct new_evidence *evidence, struct db *db, int64_t now,

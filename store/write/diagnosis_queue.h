@@ -19,7 +19,7 @@ void new_evidence_note_failure(struct new_evidence *evidence, const struct recor
 void new_evidence_note_driver(struct new_evidence *evidence, const char *cluster,
                               struct value driver);
 
-/* Of whatever a saved log, job or actor bears on. */
+/* Of whatever a saved record bears on. */
 void new_evidence_note_change(struct new_evidence *evidence, const struct record *before,
                               const struct record *after);
 

@@ -7,6 +7,7 @@
 #include "store/model/progress/digest.h"
 #include "store/query/progress.h"
 #include "store/write/series_edit.h"
+#include "store/write/trial_ids.h"
 #include "store/write/txn_private.h"
 
 /* A reporter that the batch has points of. Its digest is read once and written once. */
@@ -77,27 +78,43 @@ static struct period span_of(struct points points)
 }
 
 static bool note_growth(struct appending *appending, const struct point_piece *piece,
-                        const struct series_edit *edit, struct entry *entry,
-                        struct open_reporter *open, struct error *err)
+                        const struct series_edit *edit, struct entry *entry, struct error *err)
 {
     struct txn *txn = appending->txn;
     if (!edit->added.count)
         return true;
     const struct period span = span_of(edit->added);
     const struct record *known = workset_record(&txn->set, entry);
-    struct report report = series_report(&open->reporter, piece->name, span.start, &txn->set.arena);
+    struct report report =
+        series_report(&piece->reporter, piece->name, span.start, &txn->set.arena);
     report.values[SERIES_LAST_TIME] = value_int(span.end);
     report.values[SERIES_COUNT] =
         value_int((known ? known->values[SERIES_COUNT].integer : 0) + edit->growth);
-    for (field_id i = PROGRESS_RUN_ID; i <= SERIES_NAME; i++)
+    for (field_id i = PROGRESS_RUN_ID; i < SERIES_FIELD_COUNT; i++)
         report.values[i] = value_copy(&txn->set.arena, report.values[i]);
-
-    digest_add(&open->digest, piece->name, edit->added, burst_slack(txn->times.stall_after),
-               &appending->arena);
-    open->first_time = open->first_time ? MIN(open->first_time, span.start) : span.start;
     appending->batch->added_points += (int64_t)edit->added.count;
     bool is_new;
     return workset_add(&txn->set, entry, &report, &is_new, err);
+}
+
+/* `added` is set to those that were new. */
+static bool insert_points(struct appending *appending, const struct point_piece *piece,
+                          struct entry *series, struct points *added, struct arena *arena,
+                          struct error *err)
+{
+    struct series_edit edit = {appending->txn->set.db, chunk_owner_of(&series->record),
+                               piece->is_untimed};
+    struct error why;
+    if (!series_insert(&edit, piece->points, arena, err) ||
+        !note_growth(appending, piece, &edit, series, err))
+        return false;
+    *added = edit.added;
+    if (edit.full_step < 0)
+        return true;
+    error_format(&why, ERROR_INVALID,
+                 "'%.100s' is past the limit of %d values for one step, at step %" PRId64,
+                 piece->name, MAX_VALUES_OF_STEP, edit.full_step);
+    return leave_out(appending, piece, &why);
 }
 
 static bool append_piece(struct appending *appending, const struct point_piece *piece,
@@ -128,16 +145,42 @@ static bool append_piece(struct appending *appending, const struct point_piece *
                      piece->name, MAX_SERIES_NAMES);
         return leave_out(appending, piece, &why);
     }
-    struct series_edit edit = {txn->set.db, chunk_owner_of(&series->record), piece->is_untimed};
-    if (!series_insert(&edit, piece->points, &arena, err) ||
-        !note_growth(appending, piece, &edit, series, open, err))
+    struct points added;
+    if (!insert_points(appending, piece, series, &added, &arena, err))
         return false;
-    if (edit.full_step < 0)
+    if (!added.count)
         return true;
-    error_format(&why, ERROR_INVALID,
-                 "'%.100s' is past the limit of %d values for one step, at step %" PRId64,
-                 piece->name, MAX_VALUES_OF_STEP, edit.full_step);
-    return leave_out(appending, piece, &why);
+    const int64_t first = span_of(added).start;
+    digest_add(&open->digest, piece->name, added, burst_slack(txn->times.stall_after),
+               &appending->arena);
+    open->first_time = open->first_time ? MIN(open->first_time, first) : first;
+    return true;
+}
+
+/* A trial has its last result itself, and so needs no reporter. */
+static bool append_to_trial(struct appending *appending, struct point_piece piece,
+                            struct error *err)
+{
+    struct txn *txn = appending->txn;
+    if (!trial_find_id(&txn->set, piece.reporter.cluster, &piece.reporter.trial, err))
+        return false;
+    SCOPED(arena) arena = {0};
+    const struct report about =
+        series_report(&piece.reporter, piece.name, span_of(piece.points).end, &arena);
+    struct entry *series;
+    struct points added;
+    struct error why;
+    bool is_expired;
+    if (!watermarks_judge(&txn->watermarks, &txn->set, &about, &is_expired, err) ||
+        !get_entry(&txn->set, &about, &series, err))
+        return false;
+    appending->batch->expired += is_expired;
+    if (is_expired)
+        return true;
+    if (!row_check_whole(&series->record, &why))
+        return leave_out(appending, &piece, &why);
+    return insert_points(appending, &piece, series, &added, &arena, err) &&
+           (!added.count || txn_note_cluster_exists(txn, &about, err));
 }
 
 static bool find_attempts(struct appending *appending, const struct reporter *reporter,
@@ -181,6 +224,15 @@ static bool append_by_time(struct appending *appending, const struct point_piece
     return true;
 }
 
+static bool append_anywhere(struct appending *appending, const struct point_piece *piece,
+                            struct error *err)
+{
+    if (piece->reporter.trial.id)
+        return append_to_trial(appending, *piece, err);
+    const bool is_placed = piece->reporter.actor_id || piece->reporter.attempt_id;
+    return (is_placed ? append_piece : append_by_time)(appending, piece, err);
+}
+
 /* Even a repeat tells which feed reads the reporter now. */
 static bool save_reporter(struct txn *txn, struct open_reporter *open, struct error *err)
 {
@@ -202,9 +254,7 @@ bool points_append(struct txn *txn, struct batch *batch, struct error *err)
     SCOPED(appending) appending = {txn, batch};
     batch->added_points = 0;
     for (size_t i = 0; i < batch->point_piece_count; i++) {
-        const struct point_piece *piece = &batch->point_pieces[i];
-        const bool is_placed = piece->reporter.actor_id || piece->reporter.attempt_id;
-        if (!(is_placed ? append_piece : append_by_time)(&appending, piece, err) ||
+        if (!append_anywhere(&appending, &batch->point_pieces[i], err) ||
             !txn_bound_memory(txn, err))
             return false;
     }

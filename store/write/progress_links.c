@@ -54,6 +54,8 @@ bool progress_note_change(struct analysis *analysis, struct workset *set, struct
     if (is_checkpoint && (!analysis_note_progress_of(analysis, set, before, err) ||
                           !link_checkpoint_afresh(set, entry, err)))
         return false;
+    if (record->kind == &series_kind && record_text(record, SERIES_TRIAL_ID))
+        return true;
     if (!record_text(record, PROGRESS_RUN_ID) &&
         (is_checkpoint || !record_text(before, PROGRESS_ACTOR_ID)))
         progress_note_actor(analysis, set, entry);
@@ -62,7 +64,7 @@ bool progress_note_change(struct analysis *analysis, struct workset *set, struct
 
 #define UNTIED(table)                                                                          \
     "SELECT '" table "', t.id, w.run_id, w.attempt_id FROM " table " t CROSS JOIN workers w"   \
-    " WHERE t.cluster = ?1 AND t.run_id IS NULL"                                               \
+    " WHERE t.cluster = ?1 AND t.run_id IS NULL AND t.actor_id IS NOT NULL"                    \
     " AND substr(w.actor_id, 1, 8) = substr(t.actor_id, 1, 8) AND w.actor_id IS NOT NULL"      \
     " AND " SQL_UNINDEXED "w.actor_id = t.actor_id AND " SQL_UNINDEXED "w.cluster = t.cluster" \
     " AND " SQL_UNINDEXED "w.run_id IS NOT NULL"

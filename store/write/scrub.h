@@ -10,6 +10,9 @@ struct scrubber {
      * and says whether any differ. */
     bool (*scrub)(const void *context, struct report *report, struct arena *arena);
     const void *context;
+
+    /* Optional. Adds the reports of an event that was kept as unparsed, if it is now of use. */
+    bool (*decode)(const struct value *unparsed, struct batch *batch);
 };
 
 /* Inside the caller's transaction. */

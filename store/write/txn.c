@@ -3,8 +3,10 @@
 #include "store/model/kinds.h"
 #include "store/query/query.h"
 #include "store/write/log_append.h"
+#include "store/write/operator_ids.h"
 #include "store/write/point_append.h"
 #include "store/write/sweeps.h"
+#include "store/write/trial_ids.h"
 #include "store/write/txn_private.h"
 
 /* These bound a transaction's memory, and how long inference can hold up the writes behind it. */
@@ -158,6 +160,7 @@ static bool save(struct txn *txn, struct entry *entry, struct error *err)
     if (is_listed_as_before(set, entry))
         return true;
     if ((entry->needs_drivers && !adopt_drivers(set, entry, err)) ||
+        (entry->record.kind == &operator_kind && !operator_ids_unite(set, entry, err)) ||
         !changes_note(set, entry, txn->times.now, &txn->changed, err) ||
         !workset_save(set, entry, err) ||
         !analysis_note_change(&txn->analysis, set, entry, &before, err))
@@ -226,14 +229,17 @@ static bool fetch_for(struct txn *txn, const struct report *reports, size_t coun
     return workset_fetch(&txn->set, names, name_count, err);
 }
 
-static bool report_unless_expired(struct txn *txn, const struct report *report, int64_t *expired,
+static bool report_unless_expired(struct txn *txn, struct batch *batch, size_t index,
                                   struct error *err)
 {
+    struct report report = batch->reports[index];
     bool is_expired;
-    if (!watermarks_judge(&txn->watermarks, &txn->set, report, &is_expired, err))
+    if ((report.kind == &trial_kind &&
+         !trial_place_report(&txn->set, batch, index, &report, err)) ||
+        !watermarks_judge(&txn->watermarks, &txn->set, &report, &is_expired, err))
         return false;
-    *expired += is_expired && report->leads_event;
-    return is_expired || txn_report(txn, report, err);
+    batch->expired += is_expired && report.leads_event;
+    return is_expired || txn_report(txn, &report, err);
 }
 
 bool txn_bound_memory(struct txn *txn, struct error *err)
@@ -280,8 +286,7 @@ bool txn_report_batch(struct txn *txn, struct batch *batch, struct error *err)
         const struct report *report = &batch->reports[i];
         if ((i % REPORTS_PER_FETCH == 0 &&
              !fetch_for(txn, report, MIN(batch->count - i, REPORTS_PER_FETCH), err)) ||
-            (!report_unless_expired(txn, report, &batch->expired, err) &&
-             !put_off_damage(&damage, err)) ||
+            (!report_unless_expired(txn, batch, i, err) && !put_off_damage(&damage, err)) ||
             !txn_bound_memory(txn, err))
             return false;
     }

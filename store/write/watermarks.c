@@ -73,7 +73,7 @@ bool watermarks_judge(struct known_watermarks *known, struct workset *set,
     const char *owner = owner_id(kind, report->values, &set->arena);
     return is_absent(set, kind, cluster.text, report->values[FIELD_ID].text, is_expired, err) &&
            (!*is_expired || !owner ||
-            is_absent(set, kind->owner, cluster.text, owner, is_expired, err));
+            is_absent(set, owner_kind(kind, report->values), cluster.text, owner, is_expired, err));
 }
 
 void known_watermarks_release(struct known_watermarks *known)

@@ -175,7 +175,7 @@ static void a_bad_parameter_is_named_with_what_would_be_right(void **state)
 {
     struct world *world = *state;
     static const struct pair refusals[] = {
-        {"state=DEAD", "unknown parameter 'state'; this route takes since, until, q, sort"},
+        {"state=DEAD", "unknown parameter 'state'; this route takes since, until, at, q, sort"},
         {"labels=a", "label.KEY"},
         {"status=GONE", "status: expected one of DEPENDENCIES_UNREADY, "},
         {"pid=1.5", "pid: expected an integer, not '1.5'"},
@@ -220,7 +220,8 @@ static void every_scalar_field_of_every_list_filters_and_sorts(void **state)
         [TYPE_REAL] = "1.5", [TYPE_BOOL] = "true", [TYPE_TIME] = "1h"};
     static const char *const comparisons[] = {"=", "!=", ".gte=", "=,"};
     for (const struct route *route = routes; route < routes + route_count; route++) {
-        for (field_id i = 0; route->takes_filters && i < route->kind->field_count; i++) {
+        const bool is_list = route->takes_filters && !strchr(route->pattern, '{');
+        for (field_id i = 0; is_list && i < route->kind->field_count; i++) {
             const struct field *field = &route->kind->fields[i];
             if (!field_is_comparable(field) || field->flags & IS_HIDDEN)
                 continue;

@@ -34,6 +34,7 @@ GROWING_FIELDS = {
     "resource_hours",
 }
 KINDS = ("clusters", "runs", "attempts", "workers", "jobs", "actors", "tasks", "nodes", "trials")
+DATA_KINDS = ("datasets", "operators")
 
 # With this URL, each database that a test names is a schema in PostgreSQL instead of a file.
 POSTGRES = os.environ.get("TEST_POSTGRES")
@@ -289,7 +290,7 @@ class Server(Process):
                 return items
             paging["after"] = page["next"]
 
-    def state(self, kinds=KINDS):
+    def state(self, kinds=KINDS + DATA_KINDS):
         """All records, to compare with another server's, or with its own at another time."""
         return {
             (kind, item["cluster"], item["id"]): timeless(item)

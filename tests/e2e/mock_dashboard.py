@@ -13,6 +13,7 @@ from tests.e2e.agreement import Live
 
 STATE_LISTS = ("nodes", "workers", "actors", "placement_groups", "tasks", "objects")
 LOG_LIST, LOG_FILE = "/api/v0/logs", "/api/v0/logs/file"
+DATASETS = "/api/data/datasets/"
 MODE = "/api/authentication_mode"
 V2_RUNS, V1_RUNS = "/api/train/v2/runs/v1", "/api/train/v2/runs"
 ROUTES = {"/api/jobs/", "/logical/actors", "/nodes/", V2_RUNS, V1_RUNS} | {
@@ -139,6 +140,8 @@ class Dashboard(http.server.ThreadingHTTPServer):
             return 200, json.dumps(self._state_list(path.removeprefix("/api/v0/"), job)).encode()
         if self.bodies.get(path) is not None:
             return 200, json.dumps(self.bodies[path]).encode()
+        if path.startswith(DATASETS):
+            return 200, b'{"datasets": []}'
         if path.startswith("/nodes/"):
             return 200, b'{"result": true, "data": {"detail": {"raylet": {}, "workers": []}}}'
         return self.answers[path]["status"], self.answers[path]["body"].encode()

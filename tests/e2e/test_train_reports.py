@@ -33,6 +33,7 @@ def snapshot(*folders):
 class Recording(harness.TestCase):
     def test_a_snapshot_stands_in_for_logs_and_doubles_none_of_their_checkpoints(self):
         results = shutil.copytree(RESULTS, self.folder / "results", copy_function=shutil.copy)
+        shutil.rmtree(results / "lr-sweep")
         for file in results.glob(f"*/{SNAPSHOT}"):
             os.utime(file, (TIME * 2, TIME * 2))
         server = self.serve()

@@ -114,6 +114,21 @@ class Upgrade(harness.TestCase):
         run = server.record("runs", "waited")
         self.assertEqual((run["goodput"], run["gpu_hours"], run["failed_gpu_hours"]), (0.5, 8, 4))
 
+    def test_ray_datas_unparsed_events_become_records(self):
+        release = frozen.Release("0.1.0")
+        release.folder = FIXTURES / "unparsed"
+        database = self.restore(release)
+        server = self.serve("--db", database, "--grace", "0")
+
+        self.assertEqual(server.records("unparsed"), [])
+        self.assertEqual([each["status"] for each in server.records("clusters")], ["ENDED"])
+        operators = server.record("datasets", "features_4_0")["operators"]
+        self.assertEqual([each["tasks"]["total"] for each in operators], [0, 0, 4])
+        harness.wait_until(lambda: server.records("datasets", failure_blame="user"), "a diagnosis")
+        harness.wait_until(lambda: server.records("trials", status="ABORTED"), "the trial's end")
+        server.stop()
+        self.cli("check", "--db", database)
+
     def test_old_failures_are_diagnosed_in_the_background(self):
         for _, database in self.databases():
             server = self.serve("--db", database, *sample.PATIENT)

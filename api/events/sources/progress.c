@@ -16,6 +16,13 @@ static bool read_reporter(const struct report *report, struct reporter *reporter
     *reporter = (struct reporter){values[FIELD_CLUSTER].text, unless_empty(values[PROGRESS_RUN_ID]),
                                   values[PROGRESS_ATTEMPT_ID].text,
                                   unless_empty(values[PROGRESS_ACTOR_ID])};
+    if (report->kind == &series_kind && values[SERIES_TRIAL_ID].size) {
+        *reporter =
+            (struct reporter){reporter->cluster, .trial = {values[SERIES_TRIAL_ID].text,
+                                                           values[SERIES_EXPERIMENT].text,
+                                                           values[SERIES_TRIAL_FOLDER].text}};
+        return report_check_sizes(report, err);
+    }
     return reporter->run_id || reporter->actor_id ||
            error_invalid(err, ": expected a run_id or an actor_id");
 }

@@ -1,15 +1,10 @@
 #include "store/model/diagnosis/diagnosis.h"
 
 #include "store/base/text.h"
+#include "store/model/diagnosis/dataset_failure.h"
 #include "store/model/diagnosis/first_cause.h"
 #include "store/model/diagnosis/job_failure.h"
 #include "store/model/kinds.h"
-
-/* The failure, its cause and its signature, of a run or an attempt. */
-static const struct value *failure_fields(const struct record *record)
-{
-    return &record->values[record->kind == &run_kind ? RUN_FAILURE : ATTEMPT_FAILURE];
-}
 
 /* In our JSON a quote inside a string has a backslash, so no message can pass for the key. */
 static const char *word_in(const char *json, const char *key, struct arena *arena)
@@ -19,9 +14,9 @@ static const char *word_in(const char *json, const char *key, struct arena *aren
                  : NULL;
 }
 
-static struct diagnosis inherit(const struct record *from, struct arena *arena)
+struct diagnosis diagnosis_inherit(const struct record *from, struct arena *arena)
 {
-    const struct value *fields = failure_fields(from);
+    const struct value *fields = &from->values[from->kind->failure_field];
     return (struct diagnosis){fields[0].text,
                               fields[1].text,
                               fields[2].text,
@@ -32,7 +27,7 @@ static struct diagnosis inherit(const struct record *from, struct arena *arena)
 
 static bool is_diagnosed(const struct record *record)
 {
-    return record && value_is_set(failure_fields(record)[0]);
+    return record && value_is_set(record_failure(record, FAILURE_JSON));
 }
 
 static struct finding find_in_text(const struct rulebook *book, const struct record *record,
@@ -56,7 +51,7 @@ static bool failed_with(const struct rulebook *book, const struct record *run,
     const struct finding stated = find_in_text(book, run, &is_controllers, arena);
     if (!stated.message || (attempts && text_equal(stated.message, attempts)))
         return true;
-    const struct diagnosis known = inherit(attempt, arena);
+    const struct diagnosis known = diagnosis_inherit(attempt, arena);
     const bool is_alike = text_equal(known.cause, cause_names[stated.cause]);
     /* A node's loss is one failure in any words, and the attempt knows which node. */
     if (stated.cause || stated.category)
@@ -117,7 +112,7 @@ static struct diagnosis examine(const struct rulebook *book,
     const struct record *record = evidence->record;
     const bool is_job = record->kind == &job_kind;
     if (failed_with(book, record, evidence->last_attempt, &scratch))
-        return inherit(evidence->last_attempt, arena);
+        return diagnosis_inherit(evidence->last_attempt, arena);
     struct first_cause found = {0};
     if (!is_job && find_abort(book, evidence, &found.finding, &scratch))
         return finding_conclude(&found.finding, record, is_provisional, arena);
@@ -126,7 +121,7 @@ static struct diagnosis examine(const struct rulebook *book,
     found = find_first_cause(&all, record, &scratch);
     if (is_job && is_diagnosed(evidence->failed_run) &&
         job_failed_with_its_run(evidence, &all, &found))
-        return inherit(evidence->failed_run, arena);
+        return diagnosis_inherit(evidence->failed_run, arena);
     if (is_job)
         explain_job(evidence, &all, &found, &scratch);
     consider_divergence(evidence, &all, &found);
@@ -136,7 +131,12 @@ static struct diagnosis examine(const struct rulebook *book,
 struct diagnosis diagnose(const struct rulebook *book, const struct failure_evidence *evidence,
                           struct arena *arena)
 {
-    return examine(book, evidence, false, arena);
+    if (evidence->record->kind == &dataset_kind)
+        return diagnose_dataset(book, evidence, arena);
+    const struct diagnosis own = examine(book, evidence, false, arena);
+    return job_failed_with_its_dataset(evidence, &own)
+               ? diagnosis_inherit(evidence->failed_dataset, arena)
+               : own;
 }
 
 struct diagnosis diagnose_provisionally(const struct failure_evidence *evidence,

@@ -22,7 +22,7 @@ struct output {
 };
 
 struct failure_evidence {
-    const struct record *record; /* the attempt, run or job that failed */
+    const struct record *record; /* the one that failed */
     const struct record *job;    /* of an aborted run or attempt; may be NULL */
     /* Each is already diagnosed, or NULL. */
     const struct record *last_attempt; /* of a run */
@@ -33,13 +33,21 @@ struct failure_evidence {
     const struct output *outputs; /* with very many ranks, some are missing or short */
     size_t output_count;
     bool has_diverged; /* its last reported loss was NaN or infinite */
+
+    const struct record *failed_dataset; /* of a job: the last to fail, if that is diagnosed */
+    const struct record *failed_task;    /* of a dataset: the last of its tasks to fail, or NULL */
+    const struct record *operators;      /* of a dataset */
+    size_t operator_count;
 };
 
 struct diagnosis {
     const char *json, *cause, *signature, *category, *blame;
     const struct record *worker; /* the culprit, or NULL */
-    bool is_inherited;           /* from `last_attempt` or `failed_run`; then it has no `worker` */
+    bool is_inherited;           /* from another record; then it has no `worker` */
 };
+
+/* The one that the record has, as another's. */
+struct diagnosis diagnosis_inherit(const struct record *from, struct arena *arena);
 
 struct diagnosis diagnose(const struct rulebook *book, const struct failure_evidence *evidence,
                           struct arena *arena);

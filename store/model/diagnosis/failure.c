@@ -53,6 +53,12 @@ void failure_of_job(const struct record *job, struct value *failure, struct aren
         fill(&(struct failure_evidence){job}, failure, arena);
 }
 
+void failure_of_trial(const struct record *trial, struct value *failure, struct arena *arena)
+{
+    if (has_status(trial, "ERROR"))
+        fill(&(struct failure_evidence){trial}, failure, arena);
+}
+
 struct value restart_cause(const struct record *previous)
 {
     return value_or(previous->values[ATTEMPT_FAILURE_CAUSE],

@@ -1,4 +1,4 @@
-/* Why an attempt, a run or a job failed, as far as the records alone tell. Pure. */
+/* Why an attempt, a run, a job or a trial failed, as far as the records alone tell. Pure. */
 #pragma once
 
 #include "store/model/diagnosis/deaths.h"
@@ -22,6 +22,7 @@ void failure_of_attempt(const struct record *attempt, const struct record *job,
 void failure_of_run(const struct record *run, const struct record *job,
                     const struct record *last_attempt, struct value *failure, struct arena *arena);
 void failure_of_job(const struct record *job, struct value *failure, struct arena *arena);
+void failure_of_trial(const struct record *trial, struct value *failure, struct arena *arena);
 
 /* Why there was an attempt after this one. */
 struct value restart_cause(const struct record *previous);

@@ -13,5 +13,7 @@ const struct kind series_kind = {
     .has_chunks = true,
     .owner = &run_kind,
     .owner_field = SERIES_RUN_ID,
+    .other_owner = &trial_kind,
+    .other_owner_field = SERIES_TRIAL_ID,
     .last_heard_field = SERIES_LAST_TIME,
 };

@@ -3,6 +3,7 @@
 #include "store/base/text.h"
 #include "store/model/inference.h"
 #include "store/model/kinds.h"
+#include "store/model/members.h"
 
 static const struct field fields[] = {COMMON_FIELDS(TYPE_TEXT, MERGE_LEAST),
                                       TASK_FIELDS(FIELD_ROW)};
@@ -30,8 +31,20 @@ static const struct rule rules[] = {
      .applies = dies_with_its_job},
 };
 
-static void default_to_nil(struct record *task, struct arena *arena)
+static struct value operator_in(struct value labels, struct arena *arena)
 {
+    const struct token id = labels.size > strlen(OPERATOR_LABEL)
+                                ? member_find(labels, "", OPERATOR_LABEL)
+                                : (struct token){0};
+    const size_t quotes = 2;
+    return id.size > quotes && id.size <= MAX_ID_SIZE && *id.text == '"'
+               ? value_text_copy(arena, id.text + 1, id.size - quotes)
+               : value_null();
+}
+
+static void derive(struct record *task, struct arena *arena)
+{
+    task->values[TASK_OPERATOR_ID] = operator_in(task->values[TASK_LABELS], arena);
     task->values[FIELD_STATUS] = value_or(task->values[FIELD_STATUS], value_text(states[0].name));
 }
 
@@ -49,7 +62,7 @@ const struct kind task_kind = {
     .job_field = TASK_JOB_ID,
     .group_field = TASK_FUNC_OR_CLASS_NAME,
     .detail_field = TASK_ERROR_MESSAGE,
-    .derive = default_to_nil,
+    .derive = derive,
 };
 
 void task_identify(struct report *report, struct arena *arena)

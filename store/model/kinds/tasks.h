@@ -35,7 +35,8 @@ extern const struct kind task_kind;
     F(TASK_LABEL_SELECTOR, "label_selector", TYPE_JSON) \
     F(TASK_RUNTIME_ENV_INFO, "runtime_env_info", TYPE_JSON, IS_COMPRESSED) \
     F(TASK_NAME, "name", TYPE_TEXT, IS_SEARCHED) \
-    F(TASK_CALL_SITE, "call_site", TYPE_TEXT)
+    F(TASK_CALL_SITE, "call_site", TYPE_TEXT) \
+    F(TASK_OPERATOR_ID, "operator_id", TYPE_TEXT, IS_LINK | IS_DERIVED)
 // clang-format on
 FIELD_CONSTANTS(TASK);
 
@@ -66,3 +67,6 @@ struct report task_report_like(const struct report *other, struct arena *arena);
 
 /* Makes `report` say that the task entered `state` at `time`. */
 void task_enter_state(struct report *report, const struct state *state, int64_t time);
+
+/* Ray Data gives each task of an operator this label, with the operator's id. */
+#define OPERATOR_LABEL "__data_operator_id"

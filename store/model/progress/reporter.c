@@ -17,6 +17,8 @@ static uint64_t hash_part(uint64_t hash, const char *part)
 static uint64_t hash_reporter(const struct reporter *reporter)
 {
     const uint64_t hash = hash_part(hash_part(0, reporter->cluster), reporter->actor_id);
+    if (reporter->trial.id)
+        return hash_part(hash_part(hash, NULL), reporter->trial.id);
     return reporter->actor_id ? hash
                               : hash_part(hash_part(hash, reporter->run_id), reporter->attempt_id);
 }
@@ -48,6 +50,9 @@ struct report series_report(const struct reporter *reporter, const char *name, i
     struct report report =
         report_of(&series_kind, reporter, hash_part(hash_reporter(reporter), name), time, arena);
     report.values[SERIES_NAME] = value_text(name);
+    report.values[SERIES_TRIAL_ID] = value_text(reporter->trial.id);
+    report.values[SERIES_EXPERIMENT] = value_text(reporter->trial.experiment);
+    report.values[SERIES_TRIAL_FOLDER] = value_text(reporter->trial.folder);
     return report;
 }
 
@@ -62,10 +67,14 @@ static const char *copy_clean(const char *text, struct arena *arena)
 
 static struct reporter copy_reporter(const struct reporter *reporter, struct arena *arena)
 {
-    return (struct reporter){
-        copy_clean(reporter->cluster, arena), copy_clean(reporter->run_id, arena),
-        copy_clean(reporter->attempt_id, arena), copy_clean(reporter->actor_id, arena),
-        copy_clean(reporter->feed, arena)};
+    return (struct reporter){copy_clean(reporter->cluster, arena),
+                             copy_clean(reporter->run_id, arena),
+                             copy_clean(reporter->attempt_id, arena),
+                             copy_clean(reporter->actor_id, arena),
+                             copy_clean(reporter->feed, arena),
+                             {copy_clean(reporter->trial.id, arena),
+                              copy_clean(reporter->trial.experiment, arena),
+                              copy_clean(reporter->trial.folder, arena)}};
 }
 
 void batch_add_points(struct batch *batch, const struct reporter *reporter, const char *name,

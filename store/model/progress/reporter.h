@@ -4,8 +4,14 @@
 #include "store/model/progress/point.h"
 #include "store/model/report.h"
 
-/* It has a cluster, and a run or an actor. Ray Train's log names only the actor, and the store ties
- * that to its run and attempt once the worker's record is there, whichever comes first. */
+/* The last two tell trials that share an id apart, and may be NULL. */
+struct trial_name {
+    const char *id, *experiment, *folder;
+};
+
+/* It has a cluster, and a run, an actor or a trial. Ray Train's log names only the actor, and the
+ * store ties that to its run and attempt once the worker's record is there, whichever comes first.
+ */
 struct reporter {
     const char *cluster, *run_id;
     const char *attempt_id; /* beside a run alone, NULL: the one of each point's time; "": none */
@@ -14,6 +20,8 @@ struct reporter {
     /* The id of the feed that reads it as it is written, or NULL. Its silence is a stall only up to
      * that feed's `progress_read_time`. */
     const char *feed;
+
+    struct trial_name trial;
 };
 
 /* Points of one series, in order. */

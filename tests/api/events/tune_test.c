@@ -1,6 +1,7 @@
 /* Tune's snapshots of an experiment, as trials. */
 #include "tests/support/events.h"
 
+#include "api/events/progress_events.h"
 #include "api/events/stream.h"
 #include "api/events/tune.h"
 
@@ -22,8 +23,10 @@ static const char *import(struct world *world, const char *file_name, struct byt
     input_open_memory(&input, contents.data, contents.size);
     const struct tune_state_file saved = {file_name, "sweep", input.plain, .reject = note_rejection,
                                           .context = &rejections};
-    if (!tune_convert(&saved, &events, &err))
+    SCOPED(batch) trials = {0};
+    if (!tune_read_state(&saved, &trials, &(int64_t){0}, &err))
         return text_of(world, "%s", err.message);
+    progress_events_write(&trials, &events);
     given(world, buffer_text(&events));
     return text_of(world, "%s", buffer_text(&rejections));
 }

@@ -2,6 +2,7 @@
 #include "tests/fuzz/fuzz.h"
 
 #include "api/events/decoder.h"
+#include "api/events/progress_events.h"
 #include "api/events/tune.h"
 
 static void check_reason(void *context, const struct error *why)
@@ -16,10 +17,12 @@ void fuzz(const char *data, size_t size, struct arena *arena)
                                           &contents, .reject = check_reason};
     SCOPED(buffer) events = {0};
     struct error err = {0};
-    if (!tune_convert(&saved, &events, &err)) {
+    SCOPED(batch) trials = {0};
+    if (!tune_read_state(&saved, &trials, &(int64_t){0}, &err)) {
         check_reason(NULL, &err);
         return;
     }
+    progress_events_write(&trials, &events);
 
     SCOPED(batch) batch = {0};
     SCOPED(decoder) decoder = {{"c1"}, time_at(NOW)};

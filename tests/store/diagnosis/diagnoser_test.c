@@ -189,7 +189,7 @@ static void new_rules_are_applied_to_all_across_a_restart(void **state)
 
     assert_string_equal(sql_column(world, count), "70");
     assert_int_equal(diagnose_with(world, SITE_RULES, INT32_MAX),
-                     4); /* one for each kind, and the end */
+                     6); /* one for each kind, and the end */
 }
 
 static void a_job_that_starts_again_loses_its_diagnosis(void **state)

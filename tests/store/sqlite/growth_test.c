@@ -55,6 +55,7 @@ static void add_cluster(struct world *world, int age)
 
 #define PAGE(path) "/api/v1/" path "&limit=5"
 #define SINCE_C0 "2027-01-15T08:00:00Z"
+#define IN_C0 "2027-01-15T08:00:50.5Z"
 
 static const char *const reads[] = {
     PAGE("runs?"),
@@ -84,6 +85,11 @@ static const char *const reads[] = {
     PAGE("tasks?cluster=c5&status=FAILED"),
     PAGE("tasks?node_id=05aabbccdd"),
     PAGE("tasks?actor_id=0105"),
+    PAGE("runs?at=" IN_C0),
+    PAGE("attempts?status=RUNNING&sort=id&at=" IN_C0),
+    PAGE("jobs?cluster=c0&at=" IN_C0),
+    "/api/v1/summary/runs?group_by=name&at=" IN_C0,
+    "/api/v1/jobs/01000000/activity?cluster=c5",
     "/api/v1/runs/0105",
     "/api/v1/actors/0105",
     "/api/v1/jobs/01000000?cluster=c5",
