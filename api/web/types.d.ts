@@ -45,6 +45,10 @@ interface Failure {
   blame: string | null;
   advice: string | null;
   reported_by_rank: number | null;
+  /** These are there if a Ray Data pipeline failed. */
+  dataset_id?: string;
+  operator?: string | null;
+  operator_id?: string | null;
 }
 
 /** A field of a record, or a line of a log. */
@@ -100,6 +104,15 @@ interface Run extends Row {
   stalls: Stretch[] | null;
   losses: Stretch[] | null;
   quiet_ranks?: QuietRank[] | null;
+}
+
+interface Operator extends Row {
+  inputs: string[] | null;
+  tasks: { total: number; failed: number; time_s: number };
+}
+
+interface Dataset extends Row {
+  operators: Operator[];
 }
 
 interface Stretch {

@@ -98,8 +98,9 @@ export function failureLabel({ category, cause }) {
 }
 
 /** @param {Failure} failure */
-export function failureSentence({ category, cause, message, rank, node_ip: ip }) {
-  const worker = rank === null ? 'The program' : `Rank ${rank}${ip ? ` on ${ip}` : ''}`;
+export function failureSentence({ category, cause, message, rank, node_ip: ip, operator }) {
+  const program = operator ? `The operator ${operator}` : 'The program';
+  const worker = rank === null ? program : `Rank ${rank}${ip ? ` on ${ip}` : ''}`;
   const node = `${ip ? `Node ${ip}` : 'A node'}${rank === null ? '' : `, which held rank ${rank},`}`;
   if (category === 'unknown') {
     const seen = ['worker_crashed', 'worker_hung'].includes(cause) ? cause : 'unknown';
@@ -126,6 +127,8 @@ const REASONS = {
   head_node_died: 'its head node died',
   collector_stopped: 'its collector was stopped, and did not come back',
   no_answer: 'it stopped answering',
+  dataset_ended: 'its dataset ended',
+  experiment_silent: 'nothing more was heard of its experiment',
   cluster_ended: 'its cluster ended',
   cluster_lost: 'its cluster stopped answering',
 };

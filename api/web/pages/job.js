@@ -1,4 +1,4 @@
-// What a job's page adds: its runs, actors and tasks.
+// What a job's page adds: its runs, pipelines, actors and tasks.
 import { anyOf, apiUrl, get } from '../core/api.js';
 import { h } from '../core/dom.js';
 import { listHref } from '../core/route.js';
@@ -9,6 +9,7 @@ import { curlButton } from '../parts/controls.js';
 import { lostWork } from '../parts/diagnosis.js';
 import { card } from '../parts/frames.js';
 import { fieldsOf, table } from '../parts/table.js';
+import { pipelinesCard } from './job-pipelines.js';
 
 const MOST_RUNS = 10;
 
@@ -21,8 +22,11 @@ export async function jobExtras(job) {
   const columns = KINDS.runs.columns.filter((column) => column !== clusterColumn);
   const fields = `${fieldsOf(columns)},lost_s,lost_gpu_hours`;
   const url = apiUrl('runs', { ...ofJob, limit: MOST_RUNS, fields });
-  /** @type {Listing | false} */
-  const runs = job.runs.total > 0 && (await get(url));
+  /** @type {[Listing | false, Child]} */
+  const [runs, pipelines] = await Promise.all([
+    job.runs.total > 0 && get(url),
+    pipelinesCard(job, ofJob),
+  ]);
 
   const summaries = ['actors', 'tasks']
     .filter((kind) => job[kind].total > 0)
@@ -40,12 +44,13 @@ export async function jobExtras(job) {
     );
   const allRuns = h('a.quiet', { href: listHref('runs', ofJob) }, 'See all');
   return {
-    kinds: ['runs', 'actors'],
+    kinds: ['runs', 'actors', 'datasets'],
     lost: runs && !runs.next && lostByAll(runs.items),
     fields: [
       'runs',
       'actors',
       'tasks',
+      'datasets',
       'submission_id',
       'job_id',
       ...(job.drivers.length > 1 ? [] : ['drivers', 'job_ids']),
@@ -56,6 +61,7 @@ export async function jobExtras(job) {
           { title: 'Runs', actions: [allRuns, curlButton(url)] },
           table('Runs', columns, runs.items),
         ),
+      pipelines,
       summaries.length > 0 && h('div.columns', summaries),
     ],
   };

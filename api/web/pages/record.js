@@ -12,6 +12,7 @@ import { card, factList, pageHeader } from '../parts/frames.js';
 import { timelineCard } from '../parts/timeline.js';
 import { statusBadge } from '../parts/values.js';
 import { clusterExtras } from './cluster.js';
+import { datasetExtras, operatorExtras } from './dataset.js';
 import { jobExtras } from './job.js';
 import { logsCard, tabs } from './logs.js';
 
@@ -22,7 +23,12 @@ import { logsCard, tabs } from './logs.js';
  */
 
 /** @type {Record<string, ((record: Row) => Promise<Extras>) | undefined>} */
-const EXTRAS = { clusters: clusterExtras, jobs: jobExtras };
+const EXTRAS = {
+  clusters: clusterExtras,
+  datasets: datasetExtras,
+  jobs: jobExtras,
+  operators: operatorExtras,
+};
 
 const SHOWN_ELSEWHERE = [
   'status',

@@ -3,9 +3,19 @@ import { anyOf } from '../core/api.js';
 import { h } from '../core/dom.js';
 import { duration } from '../core/format.js';
 import { listHref } from '../core/route.js';
+import * as column from '../parts/columns.js';
 import { isBlank, tree } from '../parts/fields.js';
 import { card, factList } from '../parts/frames.js';
+import { table } from '../parts/table.js';
 import { clusterLink, exactMoment, recordLink } from '../parts/values.js';
+
+const MOST_INPUTS = 5;
+const INPUT_COLUMNS = [
+  column.title('Dataset', 'datasets'),
+  column.status,
+  column.started,
+  column.duration,
+];
 
 /** @param {Run} run */
 export function detailCards(run) {
@@ -16,6 +26,7 @@ export function detailCards(run) {
     framework_versions: run.framework_versions,
   };
   const others = [
+    inputsCard(run),
     !Object.values(settings).every(isBlank) && card({ title: 'Settings' }, tree(settings)),
     datasets.length > 0 && card({ title: 'Datasets' }, factList(datasets)),
   ].filter(Boolean);
@@ -23,6 +34,21 @@ export function detailCards(run) {
     'div.columns.ragged',
     card({ title: 'Details' }, facts(run)),
     others.length > 0 && h('div.pile', others),
+  );
+}
+
+/** @param {Run} run */
+function inputsCard({ cluster, job_id: job, start_time, end_time, input_datasets: inputs }) {
+  if (!inputs.length) return null;
+  const all = listHref('datasets', {
+    cluster: anyOf(cluster),
+    job_id: anyOf(job),
+    'start_time.gte': start_time,
+    until: end_time,
+  });
+  return card(
+    { title: 'Input datasets', actions: h('a.quiet', { href: all }, 'See all') },
+    table('Input datasets', INPUT_COLUMNS, inputs.slice(0, MOST_INPUTS)),
   );
 }
 

@@ -24,7 +24,7 @@ export function title(label, kind, field = 'id', fallback = field) {
       const id = format.shortId(row.id);
       return [
         h('a', { href: recordHref(kind, row), title: name || row.id }, name || id),
-        name && kind !== 'runs' && h('span.code.muted.aside', id),
+        name && !['runs', 'operators'].includes(kind) && h('span.code.muted.aside', id),
       ];
     },
   };

@@ -12,6 +12,8 @@ import { notice, textBlock } from './frames.js';
 import { icon } from './icons.js';
 import { blameTag, moment, recordLink } from './values.js';
 
+const HAVE_RANKS = ['runs', 'attempts'];
+
 /**
  * @typedef {object} Circumstances
  * @property {Child} [context] which record it is, if not the page's own
@@ -53,6 +55,7 @@ export function failureCard(kind, record, { context, tone = toneOf(record.status
     advice && h('p.advice', h('strong', 'What to do'), h('span', advice)),
     findings([
       ['Culprit', culprit(failure, cluster)],
+      ['Pipeline', failedStage(failure, cluster)],
       ['Reported by', reporter(failure)],
       ['Lost', 'lost_s' in record ? lostWork(record.lost_s, record.lost_gpu_hours) : lost],
       ['Seen before', record.seen_before && seenBefore(record.seen_before)],
@@ -70,7 +73,7 @@ export function failureCard(kind, record, { context, tone = toneOf(record.status
       logsLink(kind, record),
       h('a', { href: alike }, `All ${kind} that failed this way`),
       evidence
-        .filter((item) => ['actors', 'nodes'].includes(item.kind))
+        .filter((item) => ['actors', 'nodes', 'tasks'].includes(item.kind))
         .map((item) => evidenceLink(item, cluster)),
     ),
   );
@@ -100,11 +103,24 @@ function findings(facts) {
  * @param {Failure} failure
  * @param {string} cluster
  */
-function culprit({ rank, node_id, node_ip: ip }, cluster) {
+function culprit({ rank, node_id, node_ip: ip, operator }, cluster) {
   const nodes = listHref('nodes', { cluster: anyOf(cluster), id: node_id });
   const host = ip && (node_id ? h('a', { href: nodes }, ip) : ip);
   if (rank !== null) return [`Rank ${rank}`, host && [' on ', host]];
-  return host ? ['Node ', host] : h('span.muted', 'The evidence names no rank or host');
+  if (host) return ['Node ', host];
+  return !operator && h('span.muted', 'The evidence names no rank or host');
+}
+
+/**
+ * @param {Failure} failure
+ * @param {string} cluster
+ */
+function failedStage({ dataset_id: dataset, operator, operator_id: id }, cluster) {
+  if (!dataset) return null;
+  return [
+    id && [recordLink('operators', id, cluster, operator), ' in '],
+    recordLink('datasets', dataset, cluster, dataset),
+  ];
 }
 
 /** @param {Failure} failure */
@@ -139,12 +155,14 @@ function seenBefore({ count, latest }) {
 }
 
 /**
- * The Logs tab of a record, which for an attempt is its run's.
+ * The Logs tab of a record, which for an attempt is its run's, and for a dataset or trial its job's.
  * @param {string} kind
  * @param {Row} record
  * @param {Query} query
  */
-function logsHref(kind, { id, run_id, cluster }, query) {
+function logsHref(kind, { id, run_id, job_id, cluster }, query) {
+  if (['datasets', 'trials'].includes(kind))
+    return job_id && recordHref('jobs', { id: job_id, cluster }, { tab: 'logs', ...query });
   return kind === 'attempts'
     ? recordHref('runs', { id: run_id, cluster }, { tab: 'logs', ...query, attempt: id })
     : recordHref(kind, { id, cluster }, { tab: 'logs', ...query });
@@ -160,7 +178,7 @@ function decisiveLine(kind, record, { id, line = 1, part = 0, text, world_rank: 
   const { cluster } = record;
   const at = lineKey({ log_id: id, line, part });
   const href =
-    rank == null || kind === 'jobs'
+    rank == null || !HAVE_RANKS.includes(kind)
       ? recordHref('logs', { id, cluster }, { at })
       : recordHref('runs', { id: record.run_id ?? record.id, cluster }, { tab: 'logs', rank, at });
   return h(
@@ -180,11 +198,11 @@ function decisiveLine(kind, record, { id, line = 1, part = 0, text, world_rank: 
  * @param {Row} record
  */
 function logsLink(kind, record) {
-  const rank = kind === 'jobs' ? null : record.failure?.rank;
-  return h(
-    'a',
-    { href: logsHref(kind, record, { rank, at: rank == null ? 'error' : null }) },
-    rank == null ? 'The first error in the logs' : `What rank ${rank} printed`,
+  const rank = HAVE_RANKS.includes(kind) ? record.failure?.rank : null;
+  const href = logsHref(kind, record, { rank, at: rank == null ? 'error' : null });
+  return (
+    href &&
+    h('a', { href }, rank == null ? 'The first error in the logs' : `What rank ${rank} printed`)
   );
 }
 

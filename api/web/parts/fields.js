@@ -17,6 +17,8 @@ const REFERENCES = {
   driver_node_id: 'nodes',
   failure_node_id: 'nodes',
   placement_group_id: 'placement_groups',
+  dataset_id: 'datasets',
+  operator_id: 'operators',
 };
 
 /** @param {unknown} value */

@@ -18,6 +18,7 @@ const PATHS = {
   jobs: 'M2 3h12v10H2zM5 6.5L7 8l-2 1.5M8.5 10H11',
   actors: 'M8 2l5.5 3v6L8 14l-5.5-3V5zM2.5 5L8 8l5.5-3M8 8v6',
   tasks: 'M2 4.5l1.5 1.5L6 3M9 4.5h5M2 11.5L3.5 13 6 10M9 11.5h5',
+  datasets: 'M3 4c0-2.5 10-2.5 10 0S3 6.5 3 4v8c0 2.5 10 2.5 10 0V4M3 8c0 2.5 10 2.5 10 0',
   logs: 'M3.5 2h6l3 3v9h-9zM6 8h4M6 11h4',
   nodes: 'M2 2.5h12V7H2zM2 9h12v4.5H2zM4.5 4.75h.1M4.5 11.25h.1',
   placement_groups: 'M2 5V2h3M11 2h3v3M14 11v3h-3M5 14H2v-3M6 6h4v4H6z',

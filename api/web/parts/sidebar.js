@@ -8,8 +8,15 @@ import { icon } from './icons.js';
 const GROUPS = [
   ['', ['overview', 'search']],
   ['Training', ['runs', 'failures', 'trials']],
-  ['Ray', ['jobs', 'actors', 'tasks', 'logs', 'nodes', 'placement_groups', 'clusters']],
+  ['Ray', ['jobs', 'actors', 'tasks', 'datasets', 'logs', 'nodes', 'placement_groups', 'clusters']],
 ];
+
+/** The link that stands for a section with none of its own. */
+const PARENTS = new Map([
+  ['', 'overview'],
+  ['compare', 'runs'],
+  ['operators', 'datasets'],
+]);
 
 const CONNECTIONS = {
   connecting: { label: 'Connecting', tone: 'over' },
@@ -24,7 +31,7 @@ const CONNECTIONS = {
  */
 export function sidebar(route, connection) {
   const { label, tone } = CONNECTIONS[connection];
-  const current = route.section === 'compare' ? 'runs' : route.section || 'overview';
+  const current = PARENTS.get(route.section) ?? route.section;
   return [
     h('button.skip', { onclick: () => document.querySelector('h1')?.focus() }, 'Skip to content'),
     h('a.brand', { href: '#/' }, h('img', { src: 'web/icon.svg', alt: '' }), 'runledger'),
