@@ -53,6 +53,16 @@ export function exactly(value) {
 }
 
 /**
+ * A value in a config, which can be any JSON.
+ * @param {unknown} value
+ */
+export function settingText(value) {
+  if (value == null) return '–';
+  if (typeof value === 'number') return measure(value);
+  return typeof value === 'string' ? value : JSON.stringify(value);
+}
+
+/**
  * With as many digits as it takes to tell them apart.
  * @param {number[]} ticks
  */

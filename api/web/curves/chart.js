@@ -1,10 +1,11 @@
 // One metric's curves, on an axis that its card draws behind it.
 import { h } from '../core/dom.js';
-import { exactly, measure, plural, tickLabels } from '../core/format.js';
-import { pathsOf, SIDE, within } from '../model/curves.js';
+import { exactly, measure, plural } from '../core/format.js';
+import { pathsOf, within } from '../model/curves.js';
 import { extent, valueScale } from '../model/scales.js';
 import { position } from '../parts/axis.js';
 import { cursorLayer } from './cursor.js';
+import { canvas, valueRules } from './plot.js';
 
 /**
  * @param {string} name
@@ -15,7 +16,6 @@ import { cursorLayer } from './cursor.js';
 export function chart(name, curves, axis, { isLog, marks = [], summary }) {
   const values = curves.flatMap(({ points }) => within(points, axis.range).map((p) => p.value));
   const scale = valueScale(values, isLog);
-  const labels = tickLabels(scale.ticks);
   const nonFinite = values.filter((value) => !Number.isFinite(value));
   const unplaced = values.filter((value) => isLog && value <= 0 && value > -Infinity).length;
   return h(
@@ -36,16 +36,8 @@ export function chart(name, curves, axis, { isLog, marks = [], summary }) {
     h(
       'div.curves-plot',
       marks.map((mark) => h(`span.mark.${mark.kind}`, { style: position(axis, mark.range) })),
-      scale.ticks.map((tick, index) =>
-        h(
-          'div.rule',
-          { style: { bottom: `${100 * scale.share(tick)}%` } },
-          h('span', labels[index]),
-        ),
-      ),
-      h(
-        'svg',
-        { viewBox: `0 0 ${SIDE} ${SIDE}`, preserveAspectRatio: 'none', 'aria-hidden': 'true' },
+      valueRules(scale),
+      canvas(
         curves.map(({ points, color }) =>
           Object.entries(pathsOf(points, axis.range, scale.share)).map(
             ([part, d]) => d && h(`path.${part}.color-${color}`, { d }),

@@ -1,4 +1,4 @@
-// Reads the series of runs, as curves on an axis.
+// Reads the series of runs or trials, as curves on an axis.
 import { anyOf, apiUrl, get } from '../core/api.js';
 import { MOST_METRICS, splitList } from '../model/choices.js';
 import { inOrderOfInterest, placePoints, usualMetrics } from '../model/curves.js';
@@ -8,33 +8,53 @@ const LEAST_POINTS = 20;
 const POINTS_OF_RUN = 3000; // which its attempts share
 const USUAL_CHARTS = 3;
 
+/** @typedef {'runs' | 'trials'} Reporters */
+const ID_PARAMETERS = { runs: 'run_id', trials: 'trial_id' };
+
 /**
- * @typedef {object} Source a run whose curves are drawn
- * @property {Row} run
+ * @typedef {object} Source a record whose curves are drawn
+ * @property {Reporters} kind
+ * @property {Row} record
  * @property {number} origin the time that is 0 on a time axis
  * @property {(attempt: string | null) => {label: string, color: number}} style
  */
 
 /**
- * @param {Row} run
+ * @param {Reporters} kind
+ * @param {Row[]} records
  * @param {Query} query
- * @returns {Promise<Series[]>}
  */
-async function read({ id, cluster }, query) {
-  return (await get(apiUrl('series', { cluster: anyOf(cluster), run_id: anyOf(id), ...query })))
-    .items;
+function seriesUrl(kind, records, query) {
+  return apiUrl('series', {
+    cluster: anyOf(...new Set(records.map(({ cluster }) => cluster))),
+    [ID_PARAMETERS[kind]]: anyOf(...records.map(({ id }) => id)),
+    ...query,
+  });
 }
 
 /**
- * The names of these runs' metrics, and those to draw.
- * @param {Row[]} runs
- * @param {Route['query']} query
+ * @param {Reporters} kind
+ * @param {Row} record
+ * @param {Query} query
+ * @returns {Promise<Series[]>}
  */
-export async function loadMetrics(runs, query) {
-  const series = await Promise.all(runs.map((run) => read(run, { points: 0 })));
+async function read(kind, record, query) {
+  return (await get(seriesUrl(kind, [record], query))).items;
+}
+
+/**
+ * The names of these records' metrics, and those to draw.
+ * @param {Reporters} kind
+ * @param {Row[]} records
+ * @param {Route['query']} query
+ * @param {string} [favorite] is drawn alone, until the URL chooses
+ */
+export async function loadMetrics(kind, records, query, favorite) {
+  const series = await Promise.all(records.map((record) => read(kind, record, { points: 0 })));
   const names = inOrderOfInterest(series.flat().map(({ name }) => name));
-  const chosen =
-    query.metric === undefined ? usualMetrics(names, USUAL_CHARTS) : splitList(query.metric);
+  const usual =
+    favorite && names.includes(favorite) ? [favorite] : usualMetrics(names, USUAL_CHARTS);
+  const chosen = query.metric === undefined ? usual : splitList(query.metric);
   return { names, chosen: names.length ? chosen.slice(0, MOST_METRICS) : [] };
 }
 
@@ -59,11 +79,15 @@ export async function loadCurves(sources, metrics, isByStep, zoom = null) {
  * @param {import('../model/scales.js').Range | null} zoom
  * @returns {Promise<Curve[]>}
  */
-async function curvesOf({ run, origin, style }, names, isByStep, zoom) {
+async function curvesOf({ kind, record, origin, style }, names, isByStep, zoom) {
   /** @type {(attempts: number, part?: Query) => Promise<Curve[]>} */
   const load = async (attempts, part) => {
     const share = Math.max(Math.round(POINTS_OF_RUN / attempts), LEAST_POINTS);
-    const series = await read(run, { name: names, points: Math.min(share, MOST_POINTS), ...part });
+    const series = await read(kind, record, {
+      name: names,
+      points: Math.min(share, MOST_POINTS),
+      ...part,
+    });
     return series.map(({ name, attempt_id: attempt, count, points }) => ({
       ...style(attempt),
       name,
@@ -72,7 +96,7 @@ async function curvesOf({ run, origin, style }, names, isByStep, zoom) {
       points: placePoints(points, ({ step, time }) => (isByStep ? step : time - origin)),
     }));
   };
-  const coarse = await load((run.restarts ?? 0) + 1);
+  const coarse = await load((record.restarts ?? 0) + 1);
   if (!zoom) return coarse;
   const thinned = coarse.filter(
     ({ isThinned, points }) =>
@@ -103,14 +127,10 @@ function bounds([from, to], isByStep, origin) {
 
 /**
  * Every point of some metrics.
- * @param {Row[]} runs
+ * @param {Reporters} kind
+ * @param {Row[]} records
  * @param {string[]} metrics
  */
-export function csvUrl(runs, metrics) {
-  return apiUrl('series', {
-    cluster: anyOf(...new Set(runs.map(({ cluster }) => cluster))),
-    run_id: anyOf(...runs.map(({ id }) => id)),
-    name: anyOf(...metrics),
-    format: 'csv',
-  });
+export function csvUrl(kind, records, metrics) {
+  return seriesUrl(kind, records, { name: anyOf(...metrics), format: 'csv' });
 }

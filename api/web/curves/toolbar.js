@@ -39,7 +39,7 @@ export function chartToolbar({ names, chosen }, axis, query) {
  * @param {string} value
  * @param {Route['query']} query
  */
-function toggle(label, parameter, value, query) {
+export function toggle(label, parameter, value, query) {
   const isOn = query[parameter] === value;
   const href = hrefWith({ [parameter]: isOn ? null : value });
   return h('a', { href, 'aria-current': isOn && 'true' }, label);

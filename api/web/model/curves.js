@@ -4,8 +4,9 @@ import { extent, shareOf } from './scales.js';
 /** The side of the square that paths are drawn in. It is stretched to fit its chart. */
 export const SIDE = 1000;
 
-const COUNTERS = /(^|[/_.])(step|epoch|iter|iteration|timestamp)$/i;
-const BY_NAME = new Intl.Collator('en', { numeric: true });
+const COUNTERS = /(^|[/_.])(step|epoch|iter|iteration|timestamp)$|^time_(this_iter|total)_s$/i;
+const NOT_FINITE = ['NaN', 'Infinity', '-Infinity'];
+export const BY_NAME = new Intl.Collator('en', { numeric: true });
 
 /**
  * Losses first, since people look for them, and last what only counts.
@@ -18,6 +19,11 @@ export function inOrderOfInterest(names) {
   return [...new Set(names)].sort((a, b) => rank(a) - rank(b) || BY_NAME.compare(a, b));
 }
 
+/** @param {string} metric */
+export function isBetterLow(metric) {
+  return /loss|err/i.test(metric);
+}
+
 /**
  * @param {string[]} names in order of interest
  * @param {number} most
@@ -28,14 +34,31 @@ export function usualMetrics(names, most) {
 }
 
 /**
+ * The members of nested objects, each under its path.
+ * @param {object | null} object
+ * @param {string} separator
+ * @returns {[path: string, value: any][]}
+ */
+export function flattened(object, separator) {
+  return Object.entries(object ?? {}).flatMap(([key, value]) =>
+    value && typeof value === 'object' && !Array.isArray(value)
+      ? flattened(value, separator).map(
+          ([path, leaf]) => /** @type {[string, any]} */ ([key + separator + path, leaf]),
+        )
+      : [[key, value]],
+  );
+}
+
+/**
  * The numbers among a record's last results, by name.
  * @param {Row} record
  * @param {string} field
  */
 export function metricsOf(record, field) {
   return new Map(
-    Object.entries(record[field] ?? {})
-      .filter(([, value]) => typeof value === 'number' || /^(NaN|-?Infinity)$/.test(value))
+    flattened(record[field], '/')
+      .filter(([name]) => !name.startsWith('config/')) // Tune repeats it in each result
+      .filter(([, value]) => typeof value === 'number' || NOT_FINITE.includes(value))
       .map(([name, value]) => [name, Number(value)]),
   );
 }

@@ -1,16 +1,11 @@
 // Several runs side by side: their curves overlaid, and the settings that differ.
 import { anyOf, ApiError, apiUrl, get } from '../core/api.js';
 import { h } from '../core/dom.js';
-import { measure, plural, shortId } from '../core/format.js';
-import { listHref, recordHref } from '../core/route.js';
-import { chart } from '../curves/chart.js';
-import { csvUrl, loadCurves, loadMetrics } from '../curves/series.js';
-import { pointTable } from '../curves/table.js';
-import { chartToolbar } from '../curves/toolbar.js';
+import { plural, shortId } from '../core/format.js';
+import { listHref } from '../core/route.js';
+import { keyColumn, overlayCard, stroke } from '../curves/overlay.js';
 import { chosenRuns, MOST_COMPARED, parseRunKey } from '../model/choices.js';
-import { extent } from '../model/scales.js';
 import { isOpen } from '../model/statuses.js';
-import { makeAxis, onAxis } from '../parts/axis.js';
 import * as column from '../parts/columns.js';
 import { buttonLink, curlButton } from '../parts/controls.js';
 import { card, emptyNote, notice, pageHeader } from '../parts/frames.js';
@@ -37,7 +32,10 @@ export async function compareView({ query }) {
   const found = await Promise.all(keys.slice(0, MOST_COMPARED).map(loadRun));
   const runs = labelled(found.flat());
   const missing = keys.filter((_, index) => found[index]?.length === 0);
-  const cards = await Promise.all([curvesCard(runs, query), runs.length > 1 && settingsCard(runs)]);
+  const cards = await Promise.all([
+    overlayCard('runs', runs, query),
+    runs.length > 1 && settingsCard(runs),
+  ]);
 
   const title = runs.length ? `Comparison of ${plural(runs.length, 'run')}` : 'Comparison';
   const body = [
@@ -80,94 +78,9 @@ function labelled(runs) {
   });
 }
 
-/** @param {Row} run */
-function stroke({ color }) {
-  return h(`span.stroke.color-${color}`);
-}
-
 /** @param {Row[]} runs */
 function runsCard(runs) {
-  /** @type {Column} */
-  const name = {
-    label: 'Run',
-    fields: [],
-    style: 'title',
-    cell: (run) => [stroke(run), h('a', { href: recordHref('runs', run) }, run.label)],
-  };
-  return card({ title: 'Runs' }, table('Runs', [name, ...COLUMNS], runs));
-}
-
-/**
- * @param {Row} run
- * @returns {Promise<import('../curves/series.js').Source>}
- */
-async function sourceOf(run) {
-  const query = { cluster: anyOf(run.cluster), run_id: anyOf(run.id), sort: 'start_time' };
-  /** @type {Row[]} */
-  const attempts = run.restarts
-    ? (await get(apiUrl('attempts', { ...query, fields: 'id', limit: 1000 }))).items
-    : [];
-  /** @param {string | null} attempt */
-  function style(attempt) {
-    const number = attempts.findIndex(({ id }) => id === attempt) + 1;
-    return { label: number ? `${run.label}, attempt ${number}` : run.label, color: run.color };
-  }
-  return { run, origin: Date.parse(run.start_time ?? '') || 0, style };
-}
-
-/**
- * @param {Row[]} runs
- * @param {Route['query']} query
- */
-async function curvesCard(runs, query) {
-  const [metrics, sources] = await Promise.all([
-    loadMetrics(runs, query),
-    Promise.all(runs.map(sourceOf)),
-  ]);
-  if (!metrics.names.length)
-    return card({ title: 'Curves' }, emptyNote('None of these runs reported a metric'));
-
-  const { chosen } = metrics;
-  const isByStep = query.x !== 'time';
-  const coarse = await loadCurves(sources, chosen, isByStep);
-  const range = extent(coarse.flatMap(({ points }) => points.map(({ x }) => x))) ?? [0, 1];
-  const axis = makeAxis(isByStep ? 'step' : 'elapsed', range, query.zoom);
-  const curves = axis.zoom ? await loadCurves(sources, chosen, isByStep, axis.zoom) : coarse;
-  /** @param {string} name */
-  const chartOf = (name) =>
-    chart(
-      name,
-      curves.filter((curve) => curve.name === name),
-      axis,
-      { isLog: query.scale === 'log', summary: lastValues(runs, name) },
-    );
-  return card(
-    { title: 'Curves', note: isByStep ? 'by step' : 'by time since each run started' },
-    chartToolbar(metrics, axis, query),
-    query.view === 'table'
-      ? pointTable(curves, chosen, axis, { whose: 'Run', csvUrl: csvUrl(runs, chosen) })
-      : chosen.length > 0 && h('div.overlaid', onAxis(axis, chosen.map(chartOf))),
-  );
-}
-
-/**
- * @param {Row[]} runs
- * @param {string} name
- */
-function lastValues(runs, name) {
-  return h(
-    'ul.last-values',
-    runs
-      .filter((run) => Object.hasOwn(run.last_metrics ?? {}, name))
-      .map((run) =>
-        h(
-          'li',
-          stroke(run),
-          h('span.clipped.muted', { title: run.label }, run.label),
-          h('span.number', measure(Number(run.last_metrics[name]))),
-        ),
-      ),
-  );
+  return card({ title: 'Runs' }, table('Runs', [keyColumn('runs'), ...COLUMNS], runs));
 }
 
 /** @param {Row[]} runs */

@@ -1,7 +1,7 @@
-// What a job's page adds: its runs, pipelines, actors and tasks.
+// What a job's page adds: its runs, pipelines, trials, actors and tasks.
 import { anyOf, apiUrl, get } from '../core/api.js';
 import { h } from '../core/dom.js';
-import { listHref } from '../core/route.js';
+import { listHref, recordHref } from '../core/route.js';
 import { KINDS, kindTitle } from '../model/kinds.js';
 import { statusLegend, summaryBars } from '../parts/bars.js';
 import { cluster as clusterColumn } from '../parts/columns.js';
@@ -28,29 +28,17 @@ export async function jobExtras(job) {
     pipelinesCard(job, ofJob),
   ]);
 
-  const summaries = ['actors', 'tasks']
-    .filter((kind) => job[kind].total > 0)
-    .map((kind) =>
-      card(
-        { title: kindTitle(kind), actions: statusLegend(job[kind]) },
-        summaryBars(job[kind], (key, status) =>
-          listHref(kind, {
-            ...ofJob,
-            [job[kind].group_by]: anyOf(key ?? ''),
-            status: status?.toLowerCase(),
-          }),
-        ),
-      ),
-    );
+  const summaries = ['actors', 'tasks'].flatMap((kind) => countsCard(job, kind, ofJob) ?? []);
   const allRuns = h('a.quiet', { href: listHref('runs', ofJob) }, 'See all');
   return {
-    kinds: ['runs', 'actors', 'datasets'],
+    kinds: ['runs', 'actors', 'datasets', 'trials'],
     lost: runs && !runs.next && lostByAll(runs.items),
     fields: [
       'runs',
       'actors',
       'tasks',
       'datasets',
+      'trials',
       'submission_id',
       'job_id',
       ...(job.drivers.length > 1 ? [] : ['drivers', 'job_ids']),
@@ -62,9 +50,33 @@ export async function jobExtras(job) {
           table('Runs', columns, runs.items),
         ),
       pipelines,
+      countsCard(job, 'trials', ofJob),
       summaries.length > 0 && h('div.columns', summaries),
     ],
   };
+}
+
+/**
+ * Null if the job has none of the kind.
+ * @param {Row} job
+ * @param {string} kind
+ * @param {Query} ofJob
+ */
+function countsCard(job, kind, ofJob) {
+  const summary = job[kind];
+  if (!summary.total) return null;
+  return card(
+    { title: kindTitle(kind), actions: statusLegend(summary) },
+    summaryBars(summary, (key, status) =>
+      kind === 'trials' && key && !status
+        ? recordHref('experiments', { id: key, cluster: job.cluster })
+        : listHref(kind, {
+            ...ofJob,
+            [summary.group_by]: anyOf(key ?? ''),
+            status: status?.toLowerCase(),
+          }),
+    ),
+  );
 }
 
 /** @param {Row[]} runs */

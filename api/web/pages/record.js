@@ -15,19 +15,21 @@ import { clusterExtras } from './cluster.js';
 import { datasetExtras, operatorExtras } from './dataset.js';
 import { jobExtras } from './job.js';
 import { logsCard, tabs } from './logs.js';
+import { trialExtras } from './trial.js';
 
 /**
  * What one kind's page has beyond the others'.
- * @typedef {{cards?: Child, actions?: Child, lost?: Child, fields?: string[], kinds?: string[]}} Extras
+ * @typedef {{cards?: Child, actions?: Child, lost?: Child, fields?: string[], kinds?: string[], isGrowing?: boolean}} Extras
  *   `fields` are those that it takes care of, and `kinds` those that it shows
  */
 
-/** @type {Record<string, ((record: Row) => Promise<Extras>) | undefined>} */
+/** @type {Record<string, ((record: Row, query: Route['query']) => Promise<Extras>) | undefined>} */
 const EXTRAS = {
   clusters: clusterExtras,
   datasets: datasetExtras,
   jobs: jobExtras,
   operators: operatorExtras,
+  trials: trialExtras,
 };
 
 const SHOWN_ELSEWHERE = [
@@ -52,7 +54,12 @@ export async function recordView({ section, id, query }) {
   const url = apiUrl(recordPath(section, id), { cluster: query.cluster });
   /** @type {Row} */
   const record = await get(url);
-  const [extras = {}] = await Promise.all([EXTRAS[section]?.(record), loadNamesFor([record])]);
+  const tabBar = tabs(section, record, query);
+  const isLogsTab = tabBar && query.tab === 'logs';
+  const [extras = {}] = await Promise.all([
+    isLogsTab ? undefined : EXTRAS[section]?.(record, query),
+    loadNamesFor([record]),
+  ]);
 
   const title = kind.name?.(record) || shortId(record.id);
   const hidden = [
@@ -82,8 +89,6 @@ export async function recordView({ section, id, query }) {
       bulky.filter((name) => typeof record[name] !== 'string').map(fieldCard),
     ),
   ];
-  const tabBar = tabs(section, record, query);
-  const isLogsTab = tabBar && query.tab === 'logs';
   const body = [
     pageHeader({
       title,
@@ -100,7 +105,7 @@ export async function recordView({ section, id, query }) {
     !isLogsTab && summary,
   ];
   const kinds = kind.uncounted ? [] : [section, ...(extras.kinds ?? [])];
-  return { title, body, kinds, cluster: record.cluster };
+  return { title, body, kinds, cluster: record.cluster, isGrowing: extras.isGrowing };
 }
 
 /**

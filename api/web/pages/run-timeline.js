@@ -73,12 +73,13 @@ async function loadCheckpoints({ id, cluster, last_checkpoint }) {
  */
 export async function runTimeline(run, chosen, query) {
   const [metrics, checkpoints] = await Promise.all([
-    loadMetrics(run.last_progress_time ? [run] : [], query),
+    loadMetrics('runs', run.last_progress_time ? [run] : [], query),
     loadCheckpoints(run),
   ]);
   /** @param {string | null} id */
   const style = (id) => ({ label: attemptName(run, id), color: attemptColor(run, id) });
-  const sources = [{ run, origin: 0, style }];
+  /** @type {import('../curves/series.js').Source[]} */
+  const sources = [{ kind: 'runs', record: run, origin: 0, style }];
   const isByStep = query.x === 'step' && metrics.chosen.length > 0;
   const coarse = await loadCurves(sources, metrics.chosen, isByStep);
   const steps = isByStep ? stepsByAttempt(coarse, checkpoints) : null;
@@ -126,7 +127,7 @@ export async function runTimeline(run, chosen, query) {
     const summary = valueSummary(own, axis);
     return chart(name, own, axis, { isLog: query.scale === 'log', marks, summary });
   });
-  const url = csvUrl([run], metrics.chosen);
+  const url = csvUrl('runs', [run], metrics.chosen);
   return card(
     {
       title: 'Timeline',

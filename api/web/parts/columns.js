@@ -210,6 +210,13 @@ export const attempt = {
 };
 
 /** @type {Column} */
+export const experiment = {
+  label: 'Experiment',
+  fields: ['experiment'],
+  cell: ({ experiment: name, cluster }) => values.recordLink('experiments', name, cluster, name),
+};
+
+/** @type {Column} */
 export const file = {
   label: 'File',
   fields: ['file'],

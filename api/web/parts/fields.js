@@ -48,6 +48,7 @@ export function fieldLabel(name) {
 export function fieldValue(record, name) {
   const value = record[name];
   if (name === 'cluster') return clusterLink(value);
+  if (name === 'experiment') return recordLink('experiments', value, record.cluster, value);
   if (name in REFERENCES) return recordLink(REFERENCES[name], value, record.cluster);
   if (name.endsWith('_time')) return exactMoment(value);
   if (/^size$|_bytes$/.test(name) && typeof value === 'number') return bytes(value);

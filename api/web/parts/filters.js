@@ -23,7 +23,12 @@ const SPANS = [
 
 /** @param {Route['query']} query */
 export function filtersOf(query) {
-  return Object.fromEntries(Object.entries(query).filter(([name]) => !NOT_FILTERS.includes(name)));
+  const filters = Object.fromEntries(
+    Object.entries(query).filter(([name]) => !NOT_FILTERS.includes(name)),
+  );
+  // A summary calls a missing status unknown, and a filter takes it as an empty value.
+  if (filters.status) filters.status = filters.status.replace(/\bunknown\b/i, '');
+  return filters;
 }
 
 /** @param {Route['query']} query */

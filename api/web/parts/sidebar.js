@@ -15,6 +15,7 @@ const GROUPS = [
 const PARENTS = new Map([
   ['', 'overview'],
   ['compare', 'runs'],
+  ['experiments', 'trials'],
   ['operators', 'datasets'],
 ]);
 

@@ -1,6 +1,7 @@
 // A table of records.
 import { h } from '../core/dom.js';
 import { hrefWith } from '../core/route.js';
+import { isBetterLow } from '../model/curves.js';
 
 /**
  * The `fields` parameter that fills these columns.
@@ -48,7 +49,7 @@ export function table(label, columns, rows, { sort, isMarked } = {}) {
 function heading({ label, fields, style = '', sortsBy: field = fields[0] }, sort) {
   if (!sort || !field) return h(`th.${style}`, { scope: 'col' }, label);
   const order = sort === field ? 'ascending' : sort === `-${field}` ? 'descending' : null;
-  const isLoss = /^metric\..*(loss|err)/i.test(field);
+  const isLoss = field.startsWith('metric.') && isBetterLow(field);
   const largestFirst = !isLoss && (style.includes('number') || field.endsWith('_time'));
   const descend = order ? order === 'ascending' : largestFirst;
   return h(

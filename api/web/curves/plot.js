@@ -1,0 +1,24 @@
+// What every plot is drawn on.
+import { h } from '../core/dom.js';
+import { tickLabels } from '../core/format.js';
+import { SIDE } from '../model/curves.js';
+
+/**
+ * A square of `SIDE`, stretched over its parent.
+ * @param {...Child} paths
+ */
+export function canvas(...paths) {
+  return h(
+    'svg',
+    { viewBox: `0 0 ${SIDE} ${SIDE}`, preserveAspectRatio: 'none', 'aria-hidden': 'true' },
+    paths,
+  );
+}
+
+/** @param {import('../model/scales.js').Scale} scale */
+export function valueRules({ ticks, share }) {
+  const labels = tickLabels(ticks);
+  return ticks.map((tick, index) =>
+    h('div.rule', { style: { bottom: `${100 * share(tick)}%` } }, h('span', labels[index])),
+  );
+}
