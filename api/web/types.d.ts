@@ -172,6 +172,30 @@ interface Mark {
   step?: number | null;
 }
 
+/** GET /jobs/{id}/activity */
+interface Activity {
+  since: string;
+  until: string;
+  bucket_s: number;
+  buckets: number;
+  total: number;
+  failed: number;
+  nodes: NodeActivity[];
+}
+
+/** Each array has an item for each bucket. */
+interface NodeActivity {
+  node_id: string | null;
+  node_ip: string | null;
+  hostname: string | null;
+  is_rest: boolean;
+  total: number;
+  failed: number;
+  tasks: number[];
+  running: number[];
+  failures: number[];
+}
+
 interface Listing {
   items: Row[];
   next: string | null;

@@ -117,6 +117,11 @@ export const formats = {
   utcDate: new Intl.DateTimeFormat('en', { ...DATE, timeZone: 'UTC' }),
   minute: new Intl.DateTimeFormat('en', CLOCK),
   second: new Intl.DateTimeFormat('en', { ...CLOCK, second: '2-digit' }),
+  millisecond: new Intl.DateTimeFormat('en', {
+    ...CLOCK,
+    second: '2-digit',
+    fractionalSecondDigits: 3,
+  }),
   dateAndMinute: new Intl.DateTimeFormat('en', { ...DATE, ...CLOCK }),
   year: new Intl.DateTimeFormat('en', { ...DATE, year: 'numeric' }),
   full: new Intl.DateTimeFormat('en', {

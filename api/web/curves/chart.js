@@ -4,8 +4,8 @@ import { exactly, measure, plural } from '../core/format.js';
 import { pathsOf, within } from '../model/curves.js';
 import { extent, valueScale } from '../model/scales.js';
 import { position } from '../parts/axis.js';
-import { cursorLayer } from './cursor.js';
 import { canvas, valueRules } from './plot.js';
+import { readingsLayer } from './readings.js';
 
 /**
  * @param {string} name
@@ -45,7 +45,7 @@ export function chart(name, curves, axis, { isLog, marks = [], summary }) {
         ),
       ),
       values.length
-        ? cursorLayer({ name, curves, axis, scale, marks })
+        ? readingsLayer({ name, curves, axis, scale, marks })
         : h('p.curves-empty.muted', 'No points here'),
     ),
   );

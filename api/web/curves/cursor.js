@@ -1,28 +1,29 @@
-// Reads a chart's values by mouse, touch or keys, and zooms it.
+// Moves over a chart by mouse, touch or keys, and zooms it.
 import { h, target } from '../core/dom.js';
-import { formats, measure, whole } from '../core/format.js';
 import { patch } from '../core/patch.js';
-import { nearest, readingsAt, within } from '../model/curves.js';
+import { nearest } from '../model/curves.js';
 import { shareOf, valueAt } from '../model/scales.js';
 import { position } from '../parts/axis.js';
 import { zoomBy, zoomTo } from './zoom.js';
 
 const LEAST_DRAG = 0.01; // of the axis; less is a click
-const MOST_READINGS = 12;
 const POINTS_PER_PAGE = 25;
 
 /**
  * @typedef {object} Plot
- * @property {string} name
- * @property {Curve[]} curves
+ * @property {string} name tells it from the page's other plots
+ * @property {string} label
  * @property {Axis} axis
- * @property {import('../model/scales.js').Scale} scale
- * @property {Mark[]} marks
+ * @property {number[]} places where the cursor can stop, in order; at least one
+ * @property {(place: number) => string} describe for a screen reader
+ * @property {(place: number, pointer: number) => Child} draw
+ * @property {(place: number) => void} [open] on a click, a second tap, or Enter
  */
 
 /**
- * There is one cursor, and it outlasts the redrawing of its page. `anchor` is where a drag began.
- * @typedef {{name: string, x: number, anchor?: number} | null} Cursor
+ * There is one cursor, and it outlasts the redrawing of its page. `anchor` is where a drag began,
+ * and `wasTapped` says that a finger came down where the cursor already was.
+ * @typedef {{name: string, x: number, anchor?: number, wasTapped?: boolean} | null} Cursor
  * @type {Cursor}
  */
 let cursor = null;
@@ -34,13 +35,12 @@ export function touchedPlace() {
   return lastPlace;
 }
 
-/** @param {Plot} plot with a point in sight */
+/** @param {Plot} plot */
 export function cursorLayer(plot) {
   if (!document.querySelector('.cursor-layer')) cursor = null; // it was another page's
-  const { name, curves, axis } = plot;
-  const points = curves.flatMap((curve) => within(curve.points, axis.range));
-  const places = [...new Set(points.map(({ x }) => x))].sort((a, b) => a - b);
-  const current = () => (cursor?.name === name ? nearest(points, cursor.x) : null);
+  const { name, label, axis, places, open } = plot;
+  const stops = places.map((x) => ({ x }));
+  const current = () => (cursor?.name === name ? nearest(stops, cursor.x).x : null);
 
   /**
    * @param {Event} event
@@ -64,30 +64,34 @@ export function cursorLayer(plot) {
   function onpointerdown(event) {
     const x = placeOf(event);
     const drags = event.pointerType === 'mouse' && event.button === 0;
+    const wasTapped = event.pointerType !== 'mouse' && current() === nearest(stops, x).x;
     if (drags) target(event).setPointerCapture(event.pointerId);
     else target(event).focus({ preventScroll: true }); // the values stay until the focus leaves
-    move(event, { name, x, anchor: drags ? x : undefined });
+    move(event, { name, x, anchor: drags ? x : undefined, wasTapped });
   }
 
   /** @param {PointerEvent} event */
   function onpointerup(event) {
-    const [anchor, x] = [cursor?.anchor, placeOf(event)];
+    const { anchor, wasTapped } = cursor ?? {};
+    const x = placeOf(event);
     move(event, { name, x });
     lastPlace = event.pointerType === 'mouse' ? undefined : x;
-    if (anchor === undefined) return;
-    if (Math.abs(shareOf(axis.range, x) - shareOf(axis.range, anchor)) >= LEAST_DRAG)
+    const dragged = Math.abs(shareOf(axis.range, x) - shareOf(axis.range, anchor ?? x));
+    if (anchor !== undefined && dragged >= LEAST_DRAG)
       zoomTo(axis, [Math.min(anchor, x), Math.max(anchor, x)]);
+    else if (anchor !== undefined || wasTapped) open?.(nearest(stops, x).x);
   }
 
   /** @param {KeyboardEvent} event */
   function onkeydown(event) {
     if (event.ctrlKey || event.metaKey || event.altKey) return;
-    const here = current()?.x ?? places[places.length - 1];
+    const here = current() ?? places[places.length - 1];
     const [steps, factor] = [KEY_STEPS[event.key], KEY_ZOOMS[event.key]];
     if (steps) {
       const index = Math.min(Math.max(places.indexOf(here) + steps, 0), places.length - 1);
       move(event, { name, x: places[index] });
     } else if (factor) zoomBy(axis, factor, here);
+    else if (event.key === 'Enter' && open) open(here);
     else return;
     event.preventDefault();
   }
@@ -97,16 +101,16 @@ export function cursorLayer(plot) {
     {
       tabindex: 0,
       role: 'slider',
-      'aria-label': `Values of ${name}`,
+      'aria-label': label,
       ...announcement(plot, current()),
       onpointerdown,
       onpointerup,
       onkeydown,
-      onpointermove: (event) => move(event, { name, x: placeOf(event), anchor: cursor?.anchor }),
+      onpointermove: (event) => move(event, { ...cursor, name, x: placeOf(event) }),
       onpointerleave: (event) => event.pointerType === 'mouse' && move(event, null),
       onpointercancel: (event) => move(event, null),
-      onfocus: (event) => current() || move(event, { name, x: axis.range[1] }),
-      onblur: (event) => move(event, current() ? null : cursor),
+      onfocus: (event) => current() === null && move(event, { name, x: axis.range[1] }),
+      onblur: (event) => move(event, current() === null ? cursor : null),
     },
     overlay(plot, current()),
   );
@@ -128,59 +132,26 @@ const KEY_ZOOMS = { '+': 0.5, '=': 0.5, '-': 2 };
 /**
  * What a screen reader says.
  * @param {Plot} plot
- * @param {Point | null} point
+ * @param {number | null} place
  */
-function announcement({ curves, axis }, point) {
-  const readings = point ? readingsAt(curves, point.x) : [];
+function announcement({ axis, describe }, place) {
   return {
-    'aria-valuenow': `${point ? Math.round(100 * shareOf(axis.range, point.x)) : 100}`,
-    'aria-valuetext': readings
-      .map(({ curve, point }) => `${curve.label}, step ${point.step}: ${measure(point.value)}`)
-      .join('. '),
+    'aria-valuenow': `${place === null ? 100 : Math.round(100 * shareOf(axis.range, place))}`,
+    'aria-valuetext': place === null ? '' : describe(place),
   };
 }
 
 /**
  * @param {Plot} plot
- * @param {Point | null} point
+ * @param {number | null} place
  */
-function overlay({ curves, axis, scale, marks }, point) {
-  if (!cursor || !point) return null;
+function overlay({ axis, draw }, place) {
+  if (!cursor || place === null) return null;
   const { x, anchor = x } = cursor;
-  const readings = readingsAt(curves, point.x).slice(-MOST_READINGS);
-  const share = shareOf(axis.range, point.x);
-  const notes = marks.filter(({ range, note }) => note && range[0] <= x && x <= range[1]);
-  const saved = marks.find(({ kind, step }) => kind === 'checkpoint' && step === point.step);
   return [
     anchor !== x &&
       h('span.selection', { style: position(axis, [Math.min(anchor, x), Math.max(anchor, x)]) }),
-    h('span.crosshair', { style: { left: `${100 * share}%` } }),
-    readings.map(({ curve, point: { x, value } }) => {
-      const [left, bottom] = [shareOf(axis.range, x), scale.share(value)];
-      const style = { left: `${100 * left}%`, bottom: `${100 * bottom}%` };
-      const isInSight = [left, bottom].every((each) => each >= 0 && each <= 1);
-      return isInSight && h(`span.spot.color-${curve.color}`, { style });
-    }),
-    h(
-      `div.readings.${share < 0.5 ? 'early' : 'late'}`,
-      { style: { '--at': `${100 * share}%` } },
-      h('strong', axis.describe(point.x)),
-      readings.map(({ curve, point: { step, time, value } }) =>
-        h(
-          `p.reading.color-${curve.color}`,
-          h('span.swatch'),
-          h('span.clipped', curve.label),
-          h('strong.number', measure(value, 6)),
-          h(
-            'span.muted.number',
-            axis.isByStep && step === point.step
-              ? formats.second.format(time)
-              : `step ${whole(step)}`,
-          ),
-        ),
-      ),
-      saved && h('p.muted', 'Checkpoint'),
-      [...new Set(notes.map(({ note }) => note))].map((note) => h('p.muted', note)),
-    ),
+    h('span.crosshair', { style: { left: `${100 * shareOf(axis.range, place)}%` } }),
+    draw(place, x),
   ];
 }

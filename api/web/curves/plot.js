@@ -22,3 +22,16 @@ export function valueRules({ ticks, share }) {
     h('div.rule', { style: { bottom: `${100 * share(tick)}%` } }, h('span', labels[index])),
   );
 }
+
+/**
+ * A box of values beside a place on a plot.
+ * @param {number} share how far along the plot the place is
+ * @param {...Child} content
+ */
+export function readingsBox(share, ...content) {
+  return h(
+    `div.readings.${share < 0.5 ? 'early' : 'late'}`,
+    { style: { '--at': `${100 * share}%` } },
+    content,
+  );
+}

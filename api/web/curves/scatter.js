@@ -4,7 +4,7 @@ import { measure, settingText } from '../core/format.js';
 import { patch } from '../core/patch.js';
 import { SIDE } from '../model/curves.js';
 import { settingAxis } from '../model/setting-axis.js';
-import { canvas, valueRules } from './plot.js';
+import { canvas, readingsBox, valueRules } from './plot.js';
 
 const REACH_PX = 20;
 const CROWD = 200; // more dots are drawn smaller
@@ -48,9 +48,8 @@ export function scatter(name, metric, dots, scale) {
   const reading = (dot) =>
     dot && [
       h('span.spot', { style: { left: `${100 * dot.x}%`, bottom: `${100 * (1 - dot.y)}%` } }),
-      h(
-        `div.readings.${dot.x < 0.5 ? 'early' : 'late'}`,
-        { style: { '--at': `${100 * dot.x}%` } },
+      readingsBox(
+        dot.x,
         h('strong.clipped', dot.label),
         h('p.clipped', `${name}: ${settingText(dot.setting)}`),
         h('p.clipped', `${metric}: ${measure(dot.result, 6)}`),

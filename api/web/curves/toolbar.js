@@ -49,7 +49,7 @@ export function toggle(label, parameter, value, query) {
  * A button that cannot act keeps its place, and the focus.
  * @param {Axis} axis
  */
-function zoomButtons(axis) {
+export function zoomButtons(axis) {
   const { range, whole } = axis;
   const [hasEarlier, hasLater] = [range[0] > whole[0], range[1] < whole[1]];
   const isZoomed = hasEarlier || hasLater;

@@ -14,6 +14,8 @@ export function valueTicks(highest, finestStep) {
 }
 
 const MAX_TIME_TICKS = 8;
+const MAX_FINE_TICKS = 5; // their labels are longer
+const MILLISECOND_STEPS = [1, 2, 5, 10, 20, 50, 100, 200, 500];
 const TIME_STEPS = [
   ...[1, 2, 5, 10, 15, 30].map((seconds) => seconds * 1000),
   ...[1, 2, 5, 10, 15, 30].map((minutes) => minutes * 60_000),
@@ -45,13 +47,14 @@ export function elapsedTicks(start, end) {
  * @param {number} end
  */
 export function timeTicks(start, end) {
-  const step = timeStep(end - start);
+  const fine = MILLISECOND_STEPS.find((each) => each >= (end - start) / MAX_FINE_TICKS);
+  const step = fine ?? timeStep(end - start);
   const zone = new Date(start).getTimezoneOffset() * 60_000;
   const ticks = [];
   for (let time = Math.ceil((start - zone) / step) * step + zone; time <= end; time += step) {
     const isMidnight = (time - zone) % DAY_MS === 0;
     const format = step < 60_000 ? formats.second : isMidnight ? formats.date : formats.minute;
-    ticks.push({ time, label: format.format(time) });
+    ticks.push({ time, label: (fine ? formats.millisecond : format).format(time) });
   }
   return ticks;
 }

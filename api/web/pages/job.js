@@ -9,23 +9,26 @@ import { curlButton } from '../parts/controls.js';
 import { lostWork } from '../parts/diagnosis.js';
 import { card } from '../parts/frames.js';
 import { fieldsOf, table } from '../parts/table.js';
+import { activityCard } from './job-activity.js';
 import { pipelinesCard } from './job-pipelines.js';
 
 const MOST_RUNS = 10;
 
 /**
  * @param {Row} job
+ * @param {Route['query']} query
  * @returns {Promise<import('./record.js').Extras>}
  */
-export async function jobExtras(job) {
+export async function jobExtras(job, query) {
   const ofJob = { cluster: anyOf(job.cluster), job_id: anyOf(job.id) };
   const columns = KINDS.runs.columns.filter((column) => column !== clusterColumn);
   const fields = `${fieldsOf(columns)},lost_s,lost_gpu_hours`;
   const url = apiUrl('runs', { ...ofJob, limit: MOST_RUNS, fields });
-  /** @type {[Listing | false, Child]} */
-  const [runs, pipelines] = await Promise.all([
+  /** @type {[Listing | false, Child, Child]} */
+  const [runs, pipelines, activity] = await Promise.all([
     job.runs.total > 0 && get(url),
     pipelinesCard(job, ofJob),
+    activityCard(job, ofJob, query),
   ]);
 
   const summaries = ['actors', 'tasks'].flatMap((kind) => countsCard(job, kind, ofJob) ?? []);
@@ -51,6 +54,7 @@ export async function jobExtras(job) {
         ),
       pipelines,
       countsCard(job, 'trials', ofJob),
+      activity,
       summaries.length > 0 && h('div.columns', summaries),
     ],
   };
