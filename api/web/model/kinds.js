@@ -8,6 +8,7 @@ import * as column from '../parts/columns.js';
  * @property {string} about
  * @property {Column[]} columns
  * @property {string} [bars] the field whose values get a stacked bar each
+ * @property {string} [pastBars] the same at a past moment, if it differs
  * @property {string} [searched] what its search looks at, if that is not plain
  * @property {boolean} [hasFailures]
  * @property {string} [metrics] the field whose members can be columns
@@ -16,9 +17,8 @@ import * as column from '../parts/columns.js';
  * @property {[kind: string, field: string][]} [referrers] the records that hold its id
  */
 
-const { status, started, duration, cluster } = column;
+const { status, started, duration, cluster, node } = column;
 const job = column.reference('Job', 'job_id', 'jobs');
-const node = column.reference('Node', 'node_id', 'nodes');
 const run = column.reference('Run', 'run_id', 'runs', '');
 const usual = [started, duration, cluster];
 
@@ -54,6 +54,7 @@ export const KINDS = {
     one: 'worker',
     about: 'The training workers of every attempt.',
     name: (row) => `Rank ${row.world_rank}`,
+    pastBars: 'node_ip',
     columns: [
       column.title('Worker', 'workers'),
       run,
@@ -109,6 +110,7 @@ export const KINDS = {
     about: 'Every actor, living or dead.',
     name: (row) => row.class_name,
     bars: 'class_name',
+    pastBars: 'node_id',
     referrers: [
       ['tasks', 'actor_id'],
       ['workers', 'actor_id'],

@@ -2,11 +2,12 @@
 import { anyOf, apiUrl, get } from '../core/api.js';
 import { h } from '../core/dom.js';
 import { number, words } from '../core/format.js';
-import { loadNames, loadNamesFor } from '../core/names.js';
+import { loadNamesFor } from '../core/names.js';
 import { hrefWith, listHref } from '../core/route.js';
 import { MOST_METRICS, splitList } from '../model/choices.js';
 import { inOrderOfInterest, metricsOf } from '../model/curves.js';
 import { KINDS, kindTitle } from '../model/kinds.js';
+import { momentOf, WITH_PAST } from '../model/past.js';
 import { MOST_BARS, statusLegend, summaryBars } from '../parts/bars.js';
 import * as column from '../parts/columns.js';
 import { buttonLink, curlButton, metricPicker } from '../parts/controls.js';
@@ -18,10 +19,14 @@ import {
   statusChips,
 } from '../parts/filters.js';
 import { card, emptyNote, pageHeader } from '../parts/frames.js';
+import { heldColumn, pastCard, timePicker } from '../parts/past.js';
 import { fieldsOf, table } from '../parts/table.js';
 import { compareBar, tickColumn } from '../parts/ticking.js';
 
 const PAGE_SIZE = 50;
+
+/** @type {Record<string, string | undefined>} */
+const BAR_NOUNS = { func_or_class_name: 'function', node_id: 'node', node_ip: 'node' };
 
 /** @type {Map<string, string | undefined>} the token that led to each one; the API only pages forward */
 const previousTokens = new Map();
@@ -30,14 +35,17 @@ const previousTokens = new Map();
  * @param {Route} route
  * @returns {Promise<View>}
  */
-export async function listView({ section, query }) {
+export async function listView(route) {
+  const { section, query } = route;
   const kind = KINDS[section];
   const title = kindTitle(section);
   const filters = filtersOf(query);
   const { sort, after, limit = PAGE_SIZE } = query;
   const isRuns = section === 'runs';
   const metrics = kind.metrics ? chosenMetrics(query) : [];
-  const [name, status, ...rest] = kind.columns;
+  const moment = momentOf(route);
+  const barField = (moment && kind.pastBars) || kind.bars;
+  const [name, status, ...rest] = moment ? pastColumns(section, moment) : kind.columns;
   const columns = [
     ...(isRuns ? [tickColumn(query)] : []),
     name,
@@ -45,32 +53,32 @@ export async function listView({ section, query }) {
     ...metrics.map((metric) => column.metric(metric, kind.metrics ?? '')),
     ...rest.filter(({ style }) => !metrics.length || style !== 'number.minor'), // to make room
   ];
-  const fields = [fieldsOf(kind.columns), kind.metrics].filter(Boolean).join();
+  const fields = [fieldsOf([name, status, ...rest]), kind.metrics].filter(Boolean).join();
   const url = apiUrl(section, { ...filters, sort, limit, after, fields });
   /** @param {Query} changes */
   const summarize = (changes) =>
     get(apiUrl(`summary/${section}`, { ...filters, status: null, ...changes }));
 
-  /** @type {[Listing, Row[], Summary | false, Summary | undefined, Summary | false]} */
-  const [page, clusters, counts, bars, stalled] = await Promise.all([
+  /** @type {[Listing, Row[], Summary | false, Summary | undefined, Summary | false, Child]} */
+  const [page, clusters, counts, bars, stalled, past] = await Promise.all([
     get(url),
     clusterChoices(),
     !kind.uncounted && summarize({ group_by: 'status' }),
-    kind.bars && summarize({ group_by: kind.bars, [kind.bars]: null }),
-    isRuns && summarize({ group_by: 'status', stalled: 'true' }),
+    barField && summarize({ group_by: barField, [barField]: null }),
+    isRuns && !moment && summarize({ group_by: 'status', stalled: 'true' }),
+    moment && pastCard(section, query),
   ]);
-  const barKeys = kind.bars === 'cluster' && bars ? bars.groups.slice(0, MOST_BARS) : [];
-  await Promise.all([
-    loadNamesFor(page.items),
-    loadNames(
-      'clusters',
-      barKeys.map(({ key }) => key),
-    ),
-  ]);
+  const barRows = bars?.groups.slice(0, MOST_BARS).map(({ key }) => ({ [bars.group_by]: key }));
+  await loadNamesFor([...page.items, ...(barRows ?? [])]);
 
   const isFiltered = Object.keys(filters).length > 0;
   const body = [
-    pageHeader({ title, below: kind.about }),
+    pageHeader({
+      title,
+      below: kind.about,
+      actions: WITH_PAST.includes(section) && timePicker(moment),
+    }),
+    past,
     bars && bars.total > 0 && barsCard(bars, query),
     h(
       'section.card',
@@ -86,7 +94,7 @@ export async function listView({ section, query }) {
         ? table(title, columns, page.items, { sort: sort ?? '-start_time' })
         : isFiltered
           ? emptyNote(
-              `No ${title.toLowerCase()} match`,
+              `No ${title.toLowerCase()} ${moment ? 'matched then' : 'match'}`,
               h('a', { href: listHref(section) }, 'Clear the filters'),
             )
           : emptyNote(`No ${title.toLowerCase()} yet`, 'They appear here as clusters report them.'),
@@ -95,6 +103,17 @@ export async function listView({ section, query }) {
     isRuns && compareBar(query),
   ];
   return { title, body, kinds: kind.uncounted ? [] : [section] };
+}
+
+/**
+ * @param {string} section
+ * @param {string} moment
+ */
+function pastColumns(section, moment) {
+  const [name, , ...rest] = KINDS[section].columns;
+  const places = { actors: column.node, nodes: heldColumn(moment) }[section] ?? [];
+  // The plain status, since a run's own column shows a stall of today.
+  return [name, column.status, places, rest].flat();
 }
 
 /**
@@ -128,7 +147,7 @@ function barsCard(summary, query) {
   const field = summary.group_by;
   const statuses = chosenStatuses(query);
   const hasKey = summary.groups.some(({ key }) => anyOf(key ?? '') === query[field]);
-  const noun = field === 'func_or_class_name' ? 'function' : words(field).toLowerCase();
+  const noun = BAR_NOUNS[field] ?? words(field).toLowerCase();
   return card(
     {
       title: `By ${noun}`,

@@ -1,7 +1,7 @@
 // Counts by status, as stacked bars.
 import { h } from '../core/dom.js';
 import { number, plural, words } from '../core/format.js';
-import { nameOf } from '../core/names.js';
+import { nameIn } from '../core/names.js';
 import { inOrder, toneOf } from '../model/statuses.js';
 import { icon } from './icons.js';
 
@@ -16,7 +16,7 @@ export const MOST_BARS = 8;
 export function summaryBars({ groups, group_by: field }, hrefOf, isChosen = () => true) {
   const rest = groups.length - MOST_BARS;
   const rows = groups.slice(0, MOST_BARS).map(({ key, total, by_status }) => {
-    const name = (field === 'cluster' && key && nameOf('clusters', key)) || key || '(none)';
+    const name = (key && nameIn(field, key)) || key || '(none)';
     const parts = inOrder(by_status).map(([status, count]) => {
       const label = `${name}: ${number(count)} ${words(status).toLowerCase()}`;
       return h(

@@ -130,6 +130,7 @@ export function reference(label, field, kind, style = 'minor') {
 }
 
 export const started = time('Started', 'start_time');
+export const node = reference('Node', 'node_id', 'nodes');
 export const cluster = reference('Cluster', 'cluster', 'clusters', 'minor.subdued');
 
 /** @type {Column} */

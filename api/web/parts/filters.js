@@ -67,6 +67,7 @@ export function filterBar(kind, query, clusters) {
     'q',
     'cluster',
     'since',
+    'at',
     !uncounted && 'status',
     ...(hasFailures ? ['failure_category', 'failure_blame'] : []),
     kind === 'runs' && query.stalled === 'true' && 'stalled',

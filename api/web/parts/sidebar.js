@@ -1,7 +1,9 @@
 // The navigation, and the state of the connection.
 import { h } from '../core/dom.js';
 import { words } from '../core/format.js';
+import { listHref } from '../core/route.js';
 import { savedToken, saveToken } from '../core/token.js';
+import { momentOf, WITH_PAST } from '../model/past.js';
 import { icon } from './icons.js';
 
 /** @type {[string, import('./icons.js').IconName[]][]} */
@@ -41,7 +43,7 @@ export function sidebar(route, connection) {
       { 'aria-label': 'Sections' },
       GROUPS.map(([heading, sections]) => [
         heading && h('p', heading),
-        sections.map((section) => navLink(section, section === current)),
+        sections.map((section) => navLink(section, section === current, momentOf(route))),
       ]),
     ),
     h(
@@ -57,9 +59,11 @@ export function sidebar(route, connection) {
 /**
  * @param {import('./icons.js').IconName} section
  * @param {boolean} isCurrent
+ * @param {string} [moment] stays, in a list that has a past
  */
-function navLink(section, isCurrent) {
-  const href = section === 'overview' ? '#/' : `#/${section}`;
+function navLink(section, isCurrent, moment) {
+  const at = WITH_PAST.includes(section) ? moment : null;
+  const href = listHref(section === 'overview' ? '' : section, { at });
   return h('a', { href, 'aria-current': isCurrent && 'page' }, icon(section), words(section));
 }
 
