@@ -156,7 +156,6 @@ export const KINDS = {
     one: 'operator',
     about: 'The stages of every Ray Data pipeline.',
     name: (row) => row.name,
-    referrers: [['tasks', 'operator_id']],
     columns: [
       column.title('Operator', 'operators', 'name'),
       status,

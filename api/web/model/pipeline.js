@@ -58,6 +58,18 @@ export function timesOf(dataset) {
 }
 
 /**
+ * The operator that took the time, if that can be told. The elapsed times of those that stream do
+ * not tell, since they overlap.
+ * @param {Dataset} dataset
+ */
+export function slowestOf(dataset) {
+  const seconds = timesOf(dataset).map((time) => time?.seconds ?? 0);
+  if (seconds.filter(Boolean).length < 2) return null;
+  const slowest = dataset.operators[seconds.indexOf(Math.max(...seconds))];
+  return slowest.tasks.total || slowest.sub_stages?.length ? slowest : null;
+}
+
+/**
  * An all-to-all operator can block the executor, which then stamps its start, and the dataset's,
  * only when the work is done.
  * @param {Operator} operator

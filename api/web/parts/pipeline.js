@@ -3,7 +3,7 @@ import { anyOf, apiUrl, get } from '../core/api.js';
 import { h } from '../core/dom.js';
 import { bytes, duration, number, plural } from '../core/format.js';
 import { listHref } from '../core/route.js';
-import { junctionsOf, timesOf } from '../model/pipeline.js';
+import { junctionsOf, slowestOf, timesOf } from '../model/pipeline.js';
 import { toneOf } from '../model/statuses.js';
 import { legend } from './bars.js';
 import { emptyNote } from './frames.js';
@@ -37,7 +37,7 @@ export async function pipeline(dataset, currentId) {
   const width = TRACK_PX * (Math.max(...junctions.map(({ track }) => track)) + 1);
   const times = timesOf(dataset);
   const longest = Math.max(...times.map((time) => time?.seconds ?? 0));
-  const isContest = times.filter(Boolean).length > 1 && longest > 0;
+  const slowest = slowestOf(dataset);
 
   const rows = operators.map((operator, row) => {
     const isCulprit = failure?.operator_id === operator.id;
@@ -50,7 +50,7 @@ export async function pipeline(dataset, currentId) {
         'div.operator-head',
         recordLink('operators', operator.id, operator.cluster, operator.name),
         statusBadge(operator),
-        isContest && times[row]?.seconds === longest && h('span.tag', 'Took longest'),
+        operator === slowest && h('span.tag', 'Took longest'),
         inputs.length > 0 &&
           h('span.unseen', `Reads ${inputs.map(({ name }) => name).join(' and ')}`),
       ),
