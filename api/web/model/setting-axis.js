@@ -1,9 +1,8 @@
 // An axis for the values that trials gave one setting, be they numbers or not.
 import { settingText, tickLabels } from '../core/format.js';
 import { BY_NAME } from './curves.js';
-import { extent, valueScale } from './scales.js';
+import { valueScale } from './scales.js';
 
-const LOG_RATIO = 50; // a search over so wide a range is spaced by powers
 const MOST_CATEGORIES = 6;
 const SPREAD = 0.5; // of a category's width, so that its dots do not hide each other
 const GOLDEN_RATIO = 0.618034; // its multiples spread evenly
@@ -28,8 +27,7 @@ export function settingAxis(values) {
 
 /** @param {number[]} values */
 function numeric(values) {
-  const [low, high] = extent(values) ?? [0, 0];
-  const isLog = low > 0 && high / low >= LOG_RATIO;
+  const isLog = isSpacedByPowers(values);
   const { share, ticks } = valueScale(values, isLog);
   const labels = tickLabels(ticks);
   return {
@@ -37,6 +35,18 @@ function numeric(values) {
     ticks: ticks.map((tick, index) => ({ share: share(tick), label: labels[index] })),
     isLog,
   };
+}
+
+/**
+ * Such a search has a wide range, and most of its values near the low end.
+ * @param {number[]} values
+ */
+function isSpacedByPowers(values) {
+  const sorted = [...new Set(values)].filter(Number.isFinite).sort((a, b) => a - b);
+  const [low, median, high] = [0, 0.5, 1].map(
+    (share) => sorted[Math.floor(share * (sorted.length - 1))],
+  );
+  return low > 0 && high >= 50 * low && high >= 4 * median;
 }
 
 /** @param {string[]} texts the first to come get a place each, and the rest share one */

@@ -9,6 +9,9 @@ import { toneOf } from '../model/statuses.js';
 import { legend } from '../parts/bars.js';
 import { card } from '../parts/frames.js';
 
+/** From the top down, and under the trials of the ranking's page. */
+const LAYERS = ['bad', 'over'];
+
 /**
  * Null if there is nothing to set against each other.
  * @param {import('./experiment-ranking.js').Ranking} ranking
@@ -29,7 +32,7 @@ export function settingsCard({ metric, settings, trials, shown }, pager, query) 
       style: colors.has(trial.id) ? `ranked.color-${colors.get(trial.id)}` : crowdStyle(trial),
     }))
     .filter(({ result }) => Number.isFinite(scale.share(result)))
-    .sort((a, b) => Number(colors.has(b.label)) - Number(colors.has(a.label)));
+    .sort((a, b) => LAYERS.indexOf(a.style) - LAYERS.indexOf(b.style));
   /** @type {[label: string, style: string][]} */
   const crowds = [
     ['Other trials', 'over'],
