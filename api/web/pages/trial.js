@@ -1,4 +1,4 @@
-// What a trial's page adds: its curves, and the way to its experiment.
+// What a trial's page adds: its curves, and the way to its experiment and its job.
 import { recordHref } from '../core/route.js';
 import { overlayCard } from '../curves/overlay.js';
 import { isOpen } from '../model/statuses.js';
@@ -11,12 +11,14 @@ import { notice } from '../parts/frames.js';
  * @returns {Promise<import('./record.js').Extras>}
  */
 export async function trialExtras(trial, query) {
-  const { id, cluster, experiment, status } = trial;
+  const { id, cluster, experiment, job_id: job, status } = trial;
   return {
     isGrowing: isOpen(status),
-    actions:
+    actions: [
       experiment &&
-      buttonLink('Experiment', recordHref('experiments', { id: experiment, cluster })),
+        buttonLink('Experiment', recordHref('experiments', { id: experiment, cluster })),
+      job && buttonLink('Job', recordHref('jobs', { id: job, cluster })),
+    ],
     cards: [
       !status && notice('Its status is unknown, since no snapshot of its experiment lists it.'),
       await overlayCard('trials', [{ ...trial, label: id, color: 0 }], query),

@@ -13,6 +13,7 @@ import { icon } from './icons.js';
 import { blameTag, moment, recordLink } from './values.js';
 
 const HAVE_RANKS = ['runs', 'attempts'];
+const PARTS_OF_JOBS = ['datasets', 'trials'];
 
 /**
  * @typedef {object} Circumstances
@@ -54,7 +55,7 @@ export function failureCard(kind, record, { context, tone = toneOf(record.status
       ),
     advice && h('p.advice', h('strong', 'What to do'), h('span', advice)),
     findings([
-      ['Culprit', culprit(failure, cluster)],
+      ['Culprit', !PARTS_OF_JOBS.includes(kind) && culprit(failure, cluster)],
       ['Pipeline', failedStage(failure, cluster)],
       ['Reported by', reporter(failure)],
       ['Lost', 'lost_s' in record ? lostWork(record.lost_s, record.lost_gpu_hours) : lost],
@@ -161,7 +162,7 @@ function seenBefore({ count, latest }) {
  * @param {Query} query
  */
 function logsHref(kind, { id, run_id, job_id, cluster }, query) {
-  if (['datasets', 'trials'].includes(kind))
+  if (PARTS_OF_JOBS.includes(kind))
     return job_id && recordHref('jobs', { id: job_id, cluster }, { tab: 'logs', ...query });
   return kind === 'attempts'
     ? recordHref('runs', { id: run_id, cluster }, { tab: 'logs', ...query, attempt: id })
@@ -199,10 +200,15 @@ function decisiveLine(kind, record, { id, line = 1, part = 0, text, world_rank: 
  */
 function logsLink(kind, record) {
   const rank = HAVE_RANKS.includes(kind) ? record.failure?.rank : null;
+  const whose = PARTS_OF_JOBS.includes(kind) ? 'its job’s' : 'the';
   const href = logsHref(kind, record, { rank, at: rank == null ? 'error' : null });
   return (
     href &&
-    h('a', { href }, rank == null ? 'The first error in the logs' : `What rank ${rank} printed`)
+    h(
+      'a',
+      { href },
+      rank == null ? `The first error in ${whose} logs` : `What rank ${rank} printed`,
+    )
   );
 }
 
