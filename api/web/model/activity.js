@@ -11,7 +11,7 @@ const LEAST_HEIGHT = 0.1; // so that a task shows, however short it was
  * @typedef {object} ActivityRow
  * @property {string} key
  * @property {string} label
- * @property {string | null} nodeId
+ * @property {string | null} nodeId if there is a record of the node
  * @property {Query | null} filter selects its tasks among the job's, if any can
  * @property {number} total
  * @property {number} failed
@@ -44,7 +44,7 @@ export function nodeRows(activity, range) {
       return {
         key: nodeId ?? labels[index],
         label: isShared && nodeId ? `${shortId(nodeId)} ${labels[index]}` : labels[index],
-        nodeId,
+        nodeId: node.node_ip || node.hostname ? nodeId : null,
         filter: isRest ? null : { node_id: nodeId ?? '' },
         total,
         failed,
