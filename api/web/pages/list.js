@@ -19,7 +19,7 @@ import {
   statusChips,
 } from '../parts/filters.js';
 import { card, emptyNote, pageHeader } from '../parts/frames.js';
-import { heldColumn, pastCard, timePicker } from '../parts/past.js';
+import { pastCard, pastColumns, timePicker } from '../parts/past.js';
 import { fieldsOf, table } from '../parts/table.js';
 import { compareBar, tickColumn } from '../parts/ticking.js';
 
@@ -103,17 +103,6 @@ export async function listView(route) {
     isRuns && compareBar(query),
   ];
   return { title, body, kinds: kind.uncounted ? [] : [section] };
-}
-
-/**
- * @param {string} section
- * @param {string} moment
- */
-function pastColumns(section, moment) {
-  const [name, , ...rest] = KINDS[section].columns;
-  const places = { actors: column.node, nodes: heldColumn(moment) }[section] ?? [];
-  // The plain status, since a run's own column shows a stall of today.
-  return [name, column.status, places, rest].flat();
 }
 
 /**

@@ -3,8 +3,9 @@ import { anyOf, apiUrl, get } from '../core/api.js';
 import { h, target } from '../core/dom.js';
 import { number } from '../core/format.js';
 import { currentRoute, hrefWith, listHref } from '../core/route.js';
-import { kindTitle } from '../model/kinds.js';
+import { KINDS, kindTitle } from '../model/kinds.js';
 import { localTime, WITH_PAST } from '../model/past.js';
+import * as column from './columns.js';
 import { buttonLink } from './controls.js';
 import { exactMoment } from './values.js';
 
@@ -57,7 +58,7 @@ export async function pastCard(current, { at, cluster }) {
     { 'aria-label': 'Past moment', 'data-key': 'past' },
     h(
       'p',
-      h('strong', localTime(at) ? ['Open on ', exactMoment(at)] : `Open ${at} ago`),
+      h('strong', localTime(at) ? ['Open at ', exactMoment(at)] : `Open ${at} ago`),
       h('span.muted', 'Each status is the one it had then. The other columns are as they are now.'),
     ),
     h('div.actions', await Promise.all(links)),
@@ -65,11 +66,27 @@ export async function pastCard(current, { at, cluster }) {
 }
 
 /**
+ * A kind's columns, with where each record was in place of its widest, which mostly says how it ended.
+ * @param {string} kind
+ * @param {string} at
+ */
+export function pastColumns(kind, at) {
+  const [name, , ...rest] = KINDS[kind].columns;
+  const place = {
+    workers: column.text('Node IP', 'node_ip', ''),
+    actors: { ...column.node, style: '' },
+    nodes: heldColumn(at),
+  }[kind];
+  const others = place ? [place, ...rest.filter(({ style }) => style !== 'fill')] : rest;
+  return [name, column.status, ...others]; // a run's own status column shows a stall of today
+}
+
+/**
  * From a node to what it held.
  * @param {string} at
  * @returns {Column}
  */
-export function heldColumn(at) {
+function heldColumn(at) {
   return {
     label: 'Held then',
     fields: [],
