@@ -37,9 +37,10 @@ export function scatter(name, metric, dots, scale) {
   /** @param {Event} event */
   function dotAt(event) {
     const { clientX, clientY } = /** @type {MouseEvent} */ (event);
+    const [pointerX, pointerY] = [clientX, clientY].map(Math.floor); // as a click has them
     const { left, top, width, height } = target(event).getBoundingClientRect();
     const distances = placed.map(({ x, y }) =>
-      Math.hypot(left + x * width - clientX, top + y * height - clientY),
+      Math.hypot(left + x * width - pointerX, top + y * height - pointerY),
     );
     return placed[distances.indexOf(Math.min(REACH_PX, ...distances))];
   }
