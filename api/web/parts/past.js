@@ -71,14 +71,15 @@ export async function pastCard(current, { at, cluster }) {
  * @param {string} at
  */
 export function pastColumns(kind, at) {
-  const [name, , ...rest] = KINDS[kind].columns;
   const place = {
     workers: column.text('Node IP', 'node_ip', ''),
     actors: { ...column.node, style: '' },
     nodes: heldColumn(at),
   }[kind];
-  const others = place ? [place, ...rest.filter(({ style }) => style !== 'fill')] : rest;
-  return [name, column.status, ...others]; // a run's own status column shows a stall of today
+  return KINDS[kind].columns.map((each) => {
+    if (each === column.runStatus) return column.status; // a stall is one of today
+    return place && each.style === 'fill' ? place : each;
+  });
 }
 
 /**
