@@ -1,12 +1,16 @@
 import { after, before, describe } from 'node:test';
 import { accessTests } from './access.js';
+import { activityTests } from './activity.js';
 import { appearanceTests } from './appearance.js';
 import { curveTests } from './curves.js';
 import { diagnosisTests } from './diagnosis.js';
+import { experimentTests } from './experiments.js';
 import { start, stop } from './harness.js';
 import { listTests } from './lists.js';
 import { liveTests } from './live.js';
 import { logTests } from './logs.js';
+import { pastTests } from './past.js';
+import { pipelineTests } from './pipelines.js';
 import { runTests } from './runs.js';
 import { textTests } from './text.js';
 import { valueTests } from './values.js';
@@ -19,6 +23,10 @@ describe('the dashboard', () => {
   describe('curves', curveTests);
   describe('diagnosis', diagnosisTests);
   describe('lists', listTests);
+  describe('pipelines', pipelineTests);
+  describe('experiments', experimentTests);
+  describe('tasks over time', activityTests);
+  describe('past moments', pastTests);
   describe('live updates', liveTests);
   describe('logs', logTests);
   describe('text', textTests);

@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
 import { it } from 'node:test';
 import axe from 'axe-core';
-import { demo, emptyServer, pageOf, visit, withPage } from './harness.js';
+import { card, demo, emptyServer, follow, link, pageOf, visit, withPage } from './harness.js';
 
 const LAPTOP = { width: 1280, height: 800 };
 const PHONE = { width: 375, height: 700 };
@@ -27,6 +27,9 @@ async function layouts() {
     `${await one('runs', 'name=reward-model-large-4')}&view=table&metric=loss&zoom=1,99&x=step`,
     await one('runs', 'name=cnn-driver-killed'),
     await one('jobs', 'cluster=core&status=failed'),
+    '#/jobs/etl?cluster=torch',
+    '#/experiments/lr-sweep?cluster=torch',
+    '#/nodes?cluster=torch&at=2026-12-27T11:24:50Z',
     await one('clusters', 'name=train-v2'),
     `${await one('runs', 'name=ddp-shape')}&tab=logs&at=error&q=error&context=2`,
     '#/search?q=ECC&level=warning',
@@ -88,12 +91,13 @@ export function appearanceTests() {
         'nodes',
         'placement_groups',
         'trials',
+        'datasets',
+        'operators',
         'clusters',
         'attempts',
         'workers',
         'logs',
         'checkpoints',
-        'unparsed',
       ];
       for (const kind of recorded) {
         await visit(page, `#/${kind}?limit=1`);
@@ -103,4 +107,14 @@ export function appearanceTests() {
       await visit(page, '#/processes');
       await page.getByText('No processes yet').waitFor();
     }));
+
+  it('lists an event that made no record', async (test) => {
+    const server = await emptyServer(test);
+    const event = { source_type: 'EXPORT_NEW_THING', timestamp: 1, event_data: {} };
+    await server.call('POST', 'events?cluster=c', [event]);
+    await withPage(`${server.url}#/unparsed`, async (page) => {
+      await follow(page, link(page, event.source_type));
+      await card(page, 'Details').waitFor();
+    });
+  });
 }

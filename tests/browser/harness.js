@@ -100,6 +100,24 @@ export function rowTitles(within) {
   return within.locator('td.title a').allTextContents();
 }
 
+/** For a page that shows `MARKUP`. */
+export async function assertNoMarkup(page) {
+  assert.equal(await page.locator('main :is(img, b)').count(), 0);
+}
+
+/** That the list on show has so many rows, on all its pages. */
+export async function assertListed(page, count) {
+  assert.match(await card(page, 'List').innerText(), new RegExp(`Showing \\d+ of ${count}$`, 'm'));
+}
+
+/** Follows a link that holds a count, to a list of as many rows, and comes back. */
+export async function assertCountOpens(page, countLink) {
+  const [count] = /\d[\d,]*/.exec(await countLink.innerText());
+  await follow(page, countLink);
+  await assertListed(page, count);
+  await navigating(page, () => page.goBack());
+}
+
 export async function eventually(read, expected) {
   const deadline = Date.now() + PATIENCE_MS;
   for (;;) {

@@ -1,6 +1,7 @@
 import assert from 'node:assert/strict';
 import { it } from 'node:test';
 import {
+  assertNoMarkup,
   card,
   demo,
   emptyServer,
@@ -11,8 +12,7 @@ import {
   visit,
   withPage,
 } from './harness.js';
-
-const MARKUP = '<img src=x><b>&amp;"\'</b>';
+import { MARKUP } from './seeds.js';
 
 export function textTests() {
   it('shows the markup in a recorded traceback as text', async () => {
@@ -46,12 +46,10 @@ export function textTests() {
     await server.call('POST', 'runs', { name: 'other' });
 
     await withPage(server.url, async (page) => {
-      const assertNoMarkup = async () =>
-        assert.equal(await page.locator('main :is(img, b)').count(), 0);
-      await assertNoMarkup();
+      await assertNoMarkup(page);
       await follow(page, link(card(page, 'Failed lately'), MARKUP));
       assert.equal(await page.locator('h1').innerText(), MARKUP);
-      await assertNoMarkup();
+      await assertNoMarkup(page);
       await follow(page, link(page, `team: ${odd}`));
       assert.deepEqual(await rowTitles(page), [MARKUP]);
       await follow(page, link(page.locator('table'), odd));
@@ -59,7 +57,7 @@ export function textTests() {
       assert.deepEqual(await rowTitles(page), [MARKUP]);
       await visit(page, '#/failures?by=signature');
       await page.getByText(`ValueError: ${MARKUP}`).waitFor();
-      await assertNoMarkup();
+      await assertNoMarkup(page);
     });
   });
 }
