@@ -387,6 +387,11 @@ static bool fetch_datasets(struct fetch *fetch, const struct ray_list *list, str
         asked++;
         if (!fetch_datasets_of(fetch, list, job, err))
             return false;
+        /* The first answer waits for the dashboard to load Ray Data, and would earn a long pause
+         * just as the first pipeline runs. */
+        if (!ids->has_asked_for_datasets)
+            fetch->cost = 0;
+        ids->has_asked_for_datasets = true;
     }
     return true;
 }

@@ -11,6 +11,7 @@ struct ray_ids {
     struct job_watch jobs;
     char data_actor[64]; /* the id of the living actor that keeps Ray Data's figures, or "" */
     const struct map_entry *last_data_job; /* that was asked for its datasets; may be NULL */
+    bool has_asked_for_datasets;
 };
 
 /* One poll of one list. */
