@@ -95,5 +95,12 @@ class Browser:
         reply = self._call("Runtime.evaluate", expression="document.body?.innerText ?? ''")
         return " ".join(reply["result"]["value"].split())
 
+    def click(self, text):
+        """Clicks the element that has just that text, and says whether there was one."""
+        path = json.dumps(f"//*[text()={json.dumps(text)}]")
+        found = f"document.evaluate({path}, document).iterateNext()"
+        script = f"(element => (element?.click(), element !== null))({found})"
+        return self._call("Runtime.evaluate", expression=script)["result"]["value"]
+
     def screenshot(self):
         return base64.b64decode(self._call("Page.captureScreenshot")["data"])

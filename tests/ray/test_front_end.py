@@ -46,10 +46,12 @@ class FrontEnd(harness.TestCase):
         missing = [f"lacks {each!r}" for each in expected if each not in text]
         return missing + SIGNS_OF_TROUBLE.findall(text) + list(self.browser.pending)
 
-    def assert_shows(self, page, *expected):
+    def assert_shows(self, page, *expected, unfolding=None):
         with self.subTest(page):
             self.browser.open(f"{self.url}#{page}")
             try:
+                if unfolding:
+                    harness.wait_until(lambda: self.browser.click(unfolding), unfolding, DEADLINE_S)
                 harness.wait_until(
                     lambda: not self.faults(expected) or self.browser.errors, page, DEADLINE_S
                 )
@@ -89,9 +91,17 @@ class FrontEnd(harness.TestCase):
         self.serve_ended("events")
         self.assert_shows_the_main_pages()
 
-    def test_logs(self):
+    def serve_torch(self):
         self.cli("import", "--ended", TORCH)
         self.url = f"{self.serve('--ray-ui', front_end_folder()).url}/clusters/{TORCH.name}"
+
+    def test_ray_data(self):
+        self.serve_torch()
+        rows = ("labels_8_0 0 / 0 FAILED", "features_4_0 0 / 0 FINISHED")  # files count no blocks
+        self.assert_shows("/jobs/etl", *rows, unfolding="Ray Data Overview")
+
+    def test_logs(self):
+        self.serve_torch()
         self.assert_shows("/jobs/ddp-segv", "Driver", "Started training worker group")
         self.assert_shows(f"/actors/{SEGFAULTED}", "step 1 shard 1")
         self.assert_shows(f"/logs/?nodeId={NODE}", "job-driver-etl.log", "train/")
