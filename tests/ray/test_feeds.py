@@ -13,13 +13,16 @@ from pathlib import Path
 from tests.e2e import harness, log_folder
 from tests.ray import cluster
 from tests.ray.cluster import EXPORT_FILES, TRAIN_STATE, Cluster
+from tests.ray.data_checks import DataChecks
 from tests.ray.test_tokens import TOKENS, WRITE, with_password
+from tests.ray.tune_checks import TuneChecks
 
 WORKLOAD = Path(__file__).with_name("workload.py")
+DATA_AND_TUNE = Path(__file__).with_name("data_and_tune_workload.py")
 SECRET = b"s3cr3t-value"
 KINDS = ("runs", "attempts", "workers", "jobs", "actors", "tasks", "nodes")
 POLLED_KINDS = ("placement_groups", "processes")
-ENDS = {"FINISHED", "ERRORED", "ABORTED", "FAILED", "DEAD", "REMOVED"}
+ENDS = {"FINISHED", "ERRORED", "ABORTED", "FAILED", "DEAD", "REMOVED", "ENDED"}
 UNSCHEDULABLE_ACTORS = b"""
 import sys, ray
 
@@ -43,7 +46,7 @@ time.sleep(3600)
 class Ledger:
     """A runledger with some feeds, that can be killed and started again on its database."""
 
-    def __init__(self, test, ray, *feeds, env=None):
+    def __init__(self, test, ray, *feeds, env=None, results=None):
         self.test, self.feeds, self.env = test, set(feeds), env
         self.name = "+".join(feeds)
         self.options = ["--db", f"{self.name}.db", "--grace", "1s", "--log-level", "debug"]
@@ -51,6 +54,8 @@ class Ledger:
             self.options += ["--follow", ray.temp_dir]
         if "poll" in feeds:
             self.options += ["--poll", ray.url, "--poll-interval", "3s", "--lost-after", "10s"]
+        if results:
+            self.options += ["--follow", results]
         self.start()
 
     def start(self):
@@ -112,17 +117,34 @@ class Tee(http.server.ThreadingHTTPServer):
 class Feeds(harness.TestCase):
     def test_polling_a_stock_cluster(self):
         self.ray = self.enterContext(Cluster(TRAIN_STATE))
-        self.watch(Ledger(self, self.ray, "poll"))
+        ledger = Ledger(self, self.ray, "poll")
+        self.watch(ledger)
+        # Asking for datasets would have started Ray Data's actor.
+        self.assertNotIn("_StatsActor", [row["class_name"] for row in self.ray.rows("actors")])
+        self.kill_ray(ledger)
 
     def test_following_alone_and_with_polling_in_token_mode(self):
         token = "0123456789abcdef" * 4
         env = TRAIN_STATE | EXPORT_FILES | cluster.requiring_token(token)
         self.ray = self.enterContext(Cluster(env))
         stranger = self.serve("--db", "stranger.db", "--poll", self.ray.url)
-        self.watch(
+        trusted = {"RUNLEDGER_POLL_TOKEN": token}
+        ledgers = [
             Ledger(self, self.ray, "follow"),
-            Ledger(self, self.ray, "follow", "poll", env={"RUNLEDGER_POLL_TOKEN": token}),
-        )
+            Ledger(self, self.ray, "follow", "poll", env=trusted),
+        ]
+        self.watch(*ledgers)
+
+        # Ray Data and Tune share this cluster, since they are too slow to run in each.
+        results = self.ray.folder / "results"
+        ledgers.append(Ledger(self, self.ray, "poll", env=trusted, results=results))
+        self.expect_story(ledgers, "endless", "RUNNING", ["RUNNING"])
+        checks = self.watch_data_and_tune(*ledgers)
+        self.kill_ray(*ledgers)
+        for each in checks:
+            for ledger in ledgers:
+                each.check(ledger)
+
         self.assertIn("--poll-token-file", stranger.log)
         self.assertEqual(stranger.records("actors"), [])
         self.assertEqual([feed["status"] for feed in stranger.records("feeds")], ["FAILING"])
@@ -162,6 +184,7 @@ class Feeds(harness.TestCase):
             Ledger(self, self.ray, "follow", "poll", "push"),
         ]
         self.watch(*tee.ledgers)
+        self.kill_ray(*tee.ledgers)
 
     def test_pushing_with_a_token_in_the_url_and_polling_round_rays_limit_on_rows(self):
         """They share a cluster, since starting one is most of their cost."""
@@ -231,7 +254,38 @@ class Feeds(harness.TestCase):
             if ledger.sees_train:
                 self.check_the_logs(ledger)
 
-        ray.kill()
+    def watch_data_and_tune(self, *ledgers):
+        """Gives the checks of what the ledgers keep, which hold the live cluster's answers."""
+        ray = self.ray
+        driver = ray.start_driver(DATA_AND_TUNE, ray.folder)
+        (job,) = ray.wait_until(
+            lambda: [
+                row["job_id"]
+                for row in ray.get("/api/jobs/")
+                if row["driver_info"]["pid"] == str(driver.pid)
+            ],
+            "the driver to start",
+        )
+        tune = TuneChecks(self, job)
+        tune.check_while_it_runs(ledgers[0])
+
+        # No result may be counted twice. A new poller also has no pause to wait out.
+        for ledger in ledgers:
+            ledger.server.kill()
+            ledger.start()
+        for ledger in ledgers:
+            tune.check_while_it_runs(ledger)
+        (ray.folder / "end-sweep").touch()
+        self.assertEqual(driver.wait(cluster.DEADLINE_S), 0, ray.log)
+
+        checks = DataChecks(self, job), tune
+        for each in checks:
+            for ledger in ledgers:
+                each.check(ledger)
+        return checks
+
+    def kill_ray(self, *ledgers):
+        self.ray.kill()
         for ledger in ledgers:
             self.check_the_end(ledger)
         stored = b"".join(file.read_bytes() for file in self.folder.iterdir())
@@ -390,7 +444,8 @@ class Feeds(harness.TestCase):
         self.expect_story([ledger], "retried", "FINISHED", ["ERRORED", "FINISHED"])
         self.expect_story([ledger], "endless", "ABORTED", ["ABORTED"])
         if ledger.sees_train:
-            retried, endless = reversed(server.records("runs"))
+            (retried,) = server.records("runs", name="retried")
+            (endless,) = server.records("runs", name="endless")
             self.assertIsNone(retried["inferred"])
             self.assertEqual(endless["inferred"]["reported_status"], "RUNNING")
             self.assertGreater(endless["duration_s"], 0)
