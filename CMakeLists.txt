@@ -34,7 +34,7 @@ include_directories(${PROJECT_SOURCE_DIR})
 find_package(Threads REQUIRED)
 find_package(PkgConfig REQUIRED)
 find_program(PROTOC_C protoc-c REQUIRED)
-foreach(library jansson libcurl libmicrohttpd libpcre2-8 libprotobuf-c libzstd nettle sqlite3 zlib)
+foreach(library expat jansson libcurl libmicrohttpd libpcre2-8 libprotobuf-c libzstd nettle sqlite3 zlib)
   pkg_check_modules(${library} REQUIRED IMPORTED_TARGET ${library})
 endforeach()
 
@@ -97,7 +97,8 @@ embed(api web_files api/web *.html *.css *.js *.svg)
 target_link_libraries(api PUBLIC store messages PkgConfig::jansson PkgConfig::zlib)
 
 add_layer(server server "main.c")
-target_link_libraries(server PUBLIC api PRIVATE PkgConfig::libmicrohttpd PkgConfig::libcurl m)
+target_link_libraries(server PUBLIC api
+  PRIVATE PkgConfig::expat PkgConfig::libmicrohttpd PkgConfig::libcurl m)
 
 add_executable(runledger server/main.c)
 target_link_libraries(runledger PRIVATE server)

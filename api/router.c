@@ -5,6 +5,7 @@
 #include "api/http/cors.h"
 #include "api/ray/routes.h"
 #include "store/base/text.h"
+#include "store/model/teams.h"
 
 static bool allows(const struct route *route, const char *method)
 {
@@ -73,6 +74,8 @@ static bool read_parameters(struct call *call, struct error *err)
             return false;
         if (!decode(request->parameters[i].value, &parameter->value, &call->arena, err))
             return error_wrap(err, "%.100s: ", parameter->name);
+        if (text_equal(parameter->name, "cluster"))
+            parameter->value = cluster_meant(parameter->value, call->caller.team, &call->arena);
         if (!call->route->takes_anything && !check_parameter(call, i, err))
             return false;
     }
@@ -119,13 +122,13 @@ static bool resolve(struct call *call, struct buffer *allowed, struct error *err
         return error_set(err, ERROR_NOT_FOUND, "this server's routes are under %s/",
                          call_base_path(call));
 
-    enum right needed = RIGHT_READ;
-    if (route && route->is_open)
-        needed = RIGHT_NONE;
-    else if (route && !text_equal(route->method, "GET"))
-        needed = RIGHT_WRITE;
-    return access_check(&call->api->access, &call->request, needed, err) && is_found &&
-           read_parameters(call, err);
+    const bool reads = !route || text_equal(route->method, "GET");
+    const enum right needed = route && route->needs ? route->needs
+                              : reads               ? RIGHT_READ
+                                                    : RIGHT_INGEST;
+    return ((route && route->is_open) || access_check(&call->api->access, &call->request, needed,
+                                                      &call->caller, &call->arena, err)) &&
+           is_found && read_parameters(call, err);
 }
 
 bool call_route(struct call *call)

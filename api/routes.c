@@ -29,7 +29,8 @@ const struct route routes[] = {
     {"GET", "/web/{path}",        LANE_INSTANT, get_web_file,  .is_open = true, .takes_anything = true},
     {"GET", "/healthz",           LANE_INSTANT, get_health,    .is_open = true, .is_probe = true},
     {"GET", "/readyz",            LANE_INSTANT, get_readiness, .is_open = true, .is_probe = true},
-    {"GET", V1 "/version",        LANE_INSTANT, get_version},
+    {"GET", V1 "/version",        LANE_INSTANT, get_version,   .needs = RIGHT_ANY_TOKEN},
+    {"GET", V1 "/whoami",         LANE_INSTANT, get_caller,    .needs = RIGHT_ANY_TOKEN},
     {"GET", V1 "/openapi.json",   LANE_INSTANT, get_openapi},
 
     KIND_ROUTES("clusters", &cluster_kind),
@@ -50,7 +51,7 @@ const struct route routes[] = {
     LIST_AND_GET("checkpoints", &checkpoint_kind),
     LIST_AND_GET("unparsed", &unparsed_kind),
     LIST("feeds", &feed_kind),
-    LIST("bookmarks", &bookmark_kind),
+    {"GET", V1 "/bookmarks",            LANE_READ, list_bookmarks, .kind = &bookmark_kind, .takes_filters = true, .needs = RIGHT_ANY_TOKEN, .parameters = "since, until, q, sort, fields, limit, after, format, of"},
     {"GET", V1 "/nodes/{id}/resources", LANE_READ, get_node_resources, .parameters = "cluster"},
     {"GET", V1 "/jobs/{id}/timeline",   LANE_READ, get_job_timeline, .kind = &task_kind, .takes_filters = true, .parameters = "cluster, since, until, q"},
     {"GET", V1 "/jobs/{id}/activity",   LANE_READ, get_job_activity, .kind = &task_kind, .takes_filters = true, .parameters = "cluster, since, until, q, buckets"},
@@ -61,7 +62,7 @@ const struct route routes[] = {
     {"GET", V1 "/jobs/{id}/wait",     LANE_READ, await_end, .kind = &job_kind, .parameters = "timeout, cluster", .may_wait = true},
     {"GET", V1 "/insights/failures",  LANE_READ, group_failures, .kind = &run_kind, .takes_filters = true, .parameters = "since, until, q, group_by"},
     {"GET", V1 "/insights/hosts",     LANE_READ, rank_hosts,     .kind = &run_kind, .takes_filters = true, .parameters = "since, until, q, all"},
-    {"GET", V1 "/insights/usage",     LANE_READ, group_usage,    .kind = &run_kind, .takes_filters = true, .parameters = "since, until, q, group_by"},
+    {"GET", V1 "/insights/usage",     LANE_READ, group_usage,    .kind = &run_kind, .takes_filters = true, .parameters = "since, until, q, group_by, format"},
 
     {"GET",  V1 "/lines",           LANE_READ,  get_lines, .kind = &log_kind, .takes_filters = true, .may_wait_if = "follow",
      .parameters = "log_id, task_id, level, level.gte, since, until, q, regex, context, tail, from_line, within, follow, until_end, collapse, places, format, limit, after, before"},
@@ -83,9 +84,19 @@ const struct route routes[] = {
     {"POST",  V1 "/runs/{id}/heartbeat", LANE_WRITE, parse_lease,   renew_lease,      .parameters = "cluster"},
     {"POST",  V1 "/runs/{id}/attempts",  LANE_WRITE, parse_attempt, register_attempt, answer_written, .parameters = "cluster"},
     {"PATCH", V1 "/attempts/{id}",       LANE_WRITE, parse_attempt, patch_attempt,    answer_written, .parameters = "cluster"},
-    {"POST",  V1 "/clusters/{id}/end",   LANE_WRITE, NULL,          end_cluster,      answer_written},
-    {"DELETE", V1 "/clusters/{id}",      LANE_WRITE, parse_deletion, delete_cluster,  .parameters = "forget"},
-    {"POST",  V1 "/prune",               LANE_WRITE, parse_prune,   run_prune,        .parameters = "retain, retain_tasks, retain_logs, dry_run"},
+    {"POST",  V1 "/clusters/{id}/end",   LANE_WRITE, NULL,          end_cluster,      answer_written, .needs = RIGHT_END_CLUSTERS},
+    {"PATCH", V1 "/clusters/{id}",       LANE_WRITE, parse_cluster, patch_cluster,    answer_written, .needs = RIGHT_ADMIN},
+    {"DELETE", V1 "/clusters/{id}",      LANE_WRITE, parse_deletion, delete_cluster,  .parameters = "forget", .needs = RIGHT_END_CLUSTERS},
+    {"POST",  V1 "/prune",               LANE_WRITE, parse_prune,   run_prune,        .parameters = "retain, retain_tasks, retain_logs, dry_run", .needs = RIGHT_ADMIN},
+
+    {"GET",    V1 "/tokens",             LANE_READ,  list_tokens, .needs = RIGHT_ADMIN},
+    {"POST",   V1 "/tokens",             LANE_WRITE, parse_token, create_token, spread_tokens, .needs = RIGHT_ADMIN},
+    {"DELETE", V1 "/tokens/{id}",        LANE_WRITE, NULL,        revoke_token, spread_tokens, .needs = RIGHT_ADMIN},
+    {"GET",    V1 "/webhooks",           LANE_READ,  list_webhooks, .needs = RIGHT_ADMIN},
+    {"POST",   V1 "/webhooks",           LANE_WRITE, parse_webhook, create_webhook, .needs = RIGHT_ADMIN},
+    {"GET",    V1 "/webhooks/{id}",      LANE_READ,  get_webhook, .needs = RIGHT_ADMIN},
+    {"DELETE", V1 "/webhooks/{id}",      LANE_WRITE, NULL, delete_webhook, .needs = RIGHT_ADMIN},
+    {"POST",   V1 "/webhooks/{id}/test", LANE_WRITE, NULL, test_webhook, .needs = RIGHT_ADMIN},
 };
 // clang-format on
 

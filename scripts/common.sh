@@ -7,7 +7,7 @@ root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
 declare -A packages=(
   [build]='gcc libc6-dev make cmake pkgconf protobuf-c-compiler libprotobuf-c-dev libjansson-dev
     libmicrohttpd-dev libsqlite3-dev libpq-dev libzstd-dev zlib1g-dev nettle-dev libunistring-dev
-    libpcre2-dev
+    libpcre2-dev libexpat1-dev
     libcurl4-openssl-dev|libcurl4-gnutls-dev'
   [test]='ccache ninja-build libcmocka-dev python3 curl openssl prometheus'
   [browser]='chromium-headless-shell fonts-liberation python3'

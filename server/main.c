@@ -1,6 +1,7 @@
 #include <signal.h>
 #include <stdlib.h>
 
+#include "server/client/log_store.h"
 #include "server/commands/command.h"
 #include "store/base/log.h"
 #include "store/base/text.h"
@@ -8,7 +9,7 @@
 static const struct command *const commands[] = {
     &serve_command,  &import_command, &export_command, &collect_command,
     &backup_command, &check_command,  &prune_command,  &migrate_command,
-    &run_command,    &logs_command,   &why_command};
+    &run_command,    &logs_command,   &why_command,    &token_command};
 
 static void print_help(FILE *out)
 {
@@ -50,7 +51,11 @@ static int run(const struct command *command, char **arguments)
         return command_misused(command->name, &err);
     }
     log_configure(level, command->is_service);
-    return command->run(&options);
+    if (!log_store_open(&options, &err))
+        return command_misused(command->name, &err);
+    const int status = command->run(&options);
+    log_store_close();
+    return status;
 }
 
 int main(int count, char **arguments)

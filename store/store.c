@@ -146,6 +146,7 @@ void snapshot_release(struct snapshot *snapshot)
     if (!snapshot->db)
         return;
     db_rollback(snapshot->db);
+    db_set_team(snapshot->db, NULL);
     pthread_mutex_lock(&store->mutex);
     const bool kept = store->idle_count < MAX_IDLE_READERS;
     if (kept)

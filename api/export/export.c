@@ -162,7 +162,7 @@ bool export_step(struct export *export, struct buffer *out, struct error *err)
     SCOPED(snapshot) snapshot = {0};
     const struct query query = page_query(export, &arena);
     struct page page;
-    if (!snapshot_take(&snapshot, export->store, err) ||
+    if (!call_snapshot(export->call, &snapshot, err) ||
         !select_page(snapshot.db, &query, &page, &arena, err))
         return false;
 

@@ -3,8 +3,8 @@
 #pragma once
 
 #include "api/events/framer.h"
+#include "api/http/call.h"
 #include "store/query/query.h"
-#include "store/store.h"
 
 struct export_options {
     enum event_format format;
@@ -19,7 +19,7 @@ struct export_options {
 /* Borrows what the options point to. All zeroes but the first two members is its start. */
 struct export
 {
-    struct store *store;
+    const struct call *call; /* that it answers */
     struct export_options options;
     size_t kind; /* the one being written, as a position in all_kinds */
     const struct cursor *after;

@@ -62,7 +62,7 @@ static bool produce(void *context, struct buffer *body, bool *finished, struct e
     SCOPED(arena) arena = {0};
     SCOPED(snapshot) snapshot = {0};
     struct change_page page;
-    if (!snapshot_take(&snapshot, call->api->store, err) ||
+    if (!call_snapshot(call, &snapshot, err) ||
         !changes_select(snapshot.db, &listener->query, &page, &arena, err)) {
         *finished = err->kind == ERROR_EXPIRED;
         if (*finished)

@@ -5,6 +5,8 @@
 #include "api/events/decoder.h"
 #include "api/handlers/handlers.h"
 #include "store/base/timestamp.h"
+#include "store/model/kinds.h"
+#include "store/model/teams.h"
 
 enum { MAX_ERRORS_LISTED = 1000 };
 
@@ -42,6 +44,27 @@ static void note_clusters(struct call *call, const struct decoder *decoder)
             map_entry(&receipt->clusters, &call->arena, cluster->key, strlen(cluster->key));
 }
 
+/* Our own types of event can say things that the routes for them would not allow. */
+static bool hold_to_rights(struct call *call, struct error *err)
+{
+    const struct caller *caller = &call->caller;
+    struct batch *batch = &call->batch;
+    for (struct report *report = batch->reports; report < batch->reports + batch->count; report++) {
+        struct value *values = report->values;
+        if (caller->team && !value_is_set(values[FIELD_CLUSTER]))
+            values[FIELD_CLUSTER] = value_text(cluster_of_strays(caller->team, &batch->arena));
+        if (report->kind != &cluster_kind)
+            continue;
+        if (caller->team || !role_has(caller->role, RIGHT_ADMIN))
+            values[CLUSTER_TEAM] = value_null();
+        if (report->origin == ORIGIN_CONCLUSION && !role_has(caller->role, RIGHT_END_CLUSTERS))
+            return error_set(err, ERROR_FORBIDDEN,
+                             "an event ends cluster '%.300s', which needs the role write or admin",
+                             values[FIELD_ID].text);
+    }
+    return true;
+}
+
 static bool make_room(struct call *call, struct decoder *decoder, struct error *err)
 {
     struct receipt *receipt = call->parsed;
@@ -49,7 +72,7 @@ static bool make_room(struct call *call, struct decoder *decoder, struct error *
         return call_claim_room(call, err);
     note_clusters(call, decoder);
     decoder_use_batch(decoder, &call->batch);
-    return call_store_part(call, &receipt->expired, err);
+    return hold_to_rights(call, err) && call_store_part(call, &receipt->expired, err);
 }
 
 static bool decode_all(struct call *call, struct decoder *decoder, struct framer *framer,
@@ -93,7 +116,7 @@ bool parse_events(struct call *call, struct error *err)
         framer.format = FORMAT_PROTOBUF;
     struct neighbours neighbours;
     sender_find_neighbours(&decoder.sender, &framer, &neighbours);
-    return decode_all(call, &decoder, &framer, err);
+    return decode_all(call, &decoder, &framer, err) && hold_to_rights(call, err);
 }
 
 bool store_events(struct call *call, struct txn *txn, struct error *err)

@@ -31,7 +31,7 @@ static bool start(struct call *call, struct export_options options, struct error
     options.format = format == REPLY_PROTOBUF ? FORMAT_PROTOBUF : FORMAT_JSON;
 
     struct export *export = ARENA_NEW(&call->arena, struct export, 1);
-    *export = (struct export){call->api->store, options};
+    *export = (struct export){call, options};
     call->response.content_type =
         format == REPLY_PROTOBUF ? TYPE_APPLICATION_PROTOBUF : "application/x-ndjson";
     call->response.stream = (struct body_stream){produce, release, export};

@@ -13,6 +13,11 @@ bool summarise_records(struct call *call, struct error *err);
 bool find_record(struct call *call, struct db *db, const struct kind *kind, struct record *record,
                  struct error *err);
 
+/* For a write that found nothing: makes the error ERROR_FORBIDDEN if the path's id is of another
+ * team. Always false. */
+bool forbid_if_foreign(struct call *call, struct db *db, const struct kind *kind,
+                       const char *cluster, struct error *err);
+
 bool answer_in_full(struct call *call, struct db *db, const struct record *record,
                     struct error *err);
 
@@ -26,6 +31,25 @@ struct written {
 
 void note_written(struct call *call, struct written written);
 bool answer_written(struct call *call, struct error *err);
+
+/* bookmarks.c */
+bool list_bookmarks(struct call *call, struct error *err);
+
+/* tokens.c */
+bool get_caller(struct call *call, struct error *err);
+bool list_tokens(struct call *call, struct error *err);
+bool parse_token(struct call *call, struct error *err);
+bool create_token(struct call *call, struct txn *txn, struct error *err);
+bool revoke_token(struct call *call, struct txn *txn, struct error *err);
+bool spread_tokens(struct call *call, struct error *err);
+
+/* webhooks.c */
+bool list_webhooks(struct call *call, struct error *err);
+bool get_webhook(struct call *call, struct error *err);
+bool parse_webhook(struct call *call, struct error *err);
+bool create_webhook(struct call *call, struct txn *txn, struct error *err);
+bool delete_webhook(struct call *call, struct txn *txn, struct error *err);
+bool test_webhook(struct call *call, struct txn *txn, struct error *err);
 
 /* events.c */
 struct sender;
@@ -91,6 +115,8 @@ bool get_metrics(struct call *call, struct error *err);
 bool get_node_resources(struct call *call, struct error *err);
 
 /* clusters.c */
+bool parse_cluster(struct call *call, struct error *err);
+bool patch_cluster(struct call *call, struct txn *txn, struct error *err);
 bool end_cluster(struct call *call, struct txn *txn, struct error *err);
 
 /* retention.c */

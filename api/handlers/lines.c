@@ -111,7 +111,7 @@ static bool produce(void *context, struct buffer *out, bool *finished, struct er
         stream->is_in_last_round = stream->last_round && now >= stream->last_round;
     const size_t size = out->size;
     SCOPED(snapshot) snapshot = {0};
-    if (!stream->is_done && (!snapshot_take(&snapshot, stream->call->api->store, err) ||
+    if (!stream->is_done && (!call_snapshot(stream->call, &snapshot, err) ||
                              !write_page(stream, snapshot.db, out, err)))
         return false;
     const bool is_between_rounds = stream->request.follows && !stream->follower.is_in_round;

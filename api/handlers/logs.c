@@ -26,7 +26,7 @@ bool append_lines(struct call *call, struct txn *txn, struct error *err)
 }
 
 struct text_stream {
-    struct store *store;
+    const struct call *call;
     struct log_reader reader;
 };
 
@@ -34,7 +34,7 @@ static bool produce_text(void *context, struct buffer *out, bool *finished, stru
 {
     struct text_stream *stream = context;
     SCOPED(snapshot) snapshot = {0};
-    bool ok = snapshot_take(&snapshot, stream->store, err);
+    bool ok = call_snapshot(stream->call, &snapshot, err);
     for (const size_t enough = out->size + KIB(256);
          ok && stream->reader.remaining && out->size < enough;)
         ok = log_reader_step(snapshot.db, &stream->reader, out, err);
@@ -56,7 +56,7 @@ bool get_log_text(struct call *call, struct error *err)
     if (!range_answer(call, size, &range, err))
         return false;
     struct text_stream *stream = ARENA_NEW(&call->arena, struct text_stream, 1);
-    stream->store = call->api->store;
+    stream->call = call;
     call->response.content_type = "text/plain; charset=utf-8";
     call->response.stream = (struct body_stream){produce_text, release_nothing, stream};
     return log_reader_start(call->db, &stream->reader, &log, range.offset, range.size, err);

@@ -70,8 +70,24 @@ bool list_records(struct call *call, struct error *err)
 bool find_record(struct call *call, struct db *db, const struct kind *kind, struct record *record,
                  struct error *err)
 {
-    return select_one(db, kind, call_parameter(call, "cluster"), call->id, record, &call->arena,
-                      err);
+    const char *cluster = call_parameter(call, "cluster");
+    return select_one(db, kind, cluster, call->id, record, &call->arena, err) ||
+           (call->route->write && forbid_if_foreign(call, db, kind, cluster, err));
+}
+
+bool forbid_if_foreign(struct call *call, struct db *db, const struct kind *kind,
+                       const char *cluster, struct error *err)
+{
+    if (err->kind != ERROR_NOT_FOUND || !db_team(db))
+        return false;
+    struct query query = {kind, cluster, .limit = 1, .with_damaged = true, .in_any_order = true};
+    struct page found = {0};
+    query_where(&query, FIELD_ID, value_text(call->id), &call->arena);
+    const char *team = db_set_team(db, NULL);
+    select_page(db, &query, &found, &call->arena, err);
+    db_set_team(db, team);
+    return found.count && error_set(err, ERROR_FORBIDDEN, "%s '%.300s' is not of team '%s'",
+                                    kind->singular, call->id, team);
 }
 
 bool answer_in_full(struct call *call, struct db *db, const struct record *record,

@@ -1,4 +1,6 @@
 /* Removing history: POST /api/v1/prune, and DELETE /api/v1/clusters/{id}. */
+#include <inttypes.h>
+
 #include "api/handlers/handlers.h"
 #include "api/query/parameters.h"
 #include "api/render/prune.h"
@@ -37,8 +39,13 @@ bool parse_prune(struct call *call, struct error *err)
 
 bool run_prune(struct call *call, struct txn *txn, struct error *err)
 {
+    const struct prune *prune = call->parsed;
     if (!prune_write(call->parsed, txn, err))
         return false;
+    if (prune->cluster && !call->deed)
+        call->deed = arena_printf(&call->arena, "deleted cluster %s", prune->cluster);
+    else if (!prune->cluster && !prune->is_dry_run && prune_is_done(prune))
+        call->deed = arena_printf(&call->arena, "pruned %" PRId64 " records", prune_total(prune));
     if (prune_was_outrun(call->parsed))
         return error_set(err, ERROR_CONFLICT,
                          "events keep arriving for cluster '%.300s', so only its older records "
@@ -83,10 +90,11 @@ static bool check_deletable(struct call *call, struct txn *txn, struct error *er
     if (!cluster && ((struct prune *)call->parsed)->forgets &&
         !prune_has_watermarks(db, call->id, &has_watermarks, err))
         return false;
-    if (!cluster)
-        return has_watermarks ||
-               error_set(err, ERROR_NOT_FOUND,
-                         "no cluster with the id '%.300s'; deleting takes no name", call->id);
+    if (!cluster) {
+        error_format(err, ERROR_NOT_FOUND,
+                     "no cluster with the id '%.300s'; deleting takes no name", call->id);
+        return has_watermarks || forbid_if_foreign(call, db, &cluster_kind, call->id, err);
+    }
     const bool has_ended = value_equal(cluster->values[FIELD_STATUS], value_text("ENDED"));
     for (size_t i = 0; i < feeds.count && !has_ended; i++)
         if (is_running(call->api, &feeds.records[i], txn_now(txn)))

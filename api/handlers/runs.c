@@ -1,17 +1,13 @@
 /* The write API: a trainer reports its own runs and attempts. */
-#include <errno.h>
-#include <sys/random.h>
-
 #include "api/events/decoder.h"
 #include "api/handlers/handlers.h"
 #include "api/render/record.h"
 #include "api/train/workers.h"
-#include "store/base/encoding.h"
+#include "store/base/crypto.h"
 #include "store/base/text.h"
 #include "store/model/inference.h"
 #include "store/model/kinds.h"
-
-#define DEFAULT_CLUSTER "default"
+#include "store/model/teams.h"
 
 static bool parse(struct call *call, enum body_type type, struct error *err)
 {
@@ -75,17 +71,10 @@ static bool start_edit(struct edit *edit, struct call *call, struct txn *txn, st
 }
 
 /* As long as Ray's own. */
-static bool fill_id(struct report *report, struct arena *arena, struct error *err)
+static void fill_id(struct report *report, struct arena *arena)
 {
-    uint8_t random[16];
-    if (value_is_set(report->values[FIELD_ID]))
-        return true;
-    if (getrandom(random, sizeof random, 0) != sizeof random)
-        return error_set(err, ERROR_SYSTEM, "cannot make an id: %s", strerror(errno));
-    SCOPED(buffer) hex = {0};
-    hex_encode(&hex, random, sizeof random);
-    report->values[FIELD_ID] = value_text_copy(arena, hex.data, hex.size);
-    return true;
+    if (!value_is_set(report->values[FIELD_ID]))
+        report->values[FIELD_ID] = value_text(random_hex(16, arena));
 }
 
 /* The path says which record it is. A body may repeat that, but not contradict it. */
@@ -128,13 +117,16 @@ static bool prepare_answer(struct call *call, const struct report *report, bool 
 }
 
 /* With no cluster given, an id that exists is that run, wherever it is. */
-static bool find_registered(struct edit *edit, const char *cluster, const struct record **run,
+static bool find_registered(struct edit *edit, struct call *call, const struct record **run,
                             struct error *err)
 {
     struct value *key = edit->body->run.values;
+    const char *cluster = call_parameter(call, "cluster");
     const bool is_given = cluster || value_is_set(key[FIELD_CLUSTER]);
     key[FIELD_CLUSTER] =
         value_or(key[FIELD_CLUSTER], value_text(cluster ? cluster : DEFAULT_CLUSTER));
+    key[FIELD_CLUSTER] =
+        value_text(cluster_meant(key[FIELD_CLUSTER].text, call->caller.team, edit->arena));
     if (!select_exactly(edit->db, &run_kind, key[FIELD_CLUSTER].text, key[FIELD_ID].text, run,
                         edit->arena, err))
         return false;
@@ -162,9 +154,11 @@ bool register_run(struct call *call, struct txn *txn, struct error *err)
 {
     struct edit edit;
     const struct record *run;
-    return start_edit(&edit, call, txn, err) && fill_id(&edit.body->run, edit.arena, err) &&
-           find_registered(&edit, call_parameter(call, "cluster"), &run, err) &&
-           edit_run(&edit, run, err) && name_cluster(call, txn, &edit.body->run, err) &&
+    if (!start_edit(&edit, call, txn, err))
+        return false;
+    fill_id(&edit.body->run, edit.arena);
+    return find_registered(&edit, call, &run, err) && edit_run(&edit, run, err) &&
+           name_cluster(call, txn, &edit.body->run, err) &&
            prepare_answer(call, &edit.body->run, !run);
 }
 
@@ -213,9 +207,10 @@ bool register_attempt(struct call *call, struct txn *txn, struct error *err)
     struct edit edit;
     struct record run;
     const struct record *attempt;
-    if (!open_run(&edit, call, txn, &run, err) || !fill_id(&edit.body->attempt, edit.arena, err))
+    if (!open_run(&edit, call, txn, &run, err))
         return false;
     struct report *report = &edit.body->attempt;
+    fill_id(report, edit.arena);
     report->values[FIELD_CLUSTER] = run.values[FIELD_CLUSTER];
     report->values[ATTEMPT_RUN_ID] = run.values[FIELD_ID];
     if (!select_exactly(edit.db, &attempt_kind, record_cluster(&run), report->values[FIELD_ID].text,

@@ -13,7 +13,7 @@ enum { DEFAULT_POINTS = 500, MAX_POINTS = 10000, EVERY_POINT = -1, MAX_LISTED = 
 enum { BYTES_AT_ONCE = 2 << 20, BYTES_PER_PART = 256 << 10 };
 
 struct series_reply {
-    struct store *store;
+    const struct call *call;
     struct query query;   /* of all that is asked for, but for whose it is */
     struct filter owners; /* runs or trials */
     struct point_range range;
@@ -100,7 +100,7 @@ static bool produce(void *context, struct buffer *out, bool *finished, struct er
 {
     struct series_reply *reply = context;
     SCOPED(snapshot) snapshot = {0};
-    return snapshot_take(&snapshot, reply->store, err) &&
+    return call_snapshot(reply->call, &snapshot, err) &&
            write_part(reply, snapshot.db, BYTES_PER_PART, out, finished, err);
 }
 
@@ -170,7 +170,7 @@ bool get_series(struct call *call, struct error *err)
         !parse_selection(call, reply, err) || !parse_range(call, &reply->range, err) ||
         !parse_points(call, format == REPLY_CSV, &reply->limit, err))
         return false;
-    reply->store = call->api->store;
+    reply->call = call;
     reply->output.is_csv = format == REPLY_CSV;
     struct response *response = &call->response;
     response->content_type =

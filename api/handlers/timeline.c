@@ -16,7 +16,7 @@ enum { BYTES_PER_PAGE = 4 << 20, MOST_REMEMBERED = 16 << 20 };
 enum { MICROSECOND = 1000 };
 
 struct job_trace {
-    struct store *store;
+    const struct call *call;
     struct walk walk;
     struct jw out;
     int64_t last_number; /* of processes and threads, which a viewer may take for one series */
@@ -154,7 +154,7 @@ static bool produce(void *context, struct buffer *body, bool *finished, struct e
         trace->workers = trace->operators = (struct map){0};
         arena_reset(&trace->remembered);
     }
-    if (!snapshot_take(&snapshot, trace->store, err) ||
+    if (!call_snapshot(trace->call, &snapshot, err) ||
         !walk_next(snapshot.db, &trace->walk, &page, &arena, err))
         return false;
     for (size_t i = 0; i < page.count; i++)
@@ -190,7 +190,7 @@ bool get_job_timeline(struct call *call, struct error *err)
     tasks.byte_limit = BYTES_PER_PAGE;
     struct job_trace *trace = ARENA_NEW(&call->arena, struct job_trace, 1);
     *trace = (struct job_trace){
-        call->api->store, {tasks, .spans_snapshots = true}, call_json(call), .arena = &call->arena};
+        call, {tasks, .spans_snapshots = true}, call_json(call), .arena = &call->arena};
     jw_begin_array(&trace->out);
     call_offer_download(call, "timeline", record_id(&job), "json");
     call->response.stream = (struct body_stream){produce, release, trace};

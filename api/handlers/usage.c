@@ -2,8 +2,10 @@
 #include <stdlib.h>
 
 #include "api/handlers/handlers.h"
+#include "api/json/field_json.h"
 #include "api/json/json.h"
 #include "api/query/parameters.h"
+#include "api/render/grid.h"
 #include "api/render/record.h"
 #include "store/base/text.h"
 #include "store/base/timestamp.h"
@@ -24,7 +26,7 @@ struct usage {
     double sums[MAX_FIELDS];
     double seen_s;                  /* the duration of the runs whose transitions we saw */
     double progress_s, effective_s; /* of those whose progress we saw too, and their good part */
-    struct amounts hours, failed_hours;
+    struct amounts hours, failed_hours, wasted_hours;
 };
 
 struct usages {
@@ -32,11 +34,20 @@ struct usages {
     int64_t now;
     struct usage all;
     struct map by_key;
+    struct map teams; /* by cluster, if that is what it groups by */
+    struct prices prices;
     struct arena *arena;
 };
 
-static const char *key_of(const struct record *run, const char *group_by, struct arena *arena)
+static const char *key_of(const struct record *run, const struct usages *usages,
+                          struct arena *arena)
 {
+    const char *group_by = usages->group_by;
+    if (text_equal(group_by, "team")) {
+        const struct value cluster = run->values[FIELD_CLUSTER];
+        const struct map_entry *entry = map_find(&usages->teams, cluster.text, cluster.size);
+        return entry ? entry->value : NULL;
+    }
     if (text_equal(group_by, "cluster") || text_equal(group_by, "name"))
         return record_text(run, text_equal(group_by, "name") ? RUN_NAME : FIELD_CLUSTER);
     if (text_equal(group_by, "day")) {
@@ -70,12 +81,26 @@ static void add_to(struct usage *usage, const struct record *run, const struct u
     amounts_add(&usage->hours, record_value(run, RUN_RESOURCE_HOURS, usages->now, scratch), 1,
                 usages->arena);
     amounts_add(&usage->failed_hours, run->values[RUN_FAILED_RESOURCE_HOURS], 1, usages->arena);
+    /* With no progress seen, nothing is known to have been saved. */
+    amounts_add(
+        &usage->wasted_hours,
+        value_or(run->values[RUN_LOST_RESOURCE_HOURS], run->values[RUN_FAILED_RESOURCE_HOURS]), 1,
+        usages->arena);
+}
+
+static void add_cluster(void *context, const struct record *cluster, struct arena *scratch)
+{
+    struct usages *usages = context;
+    const struct value id = cluster->values[FIELD_ID], team = cluster->values[CLUSTER_TEAM];
+    if (team.size)
+        map_entry(&usages->teams, usages->arena, id.text, id.size)->value =
+            arena_string(usages->arena, team.text);
 }
 
 static void add_run(void *context, const struct record *run, struct arena *scratch)
 {
     struct usages *usages = context;
-    const char *key = key_of(run, usages->group_by, scratch);
+    const char *key = key_of(run, usages, scratch);
     struct map_entry *entry =
         map_entry(&usages->by_key, usages->arena, key ? key : "", key ? strlen(key) : 0);
     if (!entry->value) {
@@ -86,25 +111,56 @@ static void add_run(void *context, const struct record *run, struct arena *scrat
     add_to(&usages->all, run, usages, scratch);
 }
 
-static void write_share(struct jw *out, double part, double whole)
+static struct value share(double part, double whole)
 {
-    if (whole > 0)
-        jw_real(out, MIN(part / whole, 1));
-    else
-        jw_null(out);
+    return whole > 0 ? value_real(MIN(part / whole, 1)) : value_null();
 }
 
-static void write_usage(struct jw *out, const struct usage *usage, struct arena *arena)
+static struct value cost_of(struct amounts hours, const struct usages *usages)
 {
-    render_tally(out, &run_kind, &usage->runs);
-    jw_int(jw_key(out, "restarts"), usage->restarts);
-    write_share(jw_key(out, "goodput"), usage->sums[RUN_RUNNING], usage->seen_s);
-    write_share(jw_key(out, "effective_goodput"), usage->effective_s, usage->progress_s);
+    double cost = 0;
+    for (size_t i = 0; i < usages->prices.count; i++) {
+        const struct price *price = &usages->prices.items[i];
+        cost += price->amount * amounts_get(&hours, price->resource, usages->arena);
+    }
+    return usages->prices.count ? value_real(cost) : value_null();
+}
+
+enum { FIGURE_COUNT = 5 + COUNT(summed) };
+
+struct figures {
+    struct figure {
+        const char *name;
+        struct value value;
+    } items[FIGURE_COUNT];
+};
+
+static struct figures figures_of(const struct usage *usage, const struct usages *usages)
+{
+    struct figures figures = {{
+        {"cost", cost_of(usage->hours, usages)},
+        {"wasted_cost", cost_of(usage->wasted_hours, usages)},
+        {"restarts", value_real((double)usage->restarts)},
+        {"goodput", share(usage->sums[RUN_RUNNING], usage->seen_s)},
+        {"effective_goodput", share(usage->effective_s, usage->progress_s)},
+    }};
     for (size_t i = 0; i < COUNT(summed); i++)
-        jw_real(jw_key(out, run_kind.fields[summed[i]].name), usage->sums[summed[i]]);
-    buffer_puts(jw_raw(jw_key(out, "resource_hours")), amounts_as_json(&usage->hours, arena).text);
+        figures.items[FIGURE_COUNT - COUNT(summed) + i] =
+            (struct figure){run_kind.fields[summed[i]].name, value_real(usage->sums[summed[i]])};
+    return figures;
+}
+
+static void write_usage(struct jw *out, const struct usage *usage, const struct usages *usages)
+{
+    const struct figures figures = figures_of(usage, usages);
+    render_tally(out, &run_kind, &usage->runs);
+    for (const struct figure *figure = figures.items; figure < figures.items + FIGURE_COUNT;
+         figure++)
+        field_write(jw_key(out, figure->name), &(struct field){.type = TYPE_REAL}, figure->value);
+    buffer_puts(jw_raw(jw_key(out, "resource_hours")),
+                amounts_as_json(&usage->hours, usages->arena).text);
     buffer_puts(jw_raw(jw_key(out, "failed_resource_hours")),
-                amounts_as_json(&usage->failed_hours, arena).text);
+                amounts_as_json(&usage->failed_hours, usages->arena).text);
 }
 
 static int by_key(const void *left, const void *right)
@@ -120,7 +176,7 @@ static int dearest_first(const void *left, const void *right)
     return a != b ? (a < b) - (a > b) : by_key(left, right);
 }
 
-static void write_usages(struct jw *out, const struct usages *usages)
+static const struct usage *in_order(const struct usages *usages)
 {
     struct usage *sorted = ARENA_NEW(usages->arena, struct usage, usages->by_key.count);
     size_t count = 0;
@@ -128,19 +184,48 @@ static void write_usages(struct jw *out, const struct usages *usages)
         sorted[count++] = *(struct usage *)entry->value;
     qsort(sorted, count, sizeof *sorted,
           text_equal(usages->group_by, "day") ? by_key : dearest_first);
+    return sorted;
+}
 
+static void write_usages(struct jw *out, const struct usages *usages)
+{
+    const struct usage *sorted = in_order(usages);
     jw_begin_object(out);
-    write_usage(out, &usages->all, usages->arena);
+    write_usage(out, &usages->all, usages);
+    jw_begin_object(jw_key(out, "prices"));
+    for (size_t i = 0; i < usages->prices.count; i++)
+        jw_real(jw_key(out, usages->prices.items[i].resource), usages->prices.items[i].amount);
+    jw_end_object(out);
     jw_string(jw_key(out, "group_by"), usages->group_by);
     jw_begin_array(jw_key(out, "groups"));
-    for (size_t i = 0; i < count; i++) {
+    for (size_t i = 0; i < usages->by_key.count; i++) {
         jw_begin_object(out);
         jw_string(jw_key(out, "key"), sorted[i].key);
-        write_usage(out, &sorted[i], usages->arena);
+        write_usage(out, &sorted[i], usages);
         jw_end_object(out);
     }
     jw_end_array(out);
     jw_end_object(out);
+}
+
+static void write_rows(struct call *call, enum reply_format format, const struct usages *usages)
+{
+    enum { WIDTH = 2 + FIGURE_COUNT };
+    const struct usage *sorted = in_order(usages);
+    const struct figures names = figures_of(&usages->all, usages);
+    const char *headings[WIDTH] = {usages->group_by, "total"};
+    struct value *cells = ARENA_NEW(usages->arena, struct value, WIDTH * usages->by_key.count);
+    for (size_t k = 0; k < FIGURE_COUNT; k++)
+        headings[2 + k] = names.items[k].name;
+    for (size_t i = 0; i < usages->by_key.count; i++) {
+        const struct figures figures = figures_of(&sorted[i], usages);
+        struct value *row = cells + i * WIDTH;
+        row[0] = value_text(sorted[i].key);
+        row[1] = value_int(sorted[i].runs.total);
+        for (size_t k = 0; k < FIGURE_COUNT; k++)
+            row[2 + k] = figures.items[k].value;
+    }
+    render_value_grid(call, format, SLICE(headings), cells, usages->by_key.count);
 }
 
 bool group_usage(struct call *call, struct error *err)
@@ -149,18 +234,25 @@ bool group_usage(struct call *call, struct error *err)
     const char *group_by = given ? given : "cluster";
     const bool is_label =
         text_starts_with(group_by, LABEL_PREFIX) && group_by[strlen(LABEL_PREFIX)];
-    if (!text_equal(group_by, "cluster") && !text_equal(group_by, "name") &&
-        !text_equal(group_by, "day") && !is_label)
+    if (!text_lists("cluster name team day", group_by) && !is_label)
         return error_invalid(
-            err, "group_by: expected cluster, name, day or label.KEY, not '%.100s'", group_by);
+            err, "group_by: expected cluster, name, team, day or label.KEY, not '%.100s'",
+            group_by);
     struct query runs;
-    if (!parse_conditions(call, &runs, err))
+    enum reply_format format;
+    if (!parse_conditions(call, &runs, err) || !parse_format(call, FORMATS_OF_ROWS, &format, err))
         return false;
     runs.order = NEWEST_FIRST;
-    struct usages usages = {group_by, runs.now, .arena = &call->arena};
-    if (!select_each(call->db, runs, add_run, &usages, err))
+    struct usages usages = {group_by, runs.now, .prices = call->api->prices, .arena = &call->arena};
+    if ((text_equal(group_by, "team") &&
+         !select_each(call->db, (struct query){&cluster_kind}, add_cluster, &usages, err)) ||
+        !select_each(call->db, runs, add_run, &usages, err))
         return false;
-    struct jw out = call_json(call);
-    write_usages(&out, &usages);
+    if (format == REPLY_JSON) {
+        struct jw out = call_json(call);
+        write_usages(&out, &usages);
+    } else {
+        write_rows(call, format, &usages);
+    }
     return true;
 }

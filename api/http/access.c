@@ -6,6 +6,7 @@
 
 #include "store/base/encoding.h"
 #include "store/base/text.h"
+#include "store/base/timestamp.h"
 
 enum { MAX_HOST_SIZE = 255 };
 
@@ -21,11 +22,24 @@ static bool is_token(const char *token, const char *guess, size_t guess_size)
     return !difference;
 }
 
-static enum right right_of(const struct access *access, const char *guess, size_t size)
+/* Each way of sending a token leaves the caller as it was, unless it has a good one. */
+struct identifying {
+    const struct access *access;
+    struct caller *caller;
+    struct arena *arena;
+};
+
+static bool try_token(const struct identifying *who, const char *guess, size_t size,
+                      struct error *err)
 {
+    const struct access *access = who->access;
     const bool reads = is_token(access->read_token, guess, size);
     const bool writes = is_token(access->write_token, guess, size);
-    return writes ? RIGHT_WRITE : reads ? RIGHT_READ : RIGHT_NONE;
+    if (reads || writes)
+        *who->caller = writes ? (struct caller){ROLE_ADMIN, "the write token"}
+                              : (struct caller){ROLE_READ, "the read token"};
+    return who->caller->role || !keyring_is_in_use(access->keyring) ||
+           keyring_identify(access->keyring, guess, size, time_now(), who->caller, who->arena, err);
 }
 
 /* NULL unless the header is of this scheme. */
@@ -37,22 +51,21 @@ static const char *credentials_in(const char *header, const char *scheme)
                : NULL;
 }
 
-static enum right right_of_bearer(const struct access *access, const char *header)
+static bool try_bearer(const struct identifying *who, const char *header, struct error *err)
 {
     const char *token = credentials_in(header, "Bearer");
-    return token ? right_of(access, token, strcspn(token, " \t")) : RIGHT_NONE;
+    return who->caller->role || !token || try_token(who, token, strcspn(token, " \t"), err);
 }
 
 /* The token is the password, and the user's name is ignored. */
-static enum right right_of_basic(const struct access *access, const char *header)
+static bool try_basic(const struct identifying *who, const char *header, struct error *err)
 {
     const char *encoded = credentials_in(header, "Basic");
     SCOPED(buffer) pair = {0};
     if (!encoded || !base64_decode(&pair, encoded, strcspn(encoded, " \t")))
-        return RIGHT_NONE;
+        return true;
     const char *colon = strchr(buffer_text(&pair), ':');
-    return colon ? right_of(access, colon + 1, pair.size - (size_t)(colon + 1 - pair.data))
-                 : RIGHT_NONE;
+    return !colon || try_token(who, colon + 1, pair.size - (size_t)(colon + 1 - pair.data), err);
 }
 
 static bool is_listed(const struct names *names, const char *name)
@@ -122,28 +135,45 @@ static bool check_host(const struct access *access, const struct request *reques
                      name);
 }
 
-bool access_check(const struct access *access, const struct request *request, enum right needed,
-                  struct error *err)
+static bool refuse(enum role role, enum right needed, struct error *err)
 {
-    if (needed == RIGHT_NONE)
-        return true;
-    if (!access_has_tokens(access))
-        return check_host(access, request, err) && check_origin(access, request, err);
+    static const char *const suitable[] = {
+        [RIGHT_READ] = "read, write or admin",
+        [RIGHT_INGEST] = "ingest, write or admin",
+        [RIGHT_END_CLUSTERS] = "write or admin",
+        [RIGHT_ADMIN] = "admin",
+    };
+    return error_set(err, ERROR_FORBIDDEN,
+                     "this token %s: that needs the write token, or one with the role %s",
+                     role == ROLE_READ     ? "only reads"
+                     : role == ROLE_INGEST ? "only sends"
+                                           : "is no admin's",
+                     suitable[needed]);
+}
 
+bool access_check(const struct access *access, const struct request *request, enum right needed,
+                  struct caller *caller, struct arena *arena, struct error *err)
+{
+    if (!access_has_tokens(access)) {
+        *caller = (struct caller){ROLE_ADMIN, "someone with no token", .is_anonymous = true};
+        return check_host(access, request, err) && check_origin(access, request, err);
+    }
+    const struct identifying who = {access, caller, arena};
     const char *header = request_header(request, "Authorization");
     const char *rays_header = request_header(request, "X-Ray-Authorization");
-    enum right held = right_of_bearer(access, header);
-    held = held ? held : right_of_bearer(access, rays_header);
-    /* A browser sends a password by itself, whichever page is asking. */
-    if (!held && (held = right_of_basic(access, header)) && !check_origin(access, request, err))
+    *caller = (struct caller){0};
+    if (!try_bearer(&who, header, err) || !try_bearer(&who, rays_header, err))
         return false;
-    if (!held)
+    /* A browser sends a password by itself, whichever page is asking. */
+    if (!caller->role &&
+        (!try_basic(&who, header, err) || (caller->role && !check_origin(access, request, err))))
+        return false;
+    if (!caller->role)
         return error_set(err, ERROR_UNAUTHORIZED, "%s",
                          header || rays_header
                              ? "the token is not one of this server's"
                              : "this server needs a token: send `Authorization: Bearer TOKEN`");
-    return held >= needed ||
-           error_set(err, ERROR_FORBIDDEN, "this token only reads: a write needs the write token");
+    return role_has(caller->role, needed) || refuse(caller->role, needed, err);
 }
 
 bool access_shares_with(const struct access *access, const char *origin, struct error *err)

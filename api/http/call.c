@@ -7,6 +7,7 @@
 #include "api/http/etag_gzip.h"
 #include "store/base/log.h"
 #include "store/base/text.h"
+#include "store/base/timestamp.h"
 #include "store/diagnosis/awaiting.h"
 
 void call_fail(struct call *call, const struct error *err)
@@ -44,6 +45,9 @@ static void finish(struct call *call, const struct error *err)
 {
     struct response *response = &call->response;
     release_input(call);
+    if (call->deed)
+        log_info("%s %s%s%s", call_caller_name(call), call->deed, err->kind ? ", but: " : "",
+                 err->kind ? err->message : "");
     if (err->kind != ERROR_NONE)
         call_fail(call, err);
     else if (response->content_type && text_equal(response->content_type, TYPE_APPLICATION_JSON) &&
@@ -59,6 +63,7 @@ static bool apply_write(void *context, struct txn *txn, struct error *err)
     struct call *call = context;
     if (txn_is_retry(txn))
         call_reset_response(call);
+    txn_act_for(txn, call->caller.team);
     return call->route->write(call, txn, err);
 }
 
@@ -76,6 +81,25 @@ static bool shows_failures(const struct route *route)
     return route->answer || route->counts_failures || (route->kind && route->kind->failure_field);
 }
 
+static bool confine(const struct call *call, struct snapshot *snapshot, struct error *err)
+{
+    db_set_team(snapshot->db, call->caller.team);
+    return keyring_check(call->api->access.keyring, &call->caller, time_now(), err);
+}
+
+bool call_snapshot(const struct call *call, struct snapshot *snapshot, struct error *err)
+{
+    return snapshot_take(snapshot, call->api->store, err) && confine(call, snapshot, err);
+}
+
+const char *call_caller_name(struct call *call)
+{
+    const struct caller *caller = &call->caller;
+    return caller->token_id
+               ? arena_printf(&call->arena, "%s (token %s)", caller->name, caller->token_id)
+               : caller->name;
+}
+
 static bool read_snapshot(struct call *call, bool (*step)(struct call *, struct error *),
                           struct error *err)
 {
@@ -83,7 +107,8 @@ static bool read_snapshot(struct call *call, bool (*step)(struct call *, struct 
     const struct api *api = call->api;
     if (!(api->diagnoser && shows_failures(call->route)
               ? snapshot_take_diagnosed(&snapshot, api->store, api->diagnoser, err)
-              : snapshot_take(&snapshot, api->store, err)))
+              : snapshot_take(&snapshot, api->store, err)) ||
+        !confine(call, &snapshot, err))
         return false;
     call->db = snapshot.db;
     const bool ok = step(call, err);
@@ -156,15 +181,17 @@ bool call_batch_is_full(const struct call *call)
            !write_budget_has_room(budget, size - MIN(size, call->budget_share), &ignored);
 }
 
-static bool apply_part(void *batch, struct txn *txn, struct error *err)
+static bool apply_part(void *context, struct txn *txn, struct error *err)
 {
-    return txn_report_batch(txn, batch, err);
+    struct call *call = context;
+    txn_act_for(txn, call->caller.team);
+    return txn_report_batch(txn, &call->batch, err);
 }
 
 bool call_store_part(struct call *call, int64_t *expired, struct error *err)
 {
     struct write_budget *budget = call->api->budget;
-    if (!store_write(call->api->store, apply_part, &call->batch, err))
+    if (!store_write(call->api->store, apply_part, call, err))
         return false;
     *expired += call->batch.expired;
     batch_release(&call->batch);

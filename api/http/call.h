@@ -14,6 +14,15 @@
 
 struct request_times;
 
+/* Of an hour of each resource. */
+struct prices {
+    struct price {
+        const char *resource;
+        double amount;
+    } * items;
+    size_t count;
+};
+
 struct api {
     struct store *store;
     struct kept_env kept_env;
@@ -27,6 +36,9 @@ struct api {
     const char *const *feed_ids; /* of the feeds that this server runs */
     size_t feed_count;
     sem_t *diagnoser; /* wakes the thread that diagnoses failures; NULL if there is none */
+    struct prices prices;
+    struct names webhook_hosts; /* globs */
+    bool speaks_tls;
 };
 
 /* A handler or a stream that has nothing to say yet sets this. It is run again, with no thread held
@@ -48,6 +60,8 @@ struct call {
     struct arena arena;
 
     const struct route *route;
+    struct caller caller;
+    const char *deed;        /* such as "deleted cluster x"; it is logged with the caller */
     const char *id;          /* from the path */
     struct pair *parameters; /* decoded; as many as the request has */
     struct db *db;           /* a snapshot, while a LANE_READ handler or an `answer` runs */
@@ -74,6 +88,13 @@ void call_fail(struct call *call, const struct error *err);
 void call_release(struct call *call);
 
 /* For handlers. */
+
+/* The only way for a stream to get a snapshot, since it is confined to the caller's team. It fails
+ * once the token is no longer good. */
+bool call_snapshot(const struct call *call, struct snapshot *snapshot, struct error *err);
+
+/* Such as "ci (token 1a2b)". */
+const char *call_caller_name(struct call *call);
 
 /* NULL if it was not given. */
 const char *call_parameter(const struct call *call, const char *name);

@@ -1,6 +1,7 @@
 /* What a route is. The tables of them are api/routes.c and api/ray/routes.c. */
 #pragma once
 
+#include "api/http/caller.h"
 #include "store/base/error.h"
 
 /* Where a handler may run. Writes have threads of their own, so parsing never starves queries. */
@@ -29,7 +30,8 @@ struct route {
     const char *parameters; /* those it takes, as "a, b"; NULL for none */
     bool takes_filters;     /* on its kind's fields, too */
     bool takes_anything;    /* as Ray's routes do */
-    bool is_open;           /* needs no token */
+    enum right needs;
+    bool is_open;  /* needs no token */
     bool is_probe; /* is also served outside the base path, and beyond the cap on connections */
     bool asks_for_password;  /* its 401 makes a browser prompt for the token */
     bool may_wait;           /* for a change, so it can hold a connection for long */

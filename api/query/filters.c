@@ -53,6 +53,11 @@ static bool parse_name(struct call *call, const char *given, struct filter *filt
         filter->member = name + strlen(LABEL_PREFIX);
         return true;
     }
+    if (text_equal(name, "team")) {
+        filter->field = FIELD_CLUSTER;
+        filter->names_teams = true;
+        return true;
+    }
     if (filter->comparison == IS_ANY_OF && take_suffix(name, ".gte"))
         filter->comparison = IS_AT_LEAST;
     else if (filter->comparison == IS_ANY_OF && take_suffix(name, ".lte"))
@@ -187,6 +192,7 @@ static bool join_earlier(struct query *query, const struct filter *filter, struc
     for (size_t i = 0; filter->comparison == IS_ANY_OF && i < query->filter_count; i++) {
         struct filter *earlier = &query->filters[i];
         if (earlier->comparison != IS_ANY_OF || earlier->field != filter->field ||
+            earlier->names_teams != filter->names_teams ||
             (filter->member && !text_equal(earlier->member, filter->member)))
             continue;
         struct value *values = ARENA_NEW(arena, struct value, earlier->count + filter->count);

@@ -145,7 +145,7 @@ static bool produce(void *context, struct buffer *body, bool *finished, struct e
 {
     struct page_writer *writer = context;
     SCOPED(snapshot) snapshot = {0};
-    const bool ok = snapshot_take(&snapshot, writer->ray.call->api->store, err) &&
+    const bool ok = call_snapshot(writer->ray.call, &snapshot, err) &&
                     write_page(writer, snapshot.db, body, err);
     *finished = is_finished(writer);
     return ok;

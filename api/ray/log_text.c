@@ -58,7 +58,7 @@ static bool produce(void *context, struct buffer *out, bool *finished, struct er
     struct span_stream *stream = context;
     SCOPED(snapshot) snapshot = {0};
     SCOPED(buffer) text = {0};
-    if (!snapshot_take(&snapshot, stream->call->api->store, err) ||
+    if (!call_snapshot(stream->call, &snapshot, err) ||
         (stream->follows && log_span_is_done(&stream->span) && !follow(stream, snapshot.db, err)) ||
         (!log_span_is_done(&stream->span) &&
          !log_span_step(snapshot.db, &stream->span, &text, err)))

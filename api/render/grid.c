@@ -135,3 +135,18 @@ void render_summary_grid(struct call *call, enum reply_format format, const stru
     }
     finish(&builder, &call->response);
 }
+
+void render_value_grid(struct call *call, enum reply_format format, const char *const *headings,
+                       size_t width, const struct value *values, size_t row_count)
+{
+    struct builder builder = {.for_people = format == REPLY_TABLE, .arena = &call->arena};
+    for (size_t i = 0; i < width; i++)
+        add_heading(&builder, headings[i]);
+    for (const struct value *value = values; value < values + width * row_count; value++) {
+        const enum field_type type = value->type == VALUE_INT    ? TYPE_INT
+                                     : value->type == VALUE_REAL ? TYPE_REAL
+                                                                 : TYPE_TEXT;
+        add_value(&builder, &(struct field){"", type}, *value);
+    }
+    finish(&builder, &call->response);
+}

@@ -120,11 +120,20 @@ CREATE TABLE chunks (
     stored_bytes BIGINT NOT NULL,
     first_time BIGINT NOT NULL,
     last_time BIGINT NOT NULL,
+    object TEXT COLLATE "C", -- holds the data, if that is not here
     filter BYTEA NOT NULL,
     marks BYTEA NOT NULL,
     data BYTEA NOT NULL
 );
 CREATE UNIQUE INDEX chunks_by_owner ON chunks (owner, cluster, position);
+CREATE INDEX chunks_to_offload ON chunks (owner, cluster, position)
+    WHERE type = 0 AND object IS NULL AND stored_bytes >= 2048;
+
+-- Objects that no chunk has, to be deleted once they are due. One is listed before it is uploaded.
+CREATE TABLE spare_objects (
+    name TEXT COLLATE "C" PRIMARY KEY,
+    due BIGINT NOT NULL
+);
 ALTER TABLE chunks ALTER filter SET STORAGE EXTERNAL, ALTER data SET STORAGE EXTERNAL;
 
 -- How far a log was read for Ray Train's reports, where its text is not kept.
@@ -411,3 +420,59 @@ CREATE INDEX nodes_by_magnitude ON nodes (
     (CASE WHEN phase = 0 THEN 0 WHEN end_time IS NOT NULL
      THEN length(CAST(end_time - sort_time AS TEXT)) WHEN start_time IS NOT NULL THEN 0 END),
     sort_time, end_time);
+
+-- The key's team is the one that counts, since it is there before the cluster's record and after.
+ALTER TABLE cluster_keys ADD COLUMN team TEXT COLLATE "C";
+ALTER TABLE clusters ADD COLUMN team TEXT COLLATE "C";
+CREATE INDEX cluster_keys_by_team ON cluster_keys (team, key) WHERE team IS NOT NULL;
+ALTER TABLE runs ADD COLUMN job_labels TEXT COLLATE "C";
+ALTER TABLE runs ADD COLUMN lost_resource_hours TEXT COLLATE "C";
+
+-- `serial` is raised by a revocation too, so the greatest tells whether any token has changed.
+CREATE TABLE tokens (
+    id TEXT COLLATE "C" PRIMARY KEY,
+    serial BIGINT NOT NULL UNIQUE,
+    hash TEXT COLLATE "C" NOT NULL,
+    name TEXT COLLATE "C" NOT NULL,
+    role TEXT COLLATE "C" NOT NULL,
+    team TEXT COLLATE "C",
+    created_by TEXT COLLATE "C" NOT NULL,
+    created_time BIGINT NOT NULL,
+    expires BIGINT,
+    last_used_time BIGINT,
+    revoked_time BIGINT
+);
+
+-- `events` has a comma on either side of each type.
+CREATE TABLE webhooks (
+    id TEXT COLLATE "C" PRIMARY KEY,
+    url TEXT COLLATE "C" NOT NULL,
+    events TEXT COLLATE "C" NOT NULL,
+    filter TEXT COLLATE "C",
+    secret TEXT COLLATE "C" NOT NULL,
+    format TEXT COLLATE "C" NOT NULL,
+    dashboard_url TEXT COLLATE "C" NOT NULL,
+    team TEXT COLLATE "C",
+    created_by TEXT COLLATE "C" NOT NULL,
+    created_time BIGINT NOT NULL
+);
+
+-- The outbox. `body` is null until it is written, and `due` once it is delivered or given up.
+CREATE TABLE deliveries (
+    serial BIGINT NOT NULL,
+    webhook TEXT COLLATE "C" NOT NULL,
+    type TEXT COLLATE "C" NOT NULL,
+    cluster TEXT COLLATE "C",
+    record TEXT COLLATE "C",
+    time BIGINT NOT NULL,
+    due BIGINT,
+    attempts BIGINT NOT NULL,
+    last_attempt_time BIGINT,
+    response_status BIGINT,
+    error TEXT COLLATE "C",
+    body TEXT COLLATE "C",
+    PRIMARY KEY (serial, webhook)
+);
+CREATE INDEX deliveries_by_webhook ON deliveries (webhook, serial);
+CREATE INDEX deliveries_to_write ON deliveries (due) WHERE body IS NULL;
+CREATE INDEX deliveries_to_send ON deliveries (webhook, due) WHERE due IS NOT NULL AND body IS NOT NULL;

@@ -125,11 +125,20 @@ CREATE TABLE chunks (
     stored_bytes INTEGER NOT NULL,
     first_time INTEGER NOT NULL,
     last_time INTEGER NOT NULL,
+    object TEXT, -- holds the data, if that is not here
     filter BLOB NOT NULL,
     marks BLOB NOT NULL,
     data BLOB NOT NULL
 ) STRICT;
 CREATE UNIQUE INDEX chunks_by_owner ON chunks (owner, cluster, position);
+CREATE INDEX chunks_to_offload ON chunks (owner, cluster, position)
+    WHERE type = 0 AND object IS NULL AND stored_bytes >= 2048;
+
+-- Objects that no chunk has, to be deleted once they are due. One is listed before it is uploaded.
+CREATE TABLE spare_objects (
+    name TEXT PRIMARY KEY,
+    due INTEGER NOT NULL
+) STRICT, WITHOUT ROWID;
 
 -- How far a log was read for Ray Train's reports, where its text is not kept.
 ALTER TABLE bookmarks ADD COLUMN bookmark TEXT;
@@ -399,3 +408,59 @@ CREATE INDEX nodes_by_magnitude ON nodes (
     (CASE WHEN phase = 0 THEN 0 WHEN end_time IS NOT NULL
      THEN length(CAST(end_time - sort_time AS TEXT)) WHEN start_time IS NOT NULL THEN 0 END),
     sort_time, end_time);
+
+-- The key's team is the one that counts, since it is there before the cluster's record and after.
+ALTER TABLE cluster_keys ADD COLUMN team TEXT;
+ALTER TABLE clusters ADD COLUMN team TEXT;
+CREATE INDEX cluster_keys_by_team ON cluster_keys (team, key) WHERE team IS NOT NULL;
+ALTER TABLE runs ADD COLUMN job_labels TEXT;
+ALTER TABLE runs ADD COLUMN lost_resource_hours TEXT;
+
+-- `serial` is raised by a revocation too, so the greatest tells whether any token has changed.
+CREATE TABLE tokens (
+    id TEXT PRIMARY KEY,
+    serial INTEGER NOT NULL UNIQUE,
+    hash TEXT NOT NULL,
+    name TEXT NOT NULL,
+    role TEXT NOT NULL,
+    team TEXT,
+    created_by TEXT NOT NULL,
+    created_time INTEGER NOT NULL,
+    expires INTEGER,
+    last_used_time INTEGER,
+    revoked_time INTEGER
+) STRICT;
+
+-- `events` has a comma on either side of each type.
+CREATE TABLE webhooks (
+    id TEXT PRIMARY KEY,
+    url TEXT NOT NULL,
+    events TEXT NOT NULL,
+    filter TEXT,
+    secret TEXT NOT NULL,
+    format TEXT NOT NULL,
+    dashboard_url TEXT NOT NULL,
+    team TEXT,
+    created_by TEXT NOT NULL,
+    created_time INTEGER NOT NULL
+) STRICT;
+
+-- The outbox. `body` is null until it is written, and `due` once it is delivered or given up.
+CREATE TABLE deliveries (
+    serial INTEGER NOT NULL,
+    webhook TEXT NOT NULL,
+    type TEXT NOT NULL,
+    cluster TEXT,
+    record TEXT,
+    time INTEGER NOT NULL,
+    due INTEGER,
+    attempts INTEGER NOT NULL,
+    last_attempt_time INTEGER,
+    response_status INTEGER,
+    error TEXT,
+    body TEXT,
+    PRIMARY KEY (serial, webhook)
+) STRICT;
+CREATE INDEX deliveries_by_webhook ON deliveries (webhook, serial);
+CREATE INDEX deliveries_to_write ON deliveries (due) WHERE body IS NULL;
+CREATE INDEX deliveries_to_send ON deliveries (webhook, due) WHERE due IS NOT NULL AND body IS NOT NULL;

@@ -66,6 +66,8 @@ static size_t receive(char *bytes, size_t one, size_t size, void *context)
     struct transfer *transfer = context;
     struct client_reply *reply = transfer->reply;
     curl_easy_getinfo(transfer->handle, CURLINFO_RESPONSE_CODE, &reply->status);
+    if (transfer->request->drops_reply)
+        return size;
     if (transfer->request->copy_to && is_success(reply->status)) {
         const size_t written = fwrite(bytes, 1, size, transfer->request->copy_to);
         reply->write_failure = written == size ? 0 : errno;
@@ -107,6 +109,28 @@ static void write_url(struct buffer *url, const struct client *client,
     }
 }
 
+static void add_header(struct curl_slist **headers, struct pair header)
+{
+    SCOPED(buffer) line = {0};
+    if (!header.value)
+        return;
+    buffer_printf(&line, "%s: %s", header.name, header.value);
+    *headers = heap_check(curl_slist_append(*headers, buffer_text(&line)));
+}
+
+static struct curl_slist *list_headers(const struct client *client,
+                                       const struct client_request *request)
+{
+    struct curl_slist *headers = NULL;
+    add_header(&headers, (struct pair){"Content-Type", request->content_type});
+    /* What we forward is from files, even if Ray once pushed it. */
+    if (request->content_type && client->is_runledger)
+        add_header(&headers, (struct pair){HEADER_LIVE, "false"});
+    for (size_t i = 0; i < request->header_count; i++)
+        add_header(&headers, request->headers[i]);
+    return headers;
+}
+
 static CURLcode perform(struct client *client, struct transfer *transfer)
 {
     const struct client_request *request = transfer->request;
@@ -138,13 +162,14 @@ static CURLcode perform(struct client *client, struct transfer *transfer)
         curl_easy_setopt(handle, CURLOPT_CAPATH, NULL);
     }
 
-    struct curl_slist *headers = NULL;
+    if (client->aws_keys) {
+        curl_easy_setopt(handle, CURLOPT_AWS_SIGV4, client->aws_scope);
+        curl_easy_setopt(handle, CURLOPT_USERPWD, client->aws_keys);
+    }
+
+    struct curl_slist *headers = list_headers(client, request);
+    curl_easy_setopt(handle, CURLOPT_CUSTOMREQUEST, request->method);
     if (request->content_type) {
-        text.size = 0;
-        buffer_printf(&text, "Content-Type: %s", request->content_type);
-        headers = curl_slist_append(headers, buffer_text(&text));
-        if (client->is_runledger) /* what we forward is from files, even if Ray once pushed it */
-            headers = curl_slist_append(headers, HEADER_LIVE ": false");
         curl_easy_setopt(handle, CURLOPT_POSTFIELDSIZE_LARGE, (curl_off_t)request->body_size);
         curl_easy_setopt(handle, CURLOPT_POSTFIELDS, request->body ? request->body : "");
     }

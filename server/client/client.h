@@ -17,6 +17,8 @@ struct client {
     const atomic_bool *give_up; /* ends a request within a second of being set */
     long timeout_s;             /* for a whole request */
 
+    const char *aws_scope, *aws_keys; /* "aws:amz:REGION:s3" and "ID:SECRET", to sign with */
+
     bool is_runledger;
 };
 
@@ -37,7 +39,11 @@ struct client_request {
     const char *content_type; /* with one, it is a POST */
     const char *body;
     size_t body_size;
-    FILE *copy_to; /* takes the body of a successful reply, in place of the reply's buffer */
+    FILE *copy_to;      /* takes the body of a successful reply, in place of the reply's buffer */
+    const char *method; /* if it is not the GET or the POST */
+    const struct pair *headers; /* those with a NULL value are left out */
+    size_t header_count;
+    bool drops_reply; /* its body, which may be of any size */
 };
 
 struct client_reply {

@@ -10,8 +10,39 @@
 
 #define PAUSE (200 * MILLISECOND)
 
-static void ignore_finish(struct call *call)
+struct local_call {
+    struct call call;
+    sem_t progress;
+    bool is_finished;
+};
+
+static void local_call_release(struct local_call *local)
 {
+    call_release(&local->call);
+    sem_destroy(&local->progress);
+}
+
+static void note_commit(struct call *call)
+{
+    sem_post(&((struct local_call *)call)->progress);
+}
+
+static void note_finish(struct call *call)
+{
+    ((struct local_call *)call)->is_finished = true;
+    note_commit(call);
+}
+
+static void run(struct local_call *local)
+{
+    sem_init(&local->progress, 0, 0);
+    if (!call_route(&local->call))
+        return;
+    call_run(&local->call);
+    while (sem_wait(&local->progress) != 0)
+        continue;
+    if (!local->is_finished)
+        call_answer(&local->call);
 }
 
 static bool explain_refusal(const struct response *response, struct error *err)
@@ -35,34 +66,38 @@ static bool take(struct buffer *part, const struct client_request *request,
            error_set(err, ERROR_SYSTEM, "cannot write: %s", strerror(reply->write_failure));
 }
 
-bool local_get(struct store *store, const struct client_request *request,
-               struct client_reply *reply, struct error *err)
+bool local_send(struct store *store, const struct client_request *request,
+                struct client_reply *reply, struct error *err)
 {
     const struct api api = {store};
-    SCOPED(call) call = {&api, {"GET", request->path}, ignore_finish};
-    struct response *response = &call.response;
+    const char *method = request->method ? request->method : request->content_type ? "POST" : "GET";
+    SCOPED(local_call) local = {{&api,
+                                 {method, request->path, .body = request->body, request->body_size},
+                                 note_finish,
+                                 note_commit}};
+    struct call *call = &local.call;
+    struct response *response = &call->response;
     for (size_t i = 0; i < request->parameter_count; i++) {
         const struct pair *parameter = &request->parameters[i];
         SCOPED(buffer) value = {0};
         if (!parameter->value)
             continue;
         url_encode(&value, parameter->value);
-        ARENA_PUSH(&call.arena, call.request.parameters, call.request.parameter_count) =
-            (struct pair){parameter->name, arena_string(&call.arena, buffer_text(&value))};
+        ARENA_PUSH(&call->arena, call->request.parameters, call->request.parameter_count) =
+            (struct pair){parameter->name, arena_string(&call->arena, buffer_text(&value))};
     }
-    if (call_route(&call))
-        call_run(&call); /* a read is finished when this returns */
+    run(&local);
     reply->status = response->status;
     reply->body.size = 0;
-    if (response->status != 200)
+    if (response->status / 100 != 2)
         return explain_refusal(response, err);
 
     for (bool finished = !response->stream.produce; take(&response->body, request, reply, err);) {
         if (finished)
             return true;
-        if (call.wait.until)
+        if (call->wait.until)
             nanosleep(&(struct timespec){0, PAUSE}, NULL);
-        call.wait = (struct wait){0};
+        call->wait = (struct wait){0};
         if (!response->stream.produce(response->stream.context, &response->body, &finished, err))
             return false;
     }

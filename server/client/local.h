@@ -6,5 +6,5 @@
 
 /* As client_send(), for a GET. A stream that waits for a change looks again a few times a second,
  * since another process may be the writer. */
-bool local_get(struct store *store, const struct client_request *request,
-               struct client_reply *reply, struct error *err);
+bool local_send(struct store *store, const struct client_request *request,
+                struct client_reply *reply, struct error *err);

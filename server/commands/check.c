@@ -33,7 +33,7 @@ static int check(const struct options *options)
 const struct command check_command = {
     .name = "check",
     .summary = "Verify the database, and its counters against a recount",
-    .options = "db log-level ",
+    .options = "db log-store s3-endpoint log-level ",
     .examples = "  runledger check --db monday.db\n",
     .run = check,
 };

@@ -5,7 +5,7 @@
 
 extern const struct command serve_command, import_command, export_command, collect_command,
     backup_command, check_command, prune_command, migrate_command, run_command, logs_command,
-    why_command;
+    why_command, token_command;
 
 /* Blocks SIGTERM and SIGINT; call it before any thread starts. */
 void command_hold_signals(void);

@@ -35,8 +35,8 @@ static bool narrow(struct export *export, const struct options *options, struct 
 {
     const struct export_request request = {options->cluster, options->kind, options->since};
     SCOPED(snapshot) snapshot = {0};
-    return snapshot_take(&snapshot, export->store, err) &&
-           export_narrow(&export->options, &request, snapshot.db, store_now(export->store), arena,
+    return call_snapshot(export->call, &snapshot, err) &&
+           export_narrow(&export->options, &request, snapshot.db, store_now(snapshot.store), arena,
                          err);
 }
 
@@ -59,14 +59,16 @@ static bool export_from_database(const struct options *options, enum event_forma
                                  struct error *err)
 {
     SCOPED(arena) arena = {0};
-    SCOPED(export) export = {.options = {format, options->history, options->with_logs,
-                                         options->history || options->with_progress}};
-    if (!command_read_store(options, &export.store, err)) {
+    struct api api = {0};
+    SCOPED(export) export = {
+        &(struct call){&api},
+        {format, options->history, options->with_logs, options->history || options->with_progress}};
+    if (!command_read_store(options, &api.store, err)) {
         err->kind = ERROR_SYSTEM; /* not a fault of the command line */
         return false;
     }
     const bool ok = narrow(&export, options, &arena, err) && write_all(&export, err);
-    store_close(export.store);
+    store_close(api.store);
     return ok;
 }
 
@@ -97,7 +99,7 @@ const struct command export_command = {
     .summary = "Write the history to stdout, as Ray's export events",
     .options = "db server format history with-logs with-progress cluster kind since "
                "read-token-file write-token-file "
-               "tls-ca log-level ",
+               "tls-ca log-store s3-endpoint log-level ",
     .examples =
         "  runledger export --history | gzip > history.jsonl.gz\n"
         "  runledger export --format protobuf --cluster prod --kind runs,attempts > runs.pb\n",

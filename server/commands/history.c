@@ -24,7 +24,7 @@ void history_source_release(struct history_source *source)
 bool history_source_get(struct history_source *source, const struct client_request *request,
                         struct client_reply *reply, struct error *err)
 {
-    return source->store ? local_get(source->store, request, reply, err)
+    return source->store ? local_send(source->store, request, reply, err)
                          : client_send(&source->client, request, reply, err);
 }
 

@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "api/events/sniff.h"
+#include "server/client/s3.h"
 #include "server/commands/command.h"
 #include "server/commands/import_scalars.h"
 #include "server/commands/progress.h"
@@ -13,8 +14,10 @@
 #include "server/ingest/files.h"
 #include "server/ingest/log_import.h"
 #include "server/ingest/replies.h"
+#include "server/ingest/s3_archive.h"
 #include "server/ingest/sink.h"
 #include "server/ingest/snapshot_file.h"
+#include "store/admin/offload.h"
 #include "store/admin/pair.h"
 #include "store/base/log.h"
 #include "store/base/text.h"
@@ -155,7 +158,8 @@ static bool conclude(struct import *import, struct error *err)
         if (!pair_some_logs(import->store, &has_more, err))
             return false;
     return !import->store ||
-           diagnose_all_pending(&(struct diagnoser){import->store, import->rules}, err);
+           (diagnose_all_pending(&(struct diagnoser){import->store, import->rules}, err) &&
+            offload_all(import->store, NULL, err));
 }
 
 static bool open_sink(struct import *import, struct error *err)
@@ -348,52 +352,85 @@ static bool check_options(const struct options *options, struct error *err)
            (!options->name || cluster_id_check("--name", options->name, err));
 }
 
-static int run(const struct options *options)
+static bool has_files_of_ray(const struct file_list *list)
+{
+    return list->count || list->log_count || list->snapshot_count;
+}
+
+static int find_nothing(const struct file_list *list)
+{
+    if (!list->failures)
+        log_error(NO_EVENTS);
+    return EXIT_FAILURE;
+}
+
+static int import_paths(const struct options *options, struct texts paths)
 {
     struct error err;
-    if (!check_options(options, &err))
-        return command_misused("import", &err);
-
     const int64_t started = time_monotonic();
     SCOPED(import) import = {options, {options->logs}};
-    if (options->run)
-        return open_sink(&import, &err) ? import_scalars(options, import.store, import.sink)
-                                        : command_fail(&err);
-    for (size_t i = 0; i < options->paths.count; i++)
-        file_list_add(&import.list, options->paths.items[i]);
+    for (size_t i = 0; i < paths.count; i++)
+        file_list_add(&import.list, paths.items[i]);
     file_list_sort(&import.list);
-    if (!import.list.count && !import.list.log_count && !import.list.snapshot_count &&
-        !import.list.experiments.count) {
-        if (!import.list.failures)
-            log_error(NO_EVENTS);
-        return EXIT_FAILURE;
-    }
+    if (!has_files_of_ray(&import.list) && !import.list.experiments.count)
+        return find_nothing(&import.list);
     if (!import.list.count && import.list.log_count)
         log_warning(NO_EVENTS);
     const bool ok = import_all(&import, &err);
     progress_release(&import.progress);
     if (!ok)
         return command_fail(&err);
-    if (!import.list.count && !import.list.log_count && !import.list.snapshot_count &&
-        !import.experiments.file_count) {
-        if (!import.list.failures)
-            log_error(NO_EVENTS);
-        return EXIT_FAILURE;
-    }
+    if (!has_files_of_ray(&import.list) && !import.experiments.file_count)
+        return find_nothing(&import.list);
     warn_if_meant_as_name(&import);
     report_counts(&import, time_monotonic() - started);
     return import.sink->rejected || import.list.failures || import.logs.failures ? EXIT_FAILURE
                                                                                  : EXIT_SUCCESS;
 }
 
+struct import_outcome {
+    const struct options *options;
+    int status;
+};
+
+static void import_session(void *context, const char *folder)
+{
+    struct import_outcome *outcome = context;
+    outcome->status |= import_paths(outcome->options, (struct texts){&folder, 1});
+}
+
+static int run(const struct options *options)
+{
+    SCOPED(arena) arena = {0};
+    struct import_outcome outcome = {options};
+    struct texts local = {0};
+    struct error err;
+    if (!check_options(options, &err))
+        return command_misused("import", &err);
+    if (options->run) {
+        SCOPED(import) import = {options};
+        return open_sink(&import, &err) ? import_scalars(options, import.store, import.sink)
+                                        : command_fail(&err);
+    }
+    for (size_t i = 0; i < options->paths.count; i++) {
+        const char *path = options->paths.items[i];
+        if (!s3_is_url(path))
+            ARENA_PUSH(&arena, local.items, local.count) = path;
+        else if (!s3_archive_read(path, options, (struct archive_visitor){import_session, &outcome},
+                                  &err))
+            outcome.status |= command_fail(&err);
+    }
+    return outcome.status | (local.count ? import_paths(options, local) : EXIT_SUCCESS);
+}
+
 const struct command import_command = {
     .name = "import",
-    .summary = "Store the events, logs and metrics in files, folders or stdin",
+    .summary = "Store the events, logs and metrics in files, folders, S3 or stdin",
     .operands = "PATH...",
     .options = "db server cluster name run ended logs rules grace lost-after stall-after max-log "
-               "keep-env write-token-file tls-ca log-level ",
+               "keep-env write-token-file tls-ca log-store s3-endpoint log-level ",
     .examples = "  runledger import --name prod /tmp/ray/session_latest\n"
-                "  runledger import --server http://localhost:8270 --ended kuberay-archive/\n"
+                "  runledger import --server http://localhost:8270 --ended s3://ray-history/log\n"
                 "  runledger import --run llama-70b runs/Jan31_09-30-00/    # TensorBoard's files\n"
                 "  zcat events.jsonl.gz | runledger import --cluster session_2026-01-31_7 -\n",
     .run = run,

@@ -81,7 +81,7 @@ const struct command logs_command = {
     .summary = "Print what a run or a job printed",
     .operands = "RUN_OR_JOB",
     .options = "db server cluster rank tail live grep read-token-file write-token-file tls-ca "
-               "log-level ",
+               "log-store s3-endpoint log-level ",
     .examples = "  runledger logs llama-70b --rank 3 --tail 50\n"
                 "  runledger logs nightly-etl --server http://localhost:8270 -f --grep error\n",
     .run = run,

@@ -5,6 +5,7 @@
 
 #include "server/client/client.h"
 #include "server/commands/command.h"
+#include "store/admin/offload.h"
 #include "store/base/timestamp.h"
 
 static bool ask_server(const struct options *options, struct buffer *out, struct error *err)
@@ -44,7 +45,8 @@ static bool prune_database(const struct options *options, struct prune *prune, s
     if (!(prune->is_dry_run ? command_read_store : open_to_write)(options, &store, err))
         return false;
     const bool ok = prune->is_dry_run ? prune_count(prune, store, err)
-                                      : store_write(store, prune_write, prune, err);
+                                      : store_write(store, prune_write, prune, err) &&
+                                            offload_all(store, NULL, err);
     store_close(store);
     render_prune((struct jw){out}, prune);
     buffer_put(out, '\n');
@@ -77,7 +79,7 @@ const struct command prune_command = {
     .name = "prune",
     .summary = "Remove what ended long ago",
     .options = "db server retain retain-tasks retain-logs dry-run grace lost-after stall-after "
-               "write-token-file tls-ca log-level ",
+               "write-token-file tls-ca log-store s3-endpoint log-level ",
     .examples = "  runledger prune --retain 90d --retain-tasks 7d --dry-run\n"
                 "  runledger prune --server http://localhost:8270 --retain-tasks 7d\n",
     .run = run,

@@ -6,9 +6,13 @@
 #include "api/metrics/request_times.h"
 #include "server/background/compaction.h"
 #include "server/background/diagnosis.h"
+#include "server/background/offloading.h"
 #include "server/background/retention.h"
+#include "server/background/tokens.h"
+#include "server/background/webhooks.h"
 #include "server/commands/command.h"
 #include "server/config/credentials.h"
+#include "server/config/prices.h"
 #include "server/config/rules.h"
 #include "server/feeds/feeds.h"
 #include "server/http/listener.h"
@@ -35,13 +39,16 @@ struct service {
     struct http_options http;
     struct listener listener;
     struct retention retention;
-    struct periodic compaction, diagnosis;
+    struct periodic compaction, diagnosis, offloading, token_upkeep;
+    struct dispatcher dispatcher;
+    struct keyring keyring;
     struct rulebook *rules;
     struct arena arena;
 };
 
 static void service_release(struct service *service)
 {
+    keyring_release(&service->keyring);
     rulebook_free(service->rules);
     arena_release(&service->arena);
 }
@@ -65,19 +72,19 @@ static bool set_base_path(struct service *service, const char *given, struct err
     return true;
 }
 
-static bool set_access(struct service *service, const struct options *options, struct error *err)
+static void set_access(struct service *service, const struct options *options)
 {
     struct access *access = &service->api.access;
     *access = (struct access){options->read_token,
                               options->write_token,
-                              {options->cors_origin.items, options->cors_origin.count}};
+                              {options->cors_origin.items, options->cors_origin.count},
+                              .keyring = &service->keyring};
     for (size_t i = 0; i < options->allow_host.count; i++)
         ARENA_PUSH(&service->arena, access->hosts.items, access->hosts.count) =
             options->allow_host.items[i];
     char *own_name = arena_alloc(&service->arena, HOST_NAME_MAX + 1);
     if (gethostname(own_name, HOST_NAME_MAX) == 0)
         ARENA_PUSH(&service->arena, access->hosts.items, access->hosts.count) = own_name;
-    return access_validate(access, err);
 }
 
 static bool set_tls(struct service *service, const struct options *options, struct error *err)
@@ -106,6 +113,8 @@ static bool set_limits(struct service *service, const struct options *options, s
 static bool check_exposure(const struct service *service, const struct options *options,
                            struct error *err)
 {
+    if (!access_validate(&service->api.access, err))
+        return false;
     if (service->listener.is_loopback || access_has_tokens(&service->api.access))
         return true;
     if (!options->no_auth)
@@ -117,12 +126,31 @@ static bool check_exposure(const struct service *service, const struct options *
     return true;
 }
 
+/* A database that exists may have tokens. It is read, and left as it is. */
+static void look_for_tokens(struct service *service, const struct options *options)
+{
+    struct db *db = NULL;
+    struct error ignored;
+    int64_t version = 0;
+    if (!access_has_tokens(&service->api.access) &&
+        db_open_any_release(&db, options->db, &ignored) && db_begin(db, &ignored))
+        tokens_version(db, &version, &ignored);
+    db_close(db);
+    service->keyring.has_stored_tokens = version;
+}
+
 static bool service_open(struct service *service, const struct options *options, struct error *err)
 {
-    service->api = (struct api){.kept_env = {options->keep_env.items, options->keep_env.count},
-                                .metrics_window = options->metrics_window};
+    service->api =
+        (struct api){.kept_env = {options->keep_env.items, options->keep_env.count},
+                     .metrics_window = options->metrics_window,
+                     .webhook_hosts = {options->webhook_allow.items, options->webhook_allow.count},
+                     .speaks_tls = options->tls_cert};
+    set_access(service, options);
+    look_for_tokens(service, options);
     return (!options->base_path || set_base_path(service, options->base_path, err)) &&
-           set_limits(service, options, err) && set_access(service, options, err) &&
+           set_limits(service, options, err) &&
+           prices_parse(options, &service->api.prices, &service->arena, err) &&
            set_tls(service, options, err) && rules_load(&service->rules, options, err) &&
            retention_configure(&service->retention, options, err) &&
            listener_open(&service->listener, options->listen, err) &&
@@ -145,7 +173,8 @@ static bool serve_until_signal(const struct options *options, struct service *se
     api.diagnoser = &service->diagnosis.wake;
     struct diagnoser diagnoser = {store, service->rules};
     struct http_server *server;
-    if (!diagnosis_start(&service->diagnosis, &diagnoser, err))
+    if (!keyring_refresh(&service->keyring, store, err) ||
+        !diagnosis_start(&service->diagnosis, &diagnoser, err))
         return false;
     if (!http_server_start(&server, service->listener.socket, &api, &service->http, err)) {
         periodic_stop(&service->diagnosis);
@@ -153,7 +182,10 @@ static bool serve_until_signal(const struct options *options, struct service *se
     }
     const bool ok = feeds_start(feeds, store, err) &&
                     retention_start(&service->retention, store, err) &&
-                    compaction_start(&service->compaction, store, err);
+                    compaction_start(&service->compaction, store, err) &&
+                    offloading_start(&service->offloading, store, err) &&
+                    token_upkeep_start(&service->token_upkeep, &service->keyring, store, err) &&
+                    dispatcher_start(&service->dispatcher, &api, err);
     if (ok) {
         log_info("listening on %s://%s%s", service->http.key ? "https" : "http",
                  service->listener.address, api.base_path ? api.base_path : "");
@@ -163,7 +195,11 @@ static bool serve_until_signal(const struct options *options, struct service *se
     feeds_stop(feeds, 0);
     periodic_stop(&service->retention.thread);
     periodic_stop(&service->compaction);
+    periodic_stop(&service->offloading);
+    dispatcher_stop(&service->dispatcher);
     http_server_stop(server);
+    periodic_stop(&service->token_upkeep);
+    keyring_store_uses(&service->keyring, store, &(struct error){0});
     periodic_stop(&service->diagnosis);
     return ok;
 }
@@ -172,7 +208,7 @@ static int serve(const struct options *options)
 {
     command_hold_signals();
     struct error err;
-    SCOPED(service) service = {0};
+    SCOPED(service) service = {.keyring = KEYRING_EMPTY};
     SCOPED(feeds) feeds = {0};
     if (!feeds_configure(&feeds, options, &err) || !service_open(&service, options, &err))
         return err.kind == ERROR_INVALID ? command_misused("serve", &err) : command_fail(&err);
@@ -203,7 +239,7 @@ const struct command serve_command = {
         "db listen follow poll poll-interval poll-token-file logs rules ray-ui metrics-window "
         "grace "
         "lost-after stall-after max-body max-queue max-connections client-timeout query-timeout "
-        "retain retain-tasks retain-logs max-log "
+        "retain retain-tasks retain-logs max-log log-store s3-endpoint price webhook-allow "
         "base-path read-token-file write-token-file no-auth allow-host cors-origin tls-cert "
         "tls-key "
         "keep-env log-level ",

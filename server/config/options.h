@@ -35,6 +35,9 @@ struct options {
     const char *tensorboard, *run;
     const char *rank, *tail, *grep;
     bool live;
+    const char *role, *team, *expires;
+    struct texts prices, webhook_allow;
+    const char *log_store, *s3_endpoint;
     struct texts paths;
 };
 

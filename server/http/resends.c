@@ -109,6 +109,7 @@ void resendable_begin(struct resendable *request, struct call *call, int socket)
                                           "Origin", HEADER_LIVE};
     *request = (struct resendable){call, socket};
     sha256_init(&request->hash);
+    add_text(request, call->caller.token_id);
     add_text(request, call->request.path);
     for (size_t i = 0; i < COUNT(headers); i++)
         add_text(request, request_header(&call->request, headers[i]));

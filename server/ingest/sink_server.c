@@ -13,6 +13,8 @@
 #include "store/base/timestamp.h"
 
 /* A reply lists the errors of this many events at most. */
+#define BOOKMARKS "/api/v1/bookmarks"
+
 enum { BATCH_EVENTS = 1000, BATCH_BYTES = 1 << 20 };
 
 /* Where an event of the body came from. */
@@ -36,6 +38,7 @@ struct upload {
 struct server_sink {
     struct sink sink;
     struct client client;
+    bool only_sends; /* its token may read nothing but bookmarks */
     struct upload upload;
 };
 
@@ -209,16 +212,27 @@ static bool end_cluster(struct sink *sink, const char *cluster, struct error *er
     const struct client_request request = {buffer_text(&path),
                                            .content_type = TYPE_APPLICATION_JSON};
     SCOPED(client_reply) reply = {0};
+    /* A feed whose token only sends leaves the cluster to end by its silence. */
     return client_send(&((struct server_sink *)sink)->client, &request, &reply, err) ||
-           err->kind == ERROR_NOT_FOUND;
+           err->kind == ERROR_NOT_FOUND || (sink->feed && reply.status == 403);
 }
 
 static bool get(struct sink *sink, const char *path, const struct pair *parameters, size_t count,
                 struct buffer *body, struct error *err)
 {
+    struct server_sink *self = (struct server_sink *)sink;
+    const bool is_of_bookmarks = text_equal(path, BOOKMARKS);
     SCOPED(client_reply) reply = {0};
-    const bool ok = client_send(&((struct server_sink *)sink)->client,
-                                &(struct client_request){path, parameters, count}, &reply, err);
+    SCOPED(arena) arena = {0};
+    const char *allowed = self->only_sends && !is_of_bookmarks
+                              ? arena_printf(&arena, BOOKMARKS "?of=%s", strrchr(path, '/') + 1)
+                              : path;
+    const bool ok = client_send(&self->client, &(struct client_request){allowed, parameters, count},
+                                &reply, err);
+    if (reply.status == 403 && !self->only_sends) {
+        self->only_sends = true;
+        return get(sink, path, parameters, count, body, err);
+    }
     buffer_append(body, reply.body.data, reply.body.size);
     return ok;
 }

@@ -76,8 +76,8 @@ static bool get(struct sink *sink, const char *path, const struct pair *paramete
                 struct buffer *body, struct error *err)
 {
     SCOPED(client_reply) reply = {0};
-    const bool ok = local_get(((struct store_sink *)sink)->store,
-                              &(struct client_request){path, parameters, count}, &reply, err);
+    const bool ok = local_send(((struct store_sink *)sink)->store,
+                               &(struct client_request){path, parameters, count}, &reply, err);
     buffer_append(body, reply.body.data, reply.body.size);
     return ok;
 }

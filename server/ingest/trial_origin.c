@@ -11,7 +11,7 @@ static bool ask(struct sink *sink, const char *path, const struct pair *filters,
                 json_t **records, struct error *err)
 {
     return sink_select(sink, path, filters, count, records, err) || err->kind == ERROR_INVALID ||
-           err->kind == ERROR_NOT_FOUND || err->kind == ERROR_FORBIDDEN;
+           err->kind == ERROR_NOT_FOUND;
 }
 
 static const char *spell_time(int64_t time, struct arena *arena)

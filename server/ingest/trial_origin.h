@@ -1,5 +1,5 @@
-/* Tune's files name neither a cluster nor a job, so the receiver is asked. One that may not say, or
- * is too old to, knows of none. Each of these leaves its result as it is unless there is just one.
+/* Tune's files name neither a cluster nor a job, so the receiver is asked. One that is too
+ * old to say knows of none. Each of these leaves its result as it is unless there is just one.
  */
 #pragma once
 

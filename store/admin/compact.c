@@ -6,8 +6,6 @@
 
 enum { MANY_SMALL_CHUNKS = 32, LOGS_PER_STEP = 64, BYTES_PER_STEP = 16 << 20 };
 
-#define QUIET (5 * MINUTE)
-
 struct swap {
     struct chunks old, merged;
 };
@@ -38,9 +36,9 @@ static bool list_logs(struct db *db, int64_t now, struct plan *plan, struct erro
         " WHERE small_chunks > 1 AND (small_chunks >= ?1 OR last_write_time < ?2)"
         " ORDER BY small_chunks DESC LIMIT ?3";
     struct arena *arena = &plan->arena;
-    SCOPED(stmt) row = stmt_start(
-        db, sql,
-        ARGS(value_int(MANY_SMALL_CHUNKS), value_int(now - QUIET), value_int(LOGS_PER_STEP)));
+    SCOPED(stmt) row = stmt_start(db, sql,
+                                  ARGS(value_int(MANY_SMALL_CHUNKS),
+                                       value_int(now - LOG_QUIET_AFTER), value_int(LOGS_PER_STEP)));
     while (stmt_next(&row))
         ARENA_PUSH(arena, plan->logs, plan->count) =
             (struct log_plan){{value_copy(arena, stmt_value(&row, 0)).text,
@@ -80,7 +78,7 @@ static size_t count_mergeable(const struct chunk *chunks, size_t count)
 {
     size_t taken = 0;
     for (int64_t size = 0; taken < count && log_chunk_is_small(&chunks[taken]) &&
-                           (size += chunks[taken].size) <= LOG_CHUNK_SIZE;)
+                           !chunks[taken].object && (size += chunks[taken].size) <= LOG_CHUNK_SIZE;)
         taken++;
     return taken;
 }
@@ -118,7 +116,8 @@ static bool are_the_same(struct chunks a, struct chunks b)
 {
     for (size_t i = 0; i < a.count && a.count == b.count; i++)
         if (a.items[i].source_size != b.items[i].source_size ||
-            a.items[i].stored_bytes != b.items[i].stored_bytes)
+            a.items[i].stored_bytes != b.items[i].stored_bytes ||
+            !a.items[i].object != !b.items[i].object)
             return false;
     return a.count == b.count;
 }

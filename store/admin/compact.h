@@ -4,5 +4,7 @@
 
 #include "store/store.h"
 
+#define LOG_QUIET_AFTER (5 * MINUTE)
+
 /* One transaction's worth, of logs that have many small chunks or have gone quiet. */
 bool compact_some_logs(struct store *store, bool *has_more, struct error *err);

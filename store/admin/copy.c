@@ -26,6 +26,10 @@ size_t copy_tables(struct table **tables, struct arena *arena)
         {"sweeps", "kind, cluster, link, evidence"},
         {"trimmed_changes", "kind, cluster"},
         {"pending_diagnoses", "kind, cluster, id"},
+        {"spare_objects", "name"},
+        {"tokens", "id"},
+        {"webhooks", "id"},
+        {"deliveries", "serial, webhook"},
     };
     size_t count = 0;
     *tables = NULL;

@@ -148,6 +148,14 @@ void jw_time(struct jw *jw, int64_t time)
     buffer_put(jw->out, '"');
 }
 
+void jw_time_or_null(struct jw *jw, int64_t time)
+{
+    if (time)
+        jw_time(jw, time);
+    else
+        jw_null(jw);
+}
+
 void jw_real(struct jw *jw, double number)
 {
     if (isnan(number))

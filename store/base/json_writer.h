@@ -30,6 +30,7 @@ void jw_int(struct jw *jw, int64_t number);
 void jw_time(struct jw *jw, int64_t time);
 
 /* What JSON has no number for is written as protobuf does: "NaN", "Infinity", "-Infinity". */
+void jw_time_or_null(struct jw *jw, int64_t time); /* null for 0 */
 void jw_real(struct jw *jw, double number);
 
 /* Starts a value that the caller appends to the buffer, and vouches for. */

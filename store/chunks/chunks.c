@@ -1,5 +1,8 @@
 #include "store/chunks/chunks.h"
 
+#include <inttypes.h>
+
+#include "store/chunks/object_store.h"
 #include "store/db/sql.h"
 
 #define CLUSTER_KEY "(SELECT key FROM cluster_keys WHERE id = ?2)"
@@ -22,6 +25,7 @@ static struct chunk read_chunk(struct stmt *row, enum chunk_depth depth, struct 
     for (size_t i = 0; i < COUNT(figures); i++)
         *figures[i] = stmt_value(row, column++).integer;
     chunk.type = (enum chunk_type)type;
+    chunk.object = value_copy(arena, stmt_value(row, column++)).text;
     if (depth >= CHUNK_FILTER)
         chunk.filter = value_copy(arena, stmt_value(row, column++));
     if (depth == CHUNK_DATA) {
@@ -29,6 +33,24 @@ static struct chunk read_chunk(struct stmt *row, enum chunk_depth depth, struct 
         chunk.data = value_copy(arena, stmt_value(row, column));
     }
     return chunk;
+}
+
+static bool fetch_data(struct chunk_owner log, struct chunk *chunk, struct arena *arena,
+                       struct error *err)
+{
+    const struct object_store *store = object_store_in_use();
+    SCOPED(buffer) data = {0};
+    if (!store)
+        error_format(err, ERROR_BUSY, "they are in an object store, and there is no --log-store");
+    if (store && store->get(chunk->object, &data, err)) {
+        chunk->data = value_bytes(arena_copy(arena, buffer_text(&data), data.size), data.size);
+        return true;
+    }
+    err->kind = err->kind == ERROR_NOT_FOUND ? ERROR_DAMAGED : ERROR_BUSY;
+    return error_wrap(err,
+                      "lines %" PRId64 " to %" PRId64 " of log '%s' in cluster '%.300s' are %s: ",
+                      chunk->position + 1, chunk->position + chunk->count, log.id, log.cluster,
+                      err->kind == ERROR_DAMAGED ? "missing" : "unavailable");
 }
 
 bool chunks_select(struct db *db, const struct chunk_query *query, struct chunks *found,
@@ -40,7 +62,7 @@ bool chunks_select(struct db *db, const struct chunk_query *query, struct chunks
     static const char holder[] =
         "COALESCE((SELECT position" OWNED " AND position <= ?3 ORDER BY position DESC LIMIT 1), 0)";
     buffer_printf(&sql,
-                  "SELECT " FIGURES "%s" OWNED " AND position BETWEEN %s AND ?4"
+                  "SELECT " FIGURES ", object%s" OWNED " AND position BETWEEN %s AND ?4"
                   " AND last_time >= ?6 AND first_time <= ?7 ORDER BY position%s LIMIT ?5",
                   deeper[query->depth], query->holds_from ? holder : "?3",
                   query->descending ? " DESC" : "");
@@ -54,7 +76,10 @@ bool chunks_select(struct db *db, const struct chunk_query *query, struct chunks
         const struct chunk chunk = read_chunk(&row, query->depth, arena);
         ARENA_PUSH(arena, found->items, found->count) = chunk;
     }
-    return stmt_finish(&row, err);
+    bool ok = stmt_finish(&row, err);
+    for (size_t i = 0; ok && query->depth == CHUNK_DATA && i < found->count; i++)
+        ok = !found->items[i].object || fetch_data(query->owner, &found->items[i], arena, err);
+    return ok;
 }
 
 bool chunks_find(struct db *db, struct chunk_owner owner, int64_t position,
@@ -93,5 +118,14 @@ bool chunks_delete(struct db *db, struct chunk_owner owner, int64_t from, int64_
                    struct error *err)
 {
     return db_run(db, "DELETE" OWNED " AND position BETWEEN ?3 AND ?4",
+                  ARGS(OWNER(owner), value_int(from), value_int(to)), err);
+}
+
+bool chunks_drop_objects(struct db *db, struct chunk_owner owner, int64_t from, int64_t to,
+                         struct error *err)
+{
+    return db_run(db,
+                  "INSERT INTO spare_objects (name, due) SELECT object, 0" OWNED
+                  " AND position BETWEEN ?3 AND ?4 AND object IS NOT NULL",
                   ARGS(OWNER(owner), value_int(from), value_int(to)), err);
 }

@@ -24,6 +24,7 @@ struct chunk {
     struct value filter;           /* tells what cannot be in it; may be empty */
     struct value marks;
     struct value data;
+    const char *object; /* holds the data, in the object store; NULL if the database does */
 };
 
 struct chunk_owner {
@@ -53,6 +54,7 @@ struct chunks {
     size_t count;
 };
 
+/* Data is fetched from the object store if need be. While that is out of reach it is ERROR_BUSY. */
 bool chunks_select(struct db *db, const struct chunk_query *query, struct chunks *found,
                    struct arena *arena, struct error *err);
 
@@ -69,3 +71,7 @@ bool chunks_set_times(struct db *db, struct chunk_owner owner, int64_t time, str
 /* Those with a position from `from` to `to`. */
 bool chunks_delete(struct db *db, struct chunk_owner owner, int64_t from, int64_t to,
                    struct error *err);
+
+/* Before deleting those, has the objects of any deleted in time. */
+bool chunks_drop_objects(struct db *db, struct chunk_owner owner, int64_t from, int64_t to,
+                         struct error *err);

@@ -175,6 +175,18 @@ bool db_claim(struct db *db, const char *name, bool *is_ours, struct error *err)
     return !db->engine->claim || db->engine->claim(db, name, is_ours, err);
 }
 
+const char *db_team(const struct db *db)
+{
+    return db->team;
+}
+
+const char *db_set_team(struct db *db, const char *team)
+{
+    const char *before = db->team;
+    db->team = team;
+    return before;
+}
+
 bool db_is_remote(const struct db *db)
 {
     return db->engine->is_shared;

@@ -64,6 +64,17 @@ enum arrival db_take_arrival(struct db *db);
 /* Takes a name, unless another connection has it. It is kept for as long as this one lasts. */
 bool db_claim(struct db *db, const char *name, bool *is_ours, struct error *err);
 
+/* The team to whose clusters store/query/scope.h confines the queries; NULL for none. It is
+ * borrowed until it is set again, which gives it back. */
+const char *db_team(const struct db *db);
+const char *db_set_team(struct db *db, const char *team);
+
+/* For `? IN ('', team)`. */
+static inline struct value db_team_or_empty(const struct db *db)
+{
+    return value_or(value_text(db_team(db)), value_text(""));
+}
+
 /* Whether a statement is a round trip, which makes it worth fetching many rows ahead of need. */
 bool db_is_remote(const struct db *db);
 

@@ -11,6 +11,7 @@ struct db {
     int64_t time_limit;
     enum arrival arrival;
     bool uses_reserve;
+    const char *team;
 
     struct map serials; /* the last of each table, in this transaction */
     struct arena arena;

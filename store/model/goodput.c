@@ -17,10 +17,16 @@ static struct value resources_of(const struct record *attempt)
     return value_or(attempt->values[ATTEMPT_WORKER_RESOURCES], attempt->values[ATTEMPT_RESOURCES]);
 }
 
+void attempt_add_resources(const struct record *attempt, double factor, struct amounts *sum,
+                           struct arena *arena)
+{
+    amounts_add(sum, resources_of(attempt), factor, arena);
+}
+
 double attempt_gpus(const struct record *attempt, struct arena *arena)
 {
     struct amounts resources = {0};
-    amounts_add(&resources, resources_of(attempt), 1, arena);
+    attempt_add_resources(attempt, 1, &resources, arena);
     return amounts_get(&resources, "GPU", arena);
 }
 

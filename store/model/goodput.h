@@ -2,6 +2,7 @@
  * left to progress/run_progress.h. Pure. */
 #pragma once
 
+#include "store/model/amounts.h"
 #include "store/model/progress/periods.h"
 #include "store/model/record.h"
 
@@ -11,6 +12,8 @@ struct periods goodput_of_run(const struct record *run, const struct record *att
                               const int64_t *work_starts, struct value *values,
                               struct arena *arena);
 
+void attempt_add_resources(const struct record *attempt, double factor, struct amounts *sum,
+                           struct arena *arena);
 double attempt_gpus(const struct record *attempt, struct arena *arena);
 
 /* Of an attempt that has ended. `worker_resources` is about to be its ATTEMPT_WORKER_RESOURCES. */

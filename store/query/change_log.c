@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 
+#include "store/query/scope.h"
 #include "store/query/where.h"
 
 enum { CHANGES_PER_PAGE = 1000 };
@@ -17,8 +18,9 @@ bool changes_latest(struct db *db, int64_t *serial, struct error *err)
     return db_get_int(db, "SELECT max(serial) FROM changes", NO_ARGS, serial, err);
 }
 
-static void where_clusters(struct sql *sql, const struct change_query *query)
+static void where_clusters(struct sql *sql, struct db *db, const struct change_query *query)
 {
+    scope_add(sql, db, "t.cluster");
     if (!query->clusters.count)
         return;
     sql_add(sql, " AND t.cluster IN ");
@@ -38,7 +40,7 @@ static bool check_nothing_lost(struct db *db, const struct change_query *query, 
     SCOPED(sql) sql = {0};
     sql_bind(&sql, "SELECT DISTINCT t.kind FROM trimmed_changes t WHERE t.serial > ",
              value_int(query->after));
-    where_clusters(&sql, query);
+    where_clusters(&sql, db, query);
     SCOPED(stmt) row = stmt_start(db, sql_text(&sql), sql_args(&sql));
     while (stmt_next(&row)) {
         const struct kind *kind = kind_named(stmt_value(&row, 0).text);
@@ -88,7 +90,7 @@ bool changes_select(struct db *db, const struct change_query *query, struct chan
              " t.inferred, t.time, t.stalled FROM changes t WHERE t.serial > ",
              value_int(query->after));
     sql_bind(&sql, " AND t.serial <= ", value_int(page->read_to));
-    where_clusters(&sql, query);
+    where_clusters(&sql, db, query);
     sql_add(&sql, " ORDER BY t.serial");
 
     SCOPED(stmt) row = stmt_start(db, sql_text(&sql), sql_args(&sql));

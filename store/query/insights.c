@@ -1,5 +1,6 @@
 #include "store/query/insights.h"
 
+#include "store/query/scope.h"
 #include "store/query/where.h"
 
 #define OF_ITS_RUN "a.run_id = t.id AND +a.cluster = t.cluster"
@@ -9,6 +10,7 @@ bool select_failures(struct db *db, const struct query *runs,
                      struct error *err)
 {
     SCOPED(sql) sql = {0};
+    const struct query scoped = scope_query(db, runs, &sql.arena);
     sql_add(
         &sql,
         "SELECT t.id, " SQL_CLUSTER_ID ", t.name, a.failure_cause, a.failure_signature, a.failure,"
@@ -17,7 +19,7 @@ bool select_failures(struct db *db, const struct query *runs,
         " FROM runs t CROSS JOIN attempts a" /* in this order */
         " LEFT JOIN nodes n ON n.id = a.failure_node_id AND n.cluster = a.cluster"
         " WHERE " OF_ITS_RUN " AND a.failure_cause IS NOT NULL");
-    where_add(&sql, runs, FROM_RECORDS);
+    where_add(&sql, &scoped, FROM_RECORDS);
     /* A run that failed as one of its attempts did is counted there. */
     sql_add(
         &sql,
@@ -26,7 +28,7 @@ bool select_failures(struct db *db, const struct query *runs,
         "t.failure_blame, NULL"
         " FROM runs t WHERE t.failure_cause IS NOT NULL AND NOT EXISTS (SELECT 1 FROM attempts a"
         " WHERE " OF_ITS_RUN " AND +a.failure_signature = t.failure_signature)");
-    where_add(&sql, runs, FROM_RECORDS);
+    where_add(&sql, &scoped, FROM_RECORDS);
     sql_add(&sql, " ORDER BY 9 DESC, 1, 2");
 
     SCOPED(stmt) row = stmt_start(db, sql_text(&sql), sql_args(&sql));
@@ -45,11 +47,12 @@ bool select_attempts_hosted(struct db *db, const struct query *runs,
                             void *context, struct error *err)
 {
     SCOPED(sql) sql = {0};
+    const struct query scoped = scope_query(db, runs, &sql.arena);
     sql_add(&sql, "SELECT host, count(*) FROM (SELECT DISTINCT COALESCE(n.hostname, a.node_ip, "
                   "n.node_ip) AS host,"
                   " a.cluster, a.attempt_id FROM runs t JOIN workers a ON " OF_ITS_RUN
                   " LEFT JOIN nodes n ON n.id = a.node_id AND n.cluster = a.cluster WHERE TRUE");
-    where_add(&sql, runs, FROM_RECORDS);
+    where_add(&sql, &scoped, FROM_RECORDS);
     sql_add(&sql, ") AS hosted GROUP BY host");
 
     SCOPED(stmt) row = stmt_start(db, sql_text(&sql), sql_args(&sql));
@@ -65,9 +68,11 @@ bool select_diagnosis_counts(struct db *db, const struct kind *kind,
     SCOPED(sql) sql = {0};
     sql_format(&sql,
                "SELECT failure_category, failure_blame, count(*) FROM %s"
-               " WHERE failure_category IS NOT NULL GROUP BY 1, 2 ORDER BY 1, 2",
+               " WHERE failure_category IS NOT NULL",
                kind->name);
-    SCOPED(stmt) row = stmt_start(db, sql_text(&sql), NO_ARGS);
+    scope_add(&sql, db, "cluster");
+    sql_add(&sql, " GROUP BY 1, 2 ORDER BY 1, 2");
+    SCOPED(stmt) row = stmt_start(db, sql_text(&sql), sql_args(&sql));
     while (stmt_next(&row))
         visit(context, &(struct diagnosis_count){stmt_value(&row, 0).text, stmt_value(&row, 1).text,
                                                  stmt_value(&row, 2).integer});

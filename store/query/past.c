@@ -3,6 +3,7 @@
 #include <inttypes.h>
 
 #include "store/base/map.h"
+#include "store/query/scope.h"
 #include "store/query/where.h"
 
 /* The digits in the nanoseconds that a record lasted; 0 if it has no end. One that was open at some
@@ -130,6 +131,7 @@ bool query_go_back(struct db *db, struct query *query, int64_t time, struct aren
     past->time = time;
     query->past = past;
     build_candidates(&sql, query, arena);
+    scope_add(&sql, db, "t.cluster");
     SCOPED(stmt) row = stmt_start(db, sql_text(&sql), sql_args(&sql));
     while (stmt_next(&row)) {
         struct record record = {query->kind};

@@ -209,7 +209,7 @@ bool select_has_more_than(struct db *db, struct query query, size_t count, bool 
     query.limit = count;
     query.in_any_order = true;
     sql_add(&sql, "SELECT count(*) FROM (");
-    select_serials_sql(&sql, &query);
+    select_serials_sql(&sql, db, &query);
     sql_add(&sql, ") AS found");
     const bool ok = db_get_int(db, sql_text(&sql), sql_args(&sql), &found, err);
     *has_more = (size_t)found > count;

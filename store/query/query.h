@@ -21,6 +21,8 @@ struct filter {
     field_id fallback;           /* is compared where the field is null */
     const struct filter *except; /* a record that meets all of these has none of the values */
     size_t except_count;
+    bool names_teams; /* on the cluster: the values are teams, whose clusters match */
+    bool only_checks; /* another condition finds the records sooner */
 };
 
 struct order {

@@ -1,16 +1,14 @@
 #include "store/query/seen_before.h"
 
 #include "store/model/kinds.h"
+#include "store/query/scope.h"
 #include "store/rows/rows.h"
 
 enum { MOST_LISTED = 5 };
 
 #define FAILED_AT "COALESCE(t.end_time, t.sort_time)"
 
-/* ?3 and ?4 are a run to leave out, and its cluster. */
-#define EARLIER(table, run_id)                                                                 \
-    " FROM " table " t WHERE t.failure_signature = ?1 AND " FAILED_AT " < ?2 AND NOT (" run_id \
-    " = ?3 AND " SQL_CLUSTER_ID " = ?4)"
+#define SIGNED(table, condition) " FROM " table " t WHERE " condition "t.failure_signature = "
 
 struct failure_source {
     const struct kind *kind;
@@ -22,14 +20,14 @@ static const struct failure_source sources[] = {
     {&attempt_kind,
      "t.run_id, (SELECT name FROM runs r WHERE r.id = t.run_id AND r.cluster = t.cluster),"
      " t.failure_node_ip",
-     EARLIER("attempts", "COALESCE(t.run_id, '')")},
+     SIGNED("attempts", "")},
     {&run_kind, "t.id, t.name, NULL",
-     EARLIER("runs", "t.id") " AND NOT EXISTS (SELECT 1 FROM attempts a WHERE a.run_id = t.id"
-                             " AND " SQL_UNINDEXED "a.cluster = t.cluster"
-                             " AND " SQL_UNINDEXED "a.failure_signature = ?1)"},
-    {&job_kind, "NULL, t.submission_id, t.driver_ip_address", EARLIER("jobs", "t.id")},
-    {&trial_kind, "NULL, t.experiment, NULL", EARLIER("trials", "t.id")},
-    {&dataset_kind, "NULL, t.name, NULL", EARLIER("datasets", "t.id")},
+     SIGNED("runs", "NOT EXISTS (SELECT 1 FROM attempts a WHERE a.run_id = t.id"
+                    " AND " SQL_UNINDEXED "a.cluster = t.cluster"
+                    " AND " SQL_UNINDEXED "a.failure_signature = t.failure_signature) AND ")},
+    {&job_kind, "NULL, t.submission_id, t.driver_ip_address", SIGNED("jobs", "")},
+    {&trial_kind, "NULL, t.experiment, NULL", SIGNED("trials", "")},
+    {&dataset_kind, "NULL, t.name, NULL", SIGNED("datasets", "")},
 };
 
 /* Runs and attempts are counted together. */
@@ -47,11 +45,26 @@ static void keep_if_recent(struct seen_before *seen, struct earlier_failure fail
     seen->latest_count = MIN(seen->latest_count + 1, MOST_LISTED);
 }
 
-static bool add_source(struct db *db, const struct failure_source *source, struct args args,
-                       struct seen_before *seen, struct arena *arena, struct error *err)
+static bool add_source(struct db *db, const struct failure_source *source,
+                       const struct record *failed, struct seen_before *seen, struct arena *arena,
+                       struct error *err)
 {
+    SCOPED(sql) rows = {0};
     int64_t count = 0;
-    if (!db_get_int(db, arena_printf(arena, "SELECT count(*)%s", source->rows), args, &count, err))
+    sql_bind(&rows, source->rows, record_failure(failed, FAILURE_SIGNATURE));
+    sql_bind(&rows, " AND " FAILED_AT " < ",
+             value_or(failed->values[FIELD_END_TIME], value_int(failed->sort_time)));
+    if (failed->kind == &run_kind) {
+        sql_format(&rows, " AND NOT (%s",
+                   source->kind == &run_kind ? "t.id" : "COALESCE(t.run_id, '')");
+        sql_bind(&rows, " = ", failed->values[FIELD_ID]);
+        sql_bind(&rows, " AND " SQL_CLUSTER_ID " = ", failed->values[FIELD_CLUSTER]);
+        sql_add(&rows, ")");
+    }
+    scope_add(&rows, db, "t.cluster");
+    const struct args args = sql_args(&rows);
+    if (!db_get_int(db, arena_printf(arena, "SELECT count(*)%s", sql_text(&rows)), args, &count,
+                    err))
         return false;
     seen->count += count;
     if (!count)
@@ -59,7 +72,7 @@ static bool add_source(struct db *db, const struct failure_source *source, struc
     const char *sql = arena_printf(arena,
                                    "SELECT t.id, " SQL_CLUSTER_ID ", %s, " FAILED_AT
                                    "%s ORDER BY " FAILED_AT " DESC, 1, 2 LIMIT %d",
-                                   source->columns, source->rows, MOST_LISTED);
+                                   source->columns, sql_text(&rows), MOST_LISTED);
     SCOPED(stmt) row = stmt_start(db, sql, args);
     while (stmt_next(&row)) {
         struct value cells[5];
@@ -75,16 +88,11 @@ static bool add_source(struct db *db, const struct failure_source *source, struc
 bool select_seen_before(struct db *db, const struct record *failed, struct seen_before *seen,
                         struct arena *arena, struct error *err)
 {
-    const bool is_run = failed->kind == &run_kind;
-    const struct args args =
-        ARGS(record_failure(failed, FAILURE_SIGNATURE),
-             value_or(failed->values[FIELD_END_TIME], value_int(failed->sort_time)),
-             failed->values[FIELD_ID], is_run ? failed->values[FIELD_CLUSTER] : value_text(""));
     *seen =
         (struct seen_before){.latest = ARENA_NEW(arena, struct earlier_failure, MOST_LISTED + 1)};
     for (size_t i = 0; i < COUNT(sources); i++)
         if (family_of(sources[i].kind) == family_of(failed->kind) &&
-            !add_source(db, &sources[i], args, seen, arena, err))
+            !add_source(db, &sources[i], failed, seen, arena, err))
             return false;
     return true;
 }

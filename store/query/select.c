@@ -7,6 +7,7 @@
 #include "store/query/bounds.h"
 #include "store/query/index_choice.h"
 #include "store/query/past.h"
+#include "store/query/scope.h"
 #include "store/query/where.h"
 #include "store/rows/rows.h"
 
@@ -232,16 +233,18 @@ void select_page_sql(struct sql *sql, const struct query *query)
     build(&(struct page_select){sql, query, ALL_RECORDS});
 }
 
-void select_serials_sql(struct sql *sql, const struct query *query)
+void select_serials_sql(struct sql *sql, struct db *db, const struct query *query)
 {
-    build(&(struct page_select){sql, query, ALL_RECORDS, .only_serials = true});
+    const struct query scoped = scope_query(db, query, &sql->arena);
+    build(&(struct page_select){sql, &scoped, ALL_RECORDS, .only_serials = true});
 }
 
 static bool read_part(struct db *db, const struct query *query, enum part part, struct found *found,
                       struct arena *arena, struct error *err)
 {
     SCOPED(sql) sql = {0};
-    build(&(struct page_select){&sql, query, part});
+    const struct query scoped = scope_query(db, query, &sql.arena);
+    build(&(struct page_select){&sql, &scoped, part});
     const size_t byte_limit =
         query->byte_limit && part == ALL_RECORDS ? arena->size + query->byte_limit : SIZE_MAX;
     const struct value cluster = value_copy(arena, value_text(query->cluster));

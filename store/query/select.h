@@ -8,4 +8,4 @@ void select_page_sql(struct sql *sql, const struct query *query);
 void select_summary_sql(struct sql *sql, const struct query *query, field_id group_by);
 
 /* The serials of all the matches, in order; with a limit, of one more than that. */
-void select_serials_sql(struct sql *sql, const struct query *query);
+void select_serials_sql(struct sql *sql, struct db *db, const struct query *query);

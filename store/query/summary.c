@@ -1,6 +1,7 @@
 /* Summaries: counts by status, in all and for each value of one field. */
 #include <stdlib.h>
 
+#include "store/query/scope.h"
 #include "store/query/select.h"
 #include "store/query/where.h"
 #include "store/rows/counters.h"
@@ -79,7 +80,8 @@ bool select_summary(struct db *db, const struct query *query, field_id group_by,
 {
     *summary = (struct summary){.kind = query->kind, .group_by = group_by};
     SCOPED(sql) sql = {0};
-    select_summary_sql(&sql, query, group_by);
+    const struct query scoped = scope_query(db, query, &sql.arena);
+    select_summary_sql(&sql, &scoped, group_by);
 
     SCOPED(stmt) row = stmt_start(db, sql_text(&sql), sql_args(&sql));
     for (struct group *group = NULL; stmt_next(&row);) {

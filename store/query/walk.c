@@ -1,5 +1,6 @@
 #include "store/query/walk.h"
 
+#include "store/query/scope.h"
 #include "store/query/select.h"
 #include "store/query/where.h"
 
@@ -21,7 +22,7 @@ static bool begin(struct db *db, struct walk *walk, struct error *err)
 {
     const size_t limit = walk->query.limit ? walk->query.limit : SIZE_MAX;
     SCOPED(sql) sql = {0};
-    select_serials_sql(&sql, &walk->query);
+    select_serials_sql(&sql, db, &walk->query);
     SCOPED(stmt) row = stmt_start(db, sql_text(&sql), sql_args(&sql));
     while (serial_count(walk) < limit && stmt_next(&row)) {
         const int64_t serial = stmt_value(&row, 0).integer;
@@ -31,7 +32,7 @@ static bool begin(struct db *db, struct walk *walk, struct error *err)
     return stmt_finish(&row, err);
 }
 
-static void build_page(struct sql *sql, const struct walk *walk, size_t count)
+static void build_page(struct sql *sql, struct db *db, const struct walk *walk, size_t count)
 {
     const struct query *query = &walk->query;
     /* Zeroes, which match nothing, fill the list up to one of a few sizes that stay prepared. */
@@ -52,6 +53,7 @@ static void build_page(struct sql *sql, const struct walk *walk, size_t count)
     if (walk->spans_snapshots) {
         sql_add(sql, " AND CASE WHEN TRUE");
         where_add(sql, query, FROM_RECORDS);
+        scope_add(sql, db, "t.cluster");
         sql_add(sql, " THEN TRUE ELSE FALSE END");
     }
     sql_add(sql, " ORDER BY wanted.place");
@@ -69,7 +71,7 @@ bool walk_next(struct db *db, struct walk *walk, struct page *page, struct arena
         return true;
 
     SCOPED(sql) sql = {0};
-    build_page(&sql, walk, count);
+    build_page(&sql, db, walk, count);
     const struct value cluster = value_copy(arena, value_text(query->cluster));
     page->records = ARENA_NEW(arena, struct record, count);
     const size_t byte_limit = query->byte_limit ? arena->size + query->byte_limit : SIZE_MAX;

@@ -98,8 +98,13 @@ static void add_list(struct sql *sql, const char *before, const struct filter *f
 
 void where_add_cluster_keys(struct sql *sql, const struct filter *filter)
 {
-    add_list(sql, "(SELECT key FROM cluster_keys WHERE id", filter);
-    add_list(sql, " UNION SELECT cluster FROM clusters WHERE name", filter);
+    if (filter->names_teams) {
+        add_list(sql, "(SELECT key FROM cluster_keys WHERE team", filter);
+        sql_add(sql, filter_has_null(filter) ? " OR team IS NULL" : "");
+    } else {
+        add_list(sql, "(SELECT key FROM cluster_keys WHERE id", filter);
+        add_list(sql, " UNION SELECT cluster FROM clusters WHERE name", filter);
+    }
     sql_add(sql, ")");
 }
 
@@ -119,7 +124,7 @@ void where_add_index_ranges(struct sql *sql, const struct filter *filter)
 
 static void add_cluster_match(const struct where *where, const struct filter *filter)
 {
-    const char *hint = index_hint(where, BY_CLUSTER);
+    const char *hint = filter->only_checks ? SQL_UNINDEXED : index_hint(where, BY_CLUSTER);
     sql_format(where->sql, "(%st.cluster IN ", hint);
     where_add_cluster_keys(where->sql, filter);
     sql_add(where->sql, *hint ? ") IS TRUE" : ")"); /* a look-up for each row, and not a join */

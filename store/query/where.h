@@ -7,6 +7,7 @@
 enum source_table { FROM_RECORDS, FROM_COUNTERS };
 
 /* Adds " AND ..." for each condition. */
+/* A query that answers a request must have been through scope_query(). */
 void where_add(struct sql *sql, const struct query *query, enum source_table table);
 
 /* Adds the expression for a field's value. */

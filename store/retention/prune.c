@@ -171,7 +171,7 @@ static bool next_cluster(struct step *step, struct error *err)
 {
     static const char sql[] =
         "SELECT k.id, c.serial FROM cluster_keys k LEFT JOIN clusters c ON c.id = k.id"
-        " WHERE k.id > ?1 AND (c.sort_time <= ?2 OR c.serial IS NULL AND"
+        " WHERE k.id > ?1 AND ?3 IN ('', k.team) AND (c.sort_time <= ?2 OR c.serial IS NULL AND"
         " (EXISTS (SELECT 1 FROM feeds WHERE cluster = k.key)"
         " OR EXISTS (SELECT 1 FROM bookmarks WHERE cluster = k.key))) ORDER BY k.id LIMIT 1";
     const struct cutoffs *cutoffs = &step->prune->cutoffs;
@@ -182,7 +182,8 @@ static bool next_cluster(struct step *step, struct error *err)
     SCOPED(stmt) row =
         stmt_start(step->db, sql,
                    ARGS(value_text(arena_string(&step->arena, at->cluster)),
-                        value_int(MAX(cutoffs->records, MAX(cutoffs->tasks, cutoffs->logs)))));
+                        value_int(MAX(cutoffs->records, MAX(cutoffs->tasks, cutoffs->logs))),
+                        db_team_or_empty(step->db)));
     if (stmt_next(&row)) {
         snprintf(at->cluster, sizeof at->cluster, "%s", stmt_value(&row, 0).text);
         at->is_gone = !value_is_set(stmt_value(&row, 1));
@@ -364,9 +365,12 @@ bool prune_was_outrun(const struct prune *prune)
 
 bool prune_has_watermarks(struct db *db, const char *cluster, bool *has_some, struct error *err)
 {
-    struct watermarks marks;
-    const bool ok = watermarks_load(db, cluster, &marks, err);
-    *has_some = marks.records || marks.tasks;
+    static const char sql[] = "SELECT 1 FROM cluster_keys WHERE id = ?1 AND ?2 IN ('', team)"
+                              " AND (pruned_until > 0 OR tasks_pruned_until > 0)";
+    int64_t found = 0;
+    const bool ok =
+        db_get_int(db, sql, ARGS(value_text(cluster), db_team_or_empty(db)), &found, err);
+    *has_some = found;
     return ok;
 }
 

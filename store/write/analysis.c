@@ -3,6 +3,7 @@
 #include "store/model/diagnosis/failure.h"
 #include "store/model/goodput.h"
 #include "store/model/kinds.h"
+#include "store/model/labels.h"
 #include "store/query/progress.h"
 #include "store/write/progress_links.h"
 #include "store/write/status_changes.h"
@@ -44,17 +45,21 @@ static bool find_linked(struct workset *set, const struct kind *kind, const stru
     return true;
 }
 
-/* Only an abort can be a job's doing. */
+/* Of a run or an attempt. */
 static bool find_job(struct workset *set, const struct record *record, const struct record **job,
                      struct error *err)
 {
     const struct record *run = record, *driver;
-    *job = NULL;
-    return !was_aborted(record) ||
-           ((record->kind == &run_kind ||
-             find_linked(set, &run_kind, record, ATTEMPT_RUN_ID, &run, err)) &&
-            find_linked(set, &driver_kind, run, RUN_JOB_ID, &driver, err) &&
-            find_linked(set, &job_kind, driver, DRIVER_JOB, job, err));
+    return (record->kind == &run_kind ||
+            find_linked(set, &run_kind, record, ATTEMPT_RUN_ID, &run, err)) &&
+           find_linked(set, &driver_kind, run, RUN_JOB_ID, &driver, err) &&
+           find_linked(set, &job_kind, driver, DRIVER_JOB, job, err);
+}
+
+/* Only an abort can be a job's doing. */
+static const struct record *if_to_blame(const struct record *job, const struct record *failed)
+{
+    return was_aborted(failed) ? job : NULL;
 }
 
 static bool sum_worker_resources(struct analysis *analysis, struct workset *set,
@@ -119,7 +124,8 @@ static bool analyse_attempt(struct analysis *analysis, struct workset *set, stru
         if (!find_job(set, attempt, &job, err) ||
             !find_suspects(set, attempt, &suspects, &count, err))
             return false;
-        failure_of_attempt(attempt, job, suspects, count, report.values, &set->arena);
+        failure_of_attempt(attempt, if_to_blame(job, attempt), suspects, count, report.values,
+                           &set->arena);
         diagnosed_keep(attempt, report.values);
         new_evidence_note_failure(&set->evidence, attempt);
         report.values[ATTEMPT_FAILED_GPU_HOURS] =
@@ -191,6 +197,8 @@ static bool analyse_run(struct workset *set, struct entry *entry, const struct r
     if (!find_job(set, run, &job, err) || !find_progress(set, entry, &progress, err))
         return false;
     struct report report = new_analysis(run, &set->arena);
+    if (job)
+        report.values[RUN_JOB_LABELS] = labels_of_metadata(job->values[JOB_METADATA], &set->arena);
     struct run_course course = {run, attempts.records, attempts.count};
     course.running =
         goodput_of_run(run, attempts.records, attempts.count,
@@ -200,7 +208,8 @@ static bool analyse_run(struct workset *set, struct entry *entry, const struct r
     for (size_t i = 0; i < attempts.count; i++)
         if (!set_loss(set, &attempts.records[i], outcome.losses[i], err))
             return false;
-    failure_of_run(run, job, attempts.count ? &attempts.records[attempts.count - 1] : NULL,
+    failure_of_run(run, if_to_blame(job, run),
+                   attempts.count ? &attempts.records[attempts.count - 1] : NULL,
                    &report.values[RUN_FAILURE], &set->arena);
     diagnosed_keep(run, report.values);
     new_evidence_note_failure(&set->evidence, run);

@@ -164,7 +164,10 @@ static bool note_worker(const struct record_change *change, struct error *err)
 
 static bool note_job(const struct record_change *change, struct error *err)
 {
-    return !job_was_stopped(change->after) ||
+    const bool has_new_labels =
+        field_changed(change, JOB_METADATA) ||
+        (change->after->values[JOB_METADATA].size && field_changed(change, JOB_JOB_IDS));
+    return (!has_new_labels && !job_was_stopped(change->after)) ||
            enlist_runs_of_job(change->analysis, change->set, change->after, err);
 }
 

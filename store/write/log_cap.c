@@ -8,7 +8,8 @@ struct middle {
     int64_t kept_of_first, kept_of_last;
 };
 
-/* A gap at either side joins it. An unfinished line stays, since it is still to be continued. */
+/* A gap at either side joins it. An unfinished line stays, since it is still to be continued. So
+ * does an outer chunk that is in the object store, which the writer must not wait for. */
 static struct middle find_middle(struct chunks all, int64_t head, int64_t tail)
 {
     size_t first = 0, end = all.count;
@@ -18,6 +19,14 @@ static struct middle find_middle(struct chunks all, int64_t head, int64_t tail)
          end > first && (all.items[end - 1].size <= tail || all.items[end - 1].type == CHUNK_OPEN);
          end--)
         tail -= all.items[end - 1].size;
+    if (first < end && all.items[first].object) {
+        first++;
+        head = 0;
+    }
+    if (end > first && all.items[end - 1].object) {
+        end--;
+        tail = 0;
+    }
     while (first && all.items[first - 1].type == CHUNK_GAP)
         first--;
     while (end < all.count && all.items[end].type == CHUNK_GAP)
@@ -32,7 +41,7 @@ static bool pack_head(struct log_edit *edit, const struct chunk *first, int64_t 
     struct chunk chunk;
     struct log_text text;
     *head = (struct chunks){0};
-    if (first->type == CHUNK_GAP)
+    if (first->type == CHUNK_GAP || first->object)
         return true;
     if (!log_edit_read(edit, first->position, &chunk, &text, arena, err))
         return false;
@@ -49,7 +58,7 @@ static bool pack_tail(struct log_edit *edit, const struct chunk *last, int64_t k
     struct chunk chunk;
     struct log_text text;
     *tail = (struct chunks){0};
-    if (last->type == CHUNK_GAP)
+    if (last->type == CHUNK_GAP || last->object)
         return true;
     if (!log_edit_read(edit, last->position, &chunk, &text, arena, err))
         return false;

@@ -70,10 +70,15 @@ bool log_edit_insert(struct log_edit *edit, struct chunks chunks, struct chunk *
 
 bool log_edit_delete(struct log_edit *edit, struct chunks chunks, struct error *err)
 {
-    for (size_t i = 0; i < chunks.count; i++)
+    const int64_t from = chunks.items[0].position, to = chunks.items[chunks.count - 1].position;
+    bool has_objects = false;
+    for (size_t i = 0; i < chunks.count; i++) {
         count(edit, &chunks.items[i], -1);
-    return chunks_delete(edit->set->db, log_edit_owner(edit), chunks.items[0].position,
-                         chunks.items[chunks.count - 1].position, err);
+        has_objects |= chunks.items[i].object != NULL;
+    }
+    return (!has_objects ||
+            chunks_drop_objects(edit->set->db, log_edit_owner(edit), from, to, err)) &&
+           chunks_delete(edit->set->db, log_edit_owner(edit), from, to, err);
 }
 
 bool log_edit_read(struct log_edit *edit, int64_t position, struct chunk *chunk,

@@ -49,5 +49,6 @@ bool log_prepare_removal(struct workset *set, const struct record *log, bool lea
     }
     return !*is_ready || ((!leaves_bookmark || leave_bookmark(set, log, err)) &&
                           pairings_delete(set->db, chunk_owner_of(log), err) &&
+                          chunks_drop_objects(set->db, chunk_owner_of(log), 0, INT64_MAX, err) &&
                           chunks_delete(set->db, chunk_owner_of(log), 0, INT64_MAX, err));
 }

@@ -4,6 +4,7 @@
 #include "store/query/query.h"
 #include "store/write/log_append.h"
 #include "store/write/operator_ids.h"
+#include "store/write/ownership.h"
 #include "store/write/point_append.h"
 #include "store/write/sweeps.h"
 #include "store/write/trial_ids.h"
@@ -31,6 +32,13 @@ void txn_continue_later(struct txn *txn)
 bool txn_is_retry(const struct txn *txn)
 {
     return txn->is_retry;
+}
+
+void txn_act_for(struct txn *txn, const char *team)
+{
+    db_set_team(txn->set.db, team);
+    txn->admitted = (struct map){0};
+    arena_reset(&txn->of_write);
 }
 
 static bool add_to_history(struct txn *txn, const struct report *report, struct error *err)
@@ -92,6 +100,8 @@ static bool report_on_cluster(struct txn *txn, const struct report *report, stru
 
 bool txn_report(struct txn *txn, const struct report *report, struct error *err)
 {
+    if (!ownership_admit(txn, report, err))
+        return false;
     if (report->origin == ORIGIN_REMOVAL && !report->values[FIELD_ID].size)
         return remove_all(txn, report, err);
     if (report->kind == &cluster_kind)
@@ -161,6 +171,7 @@ static bool save(struct txn *txn, struct entry *entry, struct error *err)
         return true;
     if ((entry->needs_drivers && !adopt_drivers(set, entry, err)) ||
         (entry->record.kind == &operator_kind && !operator_ids_unite(set, entry, err)) ||
+        (entry->record.kind == &cluster_kind && !ownership_note_cluster(set, entry, err)) ||
         !changes_note(set, entry, txn->times.now, &txn->changed, err) ||
         !workset_save(set, entry, err) ||
         !analysis_note_change(&txn->analysis, set, entry, &before, err))
@@ -190,7 +201,7 @@ static bool tie_logs(struct txn *txn, struct error *err)
     return true;
 }
 
-static bool flush(struct txn *txn, struct error *err)
+static bool save_all(struct txn *txn, struct error *err)
 {
     if (!report_activity(txn, err))
         return false;
@@ -204,6 +215,21 @@ static bool flush(struct txn *txn, struct error *err)
         workset_clear(&txn->set);
     return new_evidence_queue(&txn->set.evidence, txn->set.db, txn->times.now, err) &&
            counters_write(&txn->set.counters, txn->set.db, err);
+}
+
+/* What is in hand may be of any write in the transaction, and so of any team. */
+static bool for_every_team(bool (*work)(struct txn *, struct error *), struct txn *txn,
+                           struct error *err)
+{
+    const char *team = db_set_team(txn->set.db, NULL);
+    const bool ok = work(txn, err);
+    db_set_team(txn->set.db, team);
+    return ok;
+}
+
+static bool flush(struct txn *txn, struct error *err)
+{
+    return for_every_team(save_all, txn, err);
 }
 
 /* The records that the reports are about, and those that inference will look at for them. */
@@ -282,6 +308,8 @@ bool txn_report_batch(struct txn *txn, struct batch *batch, struct error *err)
 {
     struct error damage = {0};
     batch->expired = 0;
+    if (!ownership_admit_batch(txn, batch, err))
+        return false;
     for (size_t i = 0; i < batch->count; i++) {
         const struct report *report = &batch->reports[i];
         if ((i % REPORTS_PER_FETCH == 0 &&
@@ -316,7 +344,7 @@ bool txn_remove(struct txn *txn, const struct record *record, struct error *err)
     return workset_save(&txn->set, entry, err);
 }
 
-static bool settle(struct txn *txn, struct error *err)
+static bool hold_rechecks(struct txn *txn, struct error *err)
 {
     for (size_t held = 1; held && txn->rechecks_left; txn->rechecks_left -= held) {
         const size_t limit = MIN(txn->rechecks_left, RECHECKS_PER_STEP);
@@ -325,6 +353,11 @@ static bool settle(struct txn *txn, struct error *err)
             return false;
     }
     return flush(txn, err);
+}
+
+static bool settle(struct txn *txn, struct error *err)
+{
+    return for_every_team(hold_rechecks, txn, err);
 }
 
 static bool trim_logs(struct txn *txn, struct error *err)
@@ -390,7 +423,8 @@ bool txn_stop_waiting(struct txn *txn, const char *cluster, struct error *err)
 
 bool txn_begin(struct txn *txn, struct db *db, struct recheck_times times, struct error *err)
 {
-    *txn = (struct txn){.set.db = db, .times = times, .rechecks_left = MAX_RECHECKS_PER_COMMIT};
+    *txn = (struct txn){
+        .set = {db, times.now}, .times = times, .rechecks_left = MAX_RECHECKS_PER_COMMIT};
     return db_begin(db, err);
 }
 
@@ -406,6 +440,7 @@ void txn_release(struct txn *txn)
     if (txn->set.db)
         db_rollback(txn->set.db);
     workset_release(&txn->set);
+    arena_release(&txn->of_write);
     link_scope_release(&txn->links);
     known_watermarks_release(&txn->watermarks);
 }

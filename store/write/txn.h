@@ -18,6 +18,10 @@ void txn_continue_later(struct txn *txn);
 /* Whether this write's last run was rolled back, and is now being repeated. */
 bool txn_is_retry(const struct txn *txn);
 
+/* From now on this write sees only the team's clusters, and is ERROR_FORBIDDEN if it reports on
+ * another. NULL is every team, as at the start of each write. */
+void txn_act_for(struct txn *txn, const char *team);
+
 /* What a report borrows must last until the transaction ends, or lets go of it. */
 bool txn_report(struct txn *txn, const struct report *report, struct error *err);
 

@@ -21,6 +21,8 @@ struct txn {
     size_t rechecks_left;
     bool added_unparsed;
     bool is_retry, has_more; /* of the write that is running */
+    struct map admitted;     /* the clusters that it may write to, if it acts for a team */
+    struct arena of_write;
 };
 
 bool txn_begin(struct txn *txn, struct db *db, struct recheck_times times, struct error *err);

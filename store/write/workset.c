@@ -3,7 +3,9 @@
 #include "store/base/hash.h"
 #include "store/base/log.h"
 #include "store/model/kinds.h"
+#include "store/model/notices.h"
 #include "store/rows/earlier_reports.h"
+#include "store/write/outbox.h"
 
 /* A poll's row may be overtaken by so many unchanged ones, and still get its exact place. */
 enum { IDLE_POLLS_KEPT = 16 };
@@ -67,6 +69,7 @@ static void note_stored(struct entry *entry)
 {
     entry->stored = entry->record;
     entry->stored_change_time = change_time(&entry->record);
+    entry->stored_restarts = count_restarts(&entry->record);
 }
 
 /* A record may be met in every transaction, and one line says as much as a thousand. */
@@ -220,7 +223,7 @@ bool workset_save(struct workset *set, struct entry *entry, struct error *err)
 {
     counters_replace(&set->counters, entry->key.cluster, entry->key.serial ? &entry->stored : NULL,
                      workset_record(set, entry));
-    if (!shorten_history(set, entry, err) ||
+    if (!outbox_note_change(set, entry, err) || !shorten_history(set, entry, err) ||
         !row_save(set->db, &set->sql, &entry->key, &entry->stored, &entry->record, err))
         return false;
     if (entry->key.serial)

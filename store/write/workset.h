@@ -16,11 +16,13 @@ struct entry {
     bool needs_drivers;         /* a job whose drivers, or own reports, have changed */
     bool has_new_progress;      /* a run whose reporters or checkpoints have changed */
     int64_t stored_change_time; /* of the last transition that its row has */
+    int64_t stored_restarts;    /* see store/model/notices.h */
     struct entry *next_unsaved;
 };
 
 struct workset {
     struct db *db;
+    int64_t now; /* 0 outside a transaction of the writer's, and nobody is then told of changes */
     struct arena arena;
     struct map entries, cluster_keys;
     struct entry *first_unsaved, *last_unsaved;
@@ -60,7 +62,7 @@ const struct record *workset_record(struct workset *set, struct entry *entry);
 /* The entry that has waited longest to be saved, or NULL. */
 struct entry *workset_take_unsaved(struct workset *set);
 
-/* Writes its row, and notes the change in the counters and the evidence. */
+/* Writes its row, and notes the change in the counters, the evidence and the outbox. */
 bool workset_save(struct workset *set, struct entry *entry, struct error *err);
 
 /* Drops every entry, saved or not. */

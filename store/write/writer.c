@@ -33,7 +33,8 @@ struct writer {
 static bool is_refusal(const struct error *err)
 {
     return err->kind == ERROR_INVALID || err->kind == ERROR_NOT_FOUND ||
-           err->kind == ERROR_CONFLICT || err->kind == ERROR_DAMAGED;
+           err->kind == ERROR_FORBIDDEN || err->kind == ERROR_CONFLICT ||
+           err->kind == ERROR_DAMAGED;
 }
 
 static bool apply_one(struct write *write, struct txn *txn, struct error *err)
@@ -41,6 +42,7 @@ static bool apply_one(struct write *write, struct txn *txn, struct error *err)
     txn->is_retry = write->was_applied;
     txn->has_more = false;
     const bool ok = write->apply(write->context, txn, &write->error);
+    txn_act_for(txn, NULL);
     if (ok)
         write->error.kind = ERROR_NONE; /* it may have met an error, and passed over it */
     write->was_applied = true;

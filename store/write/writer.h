@@ -17,10 +17,10 @@ struct store_options {
     struct scrubber scrubber; /* for a database of release 0.1.0; used only while opening */
 };
 
-/* Runs on the writer's thread. It may refuse (ERROR_INVALID, ERROR_NOT_FOUND, ERROR_CONFLICT,
- * ERROR_DAMAGED), which undoes nothing that it has reported. Any other error undoes all that is
- * committed with it. After some such errors it is run again, so it must leave its input as it found
- * it. */
+/* Runs on the writer's thread. It may refuse (ERROR_INVALID, ERROR_NOT_FOUND, ERROR_FORBIDDEN,
+ * ERROR_CONFLICT, ERROR_DAMAGED), which undoes nothing that it has reported. Any other error undoes
+ * all that is committed with it. After some such errors it is run again, so it must leave its input
+ * as it found it. */
 typedef bool write_function(void *context, struct txn *txn, struct error *err);
 
 struct write {

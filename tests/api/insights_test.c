@@ -212,7 +212,8 @@ static void bad_parameters_are_named(void **state)
     assert_problem(get(world, FAILURES "group_by="), 400, "group_by");
     assert_problem(get(world, FAILURES "colour=red"), 400, "colour");
     assert_problem(get(world, FAILURES "since=soon"), 400, "since");
-    assert_problem(get(world, USAGE "group_by=cause"), 400, "cluster, name, day or label.KEY");
+    assert_problem(get(world, USAGE "group_by=cause"), 400,
+                   "cluster, name, team, day or label.KEY");
     assert_problem(get(world, USAGE "group_by=label."), 400, "label.KEY");
     assert_problem(get(world, USAGE "goodput.gte=high"), 400, "goodput");
     assert_problem(get(world, USAGE "limit=1"), 400, "limit");

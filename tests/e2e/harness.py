@@ -324,7 +324,16 @@ class TestCase(unittest.TestCase):
 
     def with_engine(self, arguments):
         command, *rest = map(str, arguments or [""])
-        has_database = command in ("serve", "import", "export", "prune", "check", "logs", "why")
+        has_database = command in (
+            "serve",
+            "import",
+            "export",
+            "prune",
+            "check",
+            "logs",
+            "why",
+            "token",
+        )
         if not POSTGRES or not has_database or "--server" in rest:
             return arguments
         if "--db" not in rest:

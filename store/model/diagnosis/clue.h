@@ -17,7 +17,7 @@ static inline bool clue_explains(const struct clue *clue)
            clue->rule->category != CATEGORY_USER_EXCEPTION;
 }
 
-static inline bool clue_has_role(const struct clue *clue, enum role role)
+static inline bool clue_has_role(const struct clue *clue, enum rule_role role)
 {
     return clue->rule && clue->rule->role == role;
 }

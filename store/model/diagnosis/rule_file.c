@@ -18,7 +18,7 @@ enum { IN_ERRORS = IN_LOG | IN_EXCEPTION | IN_RAYS_EXCEPTION };
 /* The words that may follow a category. */
 static const struct option {
     const char *name;
-    enum role role;
+    enum rule_role role;
     unsigned places;
     bool is_fatal;
 } options[] = {

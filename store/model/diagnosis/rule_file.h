@@ -8,7 +8,7 @@
 #include "store/model/diagnosis/category.h"
 
 /* Of several rules that fit one error, a later role wins. */
-enum role {
+enum rule_role {
     ROLE_PROGRESS, /* training went on */
     ROLE_WRAPPER,  /* it says only that something else failed */
     ROLE_VAGUE,    /* it stands unless a line near it says more */
@@ -34,7 +34,7 @@ enum place {
 struct error_rule {
     const char *phrase; /* folded by rule_fold() */
     size_t phrase_size;
-    enum role role;
+    enum rule_role role;
     unsigned places;
     enum category category;
     enum blame blame;

@@ -6,6 +6,13 @@ static const struct field fields[] = {COMMON_FIELDS(TYPE_TEXT, MERGE_LEAST),
 
 static const struct state states[] = {{"ACTIVE", 0}, {"ENDED", RANK_ENDED}, {"LOST", RANK_ENDED}};
 
+/* Only an empty team can replace one. */
+static void derive(struct record *cluster, struct arena *arena)
+{
+    if (!cluster->values[CLUSTER_TEAM].size)
+        cluster->values[CLUSTER_TEAM] = value_null();
+}
+
 const struct kind cluster_kind = {
     .name = "clusters",
     .singular = "cluster",
@@ -15,6 +22,7 @@ const struct kind cluster_kind = {
     .ends_by_silence = true,
     .group_field = CLUSTER_NAME,
     .last_heard_field = CLUSTER_LAST_EVENT_TIME,
+    .derive = derive,
 };
 
 struct report cluster_activity(const char *cluster, int64_t first, int64_t last,
@@ -24,6 +32,14 @@ struct report cluster_activity(const char *cluster, int64_t first, int64_t last,
     report.state = &states[0];
     report.values[FIELD_START_TIME] = value_int(first);
     report.values[CLUSTER_LAST_EVENT_TIME] = value_int(last);
+    return report;
+}
+
+struct report cluster_of_team(const struct record *cluster, const char *team, struct arena *arena)
+{
+    const char *id = record_id(cluster);
+    struct report report = report_new(&cluster_kind, id, id, cluster->sort_time, arena);
+    report.values[CLUSTER_TEAM] = value_text(team);
     return report;
 }
 

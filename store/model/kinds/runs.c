@@ -1,6 +1,7 @@
 #include "store/base/timestamp.h"
 #include "store/model/inference.h"
 #include "store/model/kinds.h"
+#include "store/model/labels.h"
 
 static const struct field fields[] = {COMMON_FIELDS(TYPE_TEXT, MERGE_LATEST),
                                       RUN_FIELDS(FIELD_ROW)};
@@ -14,6 +15,12 @@ static const struct rule rules[] = {
     CLUSTER_RULES("ABORTED", "Run aborted"),
     {"controller_died", &actor_kind, RUN_CONTROLLER_ACTOR_ID, "ABORTED", DETAIL_DRIVER_DIED},
 };
+
+static void derive(struct record *run, struct arena *arena)
+{
+    struct value *values = run->values;
+    values[RUN_LABELS] = labels_join(values[RUN_LABELS], values[RUN_JOB_LABELS], arena);
+}
 
 const struct kind run_kind = {
     .name = "runs",
@@ -34,6 +41,7 @@ const struct kind run_kind = {
     .metrics_field = RUN_LAST_METRICS,
     .config_field = RUN_SETTINGS,
     .config_root = "train_loop_config",
+    .derive = derive,
 };
 
 int64_t run_lease(const struct record *run)

@@ -70,6 +70,8 @@ extern const struct kind run_kind;
     F(RUN_WATCHED_UNTIL, "watched_until", TYPE_TIME, IS_DERIVED | IS_HIDDEN) \
     F(RUN_STALLS, "stalls", TYPE_JSON, IS_DERIVED | IS_HIDDEN) \
     F(RUN_LOSSES, "losses", TYPE_JSON, IS_DERIVED | IS_HIDDEN) \
+    F(RUN_JOB_LABELS, "job_labels", TYPE_JSON, IS_DERIVED | IS_HIDDEN) \
+    F(RUN_LOST_RESOURCE_HOURS, "lost_resource_hours", TYPE_JSON, IS_DERIVED) \
     DIAGNOSIS_FIELDS(F, RUN)
 // clang-format on
 FIELD_CONSTANTS(RUN);

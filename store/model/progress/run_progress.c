@@ -155,7 +155,7 @@ static struct periods count_losses(const struct run_course *course,
 {
     const int64_t *saved = times_saved(course, evidence, arena);
     struct periods all = {0};
-    double gpu_hours = 0;
+    struct amounts hours = {0};
     SCOPED(buffer) text = {0};
     struct jw out = {&text};
     jw_begin_array(&out);
@@ -177,13 +177,14 @@ static struct periods count_losses(const struct run_course *course,
         const double seconds = seconds_between(0, periods_length(lost));
         losses[i] = (struct attempt_loss){
             value_real(seconds), value_real(attempt_gpus(attempt, arena) * seconds / 3600)};
-        gpu_hours += losses[i].gpu_hours.real;
+        attempt_add_resources(attempt, seconds / 3600, &hours, arena);
     }
     jw_end_array(&out);
     periods_join(&all, 0);
     values[RUN_LOSSES] = value_text_copy(arena, text.data, text.size);
     values[RUN_LOST] = value_real(seconds_between(0, periods_length(all)));
-    values[RUN_LOST_GPU_HOURS] = value_real(gpu_hours);
+    values[RUN_LOST_GPU_HOURS] = value_real(amounts_get(&hours, "GPU", arena));
+    values[RUN_LOST_RESOURCE_HOURS] = amounts_as_json(&hours, arena);
     return all;
 }
 

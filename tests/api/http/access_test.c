@@ -28,7 +28,8 @@ static enum error_kind judge(const struct access *access, enum right needed, str
 {
     struct error err;
     const struct request request = {.headers = headers, .header_count = count};
-    return access_check(access, &request, needed, &err) ? ERROR_NONE : err.kind;
+    return access_check(access, &request, needed, &(struct caller){0}, NULL, &err) ? ERROR_NONE
+                                                                                   : err.kind;
 }
 
 #define assert_verdict(verdict, access, needed, ...) \
@@ -75,10 +76,10 @@ static void only_rays_routes_make_a_browser_prompt(void **state)
 
 static void a_token_comes_in_any_of_three_ways(void **state)
 {
-    assert_verdict(ERROR_NONE, &with_tokens, RIGHT_WRITE, WRITER);
+    assert_verdict(ERROR_NONE, &with_tokens, RIGHT_INGEST, WRITER);
     assert_verdict(ERROR_NONE, &with_tokens, RIGHT_READ, WRITER);
     assert_verdict(ERROR_NONE, &with_tokens, RIGHT_READ, {"authorization", "bearer  reads "});
-    assert_verdict(ERROR_NONE, &with_tokens, RIGHT_WRITE, WRITERS_PASSWORD);
+    assert_verdict(ERROR_NONE, &with_tokens, RIGHT_INGEST, WRITERS_PASSWORD);
     assert_verdict(ERROR_NONE, &with_tokens, RIGHT_READ, {"Authorization", "Bearer of-a-proxy"},
                    {"x-ray-authorization", "Bearer reads"});
 }
@@ -109,38 +110,38 @@ static void one_token_closes_everything(void **state)
 {
     const struct access only_write = {.write_token = "writes"}, only_read = {"reads"};
     assert_verdict(ERROR_UNAUTHORIZED, &only_write, RIGHT_READ, {"Authorization", "Bearer "});
-    assert_verdict(ERROR_UNAUTHORIZED, &only_read, RIGHT_WRITE, {"Authorization", "Bearer "});
-    assert_verdict(ERROR_FORBIDDEN, &only_read, RIGHT_WRITE, READER);
+    assert_verdict(ERROR_UNAUTHORIZED, &only_read, RIGHT_INGEST, {"Authorization", "Bearer "});
+    assert_verdict(ERROR_FORBIDDEN, &only_read, RIGHT_INGEST, READER);
 }
 
 static void without_tokens_a_foreign_page_is_refused(void **state)
 {
     const struct pair host = {"Host", "localhost:8270"};
     assert_verdict(ERROR_FORBIDDEN, &open_access, RIGHT_READ, host, FOREIGN);
-    assert_verdict(ERROR_FORBIDDEN, &open_access, RIGHT_WRITE, host, FOREIGN, WRITER);
-    assert_verdict(ERROR_FORBIDDEN, &open_access, RIGHT_WRITE, host, {"Origin", "null"});
-    assert_verdict(ERROR_FORBIDDEN, &open_access, RIGHT_WRITE, host,
+    assert_verdict(ERROR_FORBIDDEN, &open_access, RIGHT_INGEST, host, FOREIGN, WRITER);
+    assert_verdict(ERROR_FORBIDDEN, &open_access, RIGHT_INGEST, host, {"Origin", "null"});
+    assert_verdict(ERROR_FORBIDDEN, &open_access, RIGHT_INGEST, host,
                    {"Origin", "http://localhost:3000"});
-    assert_verdict(ERROR_FORBIDDEN, &open_access, RIGHT_WRITE, host,
+    assert_verdict(ERROR_FORBIDDEN, &open_access, RIGHT_INGEST, host,
                    {"Origin", "https://localhost:8270"}, {"Sec-Fetch-Site", "cross-site"});
-    assert_verdict(ERROR_NONE, &open_access, RIGHT_WRITE, host,
+    assert_verdict(ERROR_NONE, &open_access, RIGHT_INGEST, host,
                    {"Origin", "http://localhost:8270"});
 }
 
 static void our_own_page_is_known_behind_a_proxy(void **state)
 {
     const struct pair host = {"Host", "127.0.0.1:8270"};
-    assert_verdict(ERROR_NONE, &open_access, RIGHT_WRITE, host, FOREIGN,
+    assert_verdict(ERROR_NONE, &open_access, RIGHT_INGEST, host, FOREIGN,
                    {"Sec-Fetch-Site", "same-origin"});
-    assert_verdict(ERROR_NONE, &open_access, RIGHT_WRITE, host, FOREIGN,
+    assert_verdict(ERROR_NONE, &open_access, RIGHT_INGEST, host, FOREIGN,
                    {"X-Forwarded-Host", "other.example"});
 }
 
 static void a_remembered_password_is_of_no_use_to_a_foreign_page(void **state)
 {
     const struct access shared = {"reads", "writes", {(const char *[]){"*"}, 1}};
-    assert_verdict(ERROR_FORBIDDEN, &shared, RIGHT_WRITE, WRITERS_PASSWORD, FOREIGN);
-    assert_verdict(ERROR_NONE, &shared, RIGHT_WRITE, WRITER, FOREIGN);
+    assert_verdict(ERROR_FORBIDDEN, &shared, RIGHT_INGEST, WRITERS_PASSWORD, FOREIGN);
+    assert_verdict(ERROR_NONE, &shared, RIGHT_INGEST, WRITER, FOREIGN);
 }
 
 static void without_tokens_only_private_and_given_names_are_ours(void **state)

@@ -19,15 +19,16 @@ void fuzz(const char *data, size_t size, struct arena *arena)
     request_prefers(&request, TYPE_APPLICATION_PROTOBUF);
 
     struct error err;
+    struct caller caller;
     const struct access open = {0}, guarded = {READ_TOKEN, WRITE_TOKEN};
-    if (!access_check(&open, &request, RIGHT_WRITE, &err))
+    if (!access_check(&open, &request, RIGHT_INGEST, &caller, arena, &err))
         assert_int_equal(err.kind, ERROR_FORBIDDEN);
 
-    if (access_check(&guarded, &request, RIGHT_WRITE, &err))
+    if (access_check(&guarded, &request, RIGHT_INGEST, &caller, arena, &err))
         assert_true(strstr(text, WRITE_TOKEN) || strcasestr(text, "Basic "));
     else if (!request_header(&request, "Origin"))
         assert_lacks(err.message, "0123456789abcd");
 
     const struct access other = {.write_token = arena_printf(arena, "%s!", text)};
-    assert_false(access_check(&other, &request, RIGHT_READ, &err));
+    assert_false(access_check(&other, &request, RIGHT_READ, &caller, arena, &err));
 }
