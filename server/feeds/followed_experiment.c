@@ -11,6 +11,7 @@
 
 /* Its cluster and its job may be on their way by another feed. */
 #define WAIT_FOR_CLUSTER (3 * SECOND)
+#define WAIT_FOR_POLLED_CLUSTER MINUTE
 #define FIRST_RETRY SECOND
 
 enum { REST_PER_WORK = 9, MOST_RETRIES = 6, RETRIES_BEFORE_WARNING = 2 };
@@ -23,7 +24,9 @@ static bool send_changes(struct followed_experiment *experiment, struct experime
     struct experiment_reading reading = {
         files, feed->sink, session_in_path(arena_printf(arena, "%s/", files->folder), arena),
         look->sole_session};
-    if (feed->feeds->is_stopping || now - experiment->first_seen >= WAIT_FOR_CLUSTER)
+    const int64_t waited = feed->feeds->is_stopping ? DURATION_MAX : now - experiment->first_seen;
+    reading.may_guess = waited >= WAIT_FOR_CLUSTER;
+    if (waited >= (feed->feeds->options->poll.count ? WAIT_FOR_POLLED_CLUSTER : WAIT_FOR_CLUSTER))
         reading.last_resort =
             arena_printf(arena, "tune-%08" PRIx32, (uint32_t)hash_text(0, feed->id));
     const bool ok =

@@ -164,11 +164,13 @@ static bool find_origin(struct trial_survey *survey, struct error *err)
         return false;
     if (!origin->cluster)
         origin->cluster = copy_of(reading->likely_cluster, arena);
-    if (origin->cluster || !reading->last_resort)
-        return true;
-    origin->cluster = copy_of(reading->last_resort, arena);
-    return origin_by_time(reading->sink, survey->started ? survey->started : sample->time, origin,
-                          arena, err);
+    const int64_t time = survey->started ? survey->started : sample->time;
+    if (!origin->cluster && reading->may_guess &&
+        !origin_by_time(reading->sink, time, origin, arena, err))
+        return false;
+    if (!origin->cluster)
+        origin->cluster = copy_of(reading->last_resort, arena);
+    return true;
 }
 
 static uint64_t stamp_of(const struct found_trial *trial)

@@ -16,9 +16,10 @@ struct experiment_reading {
     const struct experiment_files *files;
     struct sink *sink; /* flushed, since it is asked what it has */
 
-    /* Each may be NULL. The first stands. The second holds unless the receiver knows better. With
-     * the third, the cluster is guessed by the time, and is that one if all else fails. */
+    /* Each may be NULL. The first stands, the second holds unless the receiver knows better, and
+     * the third is for when all else fails. */
     const char *cluster, *likely_cluster, *last_resort;
+    bool may_guess; /* by the time alone */
 
     /* These start as zeros. */
     int64_t trial_count;  /* that were sent */
