@@ -108,7 +108,8 @@ void webhook_sender_join(struct webhook_sender *sender)
 {
     if (sender->is_started)
         pthread_join(sender->thread, NULL);
-    sender->is_started = sender->is_done = false;
+    sender->is_started = false;
+    sender->is_done = false;
 }
 
 void webhook_sender_wake(struct webhook_sender *sender)
