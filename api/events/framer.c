@@ -1,6 +1,7 @@
 #include "api/events/framer.h"
 
 #include "store/base/encoding.h"
+#include "store/base/json_writer.h"
 
 #define CUT_OFF "the event is cut off before its end"
 
@@ -131,14 +132,11 @@ static void scan_byte(struct scan *scan, char c)
     scan->at++;
 }
 
-/* Most of an event is the inside of its strings, where only three bytes matter. */
+/* Most of an event is the inside of its strings, where few bytes matter. */
 static void skip_plain_text(struct scan *scan)
 {
     const struct stream *stream = scan->framer->stream;
-    const char *c = stream->next + scan->at, *end = stream->next + stream->available;
-    while (c < end && *c != '"' && *c != '\\' && *c != '\n')
-        c++;
-    scan->at = (size_t)(c - stream->next);
+    scan->at += json_count_plain(stream->next + scan->at, stream->available - scan->at);
 }
 
 /* Says whether the object was whole. */

@@ -1,5 +1,6 @@
 #include "api/json/json.h"
 
+#include "api/json/quick_parse.h"
 #include "store/base/encoding.h"
 #include "store/base/text.h"
 
@@ -111,12 +112,15 @@ static bool nests_too_deeply(const char *text, size_t size)
 
 json_t *json_parse(const char *text, size_t size, enum json_leniency leniency, struct error *err)
 {
+    json_t *json = json_quick_parse(text, size);
+    if (json)
+        return json;
     if (nests_too_deeply(text, size)) {
         error_format(err, ERROR_INVALID, "JSON nests deeper than the limit of %d", JSON_MAX_DEPTH);
         return NULL;
     }
     json_error_t failure;
-    json_t *json = json_loadb(text ? text : "", size, JSON_DECODE_ANY, &failure);
+    json = json_loadb(text ? text : "", size, JSON_DECODE_ANY, &failure);
     if (json)
         return json;
 

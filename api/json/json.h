@@ -1,4 +1,4 @@
-/* Reading JSON as the world writes it. jansson parses; json_writer.h writes. */
+/* Reading JSON as the world writes it. The tree is jansson's; json_writer.h writes. */
 #pragma once
 
 #include <jansson.h>

@@ -47,7 +47,7 @@ static bool is_kept_whole(const char *key)
         "formattedExceptionString",
     };
     for (size_t i = 0; i < COUNT(keys); i++)
-        if (key[0] == keys[i][0] && text_equal(key, keys[i]))
+        if (text_equal(key, keys[i]))
             return true;
     return false;
 }

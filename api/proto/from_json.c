@@ -133,15 +133,16 @@ bool slot_from_json(struct mapping *mapping, enum json_dialect dialect, struct s
 static const ProtobufCFieldDescriptor *
 find_field(struct mapping *mapping, const ProtobufCMessageDescriptor *descriptor, const char *key)
 {
-    struct buffer *name = &mapping->scratch;
-    name->size = 0;
+    mapping->scratch.size = 0;
+    char *name = buffer_reserve(&mapping->scratch, 2 * strlen(key) + 1), *next = name;
     for (; *key; key++) {
         const bool is_capital = *key >= 'A' && *key <= 'Z';
         if (is_capital)
-            buffer_put(name, '_');
-        buffer_put(name, (char)(is_capital ? *key | 0x20 : *key));
+            *next++ = '_';
+        *next++ = (char)(is_capital ? *key | 0x20 : *key);
     }
-    return protobuf_c_message_descriptor_get_field_by_name(descriptor, buffer_text(name));
+    *next = '\0';
+    return protobuf_c_message_descriptor_get_field_by_name(descriptor, name);
 }
 
 bool message_from_json(struct mapping *mapping, enum json_dialect dialect,

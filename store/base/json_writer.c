@@ -53,6 +53,16 @@ struct jw *jw_sized_key(struct jw *jw, const char *key, size_t size)
     return jw;
 }
 
+struct jw *jw_plain_key(struct jw *jw, const char *key)
+{
+    struct buffer *out = jw_raw(jw);
+    buffer_put(out, '"');
+    buffer_puts(out, key);
+    buffer_puts(out, "\":");
+    jw->after_value = false;
+    return jw;
+}
+
 struct jw *jw_key(struct jw *jw, const char *key)
 {
     return jw_sized_key(jw, key, strlen(key));
@@ -87,7 +97,7 @@ static size_t put_special(struct buffer *out, const char *text, size_t size)
     return length;
 }
 
-static size_t count_plain(const char *text, size_t size)
+size_t json_count_plain(const char *text, size_t size)
 {
     enum { BLOCK = 16 };
     size_t count = 0;
@@ -109,7 +119,7 @@ void jw_text(struct jw *jw, const char *text, size_t size)
     struct buffer *out = jw_raw(jw);
     buffer_put(out, '"');
     for (size_t at = 0; at < size;) {
-        const size_t plain = count_plain(text + at, size - at);
+        const size_t plain = json_count_plain(text + at, size - at);
         buffer_append(out, text + at, plain);
         at += plain;
         if (at < size)

@@ -19,6 +19,7 @@ void jw_end_array(struct jw *jw);
 /* Returns the writer, for the value: jw_int(jw_key(jw, "total"), total); */
 struct jw *jw_key(struct jw *jw, const char *key);
 struct jw *jw_sized_key(struct jw *jw, const char *key, size_t size);
+struct jw *jw_plain_key(struct jw *jw, const char *key); /* one of ours, which needs no escape */
 
 /* NULL is written as null, and bytes that are not UTF-8 as U+FFFD. */
 void jw_string(struct jw *jw, const char *text);
@@ -35,3 +36,6 @@ void jw_real(struct jw *jw, double number);
 
 /* Starts a value that the caller appends to the buffer, and vouches for. */
 struct buffer *jw_raw(struct jw *jw);
+
+/* How many bytes at the start are printable ASCII other than a quote or a backslash. */
+size_t json_count_plain(const char *text, size_t size);

@@ -31,7 +31,7 @@ size_t text_quoted_size(const char *text);
 
 static inline bool text_equal(const char *a, const char *b)
 {
-    return strcmp(a, b) == 0;
+    return *a == *b && strcmp(a, b) == 0; /* most differ at once, and need no call */
 }
 
 static inline bool text_starts_with(const char *text, const char *prefix)

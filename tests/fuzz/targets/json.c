@@ -1,7 +1,9 @@
-/* Repair leaves valid JSON as it is, and what we write reads back the same. */
+/* The quick parser agrees with jansson, repair leaves valid JSON as it is, and what we write reads
+ * back the same. */
 #include "tests/fuzz/fuzz.h"
 
 #include "api/json/json.h"
+#include "api/json/quick_parse.h"
 
 /* jansson tells 1 from 1.0, which we write alike. */
 static json_t *read_strictly(const char *text, size_t size)
@@ -31,6 +33,9 @@ static void check(const char *data, size_t size, enum json_leniency leniency, st
 
 void fuzz(const char *data, size_t size, struct arena *arena)
 {
+    json_auto_t *quick = json_quick_parse(data, size);
+    json_auto_t *valid = json_loadb(data, size, JSON_DECODE_ANY, NULL);
+    assert_true(!quick || json_equal(quick, valid));
     check(data, size, JSON_STRICT_NUMBERS, arena);
     check(data, size, JSON_PYTHON_NUMBERS, arena);
 }
