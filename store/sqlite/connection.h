@@ -51,6 +51,11 @@ bool sqlite_migrate_to(struct db *db, int64_t version, const char *script, struc
 /* With a folder before it, no name is special to SQLite (":memory:", "file:..."). */
 const char *sqlite_plain_path(const char *path, struct arena *arena);
 
+/* gathering.c */
+
+/* The name to open a connection with. It must run with synchronous=FULL. */
+const char *sqlite_gathering_vfs(void);
+
 /* space.c */
 
 /* Grows the file to hold this transaction's pages, and `spare` bytes more. */

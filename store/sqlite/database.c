@@ -19,8 +19,8 @@
 enum { APPLICATION_ID = 0x524C4447 /* "RLDG" */, BUSY_TIMEOUT_MS = 5000, STEPS_PER_LOOK = 20000 };
 
 static const char writer_settings[] =
-    "PRAGMA journal_mode = WAL;"
     "PRAGMA synchronous = FULL;"
+    "PRAGMA journal_mode = WAL;"
     "PRAGMA secure_delete = OFF;" /* secrets are removed before they get here */
     "PRAGMA cache_size = -24576;" /* KiB */
     "PRAGMA journal_size_limit = 134217728;" /* lets the WAL shrink after a long reader held it */;
@@ -88,7 +88,8 @@ static bool connect(struct db **db, struct db model, const char *path, struct er
     const int flags =
         model.writes ? SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE : SQLITE_OPEN_READONLY;
     if (sqlite3_open_v2(path ? address_of(path, &self->arena) : "", &self->handle,
-                        flags | SQLITE_OPEN_NOMUTEX | SQLITE_OPEN_URI, NULL) != SQLITE_OK ||
+                        flags | SQLITE_OPEN_NOMUTEX | SQLITE_OPEN_URI,
+                        model.writes ? sqlite_gathering_vfs() : NULL) != SQLITE_OK ||
         sqlite3_create_function(self->handle, "member_key", 3, SQLITE_UTF8 | SQLITE_DETERMINISTIC,
                                 NULL, find_member_key, NULL, NULL) != SQLITE_OK)
         return cannot_open(self->handle, err);
