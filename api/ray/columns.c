@@ -175,7 +175,7 @@ bool write_columns(struct ray *ray, const struct record *record, const struct ra
         const struct ray_column *column = &columns[i];
         if (column->flags & IN_DETAIL && !in_detail)
             continue;
-        jw_key(ray->out, column->name);
+        jw_plain_key(ray->out, column->name);
         if (column->words)
             jw_string(ray->out, column_word(column, record));
         else if (!column->write)

@@ -1,6 +1,7 @@
 #include "api/ray/dialect.h"
 
 #include "store/base/text.h"
+#include "store/query/index_choice.h"
 #include "store/query/walk.h"
 
 enum { BYTES_PER_PAGE = 4 << 20 };
@@ -57,10 +58,28 @@ bool count_matches(struct ray *ray, const struct query *query, int64_t *count, s
     return ok;
 }
 
+/* A class in any case is nearly always one class, whose index is then in the order wanted. */
+static bool settle_spelling(struct ray *ray, const struct kind *kind, struct filter *filter,
+                            struct error *err)
+{
+    struct query query = ray_query(ray, kind);
+    struct summary spellings;
+    query_add(&query, *filter, ray->arena);
+    if (!select_summary(ray->db, &query, kind->group_field, &spellings, ray->arena, err))
+        return false;
+    if (spellings.group_count == 1)
+        *filter = (struct filter){filter->field, .values = &spellings.groups->key, .count = 1};
+    return true;
+}
+
 /* Ids are indexed across clusters. Finding a page among them takes about page * all / matches
  * steps, and sorting the matches takes about as many steps as there are matches. */
 bool choose_plan(struct ray *ray, struct query *query, int64_t matches, struct error *err)
 {
+    for (size_t i = 0; i < query->filter_count; i++)
+        if (names_groups_loosely(query->kind, &query->filters[i]) &&
+            !settle_spelling(ray, query->kind, &query->filters[i], err))
+            return false;
     int64_t all;
     if (!count_matches(ray, &(struct query){query->kind}, &all, err))
         return false;

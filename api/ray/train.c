@@ -4,9 +4,45 @@
 #include "store/base/text.h"
 #include "store/base/timestamp.h"
 
-static bool is_v1(const struct ray *ray)
+/* What was last written for a field, if it was short. */
+struct memo {
+    char field[KIB(1)], json[KIB(4)];
+};
+
+/* Neighbours mostly repeat each other: a sweep's runs their job, and workers their resources. */
+struct run_list {
+    bool is_v1;
+    struct memo *job, *bundles, *resources;
+};
+
+static const struct run_list *list_of(const struct ray *ray)
 {
     return ray->subject;
+}
+
+static bool is_v1(const struct ray *ray)
+{
+    return list_of(ray)->is_v1;
+}
+
+/* For a member's value, which `write` must make from that field alone. */
+static bool write_or_repeat(struct ray *ray, const struct record *record, field_id field,
+                            struct memo *memo, record_visitor *write, struct error *err)
+{
+    const char *text = record ? record_text(record, field) : NULL;
+    if (text && *memo->json && text_equal(text, memo->field)) {
+        buffer_puts(jw_raw(ray->out), memo->json);
+        return true;
+    }
+    struct buffer *out = ray->out->out;
+    const size_t start = out->size;
+    if (!write(ray, record, err))
+        return false;
+    if (text && strlen(text) < sizeof memo->field && out->size - start < sizeof memo->json) {
+        memcpy(memo->field, text, strlen(text) + 1);
+        memcpy(memo->json, buffer_text(out) + start, out->size - start + 1);
+    }
+    return true;
 }
 
 /* V2 wraps each map of resources in an object of its own. */
@@ -21,14 +57,20 @@ static void write_resources(const struct ray *ray, const json_t *resources)
     jw_end_object(ray->out);
 }
 
-static bool write_worker_resources(struct ray *ray, const struct record *worker, struct error *err)
+static bool render_resources(struct ray *ray, const struct record *worker, struct error *err)
 {
     json_auto_t *resources = parse_json_field(worker, WORKER_RESOURCES);
     write_resources(ray, resources);
     return true;
 }
 
-static bool write_bundles(struct ray *ray, const struct record *attempt, struct error *err)
+static bool write_worker_resources(struct ray *ray, const struct record *worker, struct error *err)
+{
+    return write_or_repeat(ray, worker, WORKER_RESOURCES, list_of(ray)->resources, render_resources,
+                           err);
+}
+
+static bool render_bundles(struct ray *ray, const struct record *attempt, struct error *err)
 {
     json_auto_t *bundles = attempt ? parse_json_field(attempt, ATTEMPT_RESOURCES) : NULL;
     jw_begin_array(ray->out);
@@ -36,6 +78,12 @@ static bool write_bundles(struct ray *ray, const struct record *attempt, struct 
         write_resources(ray, json_array_get(bundles, i));
     jw_end_array(ray->out);
     return true;
+}
+
+static bool write_bundles(struct ray *ray, const struct record *attempt, struct error *err)
+{
+    return write_or_repeat(ray, attempt, ATTEMPT_RESOURCES, list_of(ray)->bundles, render_bundles,
+                           err);
 }
 
 /* Only V2 lets it be unknown. */
@@ -114,7 +162,7 @@ static bool write_attempts(struct ray *ray, const struct record *run, struct err
     return true;
 }
 
-static bool write_job_details(struct ray *ray, const struct record *run, struct error *err)
+static bool render_job(struct ray *ray, const struct record *run, struct error *err)
 {
     const char *id = record_text(run, RUN_JOB_ID);
     const struct record *job = NULL;
@@ -123,6 +171,11 @@ static bool write_job_details(struct ray *ray, const struct record *run, struct 
     if (!job)
         jw_null(ray->out);
     return !job || write_job(ray, job, err);
+}
+
+static bool write_job_details(struct ray *ray, const struct record *run, struct error *err)
+{
+    return write_or_repeat(ray, run, RUN_JOB_ID, list_of(ray)->job, render_job, err);
 }
 
 static const struct ray_column run_identity[] = {
@@ -213,9 +266,14 @@ static bool write_v1_run(struct ray *ray, const struct record *run, struct error
     return ok;
 }
 
-static bool list_runs(struct ray *ray, record_visitor *write, struct error *err)
+static bool list_runs(struct ray *ray, bool of_v1, struct error *err)
 {
-    struct rest rest = {{ray_query(ray, &run_kind)}, 1, -1, write, "]}"};
+    struct memo *memos = ARENA_NEW(ray->arena, struct memo, 3);
+    struct run_list *list = ARENA_NEW(ray->arena, struct run_list, 1);
+    *list = (struct run_list){of_v1, &memos[0], &memos[1], &memos[2]};
+    ray->subject = list;
+    struct rest rest = {
+        {ray_query(ray, &run_kind)}, 1, -1, of_v1 ? write_v1_run : write_v2_run, "]}"};
     rest.queries[0].order = NEWEST_FIRST;
     (is_v1(ray) ? query_where : query_exclude)(&rest.queries[0], RUN_RAY_TRAIN_VERSION,
                                                value_int(1), ray->arena);
@@ -226,11 +284,10 @@ static bool list_runs(struct ray *ray, record_visitor *write, struct error *err)
 
 bool list_v2_runs(struct ray *ray, struct error *err)
 {
-    return list_runs(ray, write_v2_run, err);
+    return list_runs(ray, false, err);
 }
 
 bool list_v1_runs(struct ray *ray, struct error *err)
 {
-    ray->subject = "V1";
-    return list_runs(ray, write_v1_run, err);
+    return list_runs(ray, true, err);
 }

@@ -102,14 +102,14 @@ CREATE INDEX logs_to_pair ON logs (paired_lines)
 CREATE INDEX logs_to_compact ON logs (small_chunks) WHERE small_chunks > 1;
 
 -- These find the records that have a claim on a log. See store/write/log_links.c.
-CREATE INDEX workers_by_process ON workers (substr(log_file_path, length(log_file_path) - 59, 56))
+CREATE INDEX workers_by_process ON workers (substr(log_file_path, length(log_file_path) - 59, 8))
     WHERE log_file_path IS NOT NULL;
 CREATE INDEX runs_by_process
-    ON runs (substr(controller_log_file_path, length(controller_log_file_path) - 59, 56))
+    ON runs (substr(controller_log_file_path, length(controller_log_file_path) - 59, 8))
     WHERE controller_log_file_path IS NOT NULL;
 CREATE INDEX actors_by_process ON actors (substr(worker_id, 1, 8)) WHERE worker_id IS NOT NULL;
-CREATE INDEX workers_by_pid ON workers (substr(node_id, 1, 8), pid) WHERE pid IS NOT NULL;
-CREATE INDEX actors_by_pid ON actors (substr(node_id, 1, 8), pid) WHERE pid IS NOT NULL;
+CREATE INDEX workers_by_pid ON workers (pid, substr(node_id, 1, 8)) WHERE pid IS NOT NULL;
+CREATE INDEX actors_by_pid ON actors (pid, substr(node_id, 1, 8)) WHERE pid IS NOT NULL;
 
 -- See store/chunks/chunks.h. The large columns are last, so that the others are read without them.
 CREATE TABLE chunks (

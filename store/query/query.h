@@ -93,6 +93,10 @@ struct page {
 bool select_page(struct db *db, const struct query *query, struct page *page, struct arena *arena,
                  struct error *err);
 
+/* The id of the first match, or NULL. It may spare reading any record. */
+bool select_first_id(struct db *db, const struct query *query, const char **id, struct arena *arena,
+                     struct error *err);
+
 /* Calls `visit` for every match, a page at a time. The record and `scratch` last only for the call.
  */
 bool select_each(struct db *db, struct query query,

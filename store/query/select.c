@@ -19,7 +19,7 @@ struct page_select {
     struct sql *sql;
     const struct query *query;
     enum part part;
-    bool only_serials;
+    const char *only; /* the one column to give, in place of records */
 };
 
 struct placed {
@@ -160,10 +160,10 @@ static void add_order(const struct page_select *selection)
     struct sql *sql = selection->sql;
     const struct query *query = selection->query;
     const char *ties = ties_descend(query) ? " DESC" : "";
-    if (!query->in_any_order && (selection->only_serials || !is_sorted_afterwards(query))) {
+    if (!query->in_any_order && (selection->only || !is_sorted_afterwards(query))) {
         /* Walking the index on time would spare a small sort, and pass all other records. */
         const bool sorts =
-            query_index_ranges(query) || (selection->only_serials && query_named_clusters(query));
+            query_index_ranges(query) || (selection->only && query_named_clusters(query));
         add_place(selection, sorts ? " ORDER BY " SQL_UNINDEXED : " ORDER BY ");
         sql_format(sql, "%s%s, t.id%s", query->order.descending ? " DESC" : "",
                    may_be_null(query) ? " NULLS LAST" : "", ties);
@@ -211,8 +211,8 @@ static void build(const struct page_select *selection)
 {
     struct sql *sql = selection->sql;
     const struct query *query = selection->query;
-    if (selection->only_serials) {
-        sql_add(sql, "SELECT t.serial");
+    if (selection->only) {
+        sql_format(sql, "SELECT t.%s", selection->only);
     } else {
         add_place(selection, "SELECT ");
         sql_add(sql, ", ");
@@ -236,7 +236,18 @@ void select_page_sql(struct sql *sql, const struct query *query)
 void select_serials_sql(struct sql *sql, struct db *db, const struct query *query)
 {
     const struct query scoped = scope_query(db, query, &sql->arena);
-    build(&(struct page_select){sql, &scoped, ALL_RECORDS, .only_serials = true});
+    build(&(struct page_select){sql, &scoped, ALL_RECORDS, .only = "serial"});
+}
+
+bool select_first_id(struct db *db, const struct query *query, const char **id, struct arena *arena,
+                     struct error *err)
+{
+    SCOPED(sql) sql = {0};
+    const struct query scoped = scope_query(db, query, &sql.arena);
+    build(&(struct page_select){&sql, &scoped, ALL_RECORDS, .only = "id"});
+    SCOPED(stmt) row = stmt_start(db, sql_text(&sql), sql_args(&sql));
+    *id = stmt_next(&row) ? value_copy(arena, stmt_value(&row, 0)).text : NULL;
+    return stmt_finish(&row, err);
 }
 
 static bool read_part(struct db *db, const struct query *query, enum part part, struct found *found,

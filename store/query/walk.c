@@ -37,11 +37,12 @@ static void build_page(struct sql *sql, struct db *db, const struct walk *walk, 
     const struct query *query = &walk->query;
     /* Zeroes, which match nothing, fill the list up to one of a few sizes that stay prepared. */
     size_t size = RECORDS_PER_PAGE;
-    while (size / 8 >= count)
-        size /= 8;
+    while (size / 4 >= count && size > 2)
+        size /= 4;
     sql_add(sql, "WITH wanted (place, serial) AS (VALUES ");
     for (size_t i = 0; i < size; i++) {
-        sql_format(sql, "%s(%zu", i ? ", " : "", i);
+        sql_add(sql, i ? ", (" : "(");
+        buffer_put_int(&sql->text, (int64_t)i);
         sql_bind(sql, ", ", value_int(i < count ? serial_at(walk, walk->next + i) : 0));
         sql_add(sql, ")");
     }
@@ -56,7 +57,8 @@ static void build_page(struct sql *sql, struct db *db, const struct walk *walk, 
         scope_add(sql, db, "t.cluster");
         sql_add(sql, " THEN TRUE ELSE FALSE END");
     }
-    sql_add(sql, " ORDER BY wanted.place");
+    /* SQLite keeps the order of a CROSS JOIN, and would copy each row to sort it. */
+    sql_add(sql, db_is_remote(db) ? " ORDER BY wanted.place" : "");
 }
 
 bool walk_next(struct db *db, struct walk *walk, struct page *page, struct arena *arena,

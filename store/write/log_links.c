@@ -15,8 +15,11 @@ struct claimants {
 #define WORKER CLAIM "t.run_id, t.attempt_id, t.world_rank, t.actor_id, t.node_id, t.pid"
 #define CONTROLLER CLAIM "t.id AS run_id, t.controller_actor_id AS actor_id" LOOKUP_IN("runs")
 #define ACTOR CLAIM "t.id AS actor_id, t.job_id, t.node_id, t.worker_id" LOOKUP_IN("actors")
-#define NAMES_PROCESS(path) \
-    "t." path " IS NOT NULL AND substr(t." path ", length(t." path ") - 59, 56) = k.text"
+/* A path ends in its process's id and ".log". The index has the start of that id. */
+#define PROCESS_IN(path, size) "substr(t." path ", length(t." path ") - 59, " #size ")"
+#define NAMES_PROCESS(path)                                                                      \
+    "t." path " IS NOT NULL AND " PROCESS_IN(path, 8) " = substr(k.text, 1, 8) AND " PROCESS_IN( \
+        path, 56) " = k.text"
 #define HAS_PID "t.pid = k.number AND " LOOKUP_ABRIDGED("node_id")
 
 /* In order: what one gives may find the next. */

@@ -12,12 +12,21 @@ struct sweep_position {
     int64_t time, serial;
 };
 
-static void add_remaining(struct sql *sql, const struct sweep *sweep, struct sweep_position after)
+static struct query dependents(const struct sweep *sweep, struct arena *arena)
 {
     struct query query = {sweep->kind, sweep->cluster};
     if (sweep->link != FIELD_CLUSTER)
-        query_where(&query, sweep->link, value_text(sweep->evidence), &sql->arena);
-    const char *hint = query_is_narrow(&query) ? SQL_UNINDEXED : "";
+        query_where(&query, sweep->link, value_text(sweep->evidence), arena);
+    return query;
+}
+
+static void add_remaining(struct sql *sql, const struct sweep *sweep, struct sweep_position after)
+{
+    const struct query query = dependents(sweep, &sql->arena);
+    /* The index of a job's drivers has no time, and the one that has would read the cluster's. */
+    const bool are_few =
+        query_is_narrow(&query) || (sweep->kind == &driver_kind && sweep->link == DRIVER_JOB);
+    const char *hint = are_few ? SQL_UNINDEXED : "";
     sql_format(sql, " FROM %s t WHERE %st.sort_time", sweep->kind->name, hint);
     sql_bind(sql, " >= ", value_int(after.time));
     sql_bind(sql, " AND (t.sort_time <> ", value_int(after.time));
@@ -60,9 +69,25 @@ static bool take_slice(struct db *db, const struct sweep *sweep, struct sweep_po
     return db_run(db, sql_text(&sql), sql_args(&sql), err);
 }
 
+static bool find_any(struct db *db, const struct sweep *sweep, int64_t *found, struct error *err)
+{
+    SCOPED(sql) sql = {0};
+    const struct query query = dependents(sweep, &sql.arena);
+    sql_add(&sql, "SELECT 1 FROM ");
+    sql_add(&sql, sweep->kind->name);
+    sql_add(&sql, " t WHERE TRUE");
+    where_add(&sql, &query, FROM_RECORDS);
+    sql_add(&sql, " LIMIT 1");
+    return db_get_int(db, sql_text(&sql), sql_args(&sql), found, err);
+}
+
 bool sweep_start(struct db *db, const struct sweep *sweep, struct error *err)
 {
-    return take_slice(db, sweep, (struct sweep_position){0}, err);
+    /* Most sweeps find nothing, as most actors control no run. Asking is cheaper than a slice,
+     * unless it takes a round trip. */
+    int64_t is_needed = db_is_remote(db);
+    return (is_needed || find_any(db, sweep, &is_needed, err)) &&
+           (!is_needed || take_slice(db, sweep, (struct sweep_position){0}, err));
 }
 
 bool sweeps_go_on(struct db *db, struct error *err)

@@ -142,6 +142,9 @@ static void a_page_of_a_cluster_takes_no_more_steps_in_a_larger_cluster(void **s
         PAGE("actors?cluster=c0"),
         PAGE("tasks?cluster=c0&sort=start_time"),
         PAGE("runs?cluster=c0,c1"),
+        "/clusters/c0/api/v0/actors/summarize",
+        "/clusters/c0/api/v0/actors?limit=5&filter_keys=class_name&filter_predicates=%3D"
+        "&filter_values=NAME-1",
         PAGE("runs?cluster=c0&status=FINISHED,ERRORED"),
     };
     struct world *world = *state;
@@ -155,6 +158,24 @@ static void a_page_of_a_cluster_takes_no_more_steps_in_a_larger_cluster(void **s
     restart_store(world);
     for (size_t i = 0; i < COUNT(pages); i++)
         assert_flat(pages[i], small[i], steps_to_read(world, pages[i]));
+}
+
+static void jobs_that_end_take_no_more_steps_in_a_larger_cluster(void **state)
+{
+    struct world *world = *state;
+    long taken[8];
+    for (int age = 0; age < (int)COUNT(taken); age++) {
+        SCOPED(buffer) lines = {0};
+        for (int i = 1; i <= RECORDS; i++) {
+            const char *id = text_of(world, "%02x%02x0000", i, age);
+            const struct event_spec ended = {id, .at = 2, .start = 1, .end = 2, .cluster = "c0"};
+            buffer_puts(&lines, driver_line(world, ended));
+        }
+        steps = 0;
+        given(world, buffer_text(&lines));
+        taken[age] = steps;
+    }
+    assert_flat("ending jobs", taken[1], taken[COUNT(taken) - 1]);
 }
 
 /* Of one job and one node, with ids in no order. Each run has a cluster of its own, named prod. */
@@ -233,6 +254,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         WORLD_TEST(a_read_takes_no_more_steps_in_a_longer_history),
         WORLD_TEST(a_page_of_a_cluster_takes_no_more_steps_in_a_larger_cluster),
+        WORLD_TEST(jobs_that_end_take_no_more_steps_in_a_larger_cluster),
         WORLD_TEST(a_read_of_every_match_takes_steps_in_proportion_to_them),
         WORLD_TEST(a_write_takes_no_more_steps_in_a_longer_history),
     };
