@@ -19,6 +19,10 @@ static struct middle find_middle(struct chunks all, int64_t head, int64_t tail)
          end > first && (all.items[end - 1].size <= tail || all.items[end - 1].type == CHUNK_OPEN);
          end--)
         tail -= all.items[end - 1].size;
+    while (first && all.items[first - 1].type == CHUNK_GAP)
+        first--;
+    while (end < all.count && all.items[end].type == CHUNK_GAP)
+        end++;
     if (first < end && all.items[first].object) {
         first++;
         head = 0;
@@ -27,10 +31,6 @@ static struct middle find_middle(struct chunks all, int64_t head, int64_t tail)
         end--;
         tail = 0;
     }
-    while (first && all.items[first - 1].type == CHUNK_GAP)
-        first--;
-    while (end < all.count && all.items[end].type == CHUNK_GAP)
-        end++;
     return (struct middle){{all.items + first, end - first}, head, MAX(tail, 0)};
 }
 
