@@ -1,5 +1,7 @@
 #include "store/admin/check.h"
 
+#include <inttypes.h>
+
 #include "store/admin/check_logs.h"
 #include "store/admin/check_series.h"
 #include "store/admin/older.h"
@@ -16,6 +18,8 @@ struct recount {
     struct map keys; /* of clusters, by id */
     struct counters counters;
     int64_t records;
+    int64_t unread_logs; /* whose text is in an object store that is out of reach */
+    struct error why_unread;
     struct arena arena;
 };
 
@@ -43,6 +47,24 @@ static bool read_keys(struct recount *recount, struct error *err)
     return stmt_finish(&row, err);
 }
 
+static bool check_log_within_reach(struct recount *recount, const struct record *log,
+                                   struct error *damage)
+{
+    if (check_log(recount->db, log, damage))
+        return true;
+    if (damage->kind == ERROR_BUSY && !recount->unread_logs++)
+        recount->why_unread = *damage;
+    return damage->kind == ERROR_BUSY;
+}
+
+static bool check_all_was_read(const struct recount *recount, struct error *err)
+{
+    return !recount->unread_logs ||
+           error_set(err, ERROR_BUSY, "all was checked but the text of %" PRId64 " log%s: %s",
+                     recount->unread_logs, recount->unread_logs == 1 ? "" : "s",
+                     recount->why_unread.message);
+}
+
 static void count(void *context, const struct record *record, struct arena *scratch)
 {
     struct recount *recount = context;
@@ -50,7 +72,7 @@ static void count(void *context, const struct record *record, struct arena *scra
     struct record whole = *record;
     if (!row_check_whole(record, &damage) ||
         !earlier_reports_restore(recount->db, &whole, scratch, &damage) ||
-        (record->kind == &log_kind && !check_log(recount->db, record, &damage)) ||
+        (record->kind == &log_kind && !check_log_within_reach(recount, record, &damage)) ||
         (record->kind == &series_kind && !check_series(recount->db, record, &damage)))
         recount->tell(recount->context, damage.message);
     counters_replace(&recount->counters, *key_of(recount, record->values[FIELD_CLUSTER]), NULL,
@@ -86,5 +108,6 @@ bool check_database(const char *location, const struct scrubber *scrubber, fault
             return false;
     *records = recount.records;
     return check_chunks_have_owners(recount.db, tell, context, err) &&
-           counters_compare(&recount.counters, recount.db, tell, context, err);
+           counters_compare(&recount.counters, recount.db, tell, context, err) &&
+           check_all_was_read(&recount, err);
 }
