@@ -11,7 +11,7 @@ static void offload(struct periodic *thread)
     struct error err;
     const bool ok = offload_all(thread->store, &thread->stop, &err);
     if (!ok && !was_failing && !thread->stop)
-        log_warning("the text of logs stays in the database for now: %s", err.message);
+        log_warning("%s", err.message);
     if (ok && was_failing)
         log_info("the log store works again");
     was_failing = !ok;

@@ -63,11 +63,8 @@ static struct s3_connection *take(const char *name, struct error *err)
     pthread_mutex_unlock(&pool.mutex);
     if (!connection && (!may_ask || !(connection = connect_anew(err))))
         return NULL;
-    const char *prefix = connection->s3.prefix;
-    const bool needs_slash = *prefix && prefix[strlen(prefix) - 1] != '/';
     arena_reset(&connection->arena);
-    connection->key =
-        arena_printf(&connection->arena, "%s%s%s", prefix, needs_slash ? "/" : "", name);
+    connection->key = arena_printf(&connection->arena, "%s%s", connection->s3.prefix, name);
     connection->started = time_monotonic();
     return connection;
 }

@@ -5,6 +5,7 @@
 
 #include "store/base/crypto.h"
 #include "store/base/text.h"
+#include "store/base/timestamp.h"
 
 #define SCHEME "s3://"
 
@@ -27,8 +28,9 @@ bool s3_open(struct s3 *s3, const char *url, const char *endpoint, struct error 
     const char *id = variable_or("AWS_ACCESS_KEY_ID", NULL);
     const char *secret = variable_or("AWS_SECRET_ACCESS_KEY", NULL);
     struct arena *arena = &s3->arena;
-    if (!size)
-        return error_invalid(err, "expected s3://BUCKET/PREFIX, not '%s'", url);
+    /* It is not repeated, since it may have a key in it. */
+    if (!size || strcspn(bucket, ":@") < size)
+        return error_invalid(err, "expected s3://BUCKET/PREFIX, with no host and no key in it");
     if (!id != !secret)
         return error_invalid(err,
                              "set both AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY, or neither");
@@ -40,7 +42,9 @@ bool s3_open(struct s3 *s3, const char *url, const char *endpoint, struct error 
     if (!client_open(&s3->client, endpoint, err))
         return false;
     s3->bucket = arena_copy(arena, bucket, size);
-    s3->prefix = arena_string(arena, bucket + size + (bucket[size] == '/'));
+    const char *path = bucket + size + (bucket[size] == '/');
+    const bool needs_slash = *path && path[strlen(path) - 1] != '/';
+    s3->prefix = arena_printf(arena, "%s%s", path, needs_slash ? "/" : "");
     s3->session_token = variable_or("AWS_SESSION_TOKEN", NULL);
     s3->client.ca_file = variable_or("AWS_CA_BUNDLE", NULL);
     s3->client.aws_scope = arena_printf(arena, "aws:amz:%s:s3", region);
@@ -151,18 +155,33 @@ bool s3_delete(struct s3 *s3, const char *key, struct error *err)
            err->kind == ERROR_NOT_FOUND;
 }
 
-bool s3_list(struct s3 *s3, const char *prefix, const char *after, struct s3_page *page,
-             struct arena *arena, struct error *err)
+static bool read_page(const struct buffer *xml, struct s3_page *page, struct arena *arena)
 {
-    const struct pair parameters[] = {
-        {"continuation-token", after}, {"list-type", "2"}, {"prefix", *prefix ? prefix : NULL}};
+    const struct texts keys = xml_find(xml, "Key", arena),
+                       times = xml_find(xml, "LastModified", arena),
+                       is_cut = xml_find(xml, "IsTruncated", arena),
+                       next = xml_find(xml, "NextContinuationToken", arena);
+    *page = (struct s3_page){ARENA_NEW(arena, struct s3_object, keys.count), keys.count,
+                             next.count && *next.items[0] ? next.items[0] : NULL};
+    bool ok = times.count == keys.count && is_cut.count &&
+              (page->next || text_equal(is_cut.items[0], "false"));
+    for (size_t i = 0; ok && i < keys.count; i++) {
+        page->objects[i].key = keys.items[i];
+        ok = time_parse(times.items[i], &page->objects[i].modified);
+    }
+    return ok;
+}
+
+bool s3_list(struct s3 *s3, const char *after, struct s3_page *page, struct arena *arena,
+             struct error *err)
+{
+    const struct pair parameters[] = {{"continuation-token", after},
+                                      {"list-type", "2"},
+                                      {"prefix", *s3->prefix ? s3->prefix : NULL}};
     SCOPED(client_reply) reply = {0};
     if (!ask(s3, "", (struct client_request){NULL, SLICE(parameters)}, &reply, err))
         return false;
-    const struct texts next = xml_find(&reply.body, "NextContinuationToken", arena);
-    *page = (struct s3_page){xml_find(&reply.body, "Key", arena),
-                             next.count && *next.items[0] ? next.items[0] : NULL};
-    return xml_find(&reply.body, "IsTruncated", arena).count ||
+    return read_page(&reply.body, page, arena) ||
            error_set(err, ERROR_SYSTEM, SCHEME "%s: the reply is no listing of a bucket",
                      s3->bucket);
 }

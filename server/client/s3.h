@@ -7,7 +7,7 @@
 struct s3 {
     struct client client;
     const char *bucket;
-    const char *prefix; /* the URL's path, with no slash at its start */
+    const char *prefix; /* the URL's path as a folder: empty, or with a slash at its end */
     const char *session_token;
     struct arena arena;
 };
@@ -24,11 +24,17 @@ bool s3_download(struct s3 *s3, const char *key, FILE *file, struct error *err);
 bool s3_put(struct s3 *s3, const char *key, const char *bytes, size_t size, struct error *err);
 bool s3_delete(struct s3 *s3, const char *key, struct error *err);
 
+struct s3_object {
+    const char *key;
+    int64_t modified;
+};
+
 struct s3_page {
-    struct texts keys;
+    struct s3_object *objects;
+    size_t count;
     const char *next; /* for the following page; NULL after the last */
 };
 
-/* The keys that start with `prefix`, in order. `after` is a page's `next`, or NULL. */
-bool s3_list(struct s3 *s3, const char *prefix, const char *after, struct s3_page *page,
-             struct arena *arena, struct error *err);
+/* The objects under the prefix, in order. `after` is a page's `next`, or NULL. */
+bool s3_list(struct s3 *s3, const char *after, struct s3_page *page, struct arena *arena,
+             struct error *err);

@@ -5,7 +5,7 @@
 #include "server/config/options.h"
 
 struct archive_visitor {
-    /* The folder has the session at the path that its keys have. */
+    /* The folder stands for the URL, and has that one session in it. */
     void (*visit)(void *context, const char *folder);
     void *context;
 };

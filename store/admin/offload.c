@@ -61,16 +61,15 @@ static bool list_spare(struct store *store, struct offload_step *step, struct er
     return stmt_finish(&row, err);
 }
 
-static bool delete_some(struct store *store, const atomic_bool *stop, bool *has_more,
-                        struct error *err)
+static bool delete_some(struct store *store, bool *has_more, struct error *err)
 {
-    SCOPED(offload_step) step = {stop};
+    SCOPED(offload_step) step = {0};
     if (!list_spare(store, &step, err))
         return false;
     *has_more = step.count;
     for (size_t i = 0; i < step.count; i++)
         if (!object_store_in_use()->remove(step.items[i].object, err))
-            return false;
+            return error_wrap(err, "objects of deleted logs stay in the log store for now: ");
     return !step.count || store_write(store, forget_objects, &step, err);
 }
 
@@ -151,7 +150,8 @@ static bool upload(struct store *store, struct offload_step *step, struct error 
         ok = chunk->is_uploaded =
             object_store_in_use()->put(chunk->object, chunk->data.text, chunk->data.size, &why);
     return store_write(store, swap, step, err) &&
-           (ok || error_set(err, why.kind, "%s", why.message));
+           (ok || error_set(err, why.kind, "the text of logs stays in the database for now: %s",
+                            why.message));
 }
 
 /* Deleting comes first, so that while the store is down no more names are announced. */
@@ -161,7 +161,7 @@ bool offload_all(struct store *store, const atomic_bool *stop, struct error *err
     struct moved_chunk after = {value_text(""), value_int(0), value_int(0)};
     for (bool has_more = object_store_in_use(); has_more && !must_stop(stop);) {
         SCOPED(offload_step) step = {stop};
-        if (!delete_some(store, stop, &has_more, err) || !list_sealed(store, &after, &step, err) ||
+        if (!delete_some(store, &has_more, err) || !list_sealed(store, &after, &step, err) ||
             (step.count && !upload(store, &step, err)))
             return false;
         if (!step.count)
