@@ -15,8 +15,13 @@ declare -A packages=(
   [faults]='mount util-linux'
   [postgres]='postgresql pgbouncer nginx-light|nginx'
   [ray]='iproute2 util-linux chromium'
+  [sandbox]='iproute2 util-linux'
   [lint]='clang-format clang-tidy shellcheck git'
 )
+
+# From conda-forge, for two suites.
+# shellcheck disable=SC2034
+seaweedfs=seaweedfs=4.18
 
 apt_patience_s=600
 
