@@ -59,5 +59,8 @@ bool get_log_text(struct call *call, struct error *err)
     stream->call = call;
     call->response.content_type = "text/plain; charset=utf-8";
     call->response.stream = (struct body_stream){produce_text, release_nothing, stream};
-    return log_reader_start(call->db, &stream->reader, &log, range.offset, range.size, err);
+    /* The first chunk is read at once, so that a failure still has a status of its own. */
+    return log_reader_start(call->db, &stream->reader, &log, range.offset, range.size, err) &&
+           (!stream->reader.remaining ||
+            log_reader_step(call->db, &stream->reader, &call->response.body, err));
 }

@@ -16,7 +16,7 @@ class Outages(TestCase):
         (log,) = server.records("logs")
         self.relay.state = state
         post_chunks(server, [1, 2])
-        for path in (LINES, f"{LINES}&format=text"):
+        for path in (LINES, f"{LINES}&format=text", f"/api/v1/logs/{log['id']}/text"):
             self.assertRegex(
                 server.expect(503, "GET", path).json()["detail"],
                 f"lines 1 to 2000 of log '{log['id']}' .* are unavailable: {self.url}/",
