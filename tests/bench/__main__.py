@@ -4,17 +4,33 @@ import argparse
 import contextlib
 import itertools
 
-from tests.bench import files, history, ingest, logs, peer, progress, queries, stock, table
+from tests.bench import (
+    files,
+    history,
+    ingest,
+    logs,
+    peer,
+    progress,
+    queries,
+    release,
+    soak,
+    stock,
+    table,
+)
 from tests.bench.cliffs import CASES, runner
 
 SECTIONS = {
-    "peer": lambda engines: peer.measure_peer(),
-    "import": lambda engines: files.measure_import(engines[0]),
-    "export": lambda engines: files.measure_export(engines[0]),
-    "ingest": lambda engines: ingest.measure_ingest(*engines),
-    "logs": lambda engines: logs.measure_logs(),
-    "progress": lambda engines: progress.measure_progress(),
-    "queries": lambda engines: (row for each in engines for row in queries.measure_queries(each)),
+    "peer": lambda engines, _: peer.measure_peer(),
+    "import": lambda engines, _: files.measure_import(engines[0]),
+    "export": lambda engines, _: files.measure_export(engines[0]),
+    "ingest": lambda engines, _: ingest.measure_ingest(*engines),
+    "logs": lambda engines, _: logs.measure_logs(),
+    "progress": lambda engines, _: progress.measure_progress(),
+    "queries": lambda engines, _: (
+        row for each in engines for row in queries.measure_queries(each)
+    ),
+    "release": lambda engines, _: release.measure_release(engines[0]),
+    "soak": lambda engines, given: soak.measure_soak(engines[0], given.minutes),
 }
 
 
@@ -44,10 +60,13 @@ def parse_arguments():
     parser.add_argument(
         "--cap", type=float, default=150, help="seconds for a cliff at one size (%(default)s)"
     )
+    parser.add_argument("--minutes", type=float, default=20, help="of the soak (%(default)s)")
     arguments = parser.parse_intermixed_args()
     arguments.sections = arguments.sections or [*SECTIONS, "cliffs"]
     if arguments.scale <= 0 or arguments.cap <= 0:
         parser.error("--scale and --cap take a number above 0")
+    if arguments.minutes < soak.FEWEST_MINUTES:
+        parser.error(f"--minutes takes {soak.FEWEST_MINUTES} or more")
     if unknown := set(arguments.sections) - {*SECTIONS, "cliffs", *CASES}:
         parser.error(f"there is no section {unknown.pop()!r}")
     if arguments.runs < 1 or arguments.runs % history.RUNS_PER_CLUSTER or arguments.times < 1:
@@ -65,7 +84,7 @@ def main():
         wanted = [stock.sqlite, stock.postgres] if arguments.postgres else [stock.sqlite]
         engines = [stack.enter_context(engine(*sizes)) for engine in wanted]
         for section in sections:
-            for row in SECTIONS[section](engines):
+            for row in SECTIONS[section](engines, arguments):
                 table.say(row)
                 rows.append(row)
         for engine, name in itertools.product(engines, cliffs):

@@ -19,6 +19,8 @@ CLUSTERS = 10
 MANY_CLIENTS = 64
 PAGE = "/api/v1/runs?limit=100"
 PAGING_S = 5
+BUSY_RUN = "busy"
+BULK = 1000
 
 
 def batches_of(sessions):
@@ -73,18 +75,41 @@ def page_times(url):
     return times
 
 
+def keep_posting(url, path, bodies):
+    client = Client(url)
+    for body in bodies:
+        client.fetch(f"/api/v1/runs/{BUSY_RUN}/{path}", body.encode())
+
+
+def post_lines(url):
+    lines = (f"INFO step {step} loss {1 / step:.6f}\n" for step in itertools.count(1))
+    keep_posting(url, "lines", iter(lambda: "".join(itertools.islice(lines, BULK)), None))
+
+
+def post_points(url):
+    points = (f'{{"step":{n},"metrics":{{"loss":{1 / n}}}}}\n' for n in itertools.count(1))
+    keep_posting(url, "metrics", iter(lambda: "".join(itertools.islice(points, BULK)), None))
+
+
 @contextlib.contextmanager
-def ingesting(url, sessions):
-    """From another process, so that its threads do not hold up the one that is timed."""
-    process = multiprocessing.Process(target=rate_of_clusters, args=(url, sessions))
-    process.start()
+def ingesting(server, sessions):
+    """Events, lines and points, each as fast as they are taken. They come from other processes, so
+    that their threads do not hold up the one that is timed."""
+    server.post("/api/v1/runs", {"id": BUSY_RUN}, status=201)
+    processes = [
+        multiprocessing.Process(target=post, args=(server.url, *more))
+        for post, *more in ((rate_of_clusters, sessions), (post_lines,), (post_points,))
+    ]
+    for process in processes:
+        process.start()
     try:
         yield
-        if not process.is_alive():
+        if not all(process.is_alive() for process in processes):
             raise RuntimeError("the ingest ended before the measurement did")
     finally:
-        process.terminate()
-        process.join()
+        for process in processes:
+            process.terminate()
+            process.join()
 
 
 def measure_batches(engine, yardsticks, against, target):
@@ -111,12 +136,14 @@ def measure_contention(engine):
     with instruments.serving(database) as server:
         one, many = (single_rate(server.url, sessions[:2], count) for count in (1, MANY_CLIENTS))
         idle = instruments.p99(page_times(server.url))
-        with ingesting(server.url, sessions):
+        with ingesting(server, sessions):
             busy = instruments.p99(page_times(server.url))
     what = f"{engine.label}Single events from {MANY_CLIENTS} clients, against one"
     yield Row(what, f"{per_second(many)} against {per_second(one)}", many / one, at_least=3)
-    what = f"{engine.label}p99 of a page under full ingest, against idle"
-    yield Row(what, f"{ms(busy)} against {ms(idle)}", busy / idle, at_most=10)
+    what = (
+        f"{engine.label}p99 of a page under full ingest of events, logs and metrics, against idle"
+    )
+    yield Row(what, f"{ms(busy)} against {ms(idle)}", busy / idle, at_most=5)
 
 
 def measure_ingest(sqlite, postgres=None):

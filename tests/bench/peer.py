@@ -28,10 +28,10 @@ OF_ONE_CLASS = "filter_keys=class_name&filter_predicates=%3D&filter_values=Class
 SUMMARY = "/api/v0/actors/summarize"
 TRAIN_RUNS = "/api/train/v2/runs/v1"
 TARGETS = {
-    "/api/v0/actors?limit=100": 500,
-    f"/api/v0/actors?limit=100&{OF_ONE_CLASS}": 500,
-    SUMMARY: 500,
-    TRAIN_RUNS: 60,
+    "/api/v0/actors?limit=100": 1000,
+    f"/api/v0/actors?limit=100&{OF_ONE_CLASS}": 1000,
+    SUMMARY: 1000,
+    TRAIN_RUNS: 150,
 }
 
 
