@@ -109,6 +109,21 @@ static bool queue_dependents(struct workset *set, const struct recheck_times *ti
     return true;
 }
 
+/* The cluster's own sweeps reach all that rests on such a record, with evidence that is as early.
+ */
+static bool find_if_ended_with_cluster(struct workset *set, const struct record *before,
+                                       const struct record *record, bool *it_did, struct error *err)
+{
+    *it_did = false;
+    if (before->phase != PHASE_OPEN || !value_is_set(before->values[FIELD_STATUS]) ||
+        record->phase != PHASE_CONCLUDED || !record->kind->rule_count)
+        return true;
+    struct lookup lookup = {set, record_cluster(record), err};
+    const struct record *cluster = look_up(&lookup, &cluster_kind, lookup.cluster);
+    *it_did = cluster && cluster->phase != PHASE_OPEN && cluster->ended_by == record->ended_by;
+    return !lookup.failed;
+}
+
 bool rechecks_note_change(struct workset *set, const struct recheck_times *times,
                           struct entry *entry, const struct record *before, struct error *err)
 {
@@ -120,7 +135,10 @@ bool rechecks_note_change(struct workset *set, const struct recheck_times *times
     if (record->phase != PHASE_ENDED && record->kind->rule_count &&
         !queue_itself(set, times, entry, err))
         return false;
-    return !evidence_changed(before, record) || queue_dependents(set, times, record, err);
+    bool is_covered;
+    return !evidence_changed(before, record) ||
+           (find_if_ended_with_cluster(set, before, record, &is_covered, err) &&
+            (is_covered || queue_dependents(set, times, record, err)));
 }
 
 static bool recheck(struct workset *set, const struct recheck_times *times, struct entry *entry,
@@ -213,7 +231,8 @@ bool rechecks_make_due(struct db *db, const char *cluster, struct error *err)
 bool rechecks_next_due(struct db *db, int64_t *due, struct error *err)
 {
     *due = TIME_MAX;
-    return db_get_int(
-        db, "SELECT COALESCE((SELECT 0 FROM sweeps LIMIT 1), (SELECT min(due) FROM reviews))",
-        NO_ARGS, due, err);
+    return db_get_int(db,
+                      "SELECT min(due) FROM (SELECT min(due) AS due FROM sweeps"
+                      " UNION ALL SELECT min(due) FROM reviews) AS queues",
+                      NO_ARGS, due, err);
 }

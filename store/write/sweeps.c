@@ -90,16 +90,17 @@ bool sweep_start(struct db *db, const struct sweep *sweep, struct error *err)
            (!is_needed || take_slice(db, sweep, (struct sweep_position){0}, err));
 }
 
-bool sweeps_go_on(struct db *db, struct error *err)
+bool sweeps_go_on(struct db *db, int64_t now, struct error *err)
 {
     enum { KIND, KEY, LINK, EVIDENCE, CLUSTER, DUE, TIME, SERIAL, COLUMNS };
     static const char next[] = "SELECT kind, cluster, link, evidence, " SQL_CLUSTER_ID
-                               ", due, after_time, after_serial FROM sweeps t ORDER BY due LIMIT 1";
+                               ", due, after_time, after_serial FROM sweeps t"
+                               " WHERE due <= ?1 ORDER BY due DESC LIMIT 1";
     static const char done[] =
         "DELETE FROM sweeps WHERE kind = ?1 AND cluster = ?2 AND link = ?3 AND evidence = ?4";
     SCOPED(arena) arena = {0};
     struct value found[COLUMNS] = {0};
-    SCOPED(stmt) row = stmt_start(db, next, NO_ARGS);
+    SCOPED(stmt) row = stmt_start(db, next, ARGS(value_int(now)));
     while (stmt_next(&row))
         for (int i = 0; i < COLUMNS; i++)
             found[i] = value_copy(&arena, stmt_value(&row, i));

@@ -23,5 +23,5 @@ struct sweep {
 /* Takes the first slice, which is usually all. */
 bool sweep_start(struct db *db, const struct sweep *sweep, struct error *err);
 
-/* Takes the next slice of one sweep, if any is unfinished. */
-bool sweeps_go_on(struct db *db, struct error *err);
+/* Takes the next slice of one sweep that is due, if any is unfinished. */
+bool sweeps_go_on(struct db *db, int64_t now, struct error *err);

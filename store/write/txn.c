@@ -431,8 +431,10 @@ bool txn_begin(struct txn *txn, struct db *db, struct recheck_times times, struc
 bool txn_commit(struct txn *txn, int64_t *next_recheck, struct error *err)
 {
     struct db *db = txn->set.db;
-    return sweeps_go_on(db, err) && settle(txn, err) && trim_logs(txn, err) &&
-           rechecks_next_due(db, next_recheck, err) && db_commit(db, err);
+    /* A sweep goes on only once the queue has run dry. A short queue is of rows that lie together.
+     */
+    return settle(txn, err) && (!txn->rechecks_left || sweeps_go_on(db, txn->times.now, err)) &&
+           trim_logs(txn, err) && rechecks_next_due(db, next_recheck, err) && db_commit(db, err);
 }
 
 void txn_release(struct txn *txn)
