@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.20)
-project(runledger VERSION 0.1.0 DESCRIPTION "history server for Ray" LANGUAGES C)
+project(runledger VERSION 0.2.0 DESCRIPTION "history server for Ray" LANGUAGES C)
 
 option(BUILD_TESTING "Build the tests" ON)
 option(RUNLEDGER_POSTGRES "Support PostgreSQL, if libpq is found" ON)

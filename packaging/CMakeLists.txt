@@ -14,6 +14,7 @@ install(PROGRAMS ray-logs DESTINATION ${CMAKE_INSTALL_DATADIR}/runledger)
 install(FILES runledger.service DESTINATION lib/systemd/system)
 install(FILES sysusers.conf RENAME runledger.conf DESTINATION lib/sysusers.d)
 install(DIRECTORY ${PROJECT_SOURCE_DIR}/docs/ TYPE DOC)
+install(FILES ${PROJECT_SOURCE_DIR}/CHANGELOG.md TYPE DOC)
 
 set(CPACK_GENERATOR DEB)
 set(CPACK_STRIP_FILES ON)
