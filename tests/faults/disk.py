@@ -25,6 +25,7 @@ class Operation(enum.IntFlag):
     SYNC = 8
     TRUNCATE = 16
     READ_FOLLOWED = 32
+    STATEMENT = 64
 
 
 CHANGES = Operation.WRITE_LOG | Operation.WRITE_DATABASE | Operation.SYNC | Operation.TRUNCATE
@@ -36,7 +37,7 @@ class Plan(ctypes.Structure):
     _fields_ = [
         (name, ctypes.c_int)
         for name in ("operations", "seen", "first", "last", "kills", "keeps_synced")
-    ]
+    ] + [("sql", ctypes.c_char * 128)]
 
 
 class FaultyDisk:
@@ -61,6 +62,11 @@ class FaultyDisk:
         self.plan.seen, self.plan.kills = 0, kills
         self.plan.first, self.plan.last = after, after + times - 1
         self.plan.operations = operations
+
+    def kill_at(self, sql):
+        """At the first statement that has this text in it."""
+        self.plan.sql = sql.encode()
+        self.fail(Operation.STATEMENT, kills=True)
 
     def count(self, operations):
         self.fail(operations, after=FOR_EVER)

@@ -1,5 +1,6 @@
 /* A disk that fails on request, for LD_PRELOAD: a SQLite VFS around the default one, and a pread
- * for followed files. disk.py steers it while runledger runs, through the file FAULTY_DISK_PLAN. */
+ * for followed files. It can also kill at an SQL statement, on either engine. disk.py steers it
+ * while runledger runs, through the file FAULTY_DISK_PLAN. */
 #include <dlfcn.h>
 #include <errno.h>
 #include <fcntl.h>
@@ -13,6 +14,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/socket.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -23,6 +25,7 @@ enum operation {
     SYNC = 8,
     TRUNCATE = 16,
     READ_FOLLOWED = 32,
+    STATEMENT = 64, /* one that has the plan's `sql` in it; it can only kill */
 };
 
 static struct plan {
@@ -31,6 +34,7 @@ static struct plan {
     atomic_int first, last;  /* these fail, counted from 0 */
     atomic_int kills;        /* a failure is SIGKILL, and not an error */
     atomic_int keeps_synced; /* each sync copies FILE to FILE.synced: what a power cut leaves */
+    char sql[128];
 } * plan;
 
 __attribute__((constructor)) static void map_plan(void)
@@ -69,6 +73,28 @@ ssize_t pread(int file, void *bytes, size_t size, off_t offset)
         return syscall(SYS_pread64, file, bytes, size, offset);
     errno = EIO;
     return -1;
+}
+
+static void note_statement(const void *text, size_t size)
+{
+    if ((plan->operations & STATEMENT) && memmem(text, size, plan->sql, strlen(plan->sql)))
+        fails(STATEMENT);
+}
+
+/* libpq sends a statement's text at its first use. The kill finds PostgreSQL at work on it. */
+// NOLINTNEXTLINE(readability-inconsistent-declaration-parameter-name): libc's are reserved
+ssize_t send(int socket, const void *bytes, size_t size, int flags)
+{
+    const ssize_t sent = syscall(SYS_sendto, socket, bytes, size, flags, NULL, 0);
+    if (sent > 0)
+        note_statement(bytes, (size_t)sent);
+    return sent;
+}
+
+static int trace_statement(unsigned event, void *context, void *statement, void *text)
+{
+    note_statement(text, strlen(text));
+    return 0;
 }
 
 static sqlite3_vfs *real_vfs;
@@ -178,5 +204,8 @@ int sqlite3_open_v2(const char *filename, sqlite3 **ppDb, int flags, const char 
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     pthread_once(&once, register_vfs);
     __typeof__(sqlite3_open_v2) *real_open = dlsym(RTLD_NEXT, "sqlite3_open_v2");
-    return real_open(filename, ppDb, flags, zVfs);
+    const int result = real_open(filename, ppDb, flags, zVfs);
+    if (result == SQLITE_OK)
+        sqlite3_trace_v2(*ppDb, SQLITE_TRACE_STMT, trace_statement, NULL);
+    return result;
 }
