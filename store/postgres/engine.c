@@ -42,12 +42,15 @@ static void log_notice(void *context, const char *message)
     log_debug("PostgreSQL: %.*s", (int)strcspn(message, "\n"), message);
 }
 
-/* Writers hold this lock shared, so whoever can have it alone is the only one. */
+/* Writers hold this lock shared, so whoever can have it alone is the only one. It tries again after
+ * the wait, which may have been for the session of a server that was killed as it started. */
 static bool join_writers(struct db *db, struct error *err)
 {
+    static const char try_alone[] = "SELECT pg_try_advisory_lock(" PRESENCE ")";
     int64_t is_alone = false;
-    if (!db_get_int(db, "SELECT pg_try_advisory_lock(" PRESENCE ")", NO_ARGS, &is_alone, err) ||
-        !db_run(db, "SELECT pg_advisory_lock_shared(" PRESENCE ")", NO_ARGS, err))
+    if (!db_get_int(db, try_alone, NO_ARGS, &is_alone, err) ||
+        !db_run(db, "SELECT pg_advisory_lock_shared(" PRESENCE ")", NO_ARGS, err) ||
+        (!is_alone && !db_get_int(db, try_alone, NO_ARGS, &is_alone, err)))
         return false;
     db->arrival = is_alone ? ARRIVED_ALONE : JOINED_OTHERS;
     postgres_of(db)->keeps_others_out = is_alone;
