@@ -133,7 +133,7 @@ static void look_for_tokens(struct service *service, const struct options *optio
     struct error ignored;
     int64_t version = 0;
     if (!access_has_tokens(&service->api.access) &&
-        db_open_any_release(&db, options->db, &ignored) && db_begin(db, &ignored))
+        db_open_before_writer(&db, options->db, &ignored) && db_begin(db, &ignored))
         tokens_version(db, &version, &ignored);
     db_close(db);
     service->keyring.has_stored_tokens = version;

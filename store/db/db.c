@@ -108,10 +108,15 @@ bool db_open_any_release(struct db **db, const char *location, struct error *err
     return open_like(db, (struct db){0}, location, 1, err);
 }
 
+bool db_open_before_writer(struct db **db, const char *location, struct error *err)
+{
+    return open_like(db, (struct db){.precedes_writer = true}, location, 1, err);
+}
+
 bool db_check_exists(const char *location, struct error *err)
 {
     struct db *db;
-    const bool ok = db_open_any_release(&db, location, err);
+    const bool ok = db_open_before_writer(&db, location, err);
     db_close(db);
     return ok;
 }

@@ -29,6 +29,9 @@ bool db_open_reader(struct db **db, const char *location, int64_t time_limit, st
 /* A reader that accepts an older schema too, which the store's queries do not fit. */
 bool db_open_any_release(struct db **db, const char *location, struct error *err);
 
+/* The same, for a command that will write. It refuses a pooler that the writer would refuse. */
+bool db_open_before_writer(struct db **db, const char *location, struct error *err);
+
 /* For a writer that must not create one. */
 bool db_check_exists(const char *location, struct error *err);
 

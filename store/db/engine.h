@@ -8,6 +8,7 @@
 struct db {
     const struct engine *engine;
     bool writes;
+    bool precedes_writer;
     int64_t time_limit;
     enum arrival arrival;
     bool uses_reserve;

@@ -126,8 +126,9 @@ static bool open_connection(struct db **db, struct db model, const char *url, st
     self->db = model;
     *db = &self->db;
     /* Not for readers, since the check takes a second place in a pool that they may have filled. */
+    const bool checks_pooler = model.writes || model.precedes_writer;
     return postgres_dial(&self->handle, url, err) &&
-           (!model.writes || postgres_check_pooler(self->handle, url, err)) &&
+           (!checks_pooler || postgres_check_pooler(self->handle, url, err)) &&
            start_session(self, err) && check_identity(*db, err);
 }
 

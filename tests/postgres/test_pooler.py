@@ -64,7 +64,8 @@ class Pooler(case.TestCase):
                 url = self.pooled(**settings)
                 with ThreadPoolExecutor(3) as clients:  # they leave sessions in the pool
                     list(clients.map(psql, [url] * 3, ["SELECT pg_sleep(0.1)"] * 3))
-                for command in (("serve", "--listen", "127.0.0.1:0"), ("import", "-")):
+                serve, prune = ("serve", "--listen", "127.0.0.1:0"), ("prune", "--retain", "1h")
+                for command in (serve, ("import", "-"), prune):
                     self.assertIn(ADVICE, self.cli(*command, "--db", url, status=1).stderr)
                 self.assertEqual(psql(url, "SHOW enable_seqscan"), "on")
         tables = "SELECT count(*) FROM pg_tables WHERE schemaname = 'public'"
