@@ -64,7 +64,7 @@ class FaultyDisk:
         self.plan.operations = operations
 
     def kill_at(self, sql):
-        """At the first statement that has this text in it."""
+        """Just before the first statement that has this text in it."""
         self.plan.sql = sql.encode()
         self.fail(Operation.STATEMENT, kills=True)
 

@@ -81,14 +81,19 @@ static void note_statement(const void *text, size_t size)
         fails(STATEMENT);
 }
 
-/* libpq sends a statement's text at its first use. The kill finds PostgreSQL at work on it. */
+/* libpq sends a statement's text at its first use, and may cut it anywhere. */
 // NOLINTNEXTLINE(readability-inconsistent-declaration-parameter-name): libc's are reserved
 ssize_t send(int socket, const void *bytes, size_t size, int flags)
 {
-    const ssize_t sent = syscall(SYS_sendto, socket, bytes, size, flags, NULL, 0);
-    if (sent > 0)
-        note_statement(bytes, (size_t)sent);
-    return sent;
+    enum { SIDE = sizeof plan->sql };
+    static _Thread_local char seam[2 * SIDE]; /* the end of the last send, and this one's start */
+    const size_t part = size < SIDE ? size : SIDE;
+    memcpy(seam + SIDE, bytes, part);
+    note_statement(seam, SIDE + part);
+    note_statement(bytes, size);
+    memmove(seam, seam + part, SIDE - part);
+    memcpy(seam + SIDE - part, (const char *)bytes + size - part, part);
+    return syscall(SYS_sendto, socket, bytes, size, flags, NULL, 0);
 }
 
 static int trace_statement(unsigned event, void *context, void *statement, void *text)

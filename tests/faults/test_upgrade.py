@@ -1,6 +1,7 @@
 """An upgrade of release 0.1.0's database that is killed ends, at the next start, as any other does.
 
-tests/postgres/run runs this too.
+tests/postgres/run runs this too. PostgreSQL is sent the SQL whole, so the kill in the middle of
+that is in tests/postgres/test_upgrade.py.
 """
 
 import contextlib
