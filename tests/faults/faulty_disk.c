@@ -204,10 +204,27 @@ static void register_vfs(void)
 }
 
 /* Registering any earlier would start SQLite before runledger has configured it. */
-int sqlite3_open_v2(const char *filename, sqlite3 **ppDb, int flags, const char *zVfs)
+static void register_once(void)
 {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
+    static _Thread_local bool has_begun; /* registering looks for a VFS too */
+    if (has_begun)
+        return;
+    has_begun = true;
     pthread_once(&once, register_vfs);
+}
+
+/* The writer's own VFS is laid over the one that it finds, perhaps before any file is opened. */
+sqlite3_vfs *sqlite3_vfs_find(const char *zVfsName)
+{
+    register_once();
+    __typeof__(sqlite3_vfs_find) *real_find = dlsym(RTLD_NEXT, "sqlite3_vfs_find");
+    return real_find(zVfsName);
+}
+
+int sqlite3_open_v2(const char *filename, sqlite3 **ppDb, int flags, const char *zVfs)
+{
+    register_once();
     __typeof__(sqlite3_open_v2) *real_open = dlsym(RTLD_NEXT, "sqlite3_open_v2");
     const int result = real_open(filename, ppDb, flags, zVfs);
     if (result == SQLITE_OK)

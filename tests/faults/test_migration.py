@@ -5,7 +5,6 @@ import signal
 import sqlite3
 
 from tests.faults import case
-from tests.faults.case import amount
 from tests.faults.disk import CHANGES, FaultyDisk, cut_power
 
 
@@ -25,9 +24,8 @@ class Migration(case.TestCase):
         server.stop()
         self.schema = schema_of(self.database)
         self.remove_database()
-        # The first steps create the file, and the last commit the schema.
-        edges, middle = [*range(10), *range(steps - 4, steps)], range(10, steps - 4)
-        self.steps = edges + self.random.sample(middle, amount(4, len(middle)))
+        self.assertGreater(steps, 0)
+        self.steps = range(steps)
 
     def start_and_fail(self, step, kills):
         self.disk.fail(CHANGES, after=step, kills=kills)
