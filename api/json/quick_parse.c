@@ -6,7 +6,7 @@
 
 enum { MAX_NUMBER_SIZE = 40 };
 
-struct parser {
+struct quick_parser {
     const char *next, *end;
     int depth;
     struct buffer unescaped; /* of the last string that had an escape */
@@ -18,20 +18,20 @@ struct piece {
     size_t size;
 };
 
-static bool take(struct parser *parser, char expected)
+static bool take(struct quick_parser *parser, char expected)
 {
     const bool is_there = parser->next < parser->end && *parser->next == expected;
     parser->next += is_there;
     return is_there;
 }
 
-static void skip_spaces(struct parser *parser)
+static void skip_spaces(struct quick_parser *parser)
 {
     while (take(parser, ' ') || take(parser, '\n') || take(parser, '\t') || take(parser, '\r'))
         continue;
 }
 
-static bool take_token(struct parser *parser, char expected)
+static bool take_token(struct quick_parser *parser, char expected)
 {
     if (take(parser, expected))
         return true;
@@ -39,12 +39,12 @@ static bool take_token(struct parser *parser, char expected)
     return take(parser, expected);
 }
 
-static size_t remaining(const struct parser *parser)
+static size_t remaining(const struct quick_parser *parser)
 {
     return (size_t)(parser->end - parser->next);
 }
 
-static bool take_word(struct parser *parser, const char *word)
+static bool take_word(struct quick_parser *parser, const char *word)
 {
     const size_t size = strlen(word);
     const bool is_there = remaining(parser) >= size && memcmp(parser->next, word, size) == 0;
@@ -53,7 +53,7 @@ static bool take_word(struct parser *parser, const char *word)
 }
 
 /* Up to a quote, a backslash, or a byte that no string may have. */
-static struct piece take_characters(struct parser *parser)
+static struct piece take_characters(struct quick_parser *parser)
 {
     const char *start = parser->next;
     for (size_t size = 1; size; parser->next += size) {
@@ -64,12 +64,12 @@ static struct piece take_characters(struct parser *parser)
     return (struct piece){start, (size_t)(parser->next - start)};
 }
 
-static bool take_escape(struct parser *parser)
+static bool take_escape(struct quick_parser *parser)
 {
     static const char letters[] = "\"\\/bfnrt", meanings[] = "\"\\/\b\f\n\r\t";
     if (!take(parser, '\\') || !remaining(parser))
         return false;
-    const char *letter = memchr(letters, *parser->next, strlen(letters));
+    const char *letter = memchr(letters, *parser->next, sizeof letters - 1);
     if (letter) {
         buffer_put(&parser->unescaped, meanings[letter - letters]);
         parser->next++;
@@ -85,7 +85,7 @@ static bool take_escape(struct parser *parser)
 }
 
 /* After its opening quote. */
-static bool take_string(struct parser *parser, struct piece *string)
+static bool take_string(struct quick_parser *parser, struct piece *string)
 {
     *string = take_characters(parser);
     if (take(parser, '"'))
@@ -103,7 +103,7 @@ static bool take_string(struct parser *parser, struct piece *string)
     return true;
 }
 
-static bool take_digits(struct parser *parser)
+static bool take_digits(struct quick_parser *parser)
 {
     const char *start = parser->next;
     while (remaining(parser) && *parser->next >= '0' && *parser->next <= '9')
@@ -111,7 +111,7 @@ static bool take_digits(struct parser *parser)
     return parser->next > start;
 }
 
-static json_t *parse_number(struct parser *parser)
+static json_t *parse_number(struct quick_parser *parser)
 {
     const char *start = parser->next;
     take(parser, '-');
@@ -138,28 +138,29 @@ static json_t *parse_number(struct parser *parser)
     return text_to_real(text, &real) ? json_real(real) : NULL;
 }
 
-static json_t *parse_value(struct parser *parser);
+static json_t *parse_value(struct quick_parser *parser);
 
-static bool add_member(struct parser *parser, json_t *object)
+static bool add_member(struct quick_parser *parser, json_t *object)
 {
     struct piece key;
     SCOPED(buffer) kept = {0};
     if (!take_token(parser, '"') || !take_string(parser, &key) || !take_token(parser, ':'))
         return false;
     if (key.text == parser->unescaped.data) { /* which the value may need */
+        // NOLINTNEXTLINE(clang-analyzer-deadcode.DeadStores): the scope releases it
         kept = parser->unescaped;
         parser->unescaped = (struct buffer){0};
     }
     return json_object_setn_new_nocheck(object, key.text, key.size, parse_value(parser)) == 0;
 }
 
-static bool add_item(struct parser *parser, json_t *array)
+static bool add_item(struct quick_parser *parser, json_t *array)
 {
     return json_array_append_new(array, parse_value(parser)) == 0;
 }
 
-static json_t *fill(struct parser *parser, json_t *container,
-                    bool (*add)(struct parser *, json_t *), char closing)
+static json_t *fill(struct quick_parser *parser, json_t *container,
+                    bool (*add)(struct quick_parser *, json_t *), char closing)
 {
     bool ok = ++parser->depth <= JSON_MAX_DEPTH;
     if (ok && !take_token(parser, closing)) {
@@ -175,7 +176,7 @@ static json_t *fill(struct parser *parser, json_t *container,
     return NULL;
 }
 
-static json_t *parse_value(struct parser *parser)
+static json_t *parse_value(struct quick_parser *parser)
 {
     struct piece string;
     if (take_token(parser, '"'))
@@ -195,7 +196,7 @@ json_t *json_quick_parse(const char *text, size_t size)
 {
     if (!size)
         return NULL;
-    struct parser parser = {text, text + size};
+    struct quick_parser parser = {text, text + size};
     json_t *json = parse_value(&parser);
     buffer_release(&parser.unescaped);
     skip_spaces(&parser);

@@ -12,7 +12,7 @@
 /* The system's layer takes less than 128 KiB at once. */
 enum { MAX_GATHERED = 124 << 10 };
 
-struct log_file {
+struct gathering_log {
     sqlite3_file base;
     sqlite3_int64 offset; /* of what is gathered */
     struct buffer gathered;
@@ -23,7 +23,7 @@ static sqlite3_vfs *system_vfs;
 
 static sqlite3_file *system_file(sqlite3_file *file)
 {
-    return ((struct log_file *)file)->system;
+    return ((struct gathering_log *)file)->system;
 }
 
 #define PASS_ON(method, file, ...) \
@@ -31,7 +31,7 @@ static sqlite3_file *system_file(sqlite3_file *file)
 
 static int flush(sqlite3_file *file)
 {
-    struct log_file *log = (struct log_file *)file;
+    struct gathering_log *log = (struct gathering_log *)file;
     const int size = (int)log->gathered.size;
     log->gathered.size = 0;
     return size ? PASS_ON(xWrite, file, log->gathered.data, size, log->offset) : SQLITE_OK;
@@ -39,7 +39,7 @@ static int flush(sqlite3_file *file)
 
 static int log_write(sqlite3_file *file, const void *bytes, int size, sqlite3_int64 offset)
 {
-    struct log_file *log = (struct log_file *)file;
+    struct gathering_log *log = (struct gathering_log *)file;
     const bool goes_on = offset == log->offset + (sqlite3_int64)log->gathered.size &&
                          log->gathered.size + (size_t)size <= MAX_GATHERED;
     const int result = goes_on ? SQLITE_OK : flush(file);
@@ -78,7 +78,7 @@ static int log_size(sqlite3_file *file, sqlite3_int64 *size)
 /* Whatever is still gathered was never committed. */
 static int log_close(sqlite3_file *file)
 {
-    buffer_release(&((struct log_file *)file)->gathered);
+    buffer_release(&((struct gathering_log *)file)->gathered);
     return PASS_ON(xClose, file);
 }
 
@@ -116,7 +116,7 @@ static int open_file(sqlite3_vfs *vfs, const char *name, sqlite3_file *file, int
 {
     if (!(flags & SQLITE_OPEN_WAL))
         return system_vfs->xOpen(system_vfs, name, file, flags, given_flags);
-    *(struct log_file *)file = (struct log_file){0};
+    *(struct gathering_log *)file = (struct gathering_log){0};
     const int result = system_vfs->xOpen(system_vfs, name, system_file(file), flags, given_flags);
     file->pMethods = system_file(file)->pMethods ? &log_methods : NULL;
     return result;
@@ -129,7 +129,7 @@ static void register_vfs(void)
     system_vfs = heap_check(sqlite3_vfs_find(NULL));
     gathering_vfs = *system_vfs;
     gathering_vfs.zName = "gathering";
-    gathering_vfs.szOsFile += (int)sizeof(struct log_file);
+    gathering_vfs.szOsFile += (int)sizeof(struct gathering_log);
     gathering_vfs.xOpen = open_file;
     sqlite3_vfs_register(&gathering_vfs, false);
 }
