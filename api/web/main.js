@@ -1,9 +1,10 @@
 // Starts the dashboard: each change of the URL opens a page.
+import { forgetOutcomes } from './core/actions.js';
 import { forgetReplies } from './core/api.js';
 import { byId } from './core/dom.js';
 import { currentRoute } from './core/route.js';
 import { loading } from './pages/states.js';
-import { show } from './screen.js';
+import { refresh, show } from './screen.js';
 
 const page = byId('page');
 
@@ -25,6 +26,7 @@ function navigate() {
 
   const top = scrolls.get(entry) ?? 0;
   forgetReplies();
+  forgetOutcomes();
   page.replaceChildren(loading());
   show(() => {
     /** @type {HTMLElement | null} */
@@ -56,6 +58,7 @@ function closePopovers(spared) {
 
 history.scrollRestoration = 'manual';
 addEventListener('hashchange', navigate);
+addEventListener('acted', refresh);
 addEventListener('keydown', onKey);
 addEventListener('click', (event) => closePopovers(event.target));
 navigate();

@@ -1,5 +1,6 @@
 // Draws the page that the URL names, and keeps it current.
 import { ApiError, forgetReplies } from './core/api.js';
+import { forgetCaller, knownCaller } from './core/caller.js';
 import { byId } from './core/dom.js';
 import { printable } from './core/format.js';
 import { Live } from './core/live.js';
@@ -35,7 +36,7 @@ export function show(arrive = whenDrawn) {
   load();
 }
 
-function refresh() {
+export function refresh() {
   forgetReplies();
   return load();
 }
@@ -50,11 +51,12 @@ async function load() {
 
   const error = outcome.status === 'rejected' ? outcome.reason : null;
   isStale = hasLoaded && error instanceof ApiError && NO_SERVER.includes(error.status);
+  const isLocked = error?.status === 401;
+  if (isLocked) forgetCaller();
   drawFrame();
   if (isStale) return;
 
   hasLoaded = !error;
-  const isLocked = error?.status === 401;
   if (error && !(error instanceof ApiError)) console.error(error);
   const view =
     outcome.status === 'fulfilled'
@@ -63,7 +65,7 @@ async function load() {
         ? tokenView(refresh)
         : errorView(error, route, refresh);
   draw(view);
-  live.watch(isLocked ? null : view);
+  live.watch(isLocked || knownCaller()?.role === 'ingest' ? null : view);
 }
 
 /** @param {View} view */
@@ -77,6 +79,6 @@ function draw({ title, body }) {
 
 function drawFrame() {
   const state = isStale ? 'lost' : connection;
-  patch(byId('sidebar'), sidebar(currentRoute(), state));
+  patch(byId('sidebar'), sidebar(currentRoute(), state, knownCaller()));
   patch(byId('connection'), state === 'lost' && connectionBanner());
 }

@@ -17,8 +17,16 @@ interface View {
   body: Child;
   kinds: string[];
   cluster?: string;
-  /** It has curves that are still being written. */
+  /** It changes often with no event, as curves that are being written do. */
   isGrowing?: boolean;
+}
+
+/** GET /whoami. The name is null on a server with no tokens. */
+interface Caller {
+  name: string | null;
+  role: 'read' | 'ingest' | 'write' | 'admin';
+  team: string | null;
+  token_id: string | null;
 }
 
 interface Change {
@@ -212,6 +220,8 @@ interface Summary extends Counts {
 }
 
 interface UsageTotals extends Counts {
+  cost: number | null;
+  wasted_cost: number | null;
   restarts: number;
   goodput: number | null;
   gpu_hours: number;
@@ -221,6 +231,7 @@ interface UsageTotals extends Counts {
 }
 
 interface Usage extends UsageTotals {
+  prices: Record<string, number>;
   groups: (UsageTotals & { key: string | null })[];
 }
 

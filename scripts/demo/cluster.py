@@ -255,7 +255,7 @@ class Run:
         entrypoint = f"python main.py --config configs/{self.plan.name.rsplit('-', 1)[0]}.yaml"
         shared = {"entrypoint": entrypoint, "start_time": int(start * 1e3)}
         submission = shared | {"submission_job_id": name}
-        config = {"metadata": {"job_submission_id": name}}
+        config = {"metadata": {"job_submission_id": name, "project": name.split("-")[0]}}
         driver = shared | {"job_id": self.job_id, "config": config}
         outcome = {
             "FINISHED": {"status": "SUCCEEDED", "message": "Job finished successfully."},

@@ -52,7 +52,7 @@ export function accessTests() {
         );
         assert.ok(![command, await page.content(), ...urls].join().includes(TOKEN));
 
-        await page.getByRole('button', { name: 'Forget token' }).click();
+        await page.getByRole('button', { name: 'Change token' }).click();
         await page.getByLabel('Access token').waitFor();
       },
       { expected: /status of 401/ },

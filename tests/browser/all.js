@@ -1,6 +1,7 @@
 import { after, before, describe } from 'node:test';
 import { accessTests } from './access.js';
 import { activityTests } from './activity.js';
+import { adminTests } from './admin.js';
 import { appearanceTests } from './appearance.js';
 import { curveTests } from './curves.js';
 import { diagnosisTests } from './diagnosis.js';
@@ -13,6 +14,7 @@ import { pastTests } from './past.js';
 import { pipelineTests } from './pipelines.js';
 import { runTests } from './runs.js';
 import { textTests } from './text.js';
+import { usageTests } from './usage.js';
 import { valueTests } from './values.js';
 
 describe('the dashboard', () => {
@@ -31,5 +33,7 @@ describe('the dashboard', () => {
   describe('logs', logTests);
   describe('text', textTests);
   describe('access', accessTests);
+  describe('admin', adminTests);
+  describe('usage', usageTests);
   describe('appearance', appearanceTests);
 });

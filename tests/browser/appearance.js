@@ -32,6 +32,9 @@ async function layouts() {
     '#/nodes?cluster=torch&at=2026-12-27T11:24:50Z',
     await one('clusters', 'name=train-v2'),
     `${await one('runs', 'name=ddp-shape')}&tab=logs&at=error&q=error&context=2`,
+    '#/usage?days=7&by=label',
+    '#/tokens',
+    '#/webhooks',
     '#/search?q=ECC&level=warning',
   ];
 }

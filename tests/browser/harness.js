@@ -12,9 +12,15 @@ const PATIENCE_MS = 60_000;
 const CHROMIUM = process.env.CHROMIUM ?? '/usr/bin/chromium-headless-shell';
 const folder = process.env.DEMO_FOLDER;
 
+const prices = await readFile(new URL('../../scripts/demo/prices', import.meta.url), 'utf8');
+
 // A run stalls only while its feed is alive.
 export const demo = new Server(join(folder, 'demo.db'), {
-  options: ['--follow', `synthetic-prod=${join(folder, 'synthetic/synthetic-prod')}`],
+  options: [
+    '--follow',
+    `synthetic-prod=${join(folder, 'synthetic/synthetic-prod')}`,
+    ...prices.trim().split('\n'),
+  ],
 });
 let browser;
 

@@ -46,11 +46,12 @@ function noAnswer() {
  * Throws an ApiError unless the reply is a success.
  * @param {string} url
  * @param {AbortSignal} [signal]
+ * @param {{method?: string, body?: string}} write
  */
-export async function request(url, signal) {
+export async function request(url, signal, write = {}) {
   const token = savedToken();
   const headers = token ? { Authorization: `Bearer ${token}` } : undefined;
-  const reply = await fetch(url, { headers, signal, cache: 'no-store' }).catch(noAnswer);
+  const reply = await fetch(url, { headers, signal, cache: 'no-store', ...write }).catch(noAnswer);
   if (reply.ok) return reply;
   const problem = await reply.json().catch(() => null); // a proxy's error is not JSON
   throw new ApiError(reply.status, problem?.detail ?? `The server answered ${reply.status}.`);
@@ -92,6 +93,17 @@ export function get(url) {
     replies.set(url, reply.then(json));
   }
   return /** @type {Promise<any>} */ (replies.get(url));
+}
+
+/**
+ * Changes something, and gives the reply.
+ * @param {string} method
+ * @param {string} path
+ * @param {object} [body]
+ */
+export async function send(method, path, body) {
+  const write = { method, body: JSON.stringify(body) };
+  return json(await request(apiUrl(path), AbortSignal.timeout(PATIENCE_MS), write));
 }
 
 export function forgetReplies() {

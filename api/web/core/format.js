@@ -30,6 +30,16 @@ export function number(value) {
   return value >= 100 ? WHOLE.format(value) : SMALL.format(Number(value.toFixed(2)));
 }
 
+const CENTS = new Intl.NumberFormat('en', { minimumFractionDigits: 2, maximumFractionDigits: 2 });
+
+/**
+ * With no sign, since a price names no currency.
+ * @param {number} amount
+ */
+export function money(amount) {
+  return CENTS.format(amount);
+}
+
 /** @param {number} value */
 export function whole(value) {
   return WHOLE.format(value);
@@ -111,7 +121,7 @@ const DATE = { month: 'short', day: 'numeric' };
 /** @type {Intl.DateTimeFormatOptions} */
 const CLOCK = { hour: '2-digit', minute: '2-digit', hourCycle: 'h23' };
 
-/** Each is in the reader's time zone, but for `utcDate`. */
+/** Each is in the reader's time zone, unless its name says UTC. */
 export const formats = {
   date: new Intl.DateTimeFormat('en', DATE),
   utcDate: new Intl.DateTimeFormat('en', { ...DATE, timeZone: 'UTC' }),
@@ -124,6 +134,7 @@ export const formats = {
   }),
   dateAndMinute: new Intl.DateTimeFormat('en', { ...DATE, ...CLOCK }),
   year: new Intl.DateTimeFormat('en', { ...DATE, year: 'numeric' }),
+  utcMonth: new Intl.DateTimeFormat('en', { month: 'long', year: 'numeric', timeZone: 'UTC' }),
   full: new Intl.DateTimeFormat('en', {
     ...DATE,
     ...CLOCK,

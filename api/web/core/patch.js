@@ -15,7 +15,7 @@ const HANDLERS = /** @type {const} */ ([
   'onpointerleave',
   'onpointercancel',
 ]);
-const FOLLOWS_MODEL = 'select, input:not(:focus, [type=password])';
+const FOLLOWS_MODEL = 'select, input:not(:focus)';
 
 /**
  * Gives `parent` this content. Siblings that come and go need a `data-key`.
@@ -77,6 +77,7 @@ function patchNode(old, fresh) {
   }
   patchAttributes(element, model);
   patchChildren(element, model);
+  if (element.form) return; // it holds what the reader has entered
   if (element.matches(FOLLOWS_MODEL) && element.value !== value) element.value = value;
   if (element.type === 'checkbox') element.checked = model.checked;
 }

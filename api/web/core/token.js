@@ -7,6 +7,12 @@ export function savedToken() {
   return sessionStorage.getItem(key());
 }
 
+/** Starts afresh, so that nothing which the old token read stays in memory. */
+export function changeToken() {
+  saveToken(null);
+  location.reload();
+}
+
 /** @param {string | null} token */
 export function saveToken(token) {
   if (token) sessionStorage.setItem(key(), token);

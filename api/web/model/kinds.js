@@ -212,6 +212,7 @@ export const KINDS = {
     columns: [
       column.title('Cluster', 'clusters', 'name'),
       status,
+      column.text('Team', 'team'),
       column.text('Ray', 'ray_version'),
       started,
       duration,

@@ -1,11 +1,13 @@
-// What a cluster's page adds: its feeds, their gaps, and the way to Ray's own pages.
-import { anyOf, apiUrl, get } from '../core/api.js';
+// What a cluster's page adds: its team, its feeds, their gaps, and the way to Ray's own pages.
+import { anyOf, apiUrl, get, recordPath, send } from '../core/api.js';
+import { knownCaller } from '../core/caller.js';
 import { h } from '../core/dom.js';
 import { plural } from '../core/format.js';
 import { listHref } from '../core/route.js';
 import { curlButton } from '../parts/controls.js';
 import { FEED_COLUMNS, feedFailures } from '../parts/feeds.js';
 import { tree } from '../parts/fields.js';
+import { filled, form, textField } from '../parts/forms.js';
 import { card, emptyNote, notice } from '../parts/frames.js';
 import { icon } from '../parts/icons.js';
 import { table } from '../parts/table.js';
@@ -14,7 +16,7 @@ import { table } from '../parts/table.js';
  * @param {Row} record
  * @returns {Promise<import('./record.js').Extras>}
  */
-export async function clusterExtras({ id, feeds, missing, unparsed }) {
+export async function clusterExtras({ id, team, feeds, missing, unparsed }) {
   const { ray_ui: hasRayUi } = await get(apiUrl('version'));
   const cluster = anyOf(id);
   return {
@@ -41,6 +43,26 @@ export async function clusterExtras({ id, feeds, missing, unparsed }) {
           h('a', { href: listHref('unparsed', { cluster }) }, plural(unparsed.total, 'event')),
           ' made no record.',
         ),
+      teamCard(id, team),
     ],
   };
+}
+
+/**
+ * Only an admin of every team can move a cluster.
+ * @param {string} id
+ * @param {string | null} team
+ */
+function teamCard(id, team) {
+  const caller = knownCaller();
+  if (caller?.role !== 'admin' || caller.team) return null;
+  return card(
+    { title: 'Team', note: team ? `It belongs to ${team}.` : 'It belongs to no team.' },
+    form(
+      'Move cluster',
+      (values) =>
+        send('PATCH', recordPath('clusters', id), { team: null, ...filled(values, 'team') }),
+      textField('Give it to', 'team', { placeholder: 'No team' }),
+    ),
+  );
 }

@@ -1,5 +1,6 @@
 // Which page a route leads to.
 import { ApiError } from '../core/api.js';
+import { loadCaller } from '../core/caller.js';
 import { KINDS } from '../model/kinds.js';
 import { compareView } from './compare.js';
 import { experimentView } from './experiment.js';
@@ -9,6 +10,24 @@ import { overviewView } from './overview.js';
 import { recordView } from './record.js';
 import { runView } from './run.js';
 import { searchView } from './search.js';
+import { forbiddenView } from './states.js';
+import { tokensView } from './tokens.js';
+import { usageView } from './usage.js';
+import { webhooksView } from './webhooks.js';
+
+/** Those that are not of a kind. */
+const PAGES = new Map([
+  ['', overviewView],
+  ['failures', failuresView],
+  ['compare', compareView],
+  ['search', searchView],
+  ['usage', usageView],
+]);
+
+const ADMIN_PAGES = new Map([
+  ['tokens', tokensView],
+  ['webhooks', webhooksView],
+]);
 
 /**
  * @param {Route} route
@@ -16,10 +35,12 @@ import { searchView } from './search.js';
  */
 export async function loadView(route) {
   const { section, id } = route;
-  if (!section) return overviewView(route);
-  if (section === 'failures') return failuresView(route);
-  if (section === 'compare') return compareView(route);
-  if (section === 'search') return searchView(route);
+  const caller = await loadCaller();
+  const adminPage = ADMIN_PAGES.get(section);
+  if (caller.role === 'ingest' || (adminPage && caller.role !== 'admin'))
+    return forbiddenView(caller);
+  const page = adminPage ?? PAGES.get(section);
+  if (page) return page(route, caller);
   if (section === 'experiments')
     return id ? experimentView(route) : listView({ ...route, section: 'trials' });
   if (!Object.hasOwn(KINDS, section)) throw new ApiError(404, `There is no page “${section}”.`);

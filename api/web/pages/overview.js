@@ -286,6 +286,7 @@ function clustersCard(clusters) {
   const columns = [
     column.title('Cluster', 'clusters', 'name'),
     column.status,
+    column.text('Team', 'team'),
     { label: 'Feeds', fields: [], cell: (row) => feedHealth(row.feeds) },
     column.time('Last event', 'last_event_time'),
   ];

@@ -2,7 +2,7 @@
 import { anyOf, ApiError } from '../core/api.js';
 import { h, target } from '../core/dom.js';
 import { hrefWith, listHref } from '../core/route.js';
-import { savedToken, saveToken } from '../core/token.js';
+import { changeToken, savedToken, saveToken } from '../core/token.js';
 import { KINDS } from '../model/kinds.js';
 import { buttonLink } from '../parts/controls.js';
 import { icon } from '../parts/icons.js';
@@ -59,6 +59,27 @@ export function errorView(error, { section, id }, retry) {
 }
 
 /**
+ * @param {Caller} caller
+ * @returns {View}
+ */
+export function forbiddenView({ name, role }) {
+  const [title, why] =
+    role === 'ingest'
+      ? ['This token cannot read', 'which only sends events. Use a read, write or admin token.']
+      : ['This page is for admins', 'which cannot manage tokens and webhooks.'];
+  return {
+    title,
+    kinds: [],
+    body: interruption(
+      'tokens',
+      title,
+      h('p.muted', `“${name}” has the role ${role}, ${why}`),
+      h('button.button.primary', { onclick: changeToken }, 'Use another token'),
+    ),
+  };
+}
+
+/**
  * @param {() => void} retry
  * @returns {View}
  */
@@ -84,9 +105,9 @@ export function tokenView(retry) {
     title,
     kinds: [],
     body: interruption(
-      'key',
+      'tokens',
       title,
-      h('p.muted', 'Enter its read token. It is kept in this tab until you close it.'),
+      h('p.muted', 'Enter one that may read. It is kept in this tab until you close it.'),
       h('form', { onsubmit }, input, h('button.button.primary', 'Continue')),
       savedToken() && h('p.refusal.bad', { role: 'alert' }, 'The server refused that token.'),
     ),

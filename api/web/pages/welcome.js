@@ -34,7 +34,7 @@ export function welcome() {
       title: 'Connect a Ray cluster',
       below: 'Nothing is recorded yet. This page fills in as soon as the first event arrives.',
     }),
-    savedToken() && notice('These commands also need the write token, in RUNLEDGER_WRITE_TOKEN.'),
+    savedToken() && notice('These commands also need an ingest token, in RUNLEDGER_WRITE_TOKEN.'),
     ways.map(({ title, note, text }) => card({ title, note }, h('div.padded', command(text)))),
   ];
 }

@@ -163,6 +163,7 @@ export function periodPicker(days) {
     'days',
     PERIODS.map((each) => [`${each}`, `${each} days`]),
     `${days}`,
+    { month: null },
   );
 }
 

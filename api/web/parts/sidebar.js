@@ -1,17 +1,20 @@
-// The navigation, and the state of the connection.
+// The navigation, who the reader is, and the state of the connection.
 import { h } from '../core/dom.js';
 import { words } from '../core/format.js';
 import { listHref } from '../core/route.js';
-import { savedToken, saveToken } from '../core/token.js';
+import { changeToken } from '../core/token.js';
 import { momentOf, WITH_PAST } from '../model/past.js';
 import { icon } from './icons.js';
 
 /** @type {[string, import('./icons.js').IconName[]][]} */
 const GROUPS = [
   ['', ['overview', 'search']],
-  ['Training', ['runs', 'failures', 'trials']],
+  ['Training', ['runs', 'failures', 'usage', 'trials']],
   ['Ray', ['jobs', 'actors', 'tasks', 'datasets', 'logs', 'nodes', 'placement_groups', 'clusters']],
 ];
+
+/** @type {typeof GROUPS} */
+const ADMIN_GROUPS = [['Admin', ['tokens', 'webhooks']]];
 
 /** The link that stands for a section with none of its own. */
 const PARENTS = new Map([
@@ -31,8 +34,10 @@ const CONNECTIONS = {
 /**
  * @param {Route} route
  * @param {import('../core/live.js').Connection} connection
+ * @param {Caller | null} caller
  */
-export function sidebar(route, connection) {
+export function sidebar(route, connection, caller) {
+  const groups = caller?.role === 'admin' ? [...GROUPS, ...ADMIN_GROUPS] : GROUPS;
   const { label, tone } = CONNECTIONS[connection];
   const current = PARENTS.get(route.section) ?? route.section;
   return [
@@ -41,17 +46,16 @@ export function sidebar(route, connection) {
     h(
       'nav',
       { 'aria-label': 'Sections' },
-      GROUPS.map(([heading, sections]) => [
+      groups.map(([heading, sections]) => [
         heading && h('p', heading),
         sections.map((section) => navLink(section, section === current, momentOf(route))),
       ]),
     ),
     h(
       'div.session',
+      caller && identity(caller),
       h(`span.connection.${tone}`, { role: 'status' }, h('span.dot'), label),
-      connection !== 'off' &&
-        savedToken() &&
-        h('button.quiet', { onclick: signOut }, 'Forget token'),
+      caller?.name && h('button.quiet', { onclick: changeToken }, 'Change token'),
     ),
   ];
 }
@@ -67,9 +71,14 @@ function navLink(section, isCurrent, moment) {
   return h('a', { href, 'aria-current': isCurrent && 'page' }, icon(section), words(section));
 }
 
-function signOut() {
-  saveToken(null);
-  location.reload();
+/** @param {Caller} caller */
+function identity({ name, role, team }) {
+  const rights = name === null ? 'This server has no tokens' : `${role}, ${team ?? 'every team'}`;
+  return h(
+    'p.identity',
+    h('strong.clipped', { title: name }, name ?? 'Anyone'),
+    h('span.muted.clipped', { title: rights }, rights),
+  );
 }
 
 export function connectionBanner() {

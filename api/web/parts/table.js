@@ -14,7 +14,7 @@ export function fieldsOf(columns) {
 /**
  * @param {string} label
  * @param {Column[]} columns
- * @param {Row[]} rows
+ * @param {any[]} rows
  * @param {{sort?: string, isMarked?: (row: Row) => boolean}} options with `sort`, headings sort
  */
 export function table(label, columns, rows, { sort, isMarked } = {}) {
