@@ -12,6 +12,14 @@ static bool allows(const struct route *route, const char *method)
     return text_equal(route->method, text_equal(method, "HEAD") ? "GET" : method);
 }
 
+/* Browsers and curl take an id of `.` or `..` for a step in the path, however it is encoded. So it
+ * may be written after `=`. */
+static bool read_id(struct call *call, const char *text, size_t size, struct error *err)
+{
+    const bool is_dots = size > 1 && size <= strlen("=..") && strncmp(text, "=..", size) == 0;
+    return url_decode(text + is_dots, size - is_dots, &call->id, &call->arena, err);
+}
+
 static bool find_route(struct call *call, struct buffer *allowed, struct error *err)
 {
     const struct request *request = &call->request;
@@ -22,7 +30,7 @@ static bool find_route(struct call *call, struct buffer *allowed, struct error *
             continue;
         if (allows(route, request->method)) {
             call->route = route;
-            return !id || url_decode(id, id_size, &call->id, &call->arena, err);
+            return !id || read_id(call, id, id_size, err);
         }
         buffer_put_listed(allowed, text_equal(route->method, "GET") ? "GET, HEAD" : route->method);
     }

@@ -10,19 +10,22 @@
     {"GET", V1 "/" name, LANE_READ, list_records, .kind = (of_kind), .takes_filters = true,  \
      .parameters = conditions ", sort, fields, limit, after, format"}
 
-#define GET(name, of_kind)                                                                   \
+#define GET_WITH(name, of_kind, options)                                                     \
     {"GET", V1 "/" name "/{id}", LANE_READ, get_record, .kind = (of_kind),                   \
-     .parameters = "cluster, format"}
+     .parameters = "cluster, format" options}
 
-#define ROUTES_WITH(name, of_kind, conditions)                                               \
-    LIST_WITH(name, of_kind, conditions), GET(name, of_kind),                                \
+#define ROUTES_WITH(name, of_kind, conditions, options)                                      \
+    LIST_WITH(name, of_kind, conditions), GET_WITH(name, of_kind, options),                  \
     {"GET", V1 "/summary/" name, LANE_READ, summarise_records, .kind = (of_kind),            \
      .takes_filters = true, .parameters = conditions ", group_by, format"}
 
 #define LIST(name, of_kind)           LIST_WITH(name, of_kind, "since, until, q")
-#define LIST_AND_GET(name, of_kind)   LIST(name, of_kind), GET(name, of_kind)
-#define KIND_ROUTES(name, of_kind)    ROUTES_WITH(name, of_kind, "since, until, q")
-#define ROUTES_WITH_AT(name, of_kind) ROUTES_WITH(name, of_kind, "since, until, at, q")
+#define LIST_AND_GET(name, of_kind)   LIST(name, of_kind), GET_WITH(name, of_kind, "")
+#define KIND_ROUTES(name, of_kind)    ROUTES_WITH(name, of_kind, "since, until, q", "")
+#define ROUTES_WITH_AT(name, of_kind) ROUTES_WITH(name, of_kind, "since, until, at, q", "")
+
+#define FAILURE_SPAN       "since, until, q, failed_since, failed_until"
+#define FAILURE_CONDITIONS FAILURE_SPAN ", kind, cause, signature, category, blame, host, host_fault"
 
 const struct route routes[] = {
     {"GET", "/",                  LANE_INSTANT, get_web_file,  .is_open = true, .takes_anything = true},
@@ -34,8 +37,8 @@ const struct route routes[] = {
     {"GET", V1 "/openapi.json",   LANE_INSTANT, get_openapi},
 
     KIND_ROUTES("clusters", &cluster_kind),
-    ROUTES_WITH_AT("runs", &run_kind),
-    ROUTES_WITH_AT("attempts", &attempt_kind),
+    ROUTES_WITH("runs", &run_kind, "since, until, at, q", ", workers"),
+    ROUTES_WITH("attempts", &attempt_kind, "since, until, at, q", ", workers"),
     ROUTES_WITH_AT("workers", &worker_kind),
     ROUTES_WITH_AT("jobs", &job_kind),
     ROUTES_WITH_AT("actors", &actor_kind),
@@ -57,11 +60,12 @@ const struct route routes[] = {
     {"GET", V1 "/jobs/{id}/activity",   LANE_READ, get_job_activity, .kind = &task_kind, .takes_filters = true, .parameters = "cluster, since, until, q, buckets"},
 
     {"GET", "/metrics",               LANE_READ, get_metrics, .counts_failures = true},
-    {"GET", V1 "/changes",            LANE_READ, stream_changes, .parameters = "kind, cluster, after", .may_wait = true},
+    {"GET", V1 "/changes",            LANE_READ, stream_changes, .parameters = "kind, cluster, after, removals", .may_wait = true},
     {"GET", V1 "/runs/{id}/wait",     LANE_READ, await_end, .kind = &run_kind, .parameters = "timeout, cluster", .may_wait = true},
     {"GET", V1 "/jobs/{id}/wait",     LANE_READ, await_end, .kind = &job_kind, .parameters = "timeout, cluster", .may_wait = true},
-    {"GET", V1 "/insights/failures",  LANE_READ, group_failures, .kind = &run_kind, .takes_filters = true, .parameters = "since, until, q, group_by"},
-    {"GET", V1 "/insights/hosts",     LANE_READ, rank_hosts,     .kind = &run_kind, .takes_filters = true, .parameters = "since, until, q, all"},
+    {"GET", V1 "/failures",           LANE_READ, list_failures,  .kind = &run_kind, .takes_filters = true, .parameters = FAILURE_CONDITIONS ", limit, after"},
+    {"GET", V1 "/insights/failures",  LANE_READ, group_failures, .kind = &run_kind, .takes_filters = true, .parameters = FAILURE_CONDITIONS ", group_by"},
+    {"GET", V1 "/insights/hosts",     LANE_READ, rank_hosts,     .kind = &run_kind, .takes_filters = true, .parameters = FAILURE_SPAN ", all"},
     {"GET", V1 "/insights/usage",     LANE_READ, group_usage,    .kind = &run_kind, .takes_filters = true, .parameters = "since, until, q, group_by, format"},
 
     {"GET",  V1 "/lines",           LANE_READ,  get_lines, .kind = &log_kind, .takes_filters = true, .may_wait_if = "follow",

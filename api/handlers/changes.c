@@ -7,9 +7,13 @@
 #include "api/query/parameters.h"
 #include "store/base/text.h"
 #include "store/base/timestamp.h"
+#include "store/query/removals.h"
 
 /* Only a write shows that a client has gone, and proxies close what stays silent. */
 #define HEARTBEAT_INTERVAL (15 * SECOND)
+
+/* A census is taken every second, or more seldom if that would take over 1% of the time. */
+enum { PAUSE_PER_CENSUS = 100 };
 
 #define DEFAULT_TIMEOUT MINUTE
 #define MAX_TIMEOUT DAY
@@ -18,6 +22,8 @@ struct change_listener {
     struct call *call;
     struct change_query query;
     int64_t next_heartbeat;
+    struct census census;
+    int64_t next_census; /* INT64_MAX unless it asked for removals */
 };
 
 static void write_change(struct buffer *body, const struct change *change)
@@ -55,6 +61,23 @@ static void write_expiry(struct buffer *body, const struct error *why)
     buffer_puts(body, "\n\n");
 }
 
+static bool write_removals(struct change_listener *listener, struct db *db, struct buffer *body,
+                           struct error *err)
+{
+    const int64_t start = time_monotonic();
+    kind_set shrunk;
+    if (start < listener->next_census)
+        return true;
+    if (!census_take(db, &listener->query, &listener->census, &shrunk, err))
+        return false;
+    for (size_t i = 0; i < kind_count; i++)
+        if (shrunk & kind_bit(all_kinds[i]))
+            buffer_printf(body, "event: removed\ndata: {\"kind\":\"%s\"}\n\n", all_kinds[i]->name);
+    const int64_t spent = time_monotonic() - start;
+    listener->next_census = start + MIN(MAX(SECOND, PAUSE_PER_CENSUS * spent), HEARTBEAT_INTERVAL);
+    return true;
+}
+
 static bool produce(void *context, struct buffer *body, bool *finished, struct error *err)
 {
     struct change_listener *listener = context;
@@ -72,10 +95,13 @@ static bool produce(void *context, struct buffer *body, bool *finished, struct e
     for (size_t i = 0; i < page.count; i++)
         write_change(body, &page.changes[i]);
     listener->query.after = page.read_to;
+    if (!write_removals(listener, snapshot.db, body, err))
+        return false;
     if (time_monotonic() >= listener->next_heartbeat)
         write_heartbeat(listener, body);
     if (page.is_latest)
-        call->wait = (struct wait){listener->next_heartbeat, {listener->query.kinds}};
+        call->wait = (struct wait){MIN(listener->next_heartbeat, listener->next_census),
+                                   {listener->query.kinds}};
     return true;
 }
 
@@ -130,8 +156,13 @@ bool stream_changes(struct call *call, struct error *err)
             return error_invalid(err, "cluster: at most %d of them", MAX_CLUSTERS);
         query->clusters = (struct filter){FIELD_CLUSTER, .values = names, .count = count};
     }
-    if (!parse_kinds(call, &query->kinds, err) || !parse_place(call, &query->after, err) ||
-        !changes_check_cursor(call->db, query, err))
+    bool hears_removals = false;
+    if (!parse_kinds(call, &query->kinds, err) ||
+        !parse_flag(call, "removals", &hears_removals, err) ||
+        !parse_place(call, &query->after, err) || !changes_check_cursor(call->db, query, err))
+        return false;
+    listener->next_census = hears_removals ? 0 : INT64_MAX;
+    if (!write_removals(listener, call->db, &call->response.body, err))
         return false;
 
     call->response.content_type = "text/event-stream";

@@ -103,7 +103,8 @@ bool find_tasks_of_job(struct call *call, struct record *job, struct query *task
 bool stream_changes(struct call *call, struct error *err);
 bool await_end(struct call *call, struct error *err);
 
-/* failures.c, hosts.c, usage.c */
+/* failure_list.c, failures.c, hosts.c, usage.c */
+bool list_failures(struct call *call, struct error *err);
 bool rank_hosts(struct call *call, struct error *err);
 bool group_failures(struct call *call, struct error *err);
 bool group_usage(struct call *call, struct error *err);

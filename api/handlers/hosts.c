@@ -2,10 +2,10 @@
 #include <stdlib.h>
 
 #include "api/handlers/handlers.h"
+#include "api/query/failure_conditions.h"
 #include "api/query/parameters.h"
 #include "api/render/word_counts.h"
 #include "store/model/host_share.h"
-#include "store/query/insights.h"
 
 struct host {
     const char *name;
@@ -23,21 +23,11 @@ struct fleet {
     struct arena *arena;
 };
 
-/* A storage service fails whoever writes to it, and a cloud may take back any machine. */
-static bool may_be_its_hosts_fault(const struct failure_row *row)
-{
-    return row->host.size && value_equal(row->blame, value_text("infrastructure")) &&
-           !value_equal(row->category, value_text("storage_error")) &&
-           !value_equal(row->cause, value_text("node_preempted"));
-}
-
 static void add_failure(void *context, const struct failure_row *row)
 {
     struct fleet *fleet = context;
-    if (!may_be_its_hosts_fault(row))
-        return;
-    struct map_entry *entry =
-        map_entry(&fleet->hosts, fleet->arena, row->host.text, row->host.size);
+    const struct value name = row->traits[TRAIT_HOST];
+    struct map_entry *entry = map_entry(&fleet->hosts, fleet->arena, name.text, name.size);
     struct host *host = entry->value;
     if (!host) {
         host = entry->value = ARENA_NEW(fleet->arena, struct host, 1);
@@ -45,8 +35,8 @@ static void add_failure(void *context, const struct failure_row *row)
     }
     host->record.failures++;
     fleet->record.failures++;
-    host->gpu_hours += row->gpu_hours;
-    word_counts_add(&host->categories, row->category, fleet->arena);
+    host->gpu_hours += row->gpu_hours.real;
+    word_counts_add(&host->categories, row->traits[TRAIT_CATEGORY], fleet->arena);
 }
 
 static void add_hosted(void *context, struct value name, int64_t attempts)
@@ -108,11 +98,13 @@ static void write_host(struct jw *out, const struct host *host)
 bool rank_hosts(struct call *call, struct error *err)
 {
     struct fleet fleet = {.arena = &call->arena};
-    struct query runs;
+    struct failure_query faults;
     bool lists_all = false;
-    if (!parse_flag(call, "all", &lists_all, err) || !parse_conditions(call, &runs, err) ||
-        !select_failures(call->db, &runs, add_failure, &fleet, err) ||
-        !select_attempts_hosted(call->db, &runs, add_hosted, &fleet, err))
+    if (!parse_flag(call, "all", &lists_all, err) || !parse_failure_conditions(call, &faults, err))
+        return false;
+    faults.only_host_faults = true;
+    if (!select_failures(call->db, &faults, add_failure, &fleet, err) ||
+        !select_attempts_hosted(call->db, &faults, add_hosted, &fleet, err))
         return false;
     struct host *hosts;
     const size_t count = list_hosts(&fleet, lists_all, &hosts);

@@ -93,9 +93,13 @@ bool forbid_if_foreign(struct call *call, struct db *db, const struct kind *kind
 bool answer_in_full(struct call *call, struct db *db, const struct record *record,
                     struct error *err)
 {
+    bool lists_workers = true;
+    if (!parse_flag(call, "workers", &lists_workers, err))
+        return false;
     struct jw out = call_json(call);
-    return render_detail(&(struct detail){db, store_now(call->api->store), &call->arena, &out},
-                         record, err);
+    const struct detail detail = {db, store_now(call->api->store), &call->arena, &out,
+                                  .only_counts_workers = !lists_workers};
+    return render_detail(&detail, record, err);
 }
 
 bool get_record(struct call *call, struct error *err)

@@ -1,11 +1,14 @@
 /* FIELD=a,b   FIELD!=a   FIELD.gte=a   FIELD.lte=a   label.KEY=a
  * metric.NAME and config.KEY take the place of a FIELD. */
+#include <strings.h>
+
 #include "api/json/field_json.h"
 #include "api/query/parameters.h"
 #include "store/base/encoding.h"
 #include "store/base/text.h"
 #include "store/model/kinds.h"
 #include "store/model/members.h"
+#include "store/query/relations.h"
 
 #define LABEL_PREFIX "label."
 
@@ -34,6 +37,8 @@ static bool is_unknown(struct call *call, const char *name, struct error *err)
         else if (field_is_comparable(field) && !(field->flags & IS_HIDDEN))
             buffer_put_listed(&names, field->name);
     }
+    if (relation_name_of(kind))
+        buffer_put_listed(&names, relation_name_of(kind));
     if (kind->metrics_field)
         buffer_put_listed(&names, "metric.NAME");
     if (kind->config_field)
@@ -53,6 +58,9 @@ static bool parse_name(struct call *call, const char *given, struct filter *filt
         filter->member = name + strlen(LABEL_PREFIX);
         return true;
     }
+    filter->relation = relation_named(kind, name);
+    if (filter->relation)
+        return true;
     if (text_equal(name, "team")) {
         filter->field = FIELD_CLUSTER;
         filter->names_teams = true;
@@ -165,6 +173,13 @@ static bool parse_member_values(const struct kind *kind, struct filter *filter, 
            error_invalid(err, "expected a number");
 }
 
+/* It is what a summary calls that. */
+static bool names_no_status(const struct kind *kind, const struct filter *filter, const char *text)
+{
+    return filter->field == FIELD_STATUS && !is_range(filter) && kind->state_count &&
+           strcasecmp(text, "UNKNOWN") == 0;
+}
+
 static bool parse_values(const struct query *query, const char *text, struct filter *filter,
                          struct arena *arena, struct error *err)
 {
@@ -178,7 +193,7 @@ static bool parse_values(const struct query *query, const char *text, struct fil
     if (field_has_members(query->kind, filter->field))
         return parse_member_values(query->kind, filter, arena, err);
     for (size_t i = 0; i < filter->count; i++) {
-        if (!values[i].size)
+        if (!values[i].size || names_no_status(query->kind, filter, values[i].text))
             values[i] = value_null();
         else if (!filter->member && !parse_value(query, filter->field, &values[i], arena, err))
             return false;
@@ -192,7 +207,7 @@ static bool join_earlier(struct query *query, const struct filter *filter, struc
     for (size_t i = 0; filter->comparison == IS_ANY_OF && i < query->filter_count; i++) {
         struct filter *earlier = &query->filters[i];
         if (earlier->comparison != IS_ANY_OF || earlier->field != filter->field ||
-            earlier->names_teams != filter->names_teams ||
+            earlier->names_teams != filter->names_teams || earlier->relation != filter->relation ||
             (filter->member && !text_equal(earlier->member, filter->member)))
             continue;
         struct value *values = ARENA_NEW(arena, struct value, earlier->count + filter->count);

@@ -102,19 +102,26 @@ static bool parse_limit(const char *text, size_t *limit, struct error *err)
     return true;
 }
 
+static bool parse_sort(struct call *call, const char *text, struct query *query, struct error *err)
+{
+    struct order *order = &query->order;
+    order->descending = *text == '-';
+    text += order->descending;
+    if (text_equal(text, "cluster_name") && !kind_field(query->kind, text, &order->field)) {
+        *order = (struct order){FIELD_CLUSTER, order->descending, BY_CLUSTER_NAME};
+        return true;
+    }
+    return member_named(query->kind, text, &order->field, &order->member) ||
+           find_scalar_field(call, "sort", text, &order->field, err);
+}
+
 bool parse_paging(struct call *call, struct query *query, struct error *err)
 {
     const char *sort = call_parameter(call, "sort");
     const char *after = call_parameter(call, "after");
     query->order = NEWEST_FIRST;
-    if (sort) {
-        query->order.descending = *sort == '-';
-        sort += *sort == '-';
-        if (!member_named(query->kind, sort, &query->order.field, &query->order.member) &&
-            !find_scalar_field(call, "sort", sort, &query->order.field, err))
-            return false;
-    }
-    return parse_limit(call_parameter(call, "limit"), &query->limit, err) &&
+    return (!sort || parse_sort(call, sort, query, err)) &&
+           parse_limit(call_parameter(call, "limit"), &query->limit, err) &&
            (!after || !*after || page_token_read(after, query, &call->arena, err));
 }
 

@@ -44,11 +44,23 @@ static bool add_some_workers(const struct detail *detail, const struct record *a
     return true;
 }
 
+static bool add_worker_count(const struct detail *detail, const struct query *workers,
+                             struct error *err)
+{
+    struct summary summary;
+    if (!select_summary(detail->db, workers, FIELD_STATUS, &summary, detail->arena, err))
+        return false;
+    jw_int(jw_key(detail->out, "worker_count"), summary.tally.total);
+    return true;
+}
+
 /* If each rank's reply listed all the others, registering them would take quadratic time. */
 static bool add_workers(const struct detail *detail, const struct record *attempt,
                         struct error *err)
 {
     const struct query query = query_workers(attempt, detail->arena);
+    if (detail->only_counts_workers)
+        return add_worker_count(detail, &query, err);
     bool is_large = false;
     if (detail->ranks.count &&
         !select_has_more_than(detail->db, query, MAX(detail->ranks.count, WORKERS_ALWAYS_LISTED),

@@ -10,6 +10,7 @@ struct detail {
     struct arena *arena;
     struct jw *out;
     struct ranks ranks; /* if any, then a large attempt lists only these of its workers */
+    bool only_counts_workers;
 };
 
 /* The record must have its history. */

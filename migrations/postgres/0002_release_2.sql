@@ -236,13 +236,29 @@ CREATE INDEX checkpoints_by_cluster ON checkpoints (cluster, sort_time);
 CREATE INDEX checkpoints_by_run_id ON checkpoints (run_id, sort_time, cluster, attempt_id) WHERE run_id IS NOT NULL;
 CREATE INDEX checkpoints_untied ON checkpoints (cluster, actor_id) WHERE run_id IS NULL;
 
--- As member_key() and member_find() in store/model/members.h.
+-- As member_find() and member_key() in store/model/members.h.
+CREATE FUNCTION member_find(object JSON, name TEXT) RETURNS JSON
+    LANGUAGE plpgsql IMMUTABLE STRICT PARALLEL SAFE AS $$
+DECLARE
+    member JSON := object -> name;
+    part RECORD;
+BEGIN
+    IF member IS NOT NULL OR name !~ '[./]' OR json_typeof(object) <> 'object' THEN
+        RETURN member;
+    END IF;
+    FOR part IN SELECT key, value FROM json_each(object)
+                WHERE left(name, length(key) + 1) IN (key || '.', key || '/') LOOP
+        member := member_find(part.value, substr(name, length(part.key) + 2));
+        EXIT WHEN member IS NOT NULL;
+    END LOOP;
+    RETURN member;
+END $$;
+
 CREATE FUNCTION member_key(document TEXT, root TEXT, name TEXT) RETURNS TEXT
     LANGUAGE plpgsql IMMUTABLE STRICT PARALLEL SAFE AS $$
 DECLARE
     object JSON := CASE root WHEN '' THEN CAST(document AS JSON) ELSE CAST(document AS JSON) -> root END;
-    member JSON := COALESCE(object -> name, object #> string_to_array(name, '.'),
-                            object #> string_to_array(name, '/'));
+    member JSON := member_find(object, name);
     spelling TEXT := CAST(member AS TEXT);
     bits BIT(64);
 BEGIN
@@ -476,3 +492,11 @@ CREATE TABLE deliveries (
 CREATE INDEX deliveries_by_webhook ON deliveries (webhook, serial);
 CREATE INDEX deliveries_to_write ON deliveries (due) WHERE body IS NULL;
 CREATE INDEX deliveries_to_send ON deliveries (webhook, due) WHERE due IS NOT NULL AND body IS NOT NULL;
+
+-- These find what failed in a span of time.
+CREATE INDEX attempts_by_failure_time ON attempts (COALESCE(end_time, sort_time))
+    WHERE failure_cause IS NOT NULL;
+CREATE INDEX runs_by_failure_time ON runs (COALESCE(end_time, sort_time))
+    WHERE failure_cause IS NOT NULL;
+CREATE INDEX jobs_by_failure_time ON jobs (COALESCE(end_time, sort_time))
+    WHERE failure_cause IS NOT NULL;

@@ -464,3 +464,11 @@ CREATE TABLE deliveries (
 CREATE INDEX deliveries_by_webhook ON deliveries (webhook, serial);
 CREATE INDEX deliveries_to_write ON deliveries (due) WHERE body IS NULL;
 CREATE INDEX deliveries_to_send ON deliveries (webhook, due) WHERE due IS NOT NULL AND body IS NOT NULL;
+
+-- These find what failed in a span of time.
+CREATE INDEX attempts_by_failure_time ON attempts (COALESCE(end_time, sort_time))
+    WHERE failure_cause IS NOT NULL;
+CREATE INDEX runs_by_failure_time ON runs (COALESCE(end_time, sort_time))
+    WHERE failure_cause IS NOT NULL;
+CREATE INDEX jobs_by_failure_time ON jobs (COALESCE(end_time, sort_time))
+    WHERE failure_cause IS NOT NULL;

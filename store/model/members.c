@@ -30,42 +30,38 @@ const char *members_root(const struct kind *kind, field_id field)
     return field == kind->config_field && kind->config_root ? kind->config_root : "";
 }
 
-/* Stored JSON is all written by json_writer.h, so a key has one spelling. */
-static struct token find_key(struct token object, const char *key, size_t size)
+/* `name` is as it would be inside quotes. Stored JSON is all written by json_writer.h, so a key has
+ * one spelling. */
+static struct token find_named(struct token object, struct token name, bool goes_inside)
 {
+    struct token inner = {0};
     if (!object.size)
         return object;
-    SCOPED(buffer) quoted = {0};
-    jw_text(&(struct jw){&quoted}, key, size);
-    const char *wanted = buffer_text(&quoted);
     struct scanner in = {object.text, object.text + object.size};
     for (char before = '{'; json_scan_take(&in, before); before = ',') {
-        const struct token found = json_scan_string(&in);
+        const struct token key = json_scan_string(&in);
         json_scan_take(&in, ':');
         const struct token value = json_scan_value(&in);
-        if (token_is(found, wanted))
+        const size_t size = key.size - 2; /* without its quotes */
+        if (key.size < 2 || size > name.size || memcmp(key.text + 1, name.text, size) != 0)
+            continue;
+        if (size == name.size)
             return value;
+        if (goes_inside && !inner.size && (name.text[size] == '.' || name.text[size] == '/'))
+            inner =
+                find_named(value, (struct token){name.text + size + 1, name.size - size - 1}, true);
     }
-    return (struct token){0};
-}
-
-static struct token find_nested(struct token object, const char *path, char separator)
-{
-    for (const char *end; (end = strchr(path, separator)); path = end + 1)
-        object = find_key(object, path, (size_t)(end - path));
-    return find_key(object, path, strlen(path));
+    return inner;
 }
 
 struct token member_find(struct value json, const char *root, const char *name)
 {
     struct token object = {json.text, json.size};
     if (*root)
-        object = find_key(object, root, strlen(root));
-    struct token found = find_key(object, name, strlen(name));
-    for (const char *separator = "./"; *separator && !found.size; separator++)
-        if (strchr(name, *separator))
-            found = find_nested(object, name, *separator);
-    return found;
+        object = find_named(object, (struct token){root, strlen(root)}, false);
+    SCOPED(buffer) quoted = {0};
+    jw_text(&(struct jw){&quoted}, name, strlen(name));
+    return find_named(object, (struct token){quoted.data + 1, quoted.size - 2}, true);
 }
 
 struct value member_key(struct token value, struct arena *arena)

@@ -14,7 +14,7 @@ bool field_has_members(const struct kind *kind, field_id field);
 const char *members_root(const struct kind *kind, field_id field);
 
 /* The JSON text of a member of compact JSON; empty if there is none. A name that is not a key as it
- * stands may lead into nested objects, with either dots or slashes. */
+ * stands may lead into nested objects, at any of its dots and slashes. */
 struct token member_find(struct value json, const char *root, const char *name);
 
 /* Text that sorts as the JSON value does: numbers and infinities in order, and then all else by its

@@ -14,7 +14,8 @@ bool filter_has_null(const struct filter *filter)
 static bool filter_is_exact(const struct filter *filter)
 {
     return filter->comparison == IS_ANY_OF && !filter->member && !filter_has_null(filter) &&
-           !filter->ignores_case && !filter->fallback && !filter->only_checks;
+           !filter->ignores_case && !filter->fallback && !filter->only_checks &&
+           filter->relation != RELATION_HOST;
 }
 
 const struct filter *query_named_clusters(const struct query *query)

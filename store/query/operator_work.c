@@ -1,6 +1,6 @@
 #include "store/query/operator_work.h"
 
-#include "store/db/db.h"
+#include "store/query/relations.h"
 
 #define RAN_UNTIL "CASE WHEN t.phase = 0 THEN ?3 ELSE t.end_time END"
 #define TOTALS                                                                        \
@@ -18,10 +18,7 @@ bool select_operator_work(struct db *db, const struct record *stage, int64_t now
         "t") " UNION ALL " TOTALS
              " FROM (SELECT DISTINCT c.actor_id, c.cluster FROM tasks c" OF_THE_OPERATOR(
                  "c") " AND c.actor_id IS NOT NULL) AS pool CROSS JOIN tasks t"
-                      " WHERE substr(t.actor_id, 1, 8) = substr(pool.actor_id, 1, 8) AND "
-                      "t.actor_id IS NOT NULL"
-                      " AND " SQL_UNINDEXED "t.actor_id = pool.actor_id"
-                      " AND " SQL_UNINDEXED "t.cluster = pool.cluster AND t.operator_id IS NULL";
+                      " WHERE " SQL_CALL_TO_POOL("t");
     *work = (struct operator_work){0};
     SCOPED(stmt) row = stmt_start(
         db, sql, ARGS(stage->values[FIELD_ID], stage->values[FIELD_CLUSTER], value_int(now)));

@@ -9,6 +9,9 @@ struct past;
 
 enum comparison { IS_ANY_OF, IS_NONE_OF, IS_AT_LEAST, IS_AT_MOST };
 
+/* See relations.h. */
+enum relation { RELATION_NONE, RELATION_HOST, RELATION_OPERATOR };
+
 /* A null among the values stands for a field that is null or empty. A cluster is found by its name
  * too, and a job by its submission id. A metric or a setting is compared by member_key(). */
 struct filter {
@@ -21,8 +24,9 @@ struct filter {
     field_id fallback;           /* is compared where the field is null */
     const struct filter *except; /* a record that meets all of these has none of the values */
     size_t except_count;
-    bool names_teams; /* on the cluster: the values are teams, whose clusters match */
-    bool only_checks; /* another condition finds the records sooner */
+    bool names_teams;       /* on the cluster: the values are teams, whose clusters match */
+    bool only_checks;       /* another condition finds the records sooner */
+    enum relation relation; /* on the id: the values are of something that the record is tied to */
 };
 
 struct order {
@@ -30,6 +34,9 @@ struct order {
     bool descending;
     const char *member; /* of that field, as in members.h; may be NULL */
 };
+
+/* As the `member` of an order by cluster: by its name if it has one, and then by its id. */
+#define BY_CLUSTER_NAME "name"
 
 #define NEWEST_FIRST ((struct order){FIELD_START_TIME, .descending = true})
 

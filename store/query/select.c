@@ -51,6 +51,10 @@ static const char *final_value(const struct query *query)
     return field->flags & IS_LIVE && field->flags & IS_INDEXED ? field->name : NULL;
 }
 
+#define CLUSTER_AS_NAMED                                                          \
+    "(SELECT COALESCE(NULLIF(c.name, '') || ' ', '') || k.id FROM cluster_keys k" \
+    " LEFT JOIN clusters c ON c.id = k.id AND c.cluster = k.key WHERE k.key = t.cluster)"
+
 static void add_place(const struct page_select *selection, const char *before)
 {
     struct sql *sql = selection->sql;
@@ -61,6 +65,8 @@ static void add_place(const struct page_select *selection, const char *before)
         sql_add(sql, final_value(selection->query));
     else if (is_by_time(selection->query))
         sql_format(sql, "%st.sort_time", query_is_narrow(selection->query) ? SQL_UNINDEXED : "");
+    else if (selection->query->order.member && selection->query->order.field == FIELD_CLUSTER)
+        sql_add(sql, CLUSTER_AS_NAMED);
     else if (selection->query->order.member)
         where_add_member(sql, selection->query->kind, selection->query->order.field,
                          selection->query->order.member);

@@ -6,6 +6,7 @@
 #include "store/query/bounds.h"
 #include "store/query/index_choice.h"
 #include "store/query/past.h"
+#include "store/query/relations.h"
 #include "store/rows/counters.h"
 
 struct where {
@@ -88,7 +89,7 @@ static void add_field(const struct where *where, const struct filter *filter)
     where_add_field(where->sql, where->query, filter->field, where->table);
 }
 
-static void add_list(struct sql *sql, const char *before, const struct filter *filter)
+void where_add_list(struct sql *sql, const char *before, const struct filter *filter)
 {
     sql_add(sql, before);
     for (size_t i = 0; i < filter->count; i++)
@@ -99,11 +100,11 @@ static void add_list(struct sql *sql, const char *before, const struct filter *f
 void where_add_cluster_keys(struct sql *sql, const struct filter *filter)
 {
     if (filter->names_teams) {
-        add_list(sql, "(SELECT key FROM cluster_keys WHERE team", filter);
+        where_add_list(sql, "(SELECT key FROM cluster_keys WHERE team", filter);
         sql_add(sql, filter_has_null(filter) ? " OR team IS NULL" : "");
     } else {
-        add_list(sql, "(SELECT key FROM cluster_keys WHERE id", filter);
-        add_list(sql, " UNION SELECT cluster FROM clusters WHERE name", filter);
+        where_add_list(sql, "(SELECT key FROM cluster_keys WHERE id", filter);
+        where_add_list(sql, " UNION SELECT cluster FROM clusters WHERE name", filter);
     }
     sql_add(sql, ")");
 }
@@ -145,24 +146,24 @@ static void add_job_match(const struct where *where, const struct filter *filter
 {
     struct sql *sql = where->sql;
     add_field(where, filter);
-    add_list(sql, "", filter);
+    where_add_list(sql, "", filter);
     if (are_job_ids(filter))
         return;
     sql_add(sql, " OR (");
     add_field(where, filter);
-    add_list(sql, ", t.cluster) IN (SELECT id, cluster FROM drivers WHERE job", filter);
+    where_add_list(sql, ", t.cluster) IN (SELECT id, cluster FROM drivers WHERE job", filter);
     sql_add(sql, ")");
     if (where->query->kind->submission_field) {
         sql_add(sql, " OR ");
         where_add_field(sql, where->query, where->query->kind->submission_field, where->table);
-        add_list(sql, "", filter);
+        where_add_list(sql, "", filter);
     }
 }
 
 static void add_id_in_named_clusters(const struct where *where, const struct filter *ids)
 {
     const struct filter *clusters = query_named_clusters(where->query);
-    add_list(where->sql, "t.id", ids);
+    where_add_list(where->sql, "t.id", ids);
     if (clusters) {
         sql_add(where->sql, " AND t.cluster IN ");
         where_add_cluster_keys(where->sql, clusters);
@@ -207,7 +208,7 @@ static void add_abridged_match(const struct where *where, const struct filter *f
     }
     /* The second is for an index that leaves out the nulls. */
     sql_format(sql, ") AND t.%s IS NOT NULL AND %st.%s", name, SQL_UNINDEXED, name);
-    add_list(sql, "", filter);
+    where_add_list(sql, "", filter);
 }
 
 static void add_member_match(const struct where *where, const struct filter *filter)
@@ -291,6 +292,10 @@ static void add_null_match(const struct where *where, const struct filter *filte
 static void add_any_of(const struct where *where, const struct filter *filter)
 {
     const struct kind *kind = where->query->kind;
+    if (filter->relation) {
+        relation_add_match(where->sql, filter);
+        return;
+    }
     if (filter->member) {
         add_member_match(where, filter);
         return;
@@ -311,7 +316,7 @@ static void add_any_of(const struct where *where, const struct filter *filter)
         add_abridged_match(where, filter);
     } else {
         add_field(where, filter);
-        add_list(where->sql, "", filter);
+        where_add_list(where->sql, "", filter);
     }
     if (filter_has_null(filter))
         add_null_match(where, filter);

@@ -17,6 +17,9 @@ void where_add_field(struct sql *sql, const struct query *query, field_id field,
 /* Adds the expression for the member_key() of a field's member. */
 void where_add_member(struct sql *sql, const struct kind *kind, field_id field, const char *name);
 
+/* Adds `before`, then " IN " and the filter's values. */
+void where_add_list(struct sql *sql, const char *before, const struct filter *filter);
+
 /* A table with a row for each of query_index_ranges(). Inside its scope, a query whose
  * `one_index_range_of` is that filter matches only the row's. */
 void where_add_index_ranges(struct sql *sql, const struct filter *filter);

@@ -2,6 +2,7 @@
 #include "tests/support/events.h"
 
 #define FAILURES "/api/v1/insights/failures?"
+#define LISTED "/api/v1/failures?"
 #define USAGE "/api/v1/insights/usage?"
 
 #define CRASH "[Rank 0 Error Snippet]:\\nA worker health check failed."
@@ -95,6 +96,92 @@ static void failures_by_node_stand_beside_the_attempts_hosted_in_any_cluster(voi
     assert_field(reply, "groups.0.runs.*.cluster", "c2 c1");
     assert_field(get(world, FAILURES "group_by=node&cluster=prod"), "groups.*.attempts_hosted",
                  "3 3");
+}
+
+static void every_group_counts_what_its_list_holds(void **state)
+{
+    static const char *const groupings[][2] = {{"cause", "cause"},
+                                               {"signature", "signature"},
+                                               {"node", "host"},
+                                               {"category", "category"},
+                                               {"blame", "blame"}};
+    struct world *world = *state;
+    given_history(world);
+    /* It cuts run `a` in two. */
+    const char *span = text_of(world, "failed_since=%s", time_text(world, -86400));
+    for (size_t i = 0; i < COUNT(groupings); i++) {
+        const struct reply *reply =
+            get(world, text_of(world, FAILURES "%s&group_by=%s", span, groupings[i][0]));
+        const json_t *groups = json_object_get(reply->json, "groups");
+        assert_field(reply, "failures", "4");
+        for (size_t k = 0; k < json_array_size(groups); k++) {
+            const json_t *group = json_array_get(groups, k);
+            const char *key = json_string_value(json_object_get(group, "key"));
+            const struct reply *list = get(
+                world, text_of(world, LISTED "%s&%s=%s", span, groupings[i][1], key ? key : ""));
+            assert_int_equal(json_array_size(json_object_get(list->json, "items")),
+                             json_integer_value(json_object_get(group, "failures")));
+            assert_string_equal(reply_field(list, "items.0"),
+                                reply_field(reply, text_of(world, "groups.%zu.latest_item", k)));
+        }
+    }
+}
+
+static void failures_are_listed_newest_first_a_page_at_a_time(void **state)
+{
+    struct world *world = *state;
+    given_history(world);
+    given_half_hour(world, "b", "ERRORED", CRASH, -3600); /* ties with another */
+    const struct reply *all = get(world, LISTED), *page = NULL;
+    assert_field(all, "items.*.run_id", "c b b a a a");
+    assert_field(all, "items.*.host", "null 10.0.0.1 10.0.0.1 10.0.0.2 10.0.0.1 10.0.0.1");
+    assert_field(all, "items.0.kind", "runs");
+    for (int i = 0; i < 6; i++) {
+        page = get(world, text_of(world, LISTED "limit=1&after=%s",
+                                  page ? reply_field(page, "next") : ""));
+        assert_field(page, "total", "6");
+        assert_ids(page, reply_field(all, text_of(world, "items.%d.id", i)));
+    }
+    assert_field(page, "next", "null");
+    assert_field(get(world, FAILURES "cause=user_error"), "groups.0.runs.*.attempt_id",
+                 text_of(world, "null %s", reply_field(all, "items.3.id")));
+    assert_field(
+        get(world, text_of(world, LISTED "cluster=prod&failed_until=%s", time_text(world, -86400))),
+        "total", "2");
+}
+
+static void a_job_is_a_failure_of_its_own_unless_a_run_of_it_failed(void **state)
+{
+    struct world *world = *state;
+    given_submission(world, .id = "alone", .state = "FAILED", .at = 30, .start = 1, .end = 30);
+    given_submission(world, .id = "trains", .state = "FAILED", .at = 20, .start = 1, .end = 20);
+    given_driver(world, .id = "01000000", .submission = "trains", .at = 20, .start = 1, .end = 20);
+    given_run(world, .id = "r", .job = "01000000", .state = "ERRORED", .at = 19, .start = 2,
+              .end = 19);
+
+    assert_ids(get(world, LISTED), "r");
+    assert_ids(get(world, LISTED "kind=attempts,runs,jobs"), "alone r");
+    assert_ids(get(world, LISTED "kind=jobs&cluster=other"), "");
+    assert_field(get(world, FAILURES "kind=jobs"), "groups.*.run_count", "0");
+    assert_problem(get(world, LISTED "kind=jobs&name=x"), 400, "only cluster and team apply");
+    assert_problem(get(world, LISTED "kind=tasks"), 400, "expected attempts, runs or jobs");
+    assert_problem(get(world, LISTED "failed_since=then"), 400, "failed_since");
+    assert_problem(get(world, LISTED "after=x"), 400, "after");
+}
+
+static void the_attempts_that_a_host_held_can_be_listed(void **state)
+{
+    struct world *world = *state;
+    given_history(world);
+    const char *since = time_text(world, -86400);
+    assert_field(
+        get(world, text_of(world, FAILURES "group_by=node&host=10.0.0.1&failed_since=%s", since)),
+        "groups.*.attempts_hosted", "4");
+    assert_field(get(world, text_of(world, "/api/v1/attempts?host=10.0.0.1&since=%s", since)),
+                 "items.*.run_id", "b b a a");
+    assert_field(get(world, "/api/v1/summary/attempts?host=10.0.0.2,10.0.0.1"), "total", "5");
+    assert_ids(get(world, "/api/v1/attempts?host=10.0.0"), "");
+    assert_ids(get(world, "/api/v1/attempts?host!=10.0.0.1"), "");
 }
 
 static void a_host_name_outranks_an_address(void **state)
@@ -199,7 +286,8 @@ static void an_empty_history_has_no_groups(void **state)
 {
     struct world *world = *state;
     assert_field(get(world, FAILURES "group_by=node"), "",
-                 "{'failures':0,'gpu_hours':0,'lost_gpu_hours':0,'group_by':'node','groups':[]}");
+                 "{'failures':0,'gpu_hours':0,'lost_gpu_hours':0,'wasted_gpu_hours':0,'group_by':'"
+                 "node','groups':[]}");
     assert_field(get(world, USAGE), "groups", "[]");
     assert_field(get(world, USAGE), "resource_hours", "{}");
 }
@@ -226,6 +314,10 @@ int main(void)
         WORLD_TEST(failures_are_grouped_by_cause_unless_told_otherwise),
         WORLD_TEST(a_signature_gathers_one_error_and_finds_its_runs),
         WORLD_TEST(failures_by_node_stand_beside_the_attempts_hosted_in_any_cluster),
+        WORLD_TEST(every_group_counts_what_its_list_holds),
+        WORLD_TEST(failures_are_listed_newest_first_a_page_at_a_time),
+        WORLD_TEST(a_job_is_a_failure_of_its_own_unless_a_run_of_it_failed),
+        WORLD_TEST(the_attempts_that_a_host_held_can_be_listed),
         WORLD_TEST(a_host_name_outranks_an_address),
         WORLD_TEST(a_group_lists_its_newest_runs_and_counts_them_all),
         WORLD_TEST(both_take_the_filters_of_the_list_of_runs),

@@ -90,6 +90,10 @@ static void a_record_without_a_status_is_counted_as_unknown(void **state)
     struct world *world = *state;
     given_run(world, .id = "r", .at = 10);
     assert_field(get(world, "/api/v1/summary/runs"), "by_status", "{'UNKNOWN':1}");
+    given_run(world, .id = "known", .state = "RUNNING", .at = 10);
+    assert_ids(get(world, "/api/v1/runs?status=unknown"), "r");
+    assert_ids(get(world, "/api/v1/runs?status!=UNKNOWN"), "known");
+    assert_field(get(world, "/api/v1/summary/runs?status=unknown"), "total", "1");
 }
 
 int main(void)

@@ -118,6 +118,17 @@ class Stream(TestCase):
             | {"status": "ERRORED", "previous_status": "RUNNING", "inferred": False},
         )
 
+    def test_removals_are_told_only_to_those_who_ask(self):
+        server = self.serve()
+        server.send_events([events.run("gone", "FINISHED")], "c")
+        asking, plain = (self.listen(server, f"kind=runs{more}") for more in ("&removals=true", ""))
+        server.expect(200, "DELETE", "/api/v1/clusters/c")
+        while "data" not in (block := asking.next_block()):
+            pass
+        self.assertEqual(block, {"event": "removed", "data": '{"kind":"runs"}'})
+        server.post("/api/v1/runs", {"id": "next"}, 201)
+        self.assertEqual(plain.take(1, "id"), ["next"])
+
     def test_a_run_that_stalls_and_recovers_gives_a_change_for_each(self):
         server = self.serve("--stall-after", "100ms")
         server.post("/api/v1/runs", {"id": "r"}, status=201)

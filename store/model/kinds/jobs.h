@@ -11,7 +11,7 @@ extern const struct kind job_kind;
     F(JOB_TYPE, "type", TYPE_WORD, IS_BRIEF | IS_DERIVED) \
     F(JOB_SUBMISSION_ID, "submission_id", TYPE_TEXT, IS_DERIVED) \
     F(JOB_JOB_ID, "job_id", TYPE_HEX, IS_BRIEF | IS_DERIVED) \
-    F(JOB_JOB_IDS, "job_ids", TYPE_JSON, IS_DERIVED) \
+    F(JOB_JOB_IDS, "job_ids", TYPE_JSON, IS_DERIVED | IS_SEARCHED) \
     F(JOB_ENTRYPOINT, "entrypoint", TYPE_TEXT, IS_BRIEF | IS_SEARCHED) \
     F(JOB_MESSAGE, "message", TYPE_TEXT, IS_SEARCHED, MERGE_WITH_STATUS) \
     F(JOB_ERROR_TYPE, "error_type", TYPE_WORD, IS_SEARCHED, MERGE_WITH_STATUS) \
