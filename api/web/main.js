@@ -22,7 +22,7 @@ function navigate() {
   const { section, id, query } = currentRoute();
   const previousPath = path;
   path = `${section}/${id}/${query.tab}`;
-  if (path === previousPath) return show(); // only its filters changed
+  if (path === previousPath && section !== 'find') return show(); // only its filters changed
 
   const top = scrolls.get(entry) ?? 0;
   forgetReplies();
@@ -40,7 +40,7 @@ function navigate() {
 
 /** @param {KeyboardEvent} event */
 function onKey(event) {
-  const search = page.querySelector('input[type=search]');
+  const search = page.querySelector('input[type=search]') ?? document.querySelector('.find input');
   const isTyping = event.target instanceof HTMLInputElement;
   if (event.key === '/' && !isTyping && search instanceof HTMLElement) {
     event.preventDefault();
@@ -58,7 +58,7 @@ function closePopovers(spared) {
 
 history.scrollRestoration = 'manual';
 addEventListener('hashchange', navigate);
-addEventListener('acted', refresh);
+addEventListener('outdated', refresh);
 addEventListener('keydown', onKey);
 addEventListener('click', (event) => closePopovers(event.target));
 navigate();

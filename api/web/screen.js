@@ -8,6 +8,7 @@ import { patch } from './core/patch.js';
 import { currentRoute } from './core/route.js';
 import { loadView } from './pages/index.js';
 import { errorView, tokenView } from './pages/states.js';
+import { withReferences } from './parts/references.js';
 import { connectionBanner, sidebar } from './parts/sidebar.js';
 
 const NO_SERVER = [0, 502, 503, 504];
@@ -41,11 +42,17 @@ export function refresh() {
   return load();
 }
 
+/** @param {Route} route */
+async function loadWhole(route) {
+  const view = await loadView(route);
+  return { ...view, body: await withReferences(view.body) };
+}
+
 async function load() {
   const thisLoad = ++latestLoad;
   const { hash } = location;
   const route = currentRoute();
-  const [outcome] = await Promise.allSettled([loadView(route)]);
+  const [outcome] = await Promise.allSettled([loadWhole(route)]);
   // The URL changes a moment before its event starts the next load.
   if (thisLoad !== latestLoad || hash !== location.hash) return;
 

@@ -29,9 +29,10 @@ interface Caller {
   token_id: string | null;
 }
 
+/** A removal names no cluster. */
 interface Change {
   kind: string;
-  cluster: string;
+  cluster?: string;
 }
 
 interface Inference {
@@ -70,19 +71,6 @@ interface Evidence {
   world_rank?: number | null;
 }
 
-interface SeenBefore {
-  count: number;
-  latest: {
-    kind: string;
-    id: string;
-    cluster: string;
-    run_id: string | null;
-    name: string | null;
-    time: string | null;
-    node_ip: string | null;
-  }[];
-}
-
 interface Transition {
   status: string;
   time: string | null;
@@ -104,7 +92,7 @@ interface Row {
 }
 
 interface Attempt extends Row {
-  workers: Row[];
+  worker_count: number;
 }
 
 interface Run extends Row {
@@ -207,6 +195,7 @@ interface NodeActivity {
 interface Listing {
   items: Row[];
   next: string | null;
+  total?: number;
 }
 
 interface Counts {
@@ -235,22 +224,31 @@ interface Usage extends UsageTotals {
   groups: (UsageTotals & { key: string | null })[];
 }
 
-interface FailureGroup {
-  key: string | null;
-  failures: number;
-  gpu_hours: number;
-  lost_gpu_hours: number;
-  attempts_hosted?: number;
-  by_cause: Record<string, number>;
-  latest: Failure;
-  latest_time: string | null;
-  run_count: number;
-  runs: { id: string; cluster: string; name: string | null; time: string | null }[];
+/** An item of GET /failures. */
+interface FailureItem extends Row {
+  kind: string;
+  run_id: string | null;
+  name: string | null;
+  time: string;
+  host: string | null;
+  gpu_hours: number | null;
+  lost_gpu_hours: number | null;
+  failure: Failure;
 }
 
-interface Failures {
+interface FailureTotals {
   failures: number;
-  gpu_hours: number;
+  wasted_gpu_hours: number;
+}
+
+interface FailureGroup extends FailureTotals {
+  key: string | null;
+  attempts_hosted?: number;
+  latest: Failure;
+  latest_item: FailureItem;
+}
+
+interface Failures extends FailureTotals {
   groups: FailureGroup[];
 }
 
@@ -289,7 +287,7 @@ interface LogPlan {
 
 interface Column {
   label: Child;
-  /** The fields that `cell` reads. The column sorts by the first, unless it has `sortsBy`. */
+  /** The fields that `cell` reads. The column sorts by the first, unless `sortsBy` is another or ''. */
   fields: string[];
   sortsBy?: string;
   cell: (row: Row) => Child;

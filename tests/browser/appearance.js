@@ -4,7 +4,7 @@ import axe from 'axe-core';
 import { card, demo, emptyServer, follow, link, pageOf, visit, withPage } from './harness.js';
 
 const LAPTOP = { width: 1280, height: 800 };
-const PHONE = { width: 375, height: 700 };
+const PHONE = { width: 390, height: 700 };
 
 /** A theme changes only colors, and a width does not, so each has only those rules checked again. */
 const LOOKS = [
@@ -22,6 +22,8 @@ async function layouts() {
     '#/runs?limit=4&gpus.gte=1&metric=loss&runs=a,b',
     '#/actors?limit=3&status=dead&cluster=core',
     '#/failures?days=7&by=blame',
+    '#/failures/list?limit=3&blame=user',
+    '#/find?q=ECC',
     `#/compare?runs=${items.map(({ id }) => id)}&metric=loss`,
     await one('runs', 'name=sft-lr-2e-3'),
     `${await one('runs', 'name=reward-model-large-4')}&view=table&metric=loss&zoom=1,99&x=step`,

@@ -1,5 +1,6 @@
 import assert from 'node:assert/strict';
 import { it } from 'node:test';
+import { plural } from '../../api/web/core/format.js';
 import {
   card,
   demo,
@@ -44,8 +45,7 @@ export function diagnosisTests() {
       await visit(page, `${pageOf('runs', run)}&attempt=${hang.id}`);
       assert.match(await finding(page, 'Culprit'), RegExp(`^Rank ${hang.failure.rank} on`));
       assert.match(await finding(page, 'Reported by'), /^Rank \d+, which only felt the effect$/);
-      await page.locator('.findings summary').click();
-      await follow(page, page.locator('.sightings a').first());
+      await follow(page, page.locator('[data-key="Seen before"] a').last());
       assert.match(await card(page, 'Failure').innerText(), /^Collective timeout/);
 
       await visit(page, pageOf('jobs', job));
@@ -69,7 +69,8 @@ export function diagnosisTests() {
   it('groups failures in each way, names the bad host, and filters lists', () =>
     withPage(`${demo.url}#/failures?days=30`, async (page) => {
       const since = daysAgo(29);
-      const [host] = (await demo.get(`insights/hosts?since=${since}`)).items;
+      const [host] = (await demo.get(`insights/hosts?failed_since=${since}`)).items;
+      await card(page, 'Hosts').getByRole('table').waitFor();
       assert.deepEqual(
         (
           await card(page, 'Hosts').locator('.marked').first().locator('td').allTextContents()
@@ -82,16 +83,14 @@ export function diagnosisTests() {
       );
 
       for (const by of ['category', 'blame', 'cause', 'signature', 'node']) {
-        const { groups } = await demo.get(`insights/failures?group_by=${by}&since=${daysAgo(6)}`);
+        const query = `kind=attempts,runs,jobs&failed_since=${daysAgo(6)}&group_by=${by}`;
+        const { groups } = await demo.get(`insights/failures?${query}`);
         await visit(page, `#/failures?by=${by}&days=7`);
-        assert.equal(await page.locator('.group').count(), groups.length);
-        const latest = await page.locator('.group-runs a').first().textContent();
-        assert.equal(latest, groups[0].runs[0].name);
+        assert.deepEqual(
+          await page.locator('.group a[href*="failures/list"]').allTextContents(),
+          groups.slice(0, 25).map(({ failures }) => plural(failures, 'failure')),
+        );
       }
-      await page.locator('.group summary').first().click();
-      const name = await page.locator('.group-runs a').first().innerText();
-      await follow(page, page.locator('.group-runs a').first());
-      assert.equal(await page.locator('h1').innerText(), name);
 
       await visit(page, '#/runs?limit=5');
       await navigating(page, () => page.getByLabel('Blame').selectOption('user'));

@@ -33,7 +33,7 @@ export function experimentTests() {
 
   it('leads from a job to its experiment, to a failed trial, and back to the job', () =>
     withPage(`${demo.url}#/jobs/lr-sweep?cluster=torch`, async (page) => {
-      await follow(page, link(card(page, 'Trials'), 'lr-sweep'));
+      await follow(page, link(card(page, 'Trials'), 'Experiment lr-sweep'));
       assert.equal(await lines(page), 3);
       assert.deepEqual(await plotNames(page), ['lr']);
       await follow(page, link(page, '2a23b_00002'));

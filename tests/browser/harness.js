@@ -113,7 +113,7 @@ export async function assertNoMarkup(page) {
 
 /** That the list on show has so many rows, on all its pages. */
 export async function assertListed(page, count) {
-  assert.match(await card(page, 'List').innerText(), new RegExp(`Showing \\d+ of ${count}$`, 'm'));
+  assert.match(await page.locator('.position').innerText(), new RegExp(` of ${count}$`));
 }
 
 /** Follows a link that holds a count, to a list of as many rows, and comes back. */

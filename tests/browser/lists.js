@@ -27,16 +27,16 @@ async function assertRuns(page, query) {
 export function listTests() {
   it('filters, searches and sorts, and keeps it all in the URL', () =>
     withPage(`${demo.url}#/runs`, async (page) => {
-      await follow(page, link(page, /^Errored \d/));
       await follow(page, link(page, /^Aborted \d/));
-      await assertRuns(page, 'status=errored,aborted');
+      await follow(page, link(page, /^Errored \d/));
+      await assertRuns(page, 'status=errored');
       await navigating(page, () =>
         page.getByLabel('Cluster', { exact: true }).selectOption('synthetic-prod'),
       );
       await page.locator('h1').press('/');
       await navigating(page, () => page.keyboard.insertText('ranker'));
       await follow(page, link(page, 'Duration'));
-      const query = 'status=errored,aborted&cluster=synthetic-prod&q=ranker&sort=-duration_s';
+      const query = 'status=errored&cluster=synthetic-prod&q=ranker&sort=-duration_s';
       assert.equal(new URL(page.url()).hash, `#/runs?${query}`);
       await assertRuns(page, query);
 
@@ -46,7 +46,7 @@ export function listTests() {
       await page.getByRole('searchbox').focus();
       await navigating(page, () => page.goBack());
       await navigating(page, () => page.goBack());
-      await assertRuns(page, 'status=errored,aborted&cluster=synthetic-prod');
+      await assertRuns(page, 'status=errored&cluster=synthetic-prod');
       assert.equal(await page.getByRole('searchbox').inputValue(), '');
     }));
 
@@ -62,9 +62,22 @@ export function listTests() {
         pages.flat(),
         items.map(({ name }) => name),
       );
-      await follow(page, link(page, 'Previous'));
-      assert.deepEqual(await rowTitles(page), pages.at(-2));
+      for (const isReloaded of [false, true]) {
+        if (isReloaded) await page.reload();
+        pages.pop();
+        await follow(page, link(page, 'Previous'));
+        assert.deepEqual(await rowTitles(page), pages.at(-1));
+        const [last, position] = [50 * pages.length, await page.locator('.position').innerText()];
+        assert.equal(position, `${last - 49}–${last} of ${items.length}`);
+      }
     }));
+
+  it('sorts ranks as numbers', async () => {
+    const { id } = await demo.first('runs?name=reward-model-large-4');
+    await withPage(`${demo.url}#/workers?run_id=${id}&limit=12`, async (page) => {
+      assert.deepEqual((await rowTitles(page)).slice(9), ['Rank 9', 'Rank 10', 'Rank 11']);
+    });
+  });
 
   it('comes back to where the list was scrolled', () =>
     withPage(`${demo.url}#/runs`, async (page) => {

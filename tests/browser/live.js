@@ -1,6 +1,18 @@
 import assert from 'node:assert/strict';
 import { it } from 'node:test';
 import { card, emptyServer, eventually, link, rowTitles, visit, withPage } from './harness.js';
+import { JOB, seedJob, taskEvent } from './seeds.js';
+
+/** Only short timers fire from here on, so the periodic reading cannot be what updates the page. */
+async function stopPolling(page) {
+  await page.addInitScript(() => {
+    performance.now = () => 0; // or a slow load would lengthen the short ones
+    const wait = setTimeout;
+    window.setTimeout = (action, ms) => wait(action, ms > 14_000 ? 1e9 : Math.min(ms, 100));
+  });
+  await page.reload();
+  await page.getByText('Live', { exact: true }).waitFor();
+}
 
 export function liveTests() {
   it('shows how to connect a cluster, until there is one', async (test) => {
@@ -65,14 +77,7 @@ export function liveTests() {
     const server = await emptyServer(test);
     await server.call('POST', 'runs', { id: 'r', name: 'watched' });
     await withPage(`${server.url}#/runs/r`, async (page) => {
-      // Only short timers fire from here on, so the periodic reading cannot be what updates it.
-      await page.addInitScript(() => {
-        performance.now = () => 0; // or a slow load would lengthen the short ones
-        const wait = setTimeout;
-        window.setTimeout = (action, ms) => wait(action, ms > 14_000 ? 1e9 : Math.min(ms, 100));
-      });
-      await page.reload();
-      await page.getByText('Live', { exact: true }).waitFor();
+      await stopPolling(page);
       for (const [status, text] of [
         ['RESTARTING', 'Restarting'],
         ['ERRORED', 'Errored'],
@@ -80,6 +85,40 @@ export function liveTests() {
         await server.call('PATCH', 'runs/r', { status });
         await page.locator('.page-title .status', { hasText: text }).waitFor();
       }
+    });
+  });
+
+  it('hears of tasks and of deletions, with no polling', async (test) => {
+    const server = await emptyServer(test);
+    await seedJob(server, []);
+    await withPage(
+      `${server.url}#/jobs/${JOB.id}`,
+      async (page) => {
+        await stopPolling(page);
+        for (const count of [1, 2]) {
+          const task = taskEvent(count, { node: 0, start: 1, end: 2 });
+          await server.call('POST', `events?cluster=${JOB.cluster}`, [task]);
+          await link(card(page, 'Tasks'), `Finished ${count}`).waitFor();
+        }
+        await server.call('DELETE', `clusters/${JOB.cluster}`);
+        await page.getByRole('heading', { name: 'Not found' }).waitFor();
+      },
+      { expected: /status of 404/ },
+    );
+  });
+
+  it('keeps the focus on a row that moves, and in the table when the row goes', async (test) => {
+    const server = await emptyServer(test);
+    for (const id of ['a', 'b']) await server.call('POST', 'runs', { id, name: id });
+    await withPage(`${server.url}#/runs?sort=status&status!=finished`, async (page) => {
+      await stopPolling(page);
+      await link(page, 'b').focus();
+      await server.call('PATCH', 'runs/b', { status: 'RESTARTING' });
+      await eventually(() => rowTitles(page), ['b', 'a']);
+      assert.equal(await page.locator(':focus').innerText(), 'b');
+      await server.call('PATCH', 'runs/b', { status: 'FINISHED' });
+      await eventually(() => rowTitles(page), ['a']);
+      assert.equal(await page.locator('table :focus').count(), 1);
     });
   });
 

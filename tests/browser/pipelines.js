@@ -98,9 +98,8 @@ export function pipelineTests() {
         await operator(page, 'Pool').innerText(),
         /1,500 rows.3 of 4 blocks.2 KiB spilled/s,
       );
-      // No list has both of a pool's tasks, so their count is no link.
       assert.match(await operator(page, 'Pool').innerText(), /5s in tasks.*2 tasks/s);
-      assert.equal(await link(operator(page, 'Pool'), '2 tasks').count(), 0);
+      await assertCountOpens(page, link(operator(page, 'Pool'), '2 tasks'));
       await assertCountOpens(page, link(pipelines, '5 datasets'));
     });
   });

@@ -50,17 +50,6 @@ export function runTests() {
     });
   });
 
-  it('counts on the overview what the links lead to', () =>
-    withPage(demo.url, async (page) => {
-      const day = card(page, 'Runs by outcome').locator('a.day').first();
-      const counts = (await day.getAttribute('aria-label')).match(/(?<=: )\d+/g).map(Number);
-      await follow(page, day);
-      assert.equal(
-        (await rowTitles(page)).length,
-        counts.reduce((sum, count) => sum + count),
-      );
-    }));
-
   it('draws each attempt where it lies in time', () =>
     withRun('bert-retried', async (page, { id }) => {
       const run = await demo.get(`runs/${id}`);
@@ -101,7 +90,7 @@ export function runTests() {
 
       await navigating(page, () => workers.getByRole('searchbox').fill('1023'));
       assert.deepEqual(await rowTitles(workers), ['1023']);
-      await follow(page, workers.locator('.host').nth(2));
+      await follow(page, workers.getByTitle(attempts.at(-1).workers[16].node_ip, { exact: true }));
       assert.deepEqual(await rowTitles(workers), ['16', '17', '18', '19', '20', '21', '22', '23']);
     }));
 
@@ -149,6 +138,19 @@ export function runTests() {
         });
       }
     }));
+
+  it('says once that an export failed, however often it does', async () =>
+    withPage(
+      demo.url + pageOf('runs', await demo.first('runs?name=gpt-errored')),
+      async (page) => {
+        await page.route(/export/, (route) => route.fulfill({ status: 503 }));
+        for (const format of ['JSON', 'JSON', 'Protobuf'])
+          await page.getByRole('button', { name: `Export as ${format}` }).click();
+        await page.locator('[aria-label$=Protobuf] + .refusal').waitFor();
+        assert.equal(await page.locator('.refusal').count(), 1);
+      },
+      { expected: /status of 503/ },
+    ));
 
   it('names a version of Ray Train only for a run of Ray', async (test) => {
     const server = await emptyServer(test);

@@ -52,6 +52,18 @@ export function taskEvent(number, { node, start, end, error, operator, actor }) 
   });
 }
 
+/** It is in a placement group and on a node, of which there are no records. */
+export function actorEvent(number) {
+  return event('EXPORT_ACTOR', {
+    actor_id: base64(hexId(number, 32)),
+    job_id: base64(JOB.id),
+    class_name: 'Mapper',
+    state: 'DEAD',
+    node_id: base64('ee'.repeat(28)),
+    placement_group_id: base64('ee'.repeat(18)),
+  });
+}
+
 /** Each stage is a name, and the positions of its inputs. An operator's id is `ID.POSITION`. */
 export function datasetEvent(id, start, stages, failedStage) {
   const times = { execution_start_time: START_S + start, execution_end_time: START_S + start + 9 };

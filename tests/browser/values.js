@@ -3,10 +3,11 @@ import assert from 'node:assert/strict';
 import { it } from 'node:test';
 import { anyOf } from '../../api/web/core/api.js';
 import { duration, measure, printable, tickLabels } from '../../api/web/core/format.js';
-import { timeTicks } from '../../api/web/model/axes.js';
+import { elapsedTicks, timeTicks } from '../../api/web/model/axes.js';
 import { parseRunKey, runKey, splitList } from '../../api/web/model/choices.js';
 import { inOrderOfInterest, pathsOf, usualMetrics } from '../../api/web/model/curves.js';
 import { CATEGORY_NAMES, failureSentence } from '../../api/web/model/explanations.js';
+import { justBefore } from '../../api/web/model/failures.js';
 import { phasesOf } from '../../api/web/model/phases.js';
 import { marksOf, stepsByAttempt, uncrowded } from '../../api/web/model/progress.js';
 import { parseRange, valueScale, zoomed } from '../../api/web/model/scales.js';
@@ -36,6 +37,16 @@ function record(start, end, transitions) {
 }
 
 export function valueTests() {
+  it('marks a span of less than a second', () => {
+    const labels = elapsedTicks(1100, 1500).map(({ label }) => label);
+    assert.deepEqual(labels, ['1.1s', '1.2s', '1.3s', '1.4s', '1.5s']);
+  });
+
+  it('finds the nanosecond before a time', () => {
+    assert.equal(justBefore('2026-01-01T00:00:00.010000000Z'), '2026-01-01T00:00:00.009999999Z');
+    assert.equal(justBefore('2026-01-01T00:00:00Z'), '2025-12-31T23:59:59.999999999Z');
+  });
+
   it('rounds a duration before choosing its units', () =>
     assertCases(duration, [
       [null, '–'],

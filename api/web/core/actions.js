@@ -19,7 +19,7 @@ export async function act(name, work) {
     outcomes.set(name, { error: /** @type {Error} */ (error).message });
   }
   underWay.delete(name);
-  dispatchEvent(new Event('acted'));
+  dispatchEvent(new Event('outdated'));
 }
 
 /** @param {string} name */

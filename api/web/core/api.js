@@ -26,7 +26,8 @@ export function apiUrl(path, query = {}) {
  * @param {string} id
  */
 export function recordPath(kind, id) {
-  return `${kind}/${encodeURIComponent(id)}`;
+  // A browser would take these for steps in the path.
+  return `${kind}/${id === '.' || id === '..' ? '=' : ''}${encodeURIComponent(id)}`;
 }
 
 /**

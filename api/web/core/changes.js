@@ -18,6 +18,7 @@ const LAST_RETRY_MS = 8000;
  * @param {Listener} listener
  */
 export function listen(kinds, listener) {
+  const url = apiUrl('changes', { kind: kinds.join(), removals: 'true' });
   let connection = new AbortController();
   let stopped = false;
   let retryMs = FIRST_RETRY_MS;
@@ -30,7 +31,7 @@ export function listen(kinds, listener) {
 
   async function read() {
     expectWord();
-    const reply = await request(apiUrl('changes', { kind: kinds.join() }), connection.signal);
+    const reply = await request(url, connection.signal);
     retryMs = FIRST_RETRY_MS;
     listener.opened();
     for await (const lines of textLines(reply)) {

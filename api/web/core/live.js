@@ -58,7 +58,8 @@ export class Live {
       },
       changed: ({ kind, cluster }) => {
         const view = this.#view;
-        if (view?.kinds.includes(kind) && (view.cluster ?? cluster) === cluster) this.#outdate();
+        const isElsewhere = view?.cluster && cluster && view.cluster !== cluster;
+        if (view?.kinds.includes(kind) && !isElsewhere) this.#outdate();
       },
       lost: () => this.#report('lost'),
     });

@@ -23,7 +23,21 @@ const FOLLOWS_MODEL = 'select, input:not(:focus)';
  * @param {Child} content
  */
 export function patch(parent, content) {
+  const focused = [];
+  for (let each = document.activeElement; each && parent.contains(each); each = each.parentElement)
+    focused.push(each);
   patchChildren(parent, h('div', [content]));
+  refocus(focused.find((each) => each.isConnected));
+}
+
+/**
+ * An element loses the focus when it is moved. If it has gone, what held it takes its place.
+ * @param {Element | undefined} element
+ */
+function refocus(element) {
+  if (!(element instanceof HTMLElement) || element === document.activeElement) return;
+  if (element.tabIndex < 0) element.tabIndex = -1;
+  element.focus({ preventScroll: true });
 }
 
 /** @param {Node} node */
@@ -87,8 +101,9 @@ function patchNode(old, fresh) {
  * @param {HTMLElement} model
  */
 function patchAttributes(element, model) {
+  const kept = element === document.activeElement ? ['open', 'tabindex'] : ['open'];
   for (const name of element.getAttributeNames())
-    if (!model.hasAttribute(name) && name !== 'open') element.removeAttribute(name);
+    if (!model.hasAttribute(name) && !kept.includes(name)) element.removeAttribute(name);
   for (const { name, value } of model.attributes) {
     if (name === 'open' || element.getAttribute(name) === value) continue;
     if (name === 'style') element.style.cssText = value;

@@ -57,5 +57,12 @@ export function recordHref(kind, { id, cluster }, query = {}) {
 export function hrefWith(changes) {
   const { section, id, query } = currentRoute();
   const path = id ? `${section}/${encodeURIComponent(id)}` : section;
-  return listHref(path, { ...query, after: null, page: null, points: null, ...changes });
+  return listHref(path, {
+    ...query,
+    after: null,
+    skip: null,
+    page: null,
+    points: null,
+    ...changes,
+  });
 }

@@ -1,7 +1,9 @@
 // Who printed a line.
 import { anyOf, apiUrl, get } from '../core/api.js';
 import { plural, shortId, shortPath } from '../core/format.js';
-import { loadNames, nameOf } from '../core/names.js';
+import { isHeld, loadNames, nameOf } from '../core/names.js';
+import { recordHref } from '../core/route.js';
+import { lineKey } from './excerpt.js';
 
 const IDS_PER_REQUEST = 100;
 const LONGEST_RANKS = 11;
@@ -11,13 +13,13 @@ const logs = new Map();
 
 /**
  * @param {Line[]} lines
- * @param {LogPlan} plan
+ * @param {Pick<LogPlan, 'showsRanks' | 'spansRuns'>} plan
  */
 export async function loadOrigins(lines, { showsRanks, spansRuns }) {
   if (spansRuns)
     await loadNames(
       'runs',
-      lines.map((line) => line.run_id),
+      lines.flatMap(({ run_id: id, cluster }) => (id ? { id, cluster } : [])),
     );
   const nameless = lines.filter((line) => line.world_rank === null || (spansRuns && !line.run_id));
   const unknown = [...new Set(nameless.map((line) => line.log_id))].filter((id) => !logs.has(id));
@@ -66,7 +68,19 @@ export function speaker(line) {
  * Its run, or else its file.
  * @param {Line} line
  */
-export function owner({ run_id, log_id }) {
-  if (run_id) return nameOf('runs', run_id) ?? shortId(run_id);
+export function owner({ run_id, log_id, cluster }) {
+  if (run_id) return nameOf('runs', { id: run_id, cluster }) ?? shortId(run_id);
   return shortPath(logs.get(log_id)?.file ?? log_id).replace(/^job-driver-(.*)\.log$/, '$1');
+}
+
+/**
+ * The line's place on the page of its run, or else of its file.
+ * @param {Line} line
+ */
+export function ownPageHref(line) {
+  const { run_id, log_id, cluster, world_rank: rank } = line;
+  const at = lineKey(line);
+  return run_id && isHeld('runs', { id: run_id, cluster })
+    ? recordHref('runs', { id: run_id, cluster }, { tab: 'logs', rank, at })
+    : recordHref('logs', { id: log_id, cluster }, { at });
 }

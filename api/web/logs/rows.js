@@ -5,7 +5,7 @@ import { hrefWith, recordHref } from '../core/route.js';
 import { copyButton } from '../parts/controls.js';
 import { isSifted } from './controls.js';
 import { lineKey } from './excerpt.js';
-import { owner, rankRanges, ranksOf, speaker } from './origins.js';
+import { owner, ownPageHref, rankRanges, ranksOf, speaker } from './origins.js';
 import { isMatch } from './pages.js';
 
 export const LONGEST_ROW = 500;
@@ -22,12 +22,8 @@ const TONES = { WARNING: 'stopped', ERROR: 'bad', CRITICAL: 'bad' };
  * @param {LogPlan} plan
  */
 function placeHref(line, plan) {
-  const { run_id, log_id, cluster, world_rank: rank } = line;
+  if (plan.spansRuns) return ownPageHref(line);
   const at = lineKey(line);
-  if (plan.spansRuns)
-    return run_id
-      ? recordHref('runs', { id: run_id, cluster }, { tab: 'logs', rank, at })
-      : recordHref('logs', { id: log_id, cluster }, { at });
   return hrefWith(isSifted(plan) ? { at, q: null, level: null } : { at });
 }
 

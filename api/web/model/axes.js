@@ -22,6 +22,14 @@ const TIME_STEPS = [
   ...[1, 2, 3, 6, 12].map((hours) => hours * 3_600_000),
 ];
 
+/**
+ * Undefined unless the span calls for less than a second.
+ * @param {number} span
+ */
+function fineStep(span) {
+  return MILLISECOND_STEPS.find((each) => each >= span / MAX_FINE_TICKS);
+}
+
 /** @param {number} span */
 function timeStep(span) {
   const rough = span / MAX_TIME_TICKS;
@@ -34,10 +42,11 @@ function timeStep(span) {
  * @param {number} end
  */
 export function elapsedTicks(start, end) {
-  const step = timeStep(end - start);
+  const fine = fineStep(end - start);
+  const step = fine ?? timeStep(end - start);
   const ticks = [];
   for (let time = Math.ceil(start / step) * step; time <= end; time += step)
-    ticks.push({ time, label: duration(time / 1000) });
+    ticks.push({ time, label: fine ? `${time / 1000}s` : duration(time / 1000) });
   return ticks;
 }
 
@@ -47,7 +56,7 @@ export function elapsedTicks(start, end) {
  * @param {number} end
  */
 export function timeTicks(start, end) {
-  const fine = MILLISECOND_STEPS.find((each) => each >= (end - start) / MAX_FINE_TICKS);
+  const fine = fineStep(end - start);
   const step = fine ?? timeStep(end - start);
   const zone = new Date(start).getTimezoneOffset() * 60_000;
   const ticks = [];

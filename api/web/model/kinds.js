@@ -7,6 +7,7 @@ import * as column from '../parts/columns.js';
  * @property {string} one the noun for one record
  * @property {string} about
  * @property {Column[]} columns
+ * @property {string} [sort] its order, unless that is newest first
  * @property {string} [bars] the field whose values get a stacked bar each
  * @property {string} [pastBars] the same at a past moment, if it differs
  * @property {string} [searched] what its search looks at, if that is not plain
@@ -19,8 +20,9 @@ import * as column from '../parts/columns.js';
 
 const { status, started, duration, cluster, node } = column;
 const job = column.reference('Job', 'job_id', 'jobs');
-const run = column.reference('Run', 'run_id', 'runs', '');
+const run = column.reference('Run', 'run_id', 'runs', 'run');
 const usual = [started, duration, cluster];
+const minorDuration = { ...duration, style: 'number.minor' };
 
 /** @type {Record<string, Kind>} */
 export const KINDS = {
@@ -35,7 +37,7 @@ export const KINDS = {
       column.runStatus,
       column.failure,
       started,
-      { ...duration, style: 'number.minor' },
+      minorDuration,
       column.count('Restarts', 'restarts'),
       column.share('Goodput', 'goodput'),
       column.share('Effective', 'effective_goodput'),
@@ -48,19 +50,31 @@ export const KINDS = {
     about: 'Each start of a run’s worker group.',
     hasFailures: true,
     referrers: [['workers', 'attempt_id']],
-    columns: [column.attempt, run, status, column.failure, column.blame, ...usual],
+    columns: [
+      column.attempt,
+      run,
+      status,
+      column.failure,
+      column.blame,
+      started,
+      minorDuration,
+      cluster,
+    ],
   },
   workers: {
     one: 'worker',
     about: 'The training workers of every attempt.',
     name: (row) => `Rank ${row.world_rank}`,
+    sort: 'world_rank', // they start together, and ties go by their ids, as text
     pastBars: 'node_ip',
     columns: [
-      column.title('Worker', 'workers'),
+      column.worker,
       run,
       status,
       column.text('Node IP', 'node_ip', 'fill'),
-      ...usual,
+      started,
+      minorDuration,
+      cluster,
     ],
   },
   checkpoints: {
@@ -210,7 +224,7 @@ export const KINDS = {
     name: (row) => row.name,
     referrers: ['runs', 'jobs', 'actors', 'tasks', 'nodes'].map((kind) => [kind, 'cluster']),
     columns: [
-      column.title('Cluster', 'clusters', 'name'),
+      column.clusterTitle,
       status,
       column.text('Team', 'team'),
       column.text('Ray', 'ray_version'),
@@ -254,4 +268,15 @@ export const KINDS = {
 /** @param {string} kind */
 export function kindTitle(kind) {
   return kind === 'unparsed' ? 'Unparsed events' : words(kind);
+}
+
+/**
+ * The filter for what was typed into a search box. As text, 10.0.0.1 would find 10.0.0.12 too.
+ * @param {string} kind
+ * @param {string | undefined} text
+ * @returns {Query}
+ */
+export function textFilter(kind, text) {
+  const isAddress = ['nodes', 'workers'].includes(kind) && /^\d+(\.\d+){3}$/.test(text ?? '');
+  return isAddress ? { node_ip: text } : { q: text };
 }

@@ -13,7 +13,7 @@ function dateOf(time) {
 
 /**
  * The dates of the period that a route asks for: a month, or some days that end today.
- * @param {Route} route
+ * @param {Pick<Route, 'query'>} route
  */
 export function datesOf({ query: { days, month = '' } }) {
   if (/^2\d{3}-(0[1-9]|1[0-2])$/.test(month))

@@ -5,7 +5,7 @@ import { h } from '../core/dom.js';
 import { plural } from '../core/format.js';
 import { listHref } from '../core/route.js';
 import { curlButton } from '../parts/controls.js';
-import { FEED_COLUMNS, feedFailures } from '../parts/feeds.js';
+import { FEED_COLUMNS, feedTroubles } from '../parts/feeds.js';
 import { tree } from '../parts/fields.js';
 import { filled, form, textField } from '../parts/forms.js';
 import { card, emptyNote, notice } from '../parts/frames.js';
@@ -30,9 +30,9 @@ export async function clusterExtras({ id, team, feeds, missing, unparsed }) {
         icon('external'),
       ),
     cards: [
-      ...feedFailures(feeds),
       card(
         { title: 'Feeds', actions: curlButton(apiUrl('feeds', { cluster })) },
+        feedTroubles(feeds),
         feeds.length
           ? table('Feeds', FEED_COLUMNS, feeds)
           : emptyNote('No feed', 'Its records were imported, or reported through the write API.'),

@@ -23,14 +23,14 @@ export function loadDataset(id, cluster) {
  * @param {Dataset} dataset
  * @param {string} [operatorId]
  */
-async function pipelineCard(dataset, operatorId) {
+function pipelineCard(dataset, operatorId) {
   return card(
     {
       title: 'Pipeline',
       note: h('span.amounts', amounts(dataset)),
       actions: measureLegend([dataset]),
     },
-    await pipeline(dataset, operatorId),
+    pipeline(dataset, operatorId),
   );
 }
 
@@ -40,9 +40,9 @@ async function pipelineCard(dataset, operatorId) {
  */
 export async function datasetExtras(dataset) {
   return {
-    kinds: ['operators'],
+    kinds: ['operators', 'tasks'],
     fields: ['operators', 'operator_panels', ...BLOCK_COUNTS],
-    cards: await pipelineCard(/** @type {Dataset} */ (dataset)),
+    cards: pipelineCard(/** @type {Dataset} */ (dataset)),
   };
 }
 
@@ -53,8 +53,8 @@ export async function datasetExtras(dataset) {
 export async function operatorExtras({ id, cluster, dataset_id }) {
   const dataset = dataset_id && (await loadDataset(dataset_id, cluster));
   return {
-    kinds: ['datasets'],
+    kinds: ['datasets', 'tasks'],
     fields: dataset ? ['inputs', 'tasks', ...BLOCK_COUNTS] : [],
-    cards: dataset && (await pipelineCard(dataset, id)),
+    cards: dataset && pipelineCard(dataset, id),
   };
 }

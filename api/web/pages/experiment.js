@@ -1,16 +1,14 @@
 // A Tune experiment: its trials ranked by a metric, their curves, and their settings against it.
 import { anyOf, ApiError, apiUrl, get } from '../core/api.js';
 import { h } from '../core/dom.js';
-import { number, plural, words } from '../core/format.js';
-import { loadNamesFor } from '../core/names.js';
 import { listHref } from '../core/route.js';
 import { overlayCard } from '../curves/overlay.js';
 import { bestFirst, resultNames, variedSettings } from '../model/experiments.js';
-import { inOrder, isOpen, toneOf } from '../model/statuses.js';
+import { isOpen } from '../model/statuses.js';
 import { pageOf } from '../parts/controls.js';
+import { countChips } from '../parts/counts.js';
 import { pageHeader } from '../parts/frames.js';
-import { icon } from '../parts/icons.js';
-import { clusterLink, recordLink } from '../parts/values.js';
+import { clusterLink, recordLink } from '../parts/references.js';
 import { loadRanking, rankingCard } from './experiment-ranking.js';
 import { settingsCard } from './experiment-settings.js';
 
@@ -25,11 +23,10 @@ const MOST_JOBS = 3;
 export async function experimentView({ id: name, query }) {
   const cluster = await clusterOf(name, query.cluster);
   const filters = { cluster: anyOf(cluster), experiment: anyOf(name) };
-  /** @type {[Summary, Row[], void]} */
+  /** @type {[Summary, Row[]]} */
   const [byJob, sample] = await Promise.all([
     get(apiUrl('summary/trials', { ...filters, group_by: 'job_id' })),
     loadSample(filters),
-    loadNamesFor([{ cluster }]),
   ]);
   const metrics = resultNames(sample);
   const settings = pageOf(variedSettings(sample), SETTINGS_PER_PAGE, 'settings');
@@ -46,7 +43,7 @@ export async function experimentView({ id: name, query }) {
         clusterLink(cluster),
         jobs.map((job) => [', job ', recordLink('jobs', job, cluster)]),
       ],
-      actions: countLinks(byJob, filters),
+      actions: countChips('trials', filters, byJob),
     }),
     rankingCard(ranking, metrics),
     await overlayCard('trials', ranking.shown, query, ranking.metric),
@@ -86,26 +83,4 @@ async function loadSample(filters) {
   const first = await get(apiUrl('trials', { ...query, sort: 'id' }));
   const last = first.next && (await get(apiUrl('trials', { ...query, sort: '-id' })));
   return [...first.items, ...(last?.items ?? [])];
-}
-
-/**
- * @param {Counts} counts
- * @param {Query} filters
- */
-function countLinks({ total, by_status }, filters) {
-  return [
-    h('a.chip', { href: listHref('trials', filters) }, plural(total, 'trial')),
-    inOrder(by_status).map(([status, count]) =>
-      h(
-        `a.chip.${toneOf(status)}`,
-        {
-          href: listHref('trials', { ...filters, status: status.toLowerCase() }),
-          'data-key': status,
-        },
-        icon(toneOf(status)),
-        `${words(status)} `,
-        h('span.muted', number(count)),
-      ),
-    ),
-  ];
 }

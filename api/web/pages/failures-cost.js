@@ -1,12 +1,12 @@
 // Whose failures cost the most, and the hosts that fail more than their share.
 import { h } from '../core/dom.js';
-import { number, percent, plural } from '../core/format.js';
+import { number, percent } from '../core/format.js';
 import { listHref } from '../core/route.js';
-import { blameLabel, categoryLabel } from '../model/explanations.js';
+import { blameLabel } from '../model/explanations.js';
+import { FAILURE_LIST } from '../model/failures.js';
 import { curlButton } from '../parts/controls.js';
 import { card, emptyNote } from '../parts/frames.js';
-import { icon } from '../parts/icons.js';
-import { table } from '../parts/table.js';
+import { hostTable } from '../parts/hosts.js';
 
 const MOST_HOSTS = 5; // unless more are suspects
 
@@ -15,17 +15,16 @@ const MOST_HOSTS = 5; // unless more are suspects
  * @param {string} url
  * @param {string} since
  */
-export function blameCard({ groups }, url, since) {
-  const sorted = [...groups].sort((a, b) => b.lost_gpu_hours - a.lost_gpu_hours);
-  const total = groups.reduce((sum, group) => sum + group.lost_gpu_hours, 0);
+export function blameCard({ groups, wasted_gpu_hours: total }, url, since) {
+  const sorted = [...groups].sort((a, b) => b.wasted_gpu_hours - a.wasted_gpu_hours);
   /** @param {FailureGroup} group */
-  const bar = ({ key, lost_gpu_hours: hours }) =>
+  const bar = ({ key, wasted_gpu_hours: hours }) =>
     h(
       'li',
       { 'data-key': key },
       h(
         'a.bar-name',
-        { href: listHref('attempts', { failure_blame: key ?? '', since }) },
+        { href: listHref(FAILURE_LIST, { failed_since: since, blame: key ?? '' }) },
         blameLabel(key),
       ),
       h('span.meter.bad', h('span', { style: { width: `${(100 * hours) / total}%` } })),
@@ -38,59 +37,30 @@ export function blameCard({ groups }, url, since) {
           h('ul.bars.roomy', sorted.map(bar)),
           h(
             'p.card-foot.muted',
-            'The work since each failed attempt’s last checkpoint, in runs that report progress.',
+            'The work since each failed attempt’s last checkpoint, or all of it where no progress was reported.',
           ),
         ]
-      : emptyNote('None is known to be lost', 'It is counted in runs that report their progress.'),
+      : emptyNote('None was lost'),
   );
 }
-
-/** @type {Column[]} */
-const HOST_COLUMNS = [
-  {
-    label: 'Host',
-    fields: [],
-    style: 'title.rank',
-    cell: ({ host, is_suspect }) => [
-      h('span', host),
-      is_suspect && h('span.status.bad.aside', icon('failures'), 'Suspect'),
-    ],
-  },
-  { label: 'Failures', fields: [], style: 'number', cell: (row) => number(row.failures) },
-  { label: 'Expected', fields: [], style: 'number', cell: (row) => number(row.expected_failures) },
-  { label: 'Attempts', fields: [], style: 'number', cell: (row) => number(row.attempts) },
-  {
-    label: 'What failed',
-    fields: [],
-    style: 'fill',
-    cell: ({ categories }) => {
-      const text = Object.entries(categories)
-        .sort(([, a], [, b]) => b - a)
-        .map(([category, count]) => `${categoryLabel(category)} ${count}`)
-        .join(', ');
-      return h('span', { title: text }, text);
-    },
-  },
-];
 
 /**
  * @param {Row[]} hosts
  * @param {string} url
+ * @param {string} since
  */
-export function hostsCard(hosts, url) {
+export function hostsCard(hosts, url, since) {
   const suspects = hosts.filter((host) => host.is_suspect);
   const others = hosts.filter((host) => host.failures > 0 && !host.is_suspect);
-  const rows = [...suspects, ...others]
-    .slice(0, Math.max(suspects.length, MOST_HOSTS))
-    .map((row) => ({ ...row, id: row.host }));
+  const rows = [...suspects, ...others].slice(0, Math.max(suspects.length, MOST_HOSTS));
   const verdict = suspects.length
-    ? `${plural(suspects.length, 'host')} failed more than chance explains.`
+    ? 'A suspect failed more than chance explains.'
     : 'No host failed more than chance explains.';
   return card(
     { title: 'Hosts', note: 'by failures of infrastructure', actions: curlButton(url) },
     rows.length
       ? [
-          table('Hosts', HOST_COLUMNS, rows, { isMarked: (row) => row.is_suspect }),
+          hostTable(rows, since),
           h('p.card-foot.muted', `${verdict} “Expected” is a host’s share for its attempts.`),
         ]
       : emptyNote('No failure was traced to a host'),

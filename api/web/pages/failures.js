@@ -1,73 +1,34 @@
-// Failures across runs, grouped by category, blame, cause, signature or node.
-import { apiUrl, get } from '../core/api.js';
+// The failures of a period, grouped by category, blame, cause, signature or node.
+import { anyOf, apiUrl, get } from '../core/api.js';
 import { h } from '../core/dom.js';
-import { number, percent, plural } from '../core/format.js';
-import { hrefWith, listHref, recordHref } from '../core/route.js';
+import { number } from '../core/format.js';
+import { getIfQuick } from '../core/slow-replies.js';
 import { blameLabel, categoryLabel, causeLabel, failureLabel } from '../model/explanations.js';
+import { FAILURE_LIST, WITH_JOBS } from '../model/failures.js';
 import { datesOf } from '../model/periods.js';
-import { buttonLink, curlButton, periodPicker, segments } from '../parts/controls.js';
-import { emptyNote, pageHeader } from '../parts/frames.js';
-import { moment } from '../parts/values.js';
+import { curlButton, pageOf, periodPicker, segments } from '../parts/controls.js';
+import { countLink } from '../parts/counts.js';
+import { groupEntry } from '../parts/failure-entries.js';
+import { card, emptyNote, pageHeader } from '../parts/frames.js';
 import { blameCard, hostsCard } from './failures-cost.js';
 
-const GROUPS_PER_PAGE = 50;
+const GROUPS_PER_PAGE = 25;
 
 /**
- * @typedef {object} Grouping
- * @property {string} label
- * @property {(group: FailureGroup) => Child} name
- * @property {(group: FailureGroup) => Child} detail
- * @property {(key: string, since: string) => Child} more
+ * `filter` is the parameter that lists a group's failures.
+ * @type {Record<string, {label: string, filter: string, name: (group: FailureGroup) => Child}>}
  */
-
-/** @type {Record<string, Grouping>} */
 const GROUPINGS = {
-  category: {
-    label: 'Category',
-    name: ({ key }) => categoryLabel(key),
-    detail: latestMessage,
-    more: (key, since) => attemptsLink({ failure_category: key, since }),
-  },
-  blame: {
-    label: 'Blame',
-    name: ({ key }) => blameLabel(key),
-    detail: latestMessage,
-    more: (key, since) => attemptsLink({ failure_blame: key, since }),
-  },
-  cause: {
-    label: 'Cause',
-    name: ({ latest }) => causeLabel(latest.cause),
-    detail: latestMessage,
-    more: (key, since) => attemptsLink({ failure_cause: key, since }),
-  },
+  category: { label: 'Category', filter: 'category', name: ({ key }) => categoryLabel(key) },
+  blame: { label: 'Blame', filter: 'blame', name: ({ key }) => blameLabel(key) },
+  cause: { label: 'Cause', filter: 'cause', name: ({ latest }) => causeLabel(latest.cause) },
   signature: {
     label: 'Signature',
-    name: ({ latest }) => latest.message ?? failureLabel(latest),
-    detail: ({ key, latest }) => [failureLabel(latest), h('span.code.aside', key)],
-    more: (key, since) => attemptsLink({ failure_signature: key, since }),
+    filter: 'signature',
+    name: ({ key, latest }) => [failureLabel(latest), h('span.code.muted.aside', key)],
   },
-  node: {
-    label: 'Node',
-    name: ({ key }) => key ?? 'No node in particular',
-    detail: ({ attempts_hosted: hosted, by_cause }) => [
-      hosted ? `Hosted ${plural(hosted, 'attempt')} · ` : null,
-      Object.entries(by_cause)
-        .map(([cause, count]) => `${causeLabel(cause)} ${number(count)}`)
-        .join(', '),
-    ],
-    more: (key) => h('a', { href: listHref('nodes', { q: key }) }, 'Find this node'),
-  },
+  node: { label: 'Node', filter: 'host', name: ({ key }) => key ?? 'No node in particular' },
 };
-
-/** @param {FailureGroup} group */
-function latestMessage({ latest }) {
-  return `Latest: ${latest.message ?? 'no message'}`;
-}
-
-/** @param {Query} query */
-function attemptsLink(query) {
-  return h('a', { href: listHref('attempts', query) }, 'All these attempts');
-}
 
 /**
  * @param {Route} route
@@ -75,29 +36,36 @@ function attemptsLink(query) {
  */
 export async function failuresView(route) {
   const { query } = route;
-  const dates = datesOf(route);
+  const dates = datesOf({ ...route, query: { days: query.days } });
+  const [since] = dates;
+  const period = { failed_since: since };
   const by = Object.hasOwn(GROUPINGS, query.by) ? query.by : 'category';
-  const url = apiUrl('insights/failures', { group_by: by, since: dates[0] });
-  const blameUrl = apiUrl('insights/failures', { group_by: 'blame', since: dates[0] });
-  const hostsUrl = apiUrl('insights/hosts', { since: dates[0], all: 'true' });
-  /** @type {[Failures, Failures, Listing]} */
-  const [all, byBlame, hosts] = await Promise.all([get(url), get(blameUrl), get(hostsUrl)]);
-  const pages = Math.max(Number(query.page) || 1, 1);
-  const shown = all.groups.slice(0, pages * GROUPS_PER_PAGE);
+  const url = apiUrl('insights/failures', { ...WITH_JOBS, ...period, group_by: by });
+  const blameUrl = apiUrl('insights/failures', { ...WITH_JOBS, ...period, group_by: 'blame' });
+  const hostsUrl = apiUrl('insights/hosts', { ...period, all: 'true' });
+  /** @type {[Failures, Failures, Listing | null]} */
+  const [all, byBlame, hosts] = await Promise.all([get(url), get(blameUrl), getIfQuick(hostsUrl)]);
+  const { rows, pager } = pageOf(all.groups, GROUPS_PER_PAGE, 'page');
   /** @type {[string, string][]} */
   const choices = Object.entries(GROUPINGS).map(([name, { label }]) => [name, label]);
+  const { filter, name } = GROUPINGS[by];
 
   const body = [
     pageHeader({
       title: 'Failures',
-      below: `${plural(all.failures, 'failure')} in the runs of the last ${dates.length} days, in attempts that held ${number(all.gpu_hours)} GPU-hours.`,
+      below: [
+        countLink(FAILURE_LIST, period, all.failures, 'failure'),
+        ` in the last ${dates.length} days, which lost ${number(all.wasted_gpu_hours)} GPU-hours.`,
+      ],
       actions: periodPicker(dates.length),
     }),
     all.failures > 0 &&
       h(
         'div.columns.uneven',
-        blameCard(byBlame, blameUrl, dates[0]),
-        hostsCard(hosts.items, hostsUrl),
+        blameCard(byBlame, blameUrl, since),
+        hosts
+          ? hostsCard(hosts.items, hostsUrl, since)
+          : card({ title: 'Hosts' }, emptyNote('Still counting…')),
       ),
     h(
       'section.card',
@@ -108,67 +76,34 @@ export async function failuresView(route) {
         segments('Grouping', 'by', choices, by),
         h('div.actions', curlButton(url)),
       ),
-      shown.length
-        ? shown.map((group) => groupRow(group, GROUPINGS[by], all, dates[0]))
+      rows.length
+        ? h(
+            'ul.entries',
+            rows.map((group) =>
+              groupEntry(
+                group,
+                { ...period, [filter]: group.key ?? '' },
+                name(group),
+                hosted(group, since),
+              ),
+            ),
+          )
         : emptyNote('Nothing failed in this period'),
-      shown.length < all.groups.length &&
-        h(
-          'div.card-foot',
-          h('span.muted', `Showing ${number(shown.length)} of ${number(all.groups.length)}`),
-          h('div.actions', buttonLink('Show more', hrefWith({ page: pages + 1 }))),
-        ),
+      pager,
     ),
   ];
-  return { title: 'Failures', kinds: ['runs', 'attempts'], body };
+  return { title: 'Failures', kinds: ['runs', 'attempts', 'jobs'], body };
 }
 
 /**
  * @param {FailureGroup} group
- * @param {Grouping} grouping
- * @param {Failures} all
  * @param {string} since
  */
-function groupRow(group, { name, detail, more }, all, since) {
-  const { key, failures, runs, run_count: runCount } = group;
-  /** @type {(value: Child, unit: string, style?: string) => Child} */
-  const figure = (value, unit, style = 'minor') =>
-    h(`span.group-figure.${style}`, h('strong', [value]), h('span.muted', unit));
+function hosted({ key, attempts_hosted: count }, since) {
+  if (!key || !count) return null;
   return h(
-    'details.group',
-    { 'data-key': `${key}` },
-    h(
-      'summary',
-      h(
-        'span.group-name',
-        h('strong.clipped', [name(group)]),
-        h('span.muted.clipped', [detail(group)]),
-      ),
-      h(
-        'span.meter.bad.minor',
-        h('span', { style: { width: `${(100 * failures) / all.groups[0].failures}%` } }),
-      ),
-      figure(number(failures), `${percent(failures / all.failures)} of all`, ''),
-      figure(number(runCount), runCount === 1 ? 'run' : 'runs'),
-      figure(number(group.gpu_hours), 'GPU-hours'),
-      figure(number(group.lost_gpu_hours), 'of them lost'),
-      figure(moment(group.latest_time), 'latest', 'minor.wide'),
-    ),
-    h(
-      'ul.group-runs',
-      runs.map((run) =>
-        h(
-          'li',
-          { 'data-key': run.id },
-          h('a.clipped', { href: recordHref('runs', run) }, run.name || run.id),
-          moment(run.time),
-        ),
-      ),
-    ),
-    h(
-      'p.links',
-      runs.length < runCount &&
-        h('span.muted', `The latest ${runs.length} of ${number(runCount)} runs.`),
-      key && more(key, since),
-    ),
+    'span.muted',
+    'in ',
+    countLink('attempts', { host: anyOf(key), since }, count, 'attempt'),
   );
 }

@@ -1,10 +1,13 @@
 // Which page a route leads to.
 import { ApiError } from '../core/api.js';
 import { loadCaller } from '../core/caller.js';
+import { FAILURE_LIST } from '../model/failures.js';
 import { KINDS } from '../model/kinds.js';
 import { compareView } from './compare.js';
 import { experimentView } from './experiment.js';
+import { failureListView } from './failure-list.js';
 import { failuresView } from './failures.js';
+import { findView } from './find.js';
 import { listView } from './list.js';
 import { overviewView } from './overview.js';
 import { recordView } from './record.js';
@@ -19,6 +22,7 @@ import { webhooksView } from './webhooks.js';
 const PAGES = new Map([
   ['', overviewView],
   ['failures', failuresView],
+  ['find', findView],
   ['compare', compareView],
   ['search', searchView],
   ['usage', usageView],
@@ -39,6 +43,7 @@ export async function loadView(route) {
   const adminPage = ADMIN_PAGES.get(section);
   if (caller.role === 'ingest' || (adminPage && caller.role !== 'admin'))
     return forbiddenView(caller);
+  if (`${section}/${id}` === FAILURE_LIST) return failureListView(route);
   const page = adminPage ?? PAGES.get(section);
   if (page) return page(route, caller);
   if (section === 'experiments')

@@ -13,7 +13,7 @@ import { makeAxis, onAxis, position } from '../parts/axis.js';
 import { legend } from '../parts/bars.js';
 import { downloadButton, pageOf } from '../parts/controls.js';
 import { card, emptyNote } from '../parts/frames.js';
-import { recordLink } from '../parts/values.js';
+import { recordLink } from '../parts/references.js';
 
 const NODES_PER_PAGE = 12;
 

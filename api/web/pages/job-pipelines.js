@@ -5,7 +5,8 @@ import { duration, number, plural } from '../core/format.js';
 import { listHref } from '../core/route.js';
 import { card } from '../parts/frames.js';
 import { amounts, measureLegend, pipeline } from '../parts/pipeline.js';
-import { moment, recordLink, statusBadge } from '../parts/values.js';
+import { recordLink } from '../parts/references.js';
+import { moment, statusBadge } from '../parts/values.js';
 import { loadDataset } from './dataset.js';
 
 const MOST_DRAWN = 3;
@@ -32,7 +33,7 @@ export async function pipelinesCard({ cluster, datasets: counts }, ofJob) {
       note: counts.total > ids.length && (failedCount ? 'the failed and the newest' : 'the newest'),
       actions: measureLegend(datasets),
     },
-    await Promise.all(datasets.map(headedPipeline)),
+    datasets.map(headedPipeline),
     h(
       'p.card-foot',
       h('a', { href: listHref('datasets', ofJob) }, plural(counts.total, 'dataset')),
@@ -53,7 +54,7 @@ async function newestIds(filters, limit) {
 }
 
 /** @param {Dataset} dataset */
-async function headedPipeline(dataset) {
+function headedPipeline(dataset) {
   const { id, cluster } = dataset;
   return h(
     'div.dataset',
@@ -69,6 +70,6 @@ async function headedPipeline(dataset) {
         moment(dataset.start_time),
       ),
     ),
-    await pipeline(dataset),
+    pipeline(dataset),
   );
 }

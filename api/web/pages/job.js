@@ -3,9 +3,11 @@ import { anyOf, apiUrl, get } from '../core/api.js';
 import { h } from '../core/dom.js';
 import { listHref, recordHref } from '../core/route.js';
 import { KINDS, kindTitle } from '../model/kinds.js';
-import { statusLegend, summaryBars } from '../parts/bars.js';
+import { toneOf } from '../model/statuses.js';
+import { summaryBars } from '../parts/bars.js';
 import { cluster as clusterColumn } from '../parts/columns.js';
-import { curlButton } from '../parts/controls.js';
+import { buttonLink, curlButton } from '../parts/controls.js';
+import { countChips, countLink } from '../parts/counts.js';
 import { lostWork } from '../parts/diagnosis.js';
 import { card } from '../parts/frames.js';
 import { fieldsOf, table } from '../parts/table.js';
@@ -13,6 +15,7 @@ import { activityCard } from './job-activity.js';
 import { pipelinesCard } from './job-pipelines.js';
 
 const MOST_RUNS = 10;
+const MOST_EXPERIMENTS = 8;
 
 /**
  * @param {Row} job
@@ -31,10 +34,12 @@ export async function jobExtras(job, query) {
     activityCard(job, ofJob, query),
   ]);
 
-  const summaries = ['actors', 'tasks'].flatMap((kind) => countsCard(job, kind, ofJob) ?? []);
-  const allRuns = h('a.quiet', { href: listHref('runs', ofJob) }, 'See all');
+  const [trials, ...summaries] = await Promise.all(
+    ['trials', 'actors', 'tasks'].map((kind) => countsCard(job, kind, ofJob)),
+  );
+  const allRuns = countLink('runs', ofJob, job.runs.total, 'run');
   return {
-    kinds: ['runs', 'actors', 'datasets', 'trials'],
+    kinds: ['runs', 'actors', 'tasks', 'datasets', 'trials'],
     lost: runs && !runs.next && lostByAll(runs.items),
     fields: [
       'runs',
@@ -53,34 +58,52 @@ export async function jobExtras(job, query) {
           table('Runs', columns, runs.items),
         ),
       pipelines,
-      countsCard(job, 'trials', ofJob),
+      trials,
       activity,
-      summaries.length > 0 && h('div.columns', summaries),
+      summaries.some(Boolean) && h('div.columns', summaries),
     ],
   };
 }
 
 /**
- * Null if the job has none of the kind.
+ * Null if the job has none of the kind. Only some groups get a bar, so those with failures go first.
  * @param {Row} job
  * @param {string} kind
  * @param {Query} ofJob
  */
-function countsCard(job, kind, ofJob) {
+async function countsCard(job, kind, ofJob) {
   const summary = job[kind];
   if (!summary.total) return null;
+  const groups = [...summary.groups].sort((a, b) => failedIn(b) - failedIn(a));
+  const experiments = kind === 'trials' ? groups.slice(0, MOST_EXPERIMENTS) : [];
   return card(
-    { title: kindTitle(kind), actions: statusLegend(summary) },
-    summaryBars(summary, (key, status) =>
-      kind === 'trials' && key && !status
-        ? recordHref('experiments', { id: key, cluster: job.cluster })
-        : listHref(kind, {
-            ...ofJob,
-            [summary.group_by]: anyOf(key ?? ''),
-            status: status?.toLowerCase(),
-          }),
+    {
+      title: kindTitle(kind),
+      actions: experiments.map(
+        ({ key }) =>
+          key &&
+          buttonLink(
+            `Experiment ${key}`,
+            recordHref('experiments', { id: key, cluster: job.cluster }),
+          ),
+      ),
+    },
+    h('div.chips', countChips(kind, ofJob, summary)),
+    await summaryBars({ ...summary, groups }, (key, status) =>
+      listHref(kind, {
+        ...ofJob,
+        [summary.group_by]: anyOf(key ?? ''),
+        status: status?.toLowerCase(),
+      }),
     ),
   );
+}
+
+/** @param {Counts} counts */
+function failedIn({ by_status }) {
+  return Object.entries(by_status)
+    .filter(([status]) => toneOf(status) === 'bad')
+    .reduce((sum, [, count]) => sum + count, 0);
 }
 
 /** @param {Row[]} runs */

@@ -1,16 +1,15 @@
 // The list of any kind. The route's parameters are the API's, so the server filters, sorts and pages.
 import { anyOf, apiUrl, get } from '../core/api.js';
 import { h } from '../core/dom.js';
-import { number, words } from '../core/format.js';
-import { loadNamesFor } from '../core/names.js';
+import { words } from '../core/format.js';
 import { hrefWith, listHref } from '../core/route.js';
 import { MOST_METRICS, splitList } from '../model/choices.js';
 import { inOrderOfInterest, metricsOf } from '../model/curves.js';
-import { KINDS, kindTitle } from '../model/kinds.js';
+import { KINDS, kindTitle, textFilter } from '../model/kinds.js';
 import { momentOf, WITH_PAST } from '../model/past.js';
-import { MOST_BARS, statusLegend, summaryBars } from '../parts/bars.js';
+import { statusLegend, summaryBars } from '../parts/bars.js';
 import * as column from '../parts/columns.js';
-import { buttonLink, curlButton, metricPicker } from '../parts/controls.js';
+import { curlButton, metricPicker } from '../parts/controls.js';
 import {
   chosenStatuses,
   clusterChoices,
@@ -19,17 +18,13 @@ import {
   statusChips,
 } from '../parts/filters.js';
 import { card, emptyNote, pageHeader } from '../parts/frames.js';
+import { loadPage, pager } from '../parts/pager.js';
 import { pastCard, pastColumns, timePicker } from '../parts/past.js';
 import { fieldsOf, table } from '../parts/table.js';
 import { compareBar, tickColumn } from '../parts/ticking.js';
 
-const PAGE_SIZE = 50;
-
 /** @type {Record<string, string | undefined>} */
 const BAR_NOUNS = { func_or_class_name: 'function', node_id: 'node', node_ip: 'node' };
-
-/** @type {Map<string, string | undefined>} the token that led to each one; the API only pages forward */
-const previousTokens = new Map();
 
 /**
  * @param {Route} route
@@ -39,8 +34,9 @@ export async function listView(route) {
   const { section, query } = route;
   const kind = KINDS[section];
   const title = kindTitle(section);
-  const filters = filtersOf(query);
-  const { sort, after, limit = PAGE_SIZE } = query;
+  const { q, ...others } = filtersOf(query);
+  const filters = { ...others, ...textFilter(section, q) };
+  const { sort = kind.sort } = query;
   const isRuns = section === 'runs';
   const metrics = kind.metrics ? chosenMetrics(query) : [];
   const moment = momentOf(route);
@@ -51,27 +47,26 @@ export async function listView(route) {
     name,
     status,
     ...metrics.map((metric) => column.metric(metric, kind.metrics ?? '')),
-    ...rest.filter(({ style }) => !metrics.length || style !== 'number.minor'), // to make room
+    ...rest.filter(({ style }) => !metrics.length || style !== column.COUNT_STYLE), // to make room
   ];
   const fields = [fieldsOf([name, status, ...rest]), kind.metrics].filter(Boolean).join();
-  const url = apiUrl(section, { ...filters, sort, limit, after, fields });
   /** @param {Query} changes */
   const summarize = (changes) =>
     get(apiUrl(`summary/${section}`, { ...filters, status: null, ...changes }));
 
-  /** @type {[Listing, Row[], Summary | false, Summary | undefined, Summary | false, Child]} */
-  const [page, clusters, counts, bars, stalled, past] = await Promise.all([
-    get(url),
+  /** @typedef {Summary | false} Maybe */
+  /** @type {[import('../parts/pager.js').Page, Row[], Maybe, Maybe, Maybe, Maybe, Child]} */
+  const [page, clusters, listed, counts, bars, stalled, past] = await Promise.all([
+    loadPage(section, { ...filters, sort, fields }, query),
     clusterChoices(),
-    !kind.uncounted && summarize({ group_by: 'status' }),
+    !kind.uncounted && summarize({ group_by: 'status', status: query.status }),
+    !kind.uncounted && summarize({ group_by: 'status', stalled: null }),
     barField && summarize({ group_by: barField, [barField]: null }),
     isRuns && !moment && summarize({ group_by: 'status', stalled: 'true' }),
     moment && pastCard(section, query),
   ]);
-  const barRows = bars?.groups.slice(0, MOST_BARS).map(({ key }) => ({ [bars.group_by]: key }));
-  await loadNamesFor([...page.items, ...(barRows ?? [])]);
 
-  const isFiltered = Object.keys(filters).length > 0;
+  const isFiltered = Object.keys(filtersOf(query)).length > 0;
   const body = [
     pageHeader({
       title,
@@ -79,7 +74,7 @@ export async function listView(route) {
       actions: WITH_PAST.includes(section) && timePicker(moment),
     }),
     past,
-    bars && bars.total > 0 && barsCard(bars, query),
+    bars && bars.total > 0 && (await barsCard(bars, query)),
     h(
       'section.card',
       { 'aria-label': 'List', 'data-key': 'list' },
@@ -87,7 +82,7 @@ export async function listView(route) {
         'div.toolbar',
         filterBar(section, query, clusters),
         kind.metrics && columnPicker(page.items, kind.metrics, metrics, sort),
-        h('div.actions', curlButton(url)),
+        h('div.actions', curlButton(page.url)),
       ),
       counts && statusChips(counts, query, stalled ? stalled.total : 0),
       page.items.length
@@ -98,7 +93,7 @@ export async function listView(route) {
               h('a', { href: listHref(section) }, 'Clear the filters'),
             )
           : emptyNote(`No ${title.toLowerCase()} yet`, 'They appear here as clusters report them.'),
-      (page.items.length > 0 || after) && pager(page, query, counts),
+      pager(page, listed ? listed.total : undefined),
     ),
     isRuns && compareBar(query),
   ];
@@ -132,7 +127,7 @@ function columnPicker(rows, field, chosen, sort) {
  * @param {Summary} summary
  * @param {Route['query']} query
  */
-function barsCard(summary, query) {
+async function barsCard(summary, query) {
   const field = summary.group_by;
   const statuses = chosenStatuses(query);
   const hasKey = summary.groups.some(({ key }) => anyOf(key ?? '') === query[field]);
@@ -143,46 +138,12 @@ function barsCard(summary, query) {
       note: 'Select a bar to filter the list',
       actions: statusLegend(summary),
     },
-    summaryBars(
+    await summaryBars(
       summary,
       (key, status) => hrefWith({ [field]: anyOf(key ?? ''), status: status?.toLowerCase() }),
       (key, status) =>
         (!hasKey || query[field] === anyOf(key ?? '')) &&
         (!statuses.length || statuses.includes(status)),
     ),
-  );
-}
-
-/**
- * @param {Listing} page
- * @param {Route['query']} query
- * @param {Counts | false} counts
- */
-function pager({ items, next }, query, counts) {
-  const { after } = query;
-  if (next) previousTokens.set(next, after);
-  const statuses = chosenStatuses(query);
-  const total =
-    counts &&
-    (statuses.length
-      ? statuses.reduce((sum, each) => sum + (counts.by_status[each] ?? 0), 0)
-      : counts.total);
-  return h(
-    'div.card-foot',
-    h('span.muted', `Showing ${number(items.length)}`, total !== false && ` of ${number(total)}`),
-    (after || next) &&
-      h(
-        'div.actions',
-        {
-          onclick: (event) =>
-            event.target instanceof HTMLAnchorElement && event.target.href && scrollTo(0, 0),
-        },
-        buttonLink('First', after && hrefWith({})),
-        buttonLink(
-          'Previous',
-          previousTokens.has(after) && hrefWith({ after: previousTokens.get(after) }),
-        ),
-        buttonLink('Next', next && hrefWith({ after: next })),
-      ),
   );
 }

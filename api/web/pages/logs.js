@@ -8,6 +8,7 @@ import { isOpen } from '../model/statuses.js';
 import { command, curlButton, downloadButton, dropdown, segments } from '../parts/controls.js';
 import { emptyNote } from '../parts/frames.js';
 import { icon } from '../parts/icons.js';
+import { ifHeld } from '../parts/references.js';
 
 /** @type {Record<string, ((record: Row) => Query) | undefined>} the logs that are a kind's */
 const OWN = {
@@ -166,7 +167,7 @@ function runControls(attempts, chosen, query) {
   ]);
   return [
     attempts.length > 1 && dropdown('Attempt', 'attempt', [['', 'All attempts'], ...choices]),
-    rankPicker(among.reduce((most, { workers }) => Math.max(most, workers.length), 0)),
+    rankPicker(among.reduce((most, each) => Math.max(most, each.worker_count), 0)),
     query.rank
       ? h('a.chip', { href: hrefWith({ rank: null }), 'data-key': 'all' }, 'All ranks')
       : culprit != null &&
@@ -182,7 +183,7 @@ function runControls(attempts, chosen, query) {
 /** @param {Row} run */
 function driverLink({ job_id: id, cluster }) {
   const href = recordHref('jobs', { id, cluster }, { tab: 'logs', source: 'driver' });
-  return h('a.quiet', { href }, 'Driver’s log');
+  return ifHeld('jobs', { id, cluster }, () => h('a.quiet', { href }, 'Driver’s log'));
 }
 
 /**
@@ -221,10 +222,12 @@ function unknownProcess({ job_id: id, cluster }) {
   return emptyNote(
     'Ray did not say which process ran this task',
     id &&
-      h(
-        'a',
-        { href: recordHref('jobs', { id, cluster }, { tab: 'logs' }) },
-        'Read the logs of its job',
+      ifHeld('jobs', { id, cluster }, () =>
+        h(
+          'a',
+          { href: recordHref('jobs', { id, cluster }, { tab: 'logs' }) },
+          'Read the logs of its job',
+        ),
       ),
   );
 }

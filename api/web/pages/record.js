@@ -2,7 +2,6 @@
 import { anyOf, apiUrl, get, recordPath } from '../core/api.js';
 import { h } from '../core/dom.js';
 import { shortId } from '../core/format.js';
-import { loadNamesFor } from '../core/names.js';
 import { listHref } from '../core/route.js';
 import { KINDS, kindTitle } from '../model/kinds.js';
 import { buttonLink, curlButton } from '../parts/controls.js';
@@ -36,7 +35,7 @@ const SHOWN_ELSEWHERE = [
   'status',
   'inferred',
   'timeline',
-  'workers',
+  'worker_count',
   'failure',
   'failure_cause',
   'failure_signature',
@@ -51,15 +50,15 @@ const SHOWN_ELSEWHERE = [
  */
 export async function recordView({ section, id, query }) {
   const kind = KINDS[section];
-  const url = apiUrl(recordPath(section, id), { cluster: query.cluster });
+  const url = apiUrl(recordPath(section, id), {
+    cluster: query.cluster,
+    workers: section === 'attempts' ? 'false' : null,
+  });
   /** @type {Row} */
   const record = await get(url);
   const tabBar = tabs(section, record, query);
   const isLogsTab = tabBar && query.tab === 'logs';
-  const [extras = {}] = await Promise.all([
-    isLogsTab ? undefined : EXTRAS[section]?.(record, query),
-    loadNamesFor([record]),
-  ]);
+  const extras = (!isLogsTab && (await EXTRAS[section]?.(record, query))) || {};
 
   const title = kind.name?.(record) || shortId(record.id);
   const hidden = [
@@ -75,7 +74,7 @@ export async function recordView({ section, id, query }) {
   /** @param {string} name */
   const fieldCard = (name) => card({ title: fieldLabel(name) }, fieldValue(record, name));
   const summary = [
-    failureCard(section, record, { lost: extras.lost }),
+    !isLogsTab && (await failureCard(section, record, { lost: extras.lost })),
     inferenceNotice(record),
     !kind.uncounted && timelineCard(record),
     bulky.filter((name) => typeof record[name] === 'string').map(fieldCard),

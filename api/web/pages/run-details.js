@@ -7,7 +7,8 @@ import * as column from '../parts/columns.js';
 import { isBlank, tree } from '../parts/fields.js';
 import { card, factList } from '../parts/frames.js';
 import { table } from '../parts/table.js';
-import { clusterLink, exactMoment, recordLink } from '../parts/values.js';
+import { clusterLink, recordLink } from '../parts/references.js';
+import { exactMoment } from '../parts/values.js';
 
 const MOST_INPUTS = 5;
 const INPUT_COLUMNS = [

@@ -1,4 +1,5 @@
 // That a run has stopped making progress, and which of its ranks went quiet first.
+import { anyOf, apiUrl, get } from '../core/api.js';
 import { h } from '../core/dom.js';
 import { duration, formats, whole } from '../core/format.js';
 import { recordHref } from '../core/route.js';
@@ -9,11 +10,12 @@ import { moment } from '../parts/values.js';
 const MOST_RANKS = 8;
 
 /** @param {Run} run */
-export function stallCard(run) {
+export async function stallCard(run) {
   if (!run.stalled) return null;
-  const since = run.stalls?.at(-1)?.start_time ?? run.last_progress_time;
+  const since = run.last_progress_time ?? run.stalls?.at(-1)?.start_time;
   const seconds = ((lifespan(run)?.end ?? Date.now()) - Date.parse(since)) / 1000;
   const quiet = (run.quiet_ranks ?? []).slice(0, MOST_RANKS);
+  const workers = await loadWorkers(run, quiet);
   return h(
     'section.card.diagnosis.stopped',
     { 'aria-label': 'Stall', 'data-key': 'stall' },
@@ -33,19 +35,33 @@ export function stallCard(run) {
     quiet.length > 0 &&
       h(
         'ul.quiet-ranks',
-        quiet.map((rank) => quietRank(run, rank, quiet[0])),
+        quiet.map((rank) => quietRank(run, rank, quiet[0], workers)),
       ),
   );
 }
 
 /**
  * @param {Run} run
+ * @param {QuietRank[]} ranks
+ * @returns {Promise<Row[]>}
+ */
+async function loadWorkers({ cluster, attempts }, ranks) {
+  const attempt = attempts.at(-1);
+  if (!attempt || !ranks.length) return [];
+  const id = anyOf(...ranks.map(({ world_rank }) => `${attempt.id}.${world_rank}`));
+  const query = { cluster: anyOf(cluster), id, fields: 'world_rank,node_ip' };
+  return (await get(apiUrl('workers', query))).items;
+}
+
+/**
+ * @param {Run} run
  * @param {QuietRank} rank
  * @param {QuietRank} first
+ * @param {Row[]} workers
  */
-function quietRank(run, { world_rank: rank, last_line_time: time }, first) {
+function quietRank(run, { world_rank: rank, last_line_time: time }, first, workers) {
   const attempt = run.attempts.at(-1);
-  const host = attempt?.workers.find((worker) => worker.world_rank === rank)?.node_ip;
+  const host = workers.find((worker) => worker.world_rank === rank)?.node_ip;
   const href = recordHref('runs', run, { tab: 'logs', attempt: attempt?.id, rank, at: 'end' });
   const later = (Date.parse(time) - Date.parse(first.last_line_time)) / 1000;
   return h(

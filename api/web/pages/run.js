@@ -1,15 +1,16 @@
 // One run: how it went, why it failed, and what it ran on.
 import { anyOf, apiUrl, get, recordPath } from '../core/api.js';
 import { h } from '../core/dom.js';
-import { duration, number, percent, plural, whole } from '../core/format.js';
-import { loadNamesFor } from '../core/names.js';
+import { duration, number, percent, whole } from '../core/format.js';
 import { listHref } from '../core/route.js';
 import { hoursUnit } from '../model/hours.js';
 import { isOpen } from '../model/statuses.js';
 import { copyButton, curlButton, downloadButton } from '../parts/controls.js';
+import { countLink } from '../parts/counts.js';
 import { failureCard, inferenceNotice } from '../parts/diagnosis.js';
 import { figureRow, pageHeader } from '../parts/frames.js';
-import { clusterLink, moment, statusBadge } from '../parts/values.js';
+import { clusterLink } from '../parts/references.js';
+import { moment, statusBadge } from '../parts/values.js';
 import { logsCard, tabs } from './logs.js';
 import { detailCards } from './run-details.js';
 import { stallCard } from './run-stall.js';
@@ -21,10 +22,9 @@ import { workersCard } from './run-workers.js';
  * @returns {Promise<View>}
  */
 export async function runView({ id, query }) {
-  const url = apiUrl(recordPath('runs', id), { cluster: query.cluster });
+  const url = apiUrl(recordPath('runs', id), { cluster: query.cluster, workers: 'false' });
   /** @type {Run} */
   const run = await get(url);
-  await loadNamesFor([run]);
 
   const title = run.name || run.id;
   const body = [
@@ -43,7 +43,7 @@ export async function runView({ id, query }) {
     query.tab === 'logs' ? await logsCard('runs', run, query) : await summary(run, query),
   ];
   const isGrowing = query.tab !== 'logs' && isOpen(run.status) && run.last_progress_time !== null;
-  return { title, body, kinds: ['runs', 'attempts'], cluster: run.cluster, isGrowing };
+  return { title, body, kinds: ['runs', 'attempts', 'workers'], cluster: run.cluster, isGrowing };
 }
 
 /**
@@ -53,20 +53,22 @@ export async function runView({ id, query }) {
 async function summary(run, query) {
   const asked = run.attempts.find((attempt) => attempt.id === query.attempt);
   const chosen = asked ?? run.attempts.at(-1);
-  const [failure, timeline] = await Promise.all([
+  const [stall, failure, timeline, workers] = await Promise.all([
+    stallCard(run),
     diagnosis(run, asked),
     runTimeline(run, chosen, query),
+    chosen && workersCard(chosen, attemptName(run, chosen.id), query),
   ]);
   const opensWithFailure = run.failure || asked?.failure;
   return [
-    stallCard(run),
+    stall,
     opensWithFailure && failure,
     inferenceNotice(run),
     figures(run),
     lastCheckpoint(run),
     timeline,
     !opensWithFailure && failure,
-    chosen && workersCard(chosen, attemptName(run, chosen.id), query),
+    workers,
     detailCards(run),
   ];
 }
@@ -83,8 +85,6 @@ async function diagnosis(run, asked) {
   const attempt = asked ?? run.attempts.filter(({ failure }) => failure).at(-1);
   if (!attempt?.failure) return null;
 
-  const url = apiUrl(recordPath('attempts', attempt.id), { cluster: run.cluster });
-  const { seen_before } = run.failure && attempt === last ? run : await get(url);
   const name = `${attemptName(run, attempt.id)} of ${run.attempts.length}`;
   const context = h(
     'span.muted',
@@ -92,11 +92,10 @@ async function diagnosis(run, asked) {
     attempt.end_time && [', ', moment(attempt.end_time)],
     attempt !== last && '. The run restarted.',
   );
-  return failureCard(
-    'attempts',
-    { ...attempt, seen_before },
-    { context, tone: attempt === last ? undefined : 'retrying' },
-  );
+  return failureCard('attempts', attempt, {
+    context,
+    tone: attempt === last ? undefined : 'retrying',
+  });
 }
 
 /** @param {Run} run */
@@ -125,8 +124,8 @@ function labels(run) {
 
 /** @param {Run} run */
 function figures(run) {
-  const workers = run.attempts.at(-1)?.workers ?? [];
-  const nodes = new Set(workers.map((worker) => worker.node_id ?? worker.node_ip));
+  const last = run.attempts.at(-1);
+  const cluster = anyOf(run.cluster);
   const unit = hoursUnit(run);
   const hasProgress = run.last_progress_time !== null;
   return figureRow([
@@ -149,13 +148,20 @@ function figures(run) {
     {
       label: 'Restarts',
       value: number(run.restarts),
-      note: plural(run.attempts.length, 'attempt'),
+      note: countLink(
+        'attempts',
+        { cluster, run_id: anyOf(run.id) },
+        run.attempts.length,
+        'attempt',
+      ),
     },
     {
       label: 'GPUs',
       value: number(run.gpus),
       note:
-        workers.length > 0 && `${plural(workers.length, 'worker')}, ${plural(nodes.size, 'node')}`,
+        last &&
+        last.worker_count > 0 &&
+        countLink('workers', { cluster, attempt_id: anyOf(last.id) }, last.worker_count, 'worker'),
     },
     {
       label: unit.label,

@@ -12,7 +12,7 @@ import { emptyNote, pageHeader } from '../parts/frames.js';
  * @returns {Promise<View>}
  */
 export async function searchView({ query }) {
-  const title = 'Search';
+  const title = 'Search logs';
   /** @type {[Row[], Listing]} */
   const [clusters, logs] = await Promise.all([
     clusterChoices(),

@@ -4,6 +4,7 @@ import { overlayCard } from '../curves/overlay.js';
 import { isOpen } from '../model/statuses.js';
 import { buttonLink } from '../parts/controls.js';
 import { notice } from '../parts/frames.js';
+import { ifHeld } from '../parts/references.js';
 
 /**
  * @param {Row} trial
@@ -17,7 +18,10 @@ export async function trialExtras(trial, query) {
     actions: [
       experiment &&
         buttonLink('Experiment', recordHref('experiments', { id: experiment, cluster })),
-      job && buttonLink('Job', recordHref('jobs', { id: job, cluster })),
+      job &&
+        ifHeld('jobs', { id: job, cluster }, () =>
+          buttonLink('Job', recordHref('jobs', { id: job, cluster })),
+        ),
     ],
     cards: [
       !status && notice('Its status is unknown, since no snapshot of its experiment lists it.'),

@@ -1,16 +1,17 @@
 // What the runs of a period cost and wasted, by team, label, cluster or day.
 import { anyOf, apiUrl, get } from '../core/api.js';
 import { h } from '../core/dom.js';
-import { money, number, percent, plural } from '../core/format.js';
-import { loadNames } from '../core/names.js';
+import { money, number, percent } from '../core/format.js';
 import { listHref } from '../core/route.js';
+import { getSeldom } from '../core/slow-replies.js';
 import { hoursUnit } from '../model/hours.js';
 import { datesOf, recentMonths, startedIn } from '../model/periods.js';
 import * as controls from '../parts/controls.js';
+import { countLink } from '../parts/counts.js';
 import { dayChart } from '../parts/day-chart.js';
 import { card, emptyNote, figureRow, notice, pageHeader } from '../parts/frames.js';
 import { table } from '../parts/table.js';
-import { clusterLink } from '../parts/values.js';
+import { clusterLink } from '../parts/references.js';
 
 const GROUPS_PER_PAGE = 50;
 const RUNS_SAMPLED = 500; // for the keys of their labels
@@ -45,13 +46,12 @@ export async function usageView(route) {
   /** @type {(group_by: string, format?: string) => string} */
   const urlOf = (group_by, format) => apiUrl('insights/usage', { ...period, group_by, format });
   /** @type {Usage[]} */
-  const [usage, daily] = await Promise.all([get(urlOf(field)), get(urlOf('day'))]);
+  const [usage, daily] = await Promise.all([getSeldom(urlOf(field)), getSeldom(urlOf('day'))]);
 
   const measure = measureOf(usage);
   const groups = [...usage.groups];
   if (by !== 'day') groups.sort((a, b) => measure.all(b) - measure.all(a));
   const { rows, pager } = controls.pageOf(groups, GROUPS_PER_PAGE, 'page');
-  await loadNames('clusters', by === 'cluster' ? rows.map(({ key }) => key) : []);
   const file = `usage-by-${field}-${dates[0]}-to-${dates.at(-1)}.csv`;
   const body = [
     pageHeader({
@@ -125,10 +125,14 @@ function measureOf(usage) {
  * @param {Query} period
  */
 function figures(usage, { labels, all, wasted, format }, period) {
-  const prices = Object.entries(usage.prices).map(([name, price]) => `${price} a ${name}-hour`);
+  const prices = Object.entries(usage.prices).map(([name, price]) => `${name} ${price}`);
   const unit = hoursUnit(usage);
   return figureRow([
-    { label: labels[0], value: format(all(usage)), note: prices.join(', ') },
+    {
+      label: labels[0],
+      value: format(all(usage)),
+      note: prices.length > 0 && `per hour: ${prices.join(', ')}`,
+    },
     {
       label: labels[1],
       value: format(wasted(usage)),
@@ -137,8 +141,7 @@ function figures(usage, { labels, all, wasted, format }, period) {
     usage.cost !== null && { label: unit.label, value: number(usage[unit.all]) },
     {
       label: 'Runs',
-      value: h('a', { href: listHref('runs', period) }, number(usage.total)),
-      note: plural(usage.restarts, 'restart'),
+      value: countLink('runs', period, usage.total),
     },
   ]);
 }

@@ -7,7 +7,8 @@ import * as column from '../parts/columns.js';
 import * as forms from '../parts/forms.js';
 import { card, emptyNote, factList, pageHeader } from '../parts/frames.js';
 import { table } from '../parts/table.js';
-import { moment, recordLink } from '../parts/values.js';
+import { recordLink } from '../parts/references.js';
+import { moment } from '../parts/values.js';
 
 const MAKE = 'Make webhook';
 

@@ -5,7 +5,8 @@ import { savedToken } from '../core/token.js';
 import { command } from '../parts/controls.js';
 import { card, notice, pageHeader } from '../parts/frames.js';
 
-export function welcome() {
+/** @param {Child} troubles of feeds that have brought nothing yet */
+export function welcome(troubles) {
   const server = absoluteUrl('.').replace(/\/$/, '');
   const ways = [
     {
@@ -34,6 +35,7 @@ export function welcome() {
       title: 'Connect a Ray cluster',
       below: 'Nothing is recorded yet. This page fills in as soon as the first event arrives.',
     }),
+    troubles && card({ title: 'A feed is failing' }, troubles),
     savedToken() && notice('These commands also need an ingest token, in RUNLEDGER_WRITE_TOKEN.'),
     ways.map(({ title, note, text }) => card({ title, note }, h('div.padded', command(text)))),
   ];

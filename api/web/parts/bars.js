@@ -1,22 +1,33 @@
 // Counts by status, as stacked bars.
 import { h } from '../core/dom.js';
 import { number, plural, words } from '../core/format.js';
-import { nameIn } from '../core/names.js';
+import { lifetimeOf, loadNames, nameOf } from '../core/names.js';
 import { inOrder, toneOf } from '../model/statuses.js';
 import { icon } from './icons.js';
 
-export const MOST_BARS = 8;
+const MOST_BARS = 8;
+
+/** @type {Record<string, string | undefined>} the kinds whose ids can be keys */
+const KEY_KINDS = { cluster: 'clusters', node_id: 'nodes' };
 
 /**
- * A bar for each of the largest groups. Its name and each of its parts is a link.
+ * A bar for each of the first groups. Its name and each of its parts is a link.
  * @param {Summary} summary
  * @param {(key: string | null, status: string | null) => string} hrefOf
  * @param {(key: string | null, status: string) => boolean} isChosen
  */
-export function summaryBars({ groups, group_by: field }, hrefOf, isChosen = () => true) {
+export async function summaryBars({ groups, group_by: field }, hrefOf, isChosen = () => true) {
   const rest = groups.length - MOST_BARS;
-  const rows = groups.slice(0, MOST_BARS).map(({ key, total, by_status }) => {
-    const name = (key && nameIn(field, key)) || key || '(none)';
+  const shown = groups.slice(0, MOST_BARS);
+  const largest = Math.max(...shown.map(({ total }) => total));
+  const kind = KEY_KINDS[field];
+  if (kind)
+    await loadNames(
+      kind,
+      shown.flatMap(({ key }) => (key ? { id: key } : [])),
+    );
+  const rows = shown.map(({ key, total, by_status }) => {
+    const name = key ? groupName(kind, key) : '(none)';
     const parts = inOrder(by_status).map(([status, count]) => {
       const label = `${name}: ${number(count)} ${words(status).toLowerCase()}`;
       return h(
@@ -36,14 +47,23 @@ export function summaryBars({ groups, group_by: field }, hrefOf, isChosen = () =
       'li',
       { 'data-key': key },
       h('a.bar-name', { href: hrefOf(key, null), title: key }, name),
-      h('div', h('div.stack', { style: { width: `${(100 * total) / groups[0].total}%` } }, parts)),
-      h('span.number', number(total)),
+      h('div', h('div.stack', { style: { width: `${(100 * total) / largest}%` } }, parts)),
+      h('a.number', { href: hrefOf(key, null), tabindex: -1 }, number(total)),
     );
   });
   return [
     h('ul.bars', rows),
-    rest > 0 && h('p.card-foot.muted', `and ${plural(rest, 'smaller group')}`),
+    rest > 0 && h('p.card-foot.muted', `and ${plural(rest, 'more group')}`),
   ];
+}
+
+/**
+ * @param {string | undefined} kind
+ * @param {string} id
+ */
+function groupName(kind, id) {
+  const name = (kind && nameOf(kind, { id })) ?? id;
+  return kind === 'clusters' && lifetimeOf(id) ? `${name} · ${lifetimeOf(id)}` : name;
 }
 
 /** @param {[label: string, tone: string, mark?: Tone][]} entries */

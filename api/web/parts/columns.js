@@ -4,9 +4,11 @@ import * as format from '../core/format.js';
 import { recordHref } from '../core/route.js';
 import { metricsOf } from '../model/curves.js';
 import { blameLabel, failureLabel } from '../model/explanations.js';
+import { clusterLink, ifHeld, recordLink } from './references.js';
 import * as values from './values.js';
 
 const LONGEST_CELL = 300;
+export const COUNT_STYLE = 'number.minor';
 
 /**
  * The link to the row's own page: its name and its id, or only the id.
@@ -56,7 +58,7 @@ export function count(label, field) {
   return {
     label,
     fields: [field],
-    style: 'number.minor',
+    style: COUNT_STYLE,
     cell: (row) => h(row[field] ? 'span' : 'span.muted', format.number(row[field])),
   };
 }
@@ -124,14 +126,38 @@ export function reference(label, field, kind, style = 'minor') {
   return {
     label,
     fields: [field],
+    sortsBy: ['runs', 'nodes'].includes(kind) ? '' : field, // those show a name, and not the id
     style,
-    cell: (row) => values.recordLink(kind, row[field], row.cluster),
+    cell: (row) => recordLink(kind, row[field], row.cluster),
   };
 }
 
 export const started = time('Started', 'start_time');
 export const node = reference('Node', 'node_id', 'nodes');
-export const cluster = reference('Cluster', 'cluster', 'clusters', 'minor.subdued');
+export const cluster = {
+  ...reference('Cluster', 'cluster', 'clusters', 'minor.subdued'),
+  sortsBy: 'cluster_name',
+};
+
+/** @type {Column} */
+export const clusterTitle = {
+  label: 'Cluster',
+  fields: ['name'],
+  sortsBy: 'cluster_name',
+  style: 'title',
+  cell: ({ id }) => clusterLink(id),
+};
+
+/** @type {Column} */
+export const worker = {
+  label: 'Worker',
+  fields: ['world_rank', 'attempt_id'],
+  style: 'title',
+  cell: (row) => [
+    h('a', { href: recordHref('workers', row) }, `Rank ${row.world_rank}`),
+    h('span.code.muted.aside', { title: 'Its attempt' }, format.shortId(row.attempt_id ?? '')),
+  ],
+};
 
 /** @type {Column} */
 export const status = { label: 'Status', fields: ['status', 'inferred'], cell: values.statusBadge };
@@ -202,19 +228,20 @@ export const attempt = {
   label: 'Attempt',
   fields: ['id', 'run_id'],
   style: 'title',
-  cell: ({ id, run_id, cluster }) =>
-    h(
-      'a',
-      { href: recordHref('runs', { id: run_id, cluster }, { attempt: id }) },
-      format.shortId(id),
-    ),
+  cell({ id, run_id, cluster }) {
+    /** @param {string} href */
+    const link = (href) => () => h('a', { href }, format.shortId(id));
+    const run = { id: run_id ?? '', cluster };
+    const alone = link(recordHref('attempts', { id, cluster }));
+    return ifHeld('runs', run, link(recordHref('runs', run, { attempt: id })), alone);
+  },
 };
 
 /** @type {Column} */
 export const experiment = {
   label: 'Experiment',
   fields: ['experiment'],
-  cell: ({ experiment: name, cluster }) => values.recordLink('experiments', name, cluster, name),
+  cell: ({ experiment: name, cluster }) => values.experimentLink(name, cluster),
 };
 
 /** @type {Column} */

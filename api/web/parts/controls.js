@@ -175,7 +175,13 @@ export function periodPicker(days) {
 export function buttonLink(text, href) {
   return h(
     'a.button',
-    { href, role: !href && 'link', 'aria-disabled': !href && 'true', 'data-key': text },
+    {
+      href,
+      role: !href && 'link',
+      tabindex: !href && -1,
+      'aria-disabled': !href && 'true',
+      'data-key': text,
+    },
     text,
   );
 }
@@ -217,13 +223,14 @@ export function copyButton(label, text) {
  * @param {string} [label] for a screen reader, if the text says too little
  */
 export function downloadButton(text, url, fileName, label) {
+  const forgetFailure = () => document.querySelector('.download-failure')?.remove();
   /** @param {Event} event */
   function onclick(event) {
     const button = target(event);
-    download(url, fileName).catch((error) => {
-      button.after(
-        h('span.refusal.bad', { role: 'alert' }, `The download failed. ${error.message}`),
-      );
+    download(url, fileName).then(forgetFailure, (error) => {
+      forgetFailure();
+      const text = `The download failed. ${error.message}`;
+      button.after(h('span.download-failure.refusal.bad', { role: 'alert' }, text));
     });
   }
   return h('button.button', { onclick, 'aria-label': label }, icon('download'), text);

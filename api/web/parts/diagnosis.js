@@ -1,16 +1,17 @@
 // Why a record failed, and why its end was inferred.
-import { anyOf } from '../core/api.js';
 import { h } from '../core/dom.js';
-import { duration, number, plural, shortId } from '../core/format.js';
+import { duration, number, shortId } from '../core/format.js';
 import { nameOf } from '../core/names.js';
 import { listHref, recordHref } from '../core/route.js';
-import { lineKey } from '../logs/excerpt.js';
 import { failureLabel, failureSentence, inferenceSentence } from '../model/explanations.js';
+import { decisiveLines, lineHref } from '../model/failures.js';
 import { KINDS } from '../model/kinds.js';
 import { toneOf } from '../model/statuses.js';
 import { notice, textBlock } from './frames.js';
 import { icon } from './icons.js';
-import { blameTag, moment, recordLink } from './values.js';
+import { ifHeld, recordLink } from './references.js';
+import { seenBefore } from './seen-before.js';
+import { blameTag } from './values.js';
 
 const HAVE_RANKS = ['runs', 'attempts'];
 const PARTS_OF_JOBS = ['datasets', 'trials'];
@@ -27,13 +28,17 @@ const PARTS_OF_JOBS = ['datasets', 'trials'];
  * @param {Row} record
  * @param {Circumstances} circumstances
  */
-export function failureCard(kind, record, { context, tone = toneOf(record.status), lost } = {}) {
+export async function failureCard(
+  kind,
+  record,
+  { context, tone = toneOf(record.status), lost } = {},
+) {
   const { failure, cluster } = record;
   if (!failure) return null;
   const { message, advice, evidence } = failure;
   const fullText = record.status_detail ?? record.message;
   const sentence = failureSentence(failure);
-  const lines = evidence.filter((item) => item.kind === 'logs');
+  const lines = decisiveLines(failure);
   const isSaid = message === sentence || lines.some(({ text }) => text?.includes(message ?? ''));
   const alike = listHref(kind, { failure_signature: failure.signature });
   return h(
@@ -59,7 +64,7 @@ export function failureCard(kind, record, { context, tone = toneOf(record.status
       ['Pipeline', failedStage(failure, cluster)],
       ['Reported by', reporter(failure)],
       ['Lost', 'lost_s' in record ? lostWork(record.lost_s, record.lost_gpu_hours) : lost],
-      ['Seen before', record.seen_before && seenBefore(record.seen_before)],
+      ['Seen before', await seenBefore(kind, record)],
     ]),
     fullText &&
       fullText.trim() !== message &&
@@ -105,8 +110,7 @@ function findings(facts) {
  * @param {string} cluster
  */
 function culprit({ rank, node_id, node_ip: ip, operator }, cluster) {
-  const nodes = listHref('nodes', { cluster: anyOf(cluster), id: node_id });
-  const host = ip && (node_id ? h('a', { href: nodes }, ip) : ip);
+  const host = ip && (node_id ? recordLink('nodes', node_id, cluster, ip) : ip);
   if (rank !== null) return [`Rank ${rank}`, host && [' on ', host]];
   if (host) return ['Node ', host];
   return !operator && h('span.muted', 'The evidence names no rank or host');
@@ -131,85 +135,49 @@ function reporter({ rank, reported_by_rank: reporting }) {
   return [`Rank ${reporting}`, isVictim && h('span.muted', ', which only felt the effect')];
 }
 
-/** @param {SeenBefore} seen */
-function seenBefore({ count, latest }) {
-  if (!count) return 'No, this is the first time';
-  return h(
-    'details',
-    h('summary', count === 1 ? 'Once' : plural(count, 'time'), ', last ', moment(latest[0]?.time)),
-    h(
-      'ul.sightings',
-      latest.map(({ kind, id, cluster, run_id, name, time, node_ip }) => {
-        const href =
-          kind === 'attempts'
-            ? recordHref('runs', { id: run_id ?? '', cluster }, { attempt: id })
-            : recordHref(kind, { id, cluster });
-        return h(
-          'li',
-          h('a', { href }, name || shortId(run_id ?? id)),
-          h('span.muted', node_ip && ` on ${node_ip}`, ', ', moment(time)),
-        );
-      }),
-      count > latest.length && h('li.muted', `and ${number(count - latest.length)} earlier`),
-    ),
-  );
-}
-
 /**
- * The Logs tab of a record, which for an attempt is its run's, and for a dataset or trial its job's.
- * @param {string} kind
- * @param {Row} record
- * @param {Query} query
- */
-function logsHref(kind, { id, run_id, job_id, cluster }, query) {
-  if (PARTS_OF_JOBS.includes(kind))
-    return job_id && recordHref('jobs', { id: job_id, cluster }, { tab: 'logs', ...query });
-  return kind === 'attempts'
-    ? recordHref('runs', { id: run_id, cluster }, { tab: 'logs', ...query, attempt: id })
-    : recordHref(kind, { id, cluster }, { tab: 'logs', ...query });
-}
-
-/**
- * A rank's line opens among that rank's others. Any other, such as a driver's, opens in its file.
  * @param {string} kind
  * @param {Row} record
  * @param {Evidence} evidence
  */
-function decisiveLine(kind, record, { id, line = 1, part = 0, text, world_rank: rank }) {
-  const { cluster } = record;
-  const at = lineKey({ log_id: id, line, part });
-  const href =
-    rank == null || !HAVE_RANKS.includes(kind)
-      ? recordHref('logs', { id, cluster }, { at })
-      : recordHref('runs', { id: record.run_id ?? record.id, cluster }, { tab: 'logs', rank, at });
+function decisiveLine(kind, { id, run_id, cluster }, evidence) {
+  const { line = 1, text, world_rank: rank } = evidence;
+  const href = lineHref(evidence, cluster, HAVE_RANKS.includes(kind) ? (run_id ?? id) : null);
+  const content = [
+    h('span.muted', rank == null ? `line ${line}` : `rank ${rank}`),
+    h('span.said', text),
+  ];
+  const log = { id: evidence.id, cluster };
   return h(
     'li',
-    h(
-      'a',
-      { href },
-      h('span.muted', rank == null ? `line ${line}` : `rank ${rank}`),
-      h('span.said', text),
+    ifHeld(
+      'logs',
+      log,
+      () => h('a', { href }, content),
+      () => h('p', content),
     ),
   );
 }
 
 /**
- * To the last words of the rank that failed, or else to the first error.
+ * To the last words of the rank that failed, or else to the first error. An attempt's logs are
+ * its run's, and a dataset's or a trial's are its job's.
  * @param {string} kind
  * @param {Row} record
  */
-function logsLink(kind, record) {
-  const rank = HAVE_RANKS.includes(kind) ? record.failure?.rank : null;
-  const whose = PARTS_OF_JOBS.includes(kind) ? 'its job’s' : 'the';
-  const href = logsHref(kind, record, { rank, at: rank == null ? 'error' : null });
-  return (
-    href &&
-    h(
-      'a',
-      { href },
-      rank == null ? `The first error in ${whose} logs` : `What rank ${rank} printed`,
-    )
-  );
+function logsLink(kind, { id, run_id, job_id, cluster, failure }) {
+  const rank = HAVE_RANKS.includes(kind) ? failure?.rank : null;
+  const isPart = PARTS_OF_JOBS.includes(kind);
+  const attempt = kind === 'attempts' ? id : null;
+  const [ownerKind, ownerId] = isPart ? ['jobs', job_id] : attempt ? ['runs', run_id] : [kind, id];
+  const owner = { id: ownerId, cluster };
+  const query = { tab: 'logs', rank, at: rank == null ? 'error' : null, attempt };
+  const text =
+    rank == null
+      ? `The first error in ${isPart ? 'its job’s' : 'the'} logs`
+      : `What rank ${rank} printed`;
+  const link = () => h('a', { href: recordHref(ownerKind, owner, query) }, text);
+  return ownerId && ifHeld(ownerKind, owner, link);
 }
 
 /**
@@ -219,11 +187,13 @@ function logsLink(kind, record) {
 function evidenceLink({ kind, id }, cluster) {
   const pageKind = ['drivers', 'submissions'].includes(kind) ? 'jobs' : kind;
   if (!KINDS[pageKind]) return null;
-  return recordLink(
-    pageKind,
-    id,
-    cluster,
-    `Evidence: ${KINDS[pageKind].one} ${nameOf(kind, id) ?? shortId(id)}`,
+  const record = { id, cluster };
+  return ifHeld(pageKind, record, () =>
+    h(
+      'a',
+      { href: recordHref(pageKind, record), title: id },
+      `Evidence: ${KINDS[pageKind].one} ${nameOf(pageKind, record) ?? shortId(id)}`,
+    ),
   );
 }
 

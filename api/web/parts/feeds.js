@@ -1,11 +1,14 @@
 // The feeds that bring a cluster's events.
+import { apiUrl, get } from '../core/api.js';
 import { h } from '../core/dom.js';
 import { recency, words } from '../core/format.js';
-import { recordHref } from '../core/route.js';
 import { toneOf } from '../model/statuses.js';
 import * as column from './columns.js';
-import { notice } from './frames.js';
 import { icon } from './icons.js';
+import { clusterLink } from './references.js';
+import { moment } from './values.js';
+
+const MOST_TROUBLED = 8;
 
 /** @type {Column[]} */
 export const FEED_COLUMNS = [
@@ -38,16 +41,37 @@ export function feedHealth(feeds) {
 }
 
 /**
- * Why each of these feeds is failing, if it is.
+ * Those that are failing, and those that were lost in the last week.
+ * @returns {Promise<Row[]>}
+ */
+export async function loadTroubledFeeds() {
+  const query = { status: 'failing,lost', since: '7d', limit: MOST_TROUBLED + 1 };
+  return (await get(apiUrl('feeds', { ...query, sort: '-last_heard_time' }))).items;
+}
+
+/**
+ * What is wrong with each of these feeds; null if nothing is.
  * @param {Row[]} feeds
  */
-export function feedFailures(feeds) {
-  return feeds
-    .filter(({ error }) => error)
-    .map(({ id, cluster, error }) =>
-      notice(
-        cluster ? h('a', { href: recordHref('clusters', { id: cluster }) }, id) : id,
-        ` is failing: ${error}`,
+export function feedTroubles(feeds) {
+  const troubled = feeds.filter(({ status, error }) => error || status === 'LOST');
+  if (!troubled.length) return null;
+  return h(
+    'ul.entries.troubles',
+    troubled
+      .slice(0, MOST_TROUBLED)
+      .map(({ id, cluster, error, last_heard_time: heard }) =>
+        h(
+          'li.failure-entry',
+          { 'data-key': `${cluster} ${id}` },
+          h('p', error ? `${id} is failing: ${error}` : `${id} has stopped answering.`),
+          h(
+            'p.entry-head.latest.muted',
+            cluster && clusterLink(cluster),
+            heard && h('span', 'last heard ', moment(heard)),
+          ),
+        ),
       ),
-    );
+    troubled.length > MOST_TROUBLED && h('li.muted', 'Others were last heard earlier.'),
+  );
 }

@@ -2,7 +2,8 @@
 import { h } from '../core/dom.js';
 import { bytes, duration, number, words } from '../core/format.js';
 import { textBlock } from './frames.js';
-import { clusterLink, exactMoment, recordLink } from './values.js';
+import { clusterLink, recordLink } from './references.js';
+import { exactMoment, experimentLink } from './values.js';
 
 const LONGEST_INLINE = 160;
 
@@ -48,7 +49,7 @@ export function fieldLabel(name) {
 export function fieldValue(record, name) {
   const value = record[name];
   if (name === 'cluster') return clusterLink(value);
-  if (name === 'experiment') return recordLink('experiments', value, record.cluster, value);
+  if (name === 'experiment') return experimentLink(value, record.cluster);
   if (name in REFERENCES) return recordLink(REFERENCES[name], value, record.cluster);
   if (name.endsWith('_time')) return exactMoment(value);
   if (/^size$|_bytes$/.test(name) && typeof value === 'number') return bytes(value);

@@ -9,7 +9,17 @@ import { inOrder, toneOf } from '../model/statuses.js';
 import { dropdown, searchBox } from './controls.js';
 import { icon } from './icons.js';
 
-const NOT_FILTERS = ['sort', 'after', 'limit', 'fields', 'format', 'group_by', 'metric', 'runs'];
+const NOT_FILTERS = [
+  'sort',
+  'after',
+  'skip',
+  'limit',
+  'fields',
+  'format',
+  'group_by',
+  'metric',
+  'runs',
+];
 const CLUSTER_CHOICES = 200;
 
 /** @type {[string, string][]} */
@@ -23,12 +33,7 @@ const SPANS = [
 
 /** @param {Route['query']} query */
 export function filtersOf(query) {
-  const filters = Object.fromEntries(
-    Object.entries(query).filter(([name]) => !NOT_FILTERS.includes(name)),
-  );
-  // A summary calls a missing status unknown, and a filter takes it as an empty value.
-  if (filters.status) filters.status = filters.status.replace(/\bunknown\b/i, '');
-  return filters;
+  return Object.fromEntries(Object.entries(query).filter(([name]) => !NOT_FILTERS.includes(name)));
 }
 
 /** @param {Route['query']} query */
@@ -75,20 +80,42 @@ export function filterBar(kind, query, clusters) {
   return [
     searchBox(`Search ${searched ?? kindTitle(kind).toLowerCase()}`),
     clusterAndTime(clusters),
-    hasFailures && [
-      dropdown('Category', 'failure_category', [
-        ['', 'Any failure'],
-        ...CATEGORY_NAMES.map((name) => choice(name, categoryLabel(name))),
-      ]),
-      dropdown('Blame', 'failure_blame', [
-        ['', 'Any blame'],
-        ...BLAME_NAMES.map((name) => choice(name, blameLabel(name))),
-      ]),
-    ],
-    Object.entries(filtersOf(query))
-      .filter(([name]) => !withControl.includes(name))
-      .map(([name, value]) => removableFilter(name, value)),
+    hasFailures && diagnosisPickers('failure_'),
+    removableFilters(filtersOf(query), withControl),
   ];
+}
+
+/**
+ * The filters above the list of failures.
+ * @param {Route['query']} query
+ */
+export function failureFilterBar(query) {
+  const withControl = ['kind', 'category', 'blame'].filter((name) => query[name] !== '');
+  return [diagnosisPickers(''), removableFilters(filtersOf(query), withControl)];
+}
+
+/** @param {string} prefix of their parameters */
+function diagnosisPickers(prefix) {
+  return [
+    dropdown('Category', `${prefix}category`, [
+      ['', 'Any failure'],
+      ...CATEGORY_NAMES.map((name) => choice(name, categoryLabel(name))),
+    ]),
+    dropdown('Blame', `${prefix}blame`, [
+      ['', 'Any blame'],
+      ...BLAME_NAMES.map((name) => choice(name, blameLabel(name))),
+    ]),
+  ];
+}
+
+/**
+ * @param {Route['query']} filters
+ * @param {unknown[]} except the names of those to leave out
+ */
+function removableFilters(filters, except) {
+  return Object.entries(filters)
+    .filter(([name]) => !except.includes(name))
+    .map(([name, value]) => removableFilter(name, value));
 }
 
 /**
@@ -104,7 +131,7 @@ function removableFilter(name, value) {
       : name.endsWith('!')
         ? '≠'
         : '=';
-  const text = `${name.replace(/(\.[gl]te|!)$/, '')} ${relation} ${shortId(value) || '(none)'}`;
+  const text = `${name.replace(/(\.[gl]te|!)$/, '')} ${relation} ${brief(value) || '(none)'}`;
   return h(
     'a.chip.chosen',
     {
@@ -118,28 +145,31 @@ function removableFilter(name, value) {
 }
 
 /**
- * A count for each status, which turns its filter on and off.
+ * Shortens an id, and a time to its second.
+ * @param {string} value
+ */
+function brief(value) {
+  return shortId(value).replace(/^(\d{4}-\d\d-\d\d)T([\d:]{8})(\.\d+)?Z$/, '$1 $2 UTC');
+}
+
+/**
+ * A count for each status, which lists just those.
  * @param {Counts} counts
  * @param {Route['query']} query
  * @param {number} stalled how many of them are
  */
 export function statusChips({ total, by_status }, query, stalled) {
-  const chosen = chosenStatuses(query);
-  if (!total && !chosen.length && !query.stalled) return null;
-  /**
-   * @param {string} key
-   * @param {Child} label
-   * @param {number} count
-   * @param {boolean} isOn
-   * @param {string[]} statuses what it leads to
-   */
-  const chip = (key, label, count, isOn, statuses) =>
+  const isStalled = query.stalled === 'true';
+  const chosen = isStalled ? [] : chosenStatuses(query);
+  if (!total && !chosen.length && !isStalled) return null;
+  /** @type {(tone: Tone, label: Child, count: number, isOn: boolean, changes: Query) => Child} */
+  const chip = (tone, label, count, isOn, changes) =>
     h(
-      `a.chip.${toneOf(key)}.${isOn ? 'chosen' : ''}`,
+      `a.chip.${tone}.${isOn ? 'chosen' : ''}`,
       {
-        href: hrefWith({ status: statuses.join().toLowerCase() || null }),
+        href: hrefWith({ status: null, stalled: null, ...changes }),
         'aria-current': isOn && 'true',
-        'data-key': key,
+        'data-key': Object.values(changes).join(),
       },
       label,
       ' ',
@@ -149,28 +179,13 @@ export function statusChips({ total, by_status }, query, stalled) {
   return h(
     'div.chips',
     { role: 'group', 'aria-label': 'Status' },
-    chip('', 'All', total, !chosen.length, []),
-    inOrder({ ...zeros, ...by_status }).map(([status, count]) => {
-      const isOn = chosen.includes(status);
-      const toggled = isOn ? chosen.filter((each) => each !== status) : [...chosen, status];
-      return chip(status, [icon(toneOf(status)), words(status)], count, isOn, toggled);
-    }),
-    stalledChip(stalled, query.stalled === 'true'),
-  );
-}
-
-/**
- * @param {number} count
- * @param {boolean} isOn
- */
-function stalledChip(count, isOn) {
-  if (!count && !isOn) return null;
-  const href = hrefWith(isOn ? { stalled: null } : { stalled: 'true', status: null });
-  return h(
-    `a.chip.stopped.${isOn ? 'chosen' : ''}`,
-    { href, 'aria-current': isOn && 'true', 'data-key': 'stalled' },
-    icon('stalled'),
-    'Stalled ',
-    h('span.muted', number(count)),
+    chip('over', 'All', total, !chosen.length && !isStalled, {}),
+    inOrder({ ...zeros, ...by_status }).map(([status, count]) =>
+      chip(toneOf(status), [icon(toneOf(status)), words(status)], count, chosen.includes(status), {
+        status: status.toLowerCase(),
+      }),
+    ),
+    (stalled > 0 || isStalled) &&
+      chip('stopped', [icon('stalled'), 'Stalled'], stalled, isStalled, { stalled: 'true' }),
   );
 }

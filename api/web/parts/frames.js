@@ -77,6 +77,14 @@ export function notice(...content) {
 }
 
 /**
+ * Stands for a card that has nothing to warn of.
+ * @param {string} text
+ */
+export function allClear(text) {
+  return h('p.card.all-clear.good', { 'data-key': text }, icon('good'), text);
+}
+
+/**
  * Text whose layout matters. It scrolls, so the keyboard must reach it.
  * @param {string} text
  */

@@ -1,13 +1,15 @@
 // A dataset's operators as a graph that runs down the page, each with what it did.
-import { anyOf, apiUrl, get } from '../core/api.js';
+import { anyOf } from '../core/api.js';
 import { h } from '../core/dom.js';
 import { bytes, duration, number, plural } from '../core/format.js';
 import { listHref } from '../core/route.js';
 import { junctionsOf, slowestOf, timesOf } from '../model/pipeline.js';
 import { toneOf } from '../model/statuses.js';
 import { legend } from './bars.js';
+import { countLink } from './counts.js';
 import { emptyNote } from './frames.js';
-import { recordLink, statusBadge } from './values.js';
+import { recordLink } from './references.js';
+import { statusBadge } from './values.js';
 
 const TRACK_PX = 14;
 const DOT_TOP_PX = 19;
@@ -29,10 +31,9 @@ export function measureLegend(datasets) {
  * @param {Dataset} dataset
  * @param {string} [currentId] the operator whose page this is
  */
-export async function pipeline(dataset, currentId) {
+export function pipeline(dataset, currentId) {
   const { operators, failure } = dataset;
   if (!operators.length) return emptyNote('Ray reported no operators');
-  const labelled = await labelledTasks(dataset);
   const junctions = junctionsOf(operators);
   const width = TRACK_PX * (Math.max(...junctions.map(({ track }) => track)) + 1);
   const times = timesOf(dataset);
@@ -61,24 +62,12 @@ export async function pipeline(dataset, currentId) {
         [operator.hanging_message, operator.high_memory_message].map(
           (warning) => warning && h('p.warning.stopped', warning),
         ),
-        h('p.amounts.muted', taskCounts(operator, labelled), amounts(operator)),
+        h('p.amounts.muted', taskCounts(operator), amounts(operator)),
         schema(operator),
       ),
     );
   });
   return h('ol.pipeline', { style: { '--tracks': `${width}px` } }, rows);
-}
-
-/**
- * How many tasks carry each operator's id.
- * @param {Dataset} dataset
- * @returns {Promise<Summary['groups']>}
- */
-async function labelledTasks({ cluster, operators }) {
-  const ids = operators.filter(({ tasks }) => tasks.total).map(({ id }) => id);
-  if (!ids.length) return [];
-  const query = { cluster: anyOf(cluster), operator_id: anyOf(...ids), group_by: 'operator_id' };
-  return (await get(apiUrl('summary/tasks', query))).groups;
 }
 
 /**
@@ -117,22 +106,13 @@ function timeBar(time, longest) {
   );
 }
 
-/**
- * The calls to a pool's actors count, but carry no id to list them by. A count that has some is no link.
- * @param {Operator} operator
- * @param {Summary['groups']} labelled
- */
-function taskCounts({ id, cluster, tasks }, labelled) {
-  const listed = labelled.find(({ key }) => key === id);
-  /** @type {(text: string, isListed: boolean, status?: string) => Child} */
-  const count = (text, isListed, status) => {
-    const href = listHref('tasks', { cluster: anyOf(cluster), operator_id: anyOf(id), status });
-    return isListed ? h('a', { href }, text) : h('span', text);
-  };
+/** @param {Operator} operator */
+function taskCounts({ id, cluster, tasks: { total, failed } }) {
+  const filters = { cluster: anyOf(cluster), of_operator: anyOf(id) };
+  const ofFailed = listHref('tasks', { ...filters, status: 'failed' });
   return [
-    tasks.total > 0 && count(plural(tasks.total, 'task'), listed?.total === tasks.total),
-    tasks.failed > 0 &&
-      count(`${number(tasks.failed)} failed`, listed?.by_status.FAILED === tasks.failed, 'failed'),
+    total > 0 && countLink('tasks', filters, total, 'task'),
+    failed > 0 && h('a', { href: ofFailed }, `${number(failed)} failed`),
   ];
 }
 

@@ -8,9 +8,22 @@ import { icon } from './icons.js';
 
 /** @type {[string, import('./icons.js').IconName[]][]} */
 const GROUPS = [
-  ['', ['overview', 'search']],
+  ['', ['overview']],
   ['Training', ['runs', 'failures', 'usage', 'trials']],
-  ['Ray', ['jobs', 'actors', 'tasks', 'datasets', 'logs', 'nodes', 'placement_groups', 'clusters']],
+  [
+    'Ray',
+    [
+      'jobs',
+      'actors',
+      'tasks',
+      'datasets',
+      'logs',
+      'search',
+      'nodes',
+      'placement_groups',
+      'clusters',
+    ],
+  ],
 ];
 
 /** @type {typeof GROUPS} */
@@ -22,6 +35,9 @@ const PARENTS = new Map([
   ['compare', 'runs'],
   ['experiments', 'trials'],
   ['operators', 'datasets'],
+  ['attempts', 'runs'],
+  ['workers', 'runs'],
+  ['checkpoints', 'runs'],
 ]);
 
 const CONNECTIONS = {
@@ -43,6 +59,7 @@ export function sidebar(route, connection, caller) {
   return [
     h('button.skip', { onclick: () => document.querySelector('h1')?.focus() }, 'Skip to content'),
     h('a.brand', { href: '#/' }, h('img', { src: 'web/icon.svg', alt: '' }), 'runledger'),
+    findBox(),
     h(
       'nav',
       { 'aria-label': 'Sections' },
@@ -67,8 +84,26 @@ export function sidebar(route, connection, caller) {
  */
 function navLink(section, isCurrent, moment) {
   const at = WITH_PAST.includes(section) ? moment : null;
+  const label = section === 'search' ? 'Search logs' : words(section);
   const href = listHref(section === 'overview' ? '' : section, { at });
-  return h('a', { href, 'aria-current': isCurrent && 'page' }, icon(section), words(section));
+  return h('a', { href, 'aria-current': isCurrent && 'page' }, icon(section), label);
+}
+
+function findBox() {
+  /** @param {Event} event */
+  function onsubmit(event) {
+    event.preventDefault();
+    const form = /** @type {HTMLFormElement} */ (event.currentTarget);
+    location.assign(listHref('find', { q: `${new FormData(form).get('q')}`.trim() }));
+  }
+  const input = h('input', {
+    name: 'q',
+    required: true,
+    placeholder: 'Id, name or error',
+    'aria-label': 'Find an id, a name or an error',
+    enterkeyhint: 'search',
+  });
+  return h('form.find', { role: 'search', onsubmit }, h('label.search', icon('search'), input));
 }
 
 /** @param {Caller} caller */

@@ -2,6 +2,7 @@
 import { h } from '../core/dom.js';
 import { hrefWith } from '../core/route.js';
 import { isBetterLow } from '../model/curves.js';
+import { clusterLink } from './references.js';
 
 /**
  * The `fields` parameter that fills these columns.
@@ -18,11 +19,19 @@ export function fieldsOf(columns) {
  * @param {{sort?: string, isMarked?: (row: Row) => boolean}} options with `sort`, headings sort
  */
 export function table(label, columns, rows, { sort, isMarked } = {}) {
+  // A phone has no room for the column of clusters, so each goes under its row's title.
+  const hasClusters = columns.some(({ fields }) => fields[0] === 'cluster');
+  /** @type {(row: Row, style: string) => Child} */
+  const whereabouts = (row, style) =>
+    hasClusters &&
+    row.cluster &&
+    style.startsWith('title') &&
+    h('div.whereabouts.muted', clusterLink(row.cluster, false));
   const body = rows.map((row) =>
     h(
       isMarked?.(row) ? 'tr.row.marked' : 'tr.row',
       { 'data-key': `${row.cluster} ${row.id}` },
-      columns.map(({ cell, style = '' }) => h(`td.${style}`, [cell(row)])),
+      columns.map(({ cell, style = '' }) => h(`td.${style}`, [cell(row)], whereabouts(row, style))),
     ),
   );
   return h(

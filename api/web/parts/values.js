@@ -1,7 +1,6 @@
-// Single values: a status, a time, a link to a record.
+// Single values: a status, a time, a share.
 import { h } from '../core/dom.js';
-import { formats, number, percent, recency, shortId, words } from '../core/format.js';
-import { nameOf } from '../core/names.js';
+import { formats, number, percent, recency, words } from '../core/format.js';
 import { recordHref } from '../core/route.js';
 import { blameLabel, inferenceSentence } from '../model/explanations.js';
 import { toneOf } from '../model/statuses.js';
@@ -52,21 +51,13 @@ export function exactMoment(time) {
 }
 
 /**
- * @param {string} kind
- * @param {string | null | undefined} id
+ * @param {string | null} name
  * @param {string} cluster
- * @param {string | null} [label] by default its name if that is loaded, or else its id
  */
-export function recordLink(kind, id, cluster, label) {
-  if (!id) return nothing();
-  const name = label || nameOf(kind, id);
-  const href = recordHref(kind, { id, cluster });
-  return h(name ? 'a' : 'a.code', { href, title: id }, name || shortId(id));
-}
-
-/** @param {string} id */
-export function clusterLink(id) {
-  return recordLink('clusters', id, id);
+export function experimentLink(name, cluster) {
+  return name
+    ? h('a', { href: recordHref('experiments', { id: name, cluster }) }, name)
+    : nothing();
 }
 
 /** @param {number | null} ratio */
