@@ -19,7 +19,15 @@ static void print_help(FILE *out)
           out);
     for (size_t i = 0; i < COUNT(commands); i++)
         fprintf(out, "  %-8s %s\n", commands[i]->name, commands[i]->summary);
-    fputs("\nExamples:\n"
+    fputs("\nNotes:\n"
+          "  An option is --name VALUE or --name=VALUE, or RUNLEDGER_<NAME> in the environment,\n"
+          "  where commas separate the values of a repeatable one. The command line wins.\n"
+          "  Durations look like 30s, 10m, 90d or 0, and sizes like 65536, 512KiB or 128MiB.\n"
+          "  With --server, a command sends the write token, whatever its role. One that only\n"
+          "  reads takes the read token too. Data goes to stdout, and all else to stderr.\n"
+          "  The exit status is 0 for success, 1 for a failure or any rejected input, and 2\n"
+          "  for wrong usage.\n"
+          "\nExamples:\n"
           "  runledger import /tmp/ray/session_latest\n"
           "  runledger serve --poll prod=http://ray-head:8265\n"
           "  curl 'localhost:8270/api/v1/runs?status=errored&format=table'\n"

@@ -23,6 +23,9 @@ const struct command backup_command = {
     .summary = "Copy the database, even while it is being served",
     .operands = "FILE",
     .options = "db log-level ",
+    .notes = "  The copy is compacted, and is of one instant. FILE gets its name only once it is\n"
+             "  whole and on disk, and only its owner can read it. An existing file is never\n"
+             "  replaced. A database of an older release is copied with its old schema.\n",
     .examples = "  runledger backup --db /var/lib/runledger/runledger.db monday.db\n",
     .run = backup,
 };

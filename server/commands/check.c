@@ -34,6 +34,14 @@ const struct command check_command = {
     .name = "check",
     .summary = "Verify the database, and its counters against a recount",
     .options = "db log-store s3-endpoint log-level ",
+    .notes = "  It reads everything, also while a server has the database open, and changes\n"
+             "  nothing. It verifies SQLite's structures, that each record's history can be\n"
+             "  read, and the objects in a log store. It prints each fault, and exits with 1 if\n"
+             "  there is one. PostgreSQL's own structures are left to pg_amcheck.\n"
+             "\n"
+             "  Of a database of an older release it reads an upgraded copy, as export,\n"
+             "  prune --dry-run and migrate do. That needs as much room in $TMPDIR, or /var/tmp,\n"
+             "  and goes at exit.\n",
     .examples = "  runledger check --db monday.db\n",
     .run = check,
 };

@@ -100,6 +100,9 @@ const struct command export_command = {
     .options = "db server format history with-logs with-progress cluster kind since "
                "read-token-file write-token-file "
                "tls-ca log-store s3-endpoint log-level ",
+    .notes = "  It only reads, so --db works while a server has the database open.\n"
+             "  Here --cluster takes ids or names. The tag `export` in /api/v1/openapi.json says\n"
+             "  what an export holds.\n",
     .examples =
         "  runledger export --history | gzip > history.jsonl.gz\n"
         "  runledger export --format protobuf --cluster prod --kind runs,attempts > runs.pb\n",

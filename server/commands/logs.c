@@ -82,6 +82,15 @@ const struct command logs_command = {
     .operands = "RUN_OR_JOB",
     .options = "db server cluster rank tail live grep read-token-file write-token-file tls-ca "
                "log-store s3-endpoint log-level ",
+    .notes = "  RUN_OR_JOB is tried as a run's id, a job's submission or driver id, and a run's\n"
+             "  name, in that order. If several fit, the error lists the newest, and --cluster,\n"
+             "  which takes an id or a name, narrows them. It is an error if no log is kept of\n"
+             "  it.\n"
+             "\n"
+             "  Lines come in order of time. A job's are those of its driver and of all its\n"
+             "  workers, and a rank's are of all attempts. Where there are several ranks, a line\n"
+             "  starts with its own. Colours are left out, and other control characters are\n"
+             "  spelt as escapes. With -f it goes on until two seconds after the end.\n",
     .examples = "  runledger logs llama-70b --rank 3 --tail 50\n"
                 "  runledger logs nightly-etl --server http://localhost:8270 -f --grep error\n",
     .run = run,

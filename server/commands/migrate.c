@@ -48,6 +48,18 @@ const struct command migrate_command = {
     .name = "migrate",
     .summary = "Copy everything from SQLite to PostgreSQL, or back",
     .options = "from to log-level ",
+    .notes = "  Stop the server first. Every table is copied in one transaction, and its count\n"
+             "  and contents are compared before that commits. If it is interrupted, the target\n"
+             "  stays empty, and you run it again. The source is not changed, and a target that\n"
+             "  holds other data is refused. Page tokens, the ids of changes, bookmarks and\n"
+             "  watermarks all stay good.\n"
+             "\n"
+             "  A postgres:// URL takes libpq's options, such as sslmode=verify-full or several\n"
+             "  hosts, and its password is never logged. The database must be UTF8, in any\n"
+             "  locale. A schema that holds another program's tables is refused: to share a\n"
+             "  database, create a schema and add ?options=-csearch_path%3DNAME. A pooler in\n"
+             "  transaction mode would lose locks and prepared statements, so a command that\n"
+             "  writes checks for one, and exits with 1.\n",
     .examples = "  runledger migrate --from runledger.db --to postgres://runledger@db/runledger\n",
     .run = run,
 };

@@ -80,6 +80,9 @@ const struct command prune_command = {
     .summary = "Remove what ended long ago",
     .options = "db server retain retain-tasks retain-logs dry-run grace lost-after stall-after "
                "write-token-file tls-ca log-store s3-endpoint log-level ",
+    .notes = "  It prints the counts as JSON. If it is interrupted, the next one finishes the\n"
+             "  work. With --dry-run it also works beside a server. The tag `clusters` in\n"
+             "  /api/v1/openapi.json says what goes and what stays.\n",
     .examples = "  runledger prune --retain 90d --retain-tasks 7d --dry-run\n"
                 "  runledger prune --server http://localhost:8270 --retain-tasks 7d\n",
     .run = run,

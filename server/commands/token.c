@@ -88,6 +88,10 @@ const struct command token_command = {
     .operands = "create | list | revoke ID",
     .options = "db server name role team expires grace lost-after stall-after write-token-file "
                "tls-ca log-level ",
+    .notes = "  With --server it needs an admin's token. With --db it works on a file that no\n"
+             "  server has open, or on PostgreSQL. `create` prints the secret, which is shown\n"
+             "  only then. Once there has been any token, every request needs one, so make an\n"
+             "  admin's first.\n",
     .examples = "  runledger token create --name first --role admin    # before the server starts\n"
                 "  runledger token create --server http://localhost:8270 --name sidecars \\\n"
                 "      --role ingest --team vision --expires 90d\n",

@@ -229,6 +229,10 @@ const struct command why_command = {
     .summary = "Say why a run or a job failed, and what that cost",
     .operands = "RUN_OR_JOB",
     .options = "db server cluster read-token-file write-token-file tls-ca log-level ",
+    .notes = "  RUN_OR_JOB is found as `runledger logs --help` says, but a run of the same name\n"
+             "  as a job comes first, unless only the job failed. Of a run that went on, it\n"
+             "  explains the last attempt that failed. Of one that has stalled, it names the\n"
+             "  ranks that went quiet first.\n",
     .examples = "  runledger why llama-70b\n"
                 "  runledger why nightly-etl --server http://localhost:8270\n",
     .run = run,

@@ -292,6 +292,6 @@ void command_print_help(const struct command *command, FILE *out)
                 option->help,
                 option->fallback ? arena_printf(&arena, " (%s)", option->fallback) : "");
     }
-    fprintf(out, "\nEach option is also RUNLEDGER_<OPTION> in the environment.\n\nExamples:\n%s",
-            command->examples);
+    fputs("\nEach option is also RUNLEDGER_<OPTION> in the environment.\n", out);
+    fprintf(out, "\nNotes:\n%s\nExamples:\n%s", command->notes, command->examples);
 }

@@ -46,6 +46,7 @@ struct command {
     const char *summary;
     const char *operands; /* for the usage line; NULL if it takes none */
     const char *options;  /* their names, with spaces between */
+    const char *notes;    /* no line may start with an option, or completion would offer it */
     const char *examples;
     int (*run)(const struct options *options);
     bool is_service;      /* it runs until it is told to stop, and stamps its logs */

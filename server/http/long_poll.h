@@ -1,4 +1,6 @@
-/* Where jobs wait, with no thread of their own, for a change in the store or for their time. */
+/* Where jobs wait, with no thread of their own, for a change in the store or for their time.
+ * Changes are counted, and a handler notes the count before it looks, so one that is parked after
+ * its change came is still woken. */
 #pragma once
 
 #include "api/http/call.h"

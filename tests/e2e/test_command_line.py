@@ -14,6 +14,8 @@ class CommandLine(harness.TestCase):
         for command in commands:
             text = self.cli(command, "--help").stdout.decode()
             self.assertRegex(text, rf"(?s)\AUsage: runledger {command} .*Examples:.*{command}")
+            # Completion and the manual page would take such a line for an option.
+            self.assertNotRegex(text.split("\nNotes:\n")[1].split("Examples:")[0], r"(?m)^ *-")
         self.assertEqual(list(self.folder.iterdir()), [])
 
     def test_the_version_is_the_one_served(self):
