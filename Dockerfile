@@ -1,4 +1,4 @@
-# Any Debian 12 image will do.
+# Any Debian 12 image will do: --build-arg BASE=IMAGE.
 ARG BASE=debian:12-slim
 
 FROM ${BASE} AS build

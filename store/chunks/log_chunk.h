@@ -1,4 +1,9 @@
-/* A part of a log as a chunk: one zstd frame of its text, with the marks of that. */
+/* A part of a log as a chunk: one zstd frame of its text, with the marks of that.
+ *
+ * A chunk is placed by its offset in the source. The record's `size` is therefore the bookmark,
+ * commits with the chunk, and makes a repeat change nothing. Masking changes lengths, so marks lead
+ * from the text back to those offsets. An unfinished last line is a chunk of its own, which the
+ * writer joins with what follows and masks again. */
 #pragma once
 
 #include "store/chunks/chunks.h"

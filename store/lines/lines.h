@@ -1,4 +1,6 @@
-/* Reading the lines of many logs as one sequence, oldest first. */
+/* Reading the lines of many logs as one sequence, oldest first. A line's place (time, rank, log
+ * and number) does not depend on the chunks, so one place is a page token for any number of logs.
+ */
 #pragma once
 
 #include "store/model/logs/stamp.h"

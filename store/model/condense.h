@@ -2,7 +2,8 @@
  *
  * The older reports of a long history are set aside, and fewer stand for them, which fold to the
  * same record whatever comes later. Only a report that belongs among them, or an export of every
- * event, needs them back. */
+ * event, needs them back. Changes of status stay, since the timeline and goodput rest on them. So
+ * do the newest polled rows that said nothing new, in case an older row is still on its way. */
 #pragma once
 
 #include "store/model/record.h"

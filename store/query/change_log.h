@@ -1,4 +1,5 @@
-/* The log of changes of status, written in the transactions that make them. */
+/* The log of changes of status, written in the transactions that make them. Each listener
+ * reads it from its own cursor when its socket has room, so nothing queues for a slow one. */
 #pragma once
 
 #include "store/model/change_mask.h"

@@ -1,5 +1,9 @@
 /* Where servers share a database: a thread that learns what the others commit, and a connection
- * that holds this one's claims. For the store's own use. */
+ * that holds this one's claims. For the store's own use.
+ *
+ * Migrations and inference fall to whichever server has the turn to write. Each polled URL,
+ * retention, offloading and webhooks are claimed by one of the servers that were given them, and
+ * another takes over when that one's connection ends. */
 #pragma once
 
 #include "store/write/writer.h"

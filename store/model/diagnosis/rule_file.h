@@ -1,4 +1,30 @@
-/* Rules, which say what a message means, and the files that they are written in. Pure. */
+/* Rules, which say what a message means, and the files that they are written in. Pure.
+ *
+ * The files in rules/, and the one given to --rules, have one format. A category starts a line, and
+ * its phrases are indented under it, with an optional `advice: TEXT`. `#` starts a comment line.
+ *
+ *   gpu_hardware fatal
+ *       healthd: rank {rank} failed its check
+ *       advice: Page the hardware team.
+ *
+ * A phrase matches whole words anywhere in one line, in any case and with any spacing. `*` is any
+ * text, and `{rank}` is the number of the rank that the message accuses. If several match, a site's
+ * own wins, then the strongest, then the longest. A file can have 1,000 phrases of 200 bytes.
+ *
+ * In place of a category, `harmless` ignores a line outside a traceback, and `progress` marks a
+ * step of training. These words may follow a category:
+ *
+ *   blame=B, cause=C  in place of the category's
+ *   rank=N            this rank is at fault when the text is of no rank
+ *   strong, victim, vague, wrapper
+ *                     the strength, from highest to lowest; the default is between the first two.
+ *                     A victim lost or waited for another rank, and a wrapper says only that
+ *                     something else failed
+ *   fatal             no process outlives this line
+ *   raised            only in an exception, or a line logged as an error
+ *   ray               not in an exception, unless it is one of Ray's
+ *   frame             only in a traceback's `File` lines; it gives its category to a broken or
+ *                     unknown call under that frame */
 #pragma once
 
 #include <stdint.h>
