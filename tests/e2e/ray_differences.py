@@ -1,6 +1,7 @@
-"""Each way in which a reply of ours may differ from Ray's. docs/ray-api.md lists them by name.
+"""Each way in which a reply of ours may differ from Ray's.
 
-A rule takes a `replay.Difference`, and says whether it explains it.
+A rule takes a `replay.Difference`, and says whether it explains it. The tag `ray` of
+docs/openapi.json lists the rules by name, but for the accidents of the recordings.
 """
 
 import json
@@ -14,11 +15,17 @@ COUNTS = ("total", "num_after_truncation", "num_filtered")
 BLANKS = (ABSENT, None, "", 0, "0", "f" * 56)
 
 RULES = []
+ACCIDENTS = []
 
 
 def rule(explains):
     RULES.append(explains)
     return explains
+
+
+def accident(explains):
+    ACCIDENTS.append(explains)
+    return rule(explains)
 
 
 def statuses(d):
@@ -365,7 +372,7 @@ def pushes_lack_parts_of_a_task(d):
 # Accidents of the recordings, where Ray's own replies and events disagree.
 
 
-@rule
+@accident
 def the_cluster_moved_on_between_replies(d):
     """One of the reads started a _StatsActor, with two tasks and two processes, and the run that
     was still going polled its two workers. The feed is from before some replies, or after them.
@@ -392,8 +399,9 @@ def is_pushed_out(d):
     return "limit=" in d.url and len(ours) == len(rays) and d.rays == rays[-1]
 
 
-@rule
+@accident
 def edge_was_shut_down_after_its_replies(d):
+    """That recording's files go on to the shutdown."""
     if (d.recording, d.feed) != ("edge", "events"):
         return False
     if group(d):
@@ -406,8 +414,9 @@ def edge_was_shut_down_after_its_replies(d):
     return bool(is_ending) and states in (["DEAD", "ALIVE"], ["FAILED", "RUNNING"])
 
 
-@rule
+@accident
 def ray_failed_a_task_that_had_finished(d):
+    """Its events say FINISHED, and Ray's list FAILED."""
     name = "TrainStateActor.__ray_ready__"
     if (d.recording, d.feed) != ("train-v1", "events"):
         return False
@@ -416,8 +425,9 @@ def ray_failed_a_task_that_had_finished(d):
     return d.is_in("task", "state", "error_type") and d.row.ours["func_or_class_name"] == name
 
 
-@rule
+@accident
 def the_front_ends_cache_missed_a_death(d):
+    """/logical/actors shows an actor as ALIVE that Ray's state API shows as DEAD."""
     is_ending = d.is_in("shown_actor", "state", "endTime", "exitDetail", "timestamp")
     states = is_ending and (d.row.ours["state"], d.row.rays["state"])
     return d.recording == "train-v2" and states == ("DEAD", "ALIVE")

@@ -9,7 +9,7 @@ from tests.e2e import events, harness, replay
 from tests.e2e.agreement import Live
 from tests.e2e.events import CLUSTER, JOB_ID, actor_id, base64_id
 from tests.e2e.harness import FIXTURES, ROOT, recording
-from tests.e2e.ray_differences import RULES
+from tests.e2e.ray_differences import ACCIDENTS, RULES
 
 RECORDINGS = sorted(path.name.removesuffix(".json.gz") for path in (FIXTURES / "live").iterdir())
 STATE_LISTS = ("actors", "jobs", "nodes", "placement_groups", "workers", "tasks", "objects")
@@ -56,8 +56,10 @@ class Replay(harness.TestCase):
         return needed
 
     def test_the_docs_list_each_rule_and_no_other(self):
-        listed = re.findall(r"(?m)^\| `(\w+)` \|", (ROOT / "docs" / "ray-api.md").read_text())
-        self.assertCountEqual(listed, [each.__name__ for each in RULES])
+        tags = harness.strict_json((ROOT / "docs" / "openapi.json").read_bytes())["tags"]
+        (text,) = (tag["description"] for tag in tags if tag["name"] == "ray")
+        listed = re.findall(r"(?m)^\| `(\w+)` \|", text)
+        self.assertCountEqual(listed, [each.__name__ for each in RULES if each not in ACCIDENTS])
 
     def test_the_comparison_sees_types_order_and_absence(self):
         def paths(ours, rays):
