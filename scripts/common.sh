@@ -9,7 +9,7 @@ declare -A packages=(
     libmicrohttpd-dev libsqlite3-dev libpq-dev libzstd-dev zlib1g-dev nettle-dev libunistring-dev
     libpcre2-dev libexpat1-dev
     libcurl4-openssl-dev|libcurl4-gnutls-dev'
-  [test]='ccache ninja-build libcmocka-dev python3 curl openssl prometheus'
+  [test]='ccache ninja-build libcmocka-dev python3 curl jq openssl prometheus'
   [browser]='chromium-headless-shell fonts-liberation python3'
   [contents]='dpkg-dev file mandoc systemd'
   [faults]='mount util-linux'

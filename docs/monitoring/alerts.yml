@@ -1,4 +1,5 @@
-# Prometheus alert rules for runledger. ../monitoring.md explains them.
+# Prometheus alert rules for runledger. docs/monitor.md#alerts explains them.
+# After changing one, run `promtool test rules tests/monitoring/alerts_test.yml` in the source.
 groups:
   - name: runledger
     rules:

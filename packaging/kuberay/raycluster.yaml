@@ -1,5 +1,5 @@
 # A Ray cluster with a collector beside each node. It needs the Secret runledger-ingest:
-# see docs/kubernetes.md.
+# see docs/connect.md#kuberay.
 apiVersion: ray.io/v1
 kind: RayCluster
 metadata:
