@@ -140,7 +140,7 @@ static struct figures figures_of(const struct usage *usage, const struct usages 
     struct figures figures = {{
         {"cost", cost_of(usage->hours, usages)},
         {"wasted_cost", cost_of(usage->wasted_hours, usages)},
-        {"restarts", value_real((double)usage->restarts)},
+        {"restarts", value_int(usage->restarts)},
         {"goodput", share(usage->sums[RUN_RUNNING], usage->seen_s)},
         {"effective_goodput", share(usage->effective_s, usage->progress_s)},
     }};

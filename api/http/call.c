@@ -81,15 +81,18 @@ static bool shows_failures(const struct route *route)
     return route->answer || route->counts_failures || (route->kind && route->kind->failure_field);
 }
 
-static bool confine(const struct call *call, struct snapshot *snapshot, struct error *err)
+/* A wait or a stream may outlast its token. */
+static bool check_token(const struct call *call, struct error *err)
 {
-    db_set_team(snapshot->db, call->caller.team);
     return keyring_check(call->api->access.keyring, &call->caller, time_now(), err);
 }
 
 bool call_snapshot(const struct call *call, struct snapshot *snapshot, struct error *err)
 {
-    return snapshot_take(snapshot, call->api->store, err) && confine(call, snapshot, err);
+    if (!check_token(call, err) || !snapshot_take(snapshot, call->api->store, err))
+        return false;
+    db_set_team(snapshot->db, call->caller.team);
+    return true;
 }
 
 const char *call_caller_name(struct call *call)
@@ -107,15 +110,17 @@ static bool read_snapshot(struct call *call, bool (*step)(struct call *, struct 
     const struct api *api = call->api;
     if (!(api->diagnoser && shows_failures(call->route)
               ? snapshot_take_diagnosed(&snapshot, api->store, api->diagnoser, err)
-              : snapshot_take(&snapshot, api->store, err)) ||
-        !confine(call, &snapshot, err))
+              : snapshot_take(&snapshot, api->store, err)))
         return false;
+    db_set_team(snapshot.db, call->caller.team);
     call->db = snapshot.db;
     const bool ok = step(call, err);
     call->db = NULL;
     return ok;
 }
 
+/* A write that is stored is answered even if its token has gone since, as one that revokes itself.
+ */
 void call_answer(struct call *call)
 {
     struct error err;
@@ -130,7 +135,7 @@ static bool handle(struct call *call, struct error *err)
 {
     const struct route *route = call->route;
     if (route->lane == LANE_READ)
-        return read_snapshot(call, route->handler, err);
+        return check_token(call, err) && read_snapshot(call, route->handler, err);
     return (route->lane != LANE_WRITE || content_encoding_undo(call, err)) &&
            (!route->handler || route->handler(call, err));
 }

@@ -65,6 +65,9 @@ class Prices(TeamCase):
         text = server.expect(200, "GET", "/api/v1/insights/usage?group_by=team&format=csv").body
         rows = csv.DictReader(text.decode().splitlines())
         self.assertEqual([(row["team"], row["cost"]) for row in rows], [("a", "24"), ("'=b", "12")])
+        table = server.expect(200, "GET", "/api/v1/insights/usage?group_by=team&format=table").body
+        headings, first, _ = (line.split() for line in table.decode().splitlines())
+        self.assertEqual(first[headings.index("RESTARTS")], "0")
 
     def test_without_a_price_there_is_no_cost(self):
         self.assertIsNone(self.serve().get("/api/v1/insights/usage")["cost"])
