@@ -4,7 +4,7 @@ import { forgetReplies } from './core/api.js';
 import { byId } from './core/dom.js';
 import { currentRoute } from './core/route.js';
 import { loading } from './pages/states.js';
-import { refresh, show } from './screen.js';
+import { refreshNext, show } from './screen.js';
 
 const page = byId('page');
 
@@ -58,7 +58,7 @@ function closePopovers(spared) {
 
 history.scrollRestoration = 'manual';
 addEventListener('hashchange', navigate);
-addEventListener('outdated', refresh);
+addEventListener('outdated', refreshNext);
 addEventListener('keydown', onKey);
 addEventListener('click', (event) => closePopovers(event.target));
 navigate();

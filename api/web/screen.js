@@ -22,6 +22,7 @@ const live = new Live(refresh, (state) => {
 /** @type {import('./core/live.js').Connection} */
 let connection = 'connecting';
 let latestLoad = 0;
+let underWay = Promise.resolve();
 /** A page that has loaded is worth more than an error, so it stays if the server goes away. */
 let hasLoaded = false;
 let isStale = false;
@@ -34,12 +35,18 @@ export function show(arrive = whenDrawn) {
   hasLoaded = false;
   page.setAttribute('aria-busy', 'true');
   drawFrame();
-  load();
+  underWay = load();
 }
 
-export function refresh() {
+function refresh() {
   forgetReplies();
-  return load();
+  return (underWay = load());
+}
+
+/** A load that is under way may be slow, and is drawn first. */
+export async function refreshNext() {
+  await underWay;
+  await refresh();
 }
 
 /** @param {Route} route */

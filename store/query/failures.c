@@ -23,8 +23,8 @@ enum {
     COLUMN_TRAITS,
 };
 
-/* `t` is the run or the job. */
-struct failure_source {
+/* Where a kind's failures are. `t` is the run or the job. */
+struct failed_kind {
     const struct kind *kind;
     const char *failed;  /* the alias of the record that failed */
     const char *columns; /* from COLUMN_RUN_ID up to the traits */
@@ -32,7 +32,7 @@ struct failure_source {
     const char *rows; /* NULL for attempts */
 };
 
-static const struct failure_source sources[] = {
+static const struct failed_kind sources[] = {
     {&attempt_kind, "a", "t.id AS run_id, t.name, a.failed_gpu_hours, a.lost_gpu_hours",
      "COALESCE(n.hostname, a.failure_node_ip, n.node_ip)"},
     {&run_kind, "t", "t.id AS run_id, t.name, " NO_HOURS, NO_TEXT,
@@ -44,7 +44,7 @@ static const struct failure_source sources[] = {
      " AND " SQL_UNINDEXED "r.failure_cause IS NOT NULL)"},
 };
 
-static const char *trait_sql(const struct failure_source *source, enum failure_trait trait,
+static const char *trait_sql(const struct failed_kind *source, enum failure_trait trait,
                              struct arena *arena)
 {
     static const char *const columns[TRAIT_COUNT] = {[TRAIT_CAUSE] = "failure_cause",
@@ -55,7 +55,7 @@ static const char *trait_sql(const struct failure_source *source, enum failure_t
                           : source->host;
 }
 
-static const char *time_sql(const struct failure_source *source, struct arena *arena)
+static const char *time_sql(const struct failed_kind *source, struct arena *arena)
 {
     return arena_printf(arena, "COALESCE(%s.end_time, %s.sort_time)", source->failed,
                         source->failed);
@@ -87,7 +87,7 @@ static void add_owners(struct sql *sql, struct db *db, const struct query *runs,
 }
 
 /* A storage service fails whoever writes to it, and a cloud may take back any machine. */
-static void add_host_fault(struct sql *sql, const struct failure_source *source)
+static void add_host_fault(struct sql *sql, const struct failed_kind *source)
 {
     struct arena *arena = &sql->arena;
     sql_format(sql,
@@ -97,7 +97,7 @@ static void add_host_fault(struct sql *sql, const struct failure_source *source)
                trait_sql(source, TRAIT_CATEGORY, arena), trait_sql(source, TRAIT_CAUSE, arena));
 }
 
-static void add_conditions(struct sql *sql, const struct failure_source *source,
+static void add_conditions(struct sql *sql, const struct failed_kind *source,
                            const struct failure_query *query)
 {
     struct arena *arena = &sql->arena;
@@ -122,7 +122,7 @@ static void add_conditions(struct sql *sql, const struct failure_source *source,
         add_host_fault(sql, source);
 }
 
-static void add_columns(struct sql *sql, const struct failure_source *source)
+static void add_columns(struct sql *sql, const struct failed_kind *source)
 {
     const char *kind = source->kind->name, *failed = source->failed;
     sql_format(sql,
@@ -136,8 +136,7 @@ static void add_columns(struct sql *sql, const struct failure_source *source)
 static void add_failures(struct sql *sql, struct db *db, const struct failure_query *query)
 {
     const char *before = " FROM (";
-    for (const struct failure_source *source = sources; source < sources + COUNT(sources);
-         source++) {
+    for (const struct failed_kind *source = sources; source < sources + COUNT(sources); source++) {
         if (!(query->kinds & kind_bit(source->kind)))
             continue;
         sql_add(sql, before);

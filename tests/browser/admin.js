@@ -40,14 +40,14 @@ export function adminTests() {
     const use = async (page) => {
       assert.deepEqual(await identity(page), ['Anyone', 'This server has no tokens']);
       await page.getByText('Once it has one, every request needs one').waitFor();
-      await page.getByLabel('Name').fill('first');
-      assert.equal(await page.locator('form:invalid').count(), 1);
+      await page.getByLabel('Name', { exact: true }).fill('first');
+      assert.equal(await page.locator('form.entry:invalid').count(), 1);
       await page.getByLabel('Require a token from now on').check();
       await button(page, 'Make token').click();
       assert.equal(await statusWith(server, await secretOn(page)), 200);
       assert.deepEqual(await identity(page), ['first', 'admin, every team']);
 
-      await page.getByLabel('Name').fill(MARKUP);
+      await page.getByLabel('Name', { exact: true }).fill(MARKUP);
       await page.getByLabel('Team').fill('vision');
       await page.getByLabel('Expires').selectOption('30d');
       await button(page, 'Make token').click();
@@ -60,12 +60,12 @@ export function adminTests() {
       await visit(page, '#/tokens');
       assert.ok(!(await page.content()).includes(secret));
 
-      await page.getByLabel('Name').fill('half typed');
+      await page.getByLabel('Name', { exact: true }).fill('half typed');
       page.once('dialog', (dialog) => dialog.accept());
       await button(page, `Revoke ${MARKUP}`).click();
       await eventually(() => page.locator('td.title').allTextContents(), ['firstyours']);
       assert.equal(await statusWith(server, secret), 401);
-      assert.equal(await page.getByLabel('Name').inputValue(), 'half typed');
+      assert.equal(await page.getByLabel('Name', { exact: true }).inputValue(), 'half typed');
     };
     await withPage(`${server.url}#/tokens`, use, { expected: /status of 401|net::ERR_/ });
   });

@@ -52,7 +52,8 @@ function shapeOf(fragment) {
   const [path, query] = fragment.split('?');
   const parameters = new URLSearchParams(query);
   const isRecord = /^#\/[^/]+\/./.test(path) && path !== '#/failures/list';
-  return [path, ...(isRecord ? EXPLORED : ['by']).map((name) => parameters.get(name))].join();
+  if (isRecord) return [path, ...EXPLORED.map((name) => parameters.get(name))].join();
+  return [path, parameters.get('by'), parameters.size > 0, parameters.has('status')].join();
 }
 
 /** A control, such as a heading that sorts, is tried once on each kind of page. */
