@@ -1,4 +1,10 @@
-"""Measures runledger, and prints Markdown tables of ratios beside their targets."""
+"""Measures runledger, and prints Markdown tables of ratios beside their targets.
+
+All sections take over an hour, and 6 GiB of disk. `peer` needs what scripts/test --ray does,
+`release` the repository's history, and `progress` installs MLflow from conda-forge.
+RUNLEDGER_BINARY names another executable to measure. A ratio within a tenth of its target can fall
+on either side of it.
+"""
 
 import argparse
 import contextlib

@@ -1,4 +1,10 @@
-"""Work whose cost could grow faster than its size. Each case runs at 1× and at 10×."""
+"""Work whose cost could grow faster than its size. Each case runs at 1× and at 10×.
+
+Work in proportion to its input may take 15 times as long at 10×, and work that should not depend
+on the size twice as long. A time under 20 ms meets either target. CPU time is the server's, until
+it is idle again. A wait is the longest that a second client saw meanwhile, asking every 20 ms. A
+case that is not done in --cap seconds is stopped, and keeps the figures that it had.
+"""
 
 from tests.bench.cliffs import feeds, reads, writes
 
