@@ -16,6 +16,12 @@ PAYLOADS = {
     "EXPORT_TRAIN_RUN": "train_run_event_data",
     "EXPORT_TRAIN_RUN_ATTEMPT": "train_run_attempt_event_data",
 }
+# These are stored too, but exported as types of our own.
+DATA_PAYLOADS = {
+    "EXPORT_DATASET_METADATA": "dataset_metadata",
+    "EXPORT_DATASET_OPERATOR_EVENT": "dataset_operator_event_data",
+    "EXPORT_DATASET_OPERATOR_SCHEMA": "dataset_operator_schema",
+}
 
 
 def foreign_numbers(message):
@@ -53,16 +59,16 @@ def serialise_stream(events):
     return stream.getvalue()
 
 
-def from_json(lines):
-    """The events of the types that runledger stores, from lines as in Ray's files."""
+def from_json(lines, payloads=PAYLOADS):
+    """The events of those types, from lines as in Ray's files."""
     return [
         json_format.ParseDict(
             {key: line[key] for key in ("event_id", "source_type", "timestamp")}
-            | {PAYLOADS[line["source_type"]]: line["event_data"]},
+            | {payloads[line["source_type"]]: line["event_data"]},
             ExportEvent(),
         )
         for line in lines
-        if line["source_type"] in PAYLOADS
+        if line["source_type"] in payloads
     ]
 
 

@@ -25,12 +25,12 @@ ID_FIELDS = {
 }
 
 
-def recorded_events(name):
+def recorded_events(name, payloads=messages.PAYLOADS):
     lines = []
     for file in sorted(recording(name).glob("event_*")):
         data = gzip.decompress(file.read_bytes()) if file.suffix == ".gz" else file.read_bytes()
         lines += map(json.loads, data.splitlines())
-    return messages.from_json(lines)
+    return messages.from_json(lines, payloads)
 
 
 def leaves(value, path=()):
@@ -114,7 +114,8 @@ class Export(harness.TestCase):
         for name in RECORDINGS:
             cluster = recording(name).name
             self.cli("import", "--db=json.db", *recording(name).glob("event_*"))
-            stream = messages.serialise_stream(recorded_events(name))
+            recorded = recorded_events(name, messages.PAYLOADS | messages.DATA_PAYLOADS)
+            stream = messages.serialise_stream(recorded)
             self.cli("import", "--db=protobuf.db", "--cluster", cluster, "-", stdin=stream)
         self.assert_same_state(self.state_of("protobuf.db"), self.state_of("json.db"))
 
