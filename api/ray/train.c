@@ -29,7 +29,7 @@ static bool is_v1(const struct ray *ray)
 static bool write_or_repeat(struct ray *ray, const struct record *record, field_id field,
                             struct memo *memo, record_visitor *write, struct error *err)
 {
-    const char *text = record ? record_text(record, field) : NULL;
+    const char *text = record_text(record, field);
     if (text && *memo->json && text_equal(text, memo->field)) {
         buffer_puts(jw_raw(ray->out), memo->json);
         return true;
@@ -82,6 +82,8 @@ static bool render_bundles(struct ray *ray, const struct record *attempt, struct
 
 static bool write_bundles(struct ray *ray, const struct record *attempt, struct error *err)
 {
+    if (!attempt)
+        return render_bundles(ray, NULL, err);
     return write_or_repeat(ray, attempt, ATTEMPT_RESOURCES, list_of(ray)->bundles, render_bundles,
                            err);
 }

@@ -1,6 +1,7 @@
 /* The quick parser gives jansson's very tree, or leaves the text to jansson. */
 #include "tests/support/testing.h"
 
+#include <stdio.h>
 #include <stdlib.h>
 
 #include "api/json/json.h"
@@ -32,8 +33,8 @@ static const char *const ordinary[] = {
     "{\"a\" : 1 ,\r\n\t\"b\" : [ true , false , null ] }",
     "{\"a\":1,\"b\":2,\"a\":{\"\":\"\"}}",
     "{\"k\\u0065y\\n\":\"v\\talue\",\"\\\\\":{\"\\\"\":\"\\/\\b\\f\\r\"}}",
-    "\"caf\xC3\xA9 \xE2\x82\xAC \xF0\x9F\x99\x82 \x7F \\u00e9\\u20AC\\uffff, and sixteen plain "
-    "bytes\"",
+    "\"caf\xC3\xA9 \xE2\x82\xAC \xF0\x9F\x99\x82 \x7F, and sixteen plain bytes\"",
+    "\"\\u00e9\\u20AC\\uffff\"",
     "[0,-0,-0.0,1.5,1e3,1E+3,2.5e-3,1e-999,9223372036854775807,-9223372036854775808]",
 };
 
@@ -99,11 +100,12 @@ static void damaged_texts_never_read_differently(void **state)
     struct dice dice = {1};
     int taken = 0;
     for (int round = 0; round < 100000; round++) {
-        SCOPED(buffer) text = {0};
-        buffer_puts(&text, ordinary[dice_roll(&dice, COUNT(ordinary))]);
+        char text[128];
+        const size_t size =
+            (size_t)snprintf(text, sizeof text, "%s", ordinary[dice_roll(&dice, COUNT(ordinary))]);
         for (size_t left = 1 + dice_roll(&dice, 2); left; left--)
-            text.data[dice_roll(&dice, text.size)] = bytes[dice_roll(&dice, sizeof bytes - 1)];
-        taken += agrees(text.data, dice_roll(&dice, 8) ? text.size : dice_roll(&dice, text.size));
+            text[dice_roll(&dice, size)] = bytes[dice_roll(&dice, sizeof bytes - 1)];
+        taken += agrees(text, dice_roll(&dice, 8) ? size : dice_roll(&dice, size));
     }
     assert_in_range(taken, 5000, 50000);
 }
