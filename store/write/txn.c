@@ -423,8 +423,7 @@ bool txn_stop_waiting(struct txn *txn, const char *cluster, struct error *err)
 
 bool txn_begin(struct txn *txn, struct db *db, struct recheck_times times, struct error *err)
 {
-    *txn = (struct txn){
-        .set = {db, times.now}, .times = times, .rechecks_left = MAX_RECHECKS_PER_COMMIT};
+    *txn = (struct txn){.set.db = db, .times = times, .rechecks_left = MAX_RECHECKS_PER_COMMIT};
     return db_begin(db, err);
 }
 

@@ -58,7 +58,8 @@ static bool begin(struct writer *writer, struct txn *txn, struct error *err)
 {
     if (!txn_begin(txn, writer->db, writer->times, err))
         return false;
-    txn->times.now = writer->clock(); /* only now, since another server may have had its turn */
+    /* Only now, since another server may have had its turn. */
+    txn->set.now = txn->times.now = writer->clock();
     txn->max_log = writer->max_log;
     const enum arrival arrival = db_take_arrival(writer->db);
     if (arrival != STAYED)

@@ -4,7 +4,7 @@ import socket
 import time
 
 from tests.e2e import events
-from tests.e2e.harness import wait_until
+from tests.e2e.harness import nanoseconds, wait_until
 from tests.e2e.log_folder import TORCH
 from tests.e2e.receiver import Receiver
 from tests.e2e.teams import TeamCase
@@ -58,6 +58,14 @@ class Webhooks(TeamCase):
         self.assertEqual(run["failure"]["category"], "user_exception")
         wait_until(lambda: deliveries(server, hook, "status") == ["DELIVERED"] * 6, "all six")
         self.assertNotIn(hook["secret"], str(server.get("/api/v1/webhooks")))
+
+    def test_a_delivery_is_dated_by_its_own_commit(self):
+        server = self.serve(*ALLOW)
+        self.hook(server, "run.ended")
+        before = time.time_ns()
+        finish(server, "r")
+        (taken,) = self.receiver.taken(1)
+        self.assertGreaterEqual(nanoseconds(taken.json()["timestamp"]), before)
 
     def test_a_retry_has_the_same_id_and_body_even_after_a_kill(self):
         server = self.serve(*ALLOW)
