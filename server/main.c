@@ -1,3 +1,4 @@
+#include <malloc.h>
 #include <signal.h>
 #include <stdlib.h>
 
@@ -71,6 +72,11 @@ int main(int count, char **arguments)
     /* A write that fails is reported where it happens. */
     signal(SIGPIPE, SIG_IGN);
     signal(SIGXFSZ, SIG_IGN);
+
+    /* Each batch and each large reply takes megabytes and frees them. The allocator would hand
+     * those back every time, and fault them in again. */
+    mallopt(M_MMAP_THRESHOLD, MIB(4));
+    mallopt(M_TRIM_THRESHOLD, MIB(8));
 
     if (count < 2) {
         print_help(stderr);

@@ -5,6 +5,7 @@
 
 #include "store/base/timestamp.h"
 #include "store/db/db.h"
+#include "store/rows/columns.h"
 #include "store/write/other_servers.h"
 
 enum { MAX_IDLE_READERS = 16 };
@@ -94,6 +95,11 @@ void store_claim(struct store *store, const char *work, bool *is_ours)
         other_servers_claim(store->other_servers, work, is_ours);
     else
         *is_ours = true;
+}
+
+void store_prepare_batch(struct batch *batch)
+{
+    columns_prepare(batch);
 }
 
 void store_submit(struct store *store, struct write *write)

@@ -25,6 +25,9 @@ bool store_is_shared(const struct store *store);
  * until it stops or loses the database. While that is out of reach, `is_ours` is left as it was. */
 void store_claim(struct store *store, const char *work, bool *is_ours);
 
+/* Does on the caller's thread what the batch would cost the writer, as far as that can be. */
+void store_prepare_batch(struct batch *batch);
+
 /* Returns at once. Writes that wait together are committed together, in order. */
 void store_submit(struct store *store, struct write *write);
 

@@ -118,33 +118,46 @@ static bool next_line_continues(struct scan *scan)
     return indent || scan->unindented || is_one_of(first, "\"}],\r\n");
 }
 
-static void scan_byte(struct scan *scan, char c)
+static inline void note_byte(struct scan *scan, char c)
 {
     if (scan->in_string) {
         scan->in_string = c != '"';
-        if (c == '\\' && peek(scan, 1) != '\n' && peek(scan, 1) != END)
-            scan->at++;
     } else if (c > ' ') {
         scan->last_token = c;
         scan->in_string = c == '"';
         scan->depth += (c == '{' || c == '[') - (c == '}' || c == ']');
     }
+}
+
+static void scan_byte(struct scan *scan, char c)
+{
+    if (scan->in_string && c == '\\' && peek(scan, 1) != '\n' && peek(scan, 1) != END)
+        scan->at++;
+    note_byte(scan, c);
     scan->at++;
 }
 
-/* Most of an event is the inside of its strings, where few bytes matter. */
-static void skip_plain_text(struct scan *scan)
+/* As scan_byte(), for as long as no byte needs a look at the next, or ends the object. */
+static void scan_buffered(struct scan *scan)
 {
     const struct stream *stream = scan->framer->stream;
-    scan->at += json_count_plain(stream->next + scan->at, stream->available - scan->at);
+    const char *at = stream->next + scan->at, *end = stream->next + stream->available;
+    for (; scan->depth > 0; at++) {
+        if (scan->in_string)
+            at += json_count_plain(at, (size_t)(end - at));
+        if (at == end || *at == '\\' || *at == '\n' ||
+            (scan->depth == 1 && (*at == '}' || *at == ']')))
+            break;
+        note_byte(scan, *at);
+    }
+    scan->at = (size_t)(at - stream->next);
 }
 
 /* Says whether the object was whole. */
 static bool scan_object(struct scan *scan)
 {
     do {
-        if (scan->in_string)
-            skip_plain_text(scan);
+        scan_buffered(scan);
         const int c = peek(scan, 0);
         if (c == END || (c == '\n' && !next_line_continues(scan)))
             return false;

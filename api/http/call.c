@@ -147,6 +147,7 @@ void call_run(struct call *call)
     if (!handle(call, &err) || (call->route->write && !call_claim_room(call, &err))) {
         finish(call, &err);
     } else if (call->route->write) {
+        store_prepare_batch(&call->batch);
         call->write = (struct write){apply_write, finish_write, call};
         store_submit(call->api->store, &call->write);
     } else {
@@ -196,6 +197,7 @@ static bool apply_part(void *context, struct txn *txn, struct error *err)
 bool call_store_part(struct call *call, int64_t *expired, struct error *err)
 {
     struct write_budget *budget = call->api->budget;
+    store_prepare_batch(&call->batch);
     if (!store_write(call->api->store, apply_part, call, err))
         return false;
     *expired += call->batch.expired;

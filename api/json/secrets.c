@@ -137,6 +137,14 @@ static bool is_mere_name(const json_t *value, bool is_label)
     return json_is_number(value) || json_is_boolean(value);
 }
 
+/* Every spelling of `env_vars` and `runtime_env` has these letters, and most of an event has not.
+ */
+static bool is_plainly_harmless(const char *key, const json_t *value)
+{
+    const char *text = json_string_value(value);
+    return text && !strstr(text, "nv") && !strstr(key, "nv");
+}
+
 static struct scope scope_under(const char *key, struct scope scope)
 {
     scope.in_runtime_env = scope.in_runtime_env || names_runtime_env(key);
@@ -153,7 +161,8 @@ static bool redact_object(json_t *object, struct scope scope)
     json_t *value;
     json_object_foreach (object, key, value) {
         const bool is_label = scope.in_labels && json_is_string(value);
-        if (is_mere_name(value, is_label) && !scope.in_runtime_env)
+        if (!scope.in_runtime_env &&
+            (is_plainly_harmless(key, value) || is_mere_name(value, is_label)))
             continue;
         /* Whatever its name, an object with variables is a runtime environment. */
         if (is_env_vars(key) && !scope.in_runtime_env && !is_label) {

@@ -97,6 +97,7 @@ static bool await_at_most(struct loader *loader, size_t count, struct error *err
 
 bool loader_add(struct loader *loader, struct batch *batch, struct error *err)
 {
+    store_prepare_batch(batch);
     pthread_mutex_lock(&loader->mutex);
     const bool ok = await_at_most(loader, loader->is_bulk ? BULK_QUEUE_SIZE - 1 : 0, err);
     if (ok && (batch->count || batch->piece_count || batch->point_piece_count)) {

@@ -16,8 +16,7 @@ uint64_t hash_bytes(uint64_t seed, const void *bytes, size_t size)
         memcpy(&word, next, sizeof word);
         hash = mix(hash, le64toh(word));
     }
-    word = 0;
-    if (size)
-        memcpy(&word, next, size);
-    return mix(mix(hash, le64toh(word)), 0);
+    for (word = 0; size;)
+        word = word << 8 | (uint8_t)next[--size];
+    return mix(mix(hash, word), 0);
 }

@@ -1,5 +1,6 @@
 #include "store/base/json_writer.h"
 
+#include <endian.h>
 #include <math.h>
 
 #include "store/base/text.h"
@@ -97,17 +98,23 @@ static size_t put_special(struct buffer *out, const char *text, size_t size)
     return length;
 }
 
+/* Sets the high bit of the first byte that is not plain, and of none before it. */
+static uint64_t mark_special(uint64_t bytes)
+{
+    const uint64_t ones = UINT64_MAX / 0xFF;
+    const uint64_t controls = bytes - ones * ' ', past_ascii = bytes | (bytes + ones),
+                   quotes = (bytes ^ ones * '"') - ones, backslashes = (bytes ^ ones * '\\') - ones;
+    return (controls | past_ascii | quotes | backslashes) & ones * 0x80;
+}
+
 size_t json_count_plain(const char *text, size_t size)
 {
-    enum { BLOCK = 16 };
     size_t count = 0;
-    /* The compiler tests a whole block at once. */
-    for (; size - count >= BLOCK; count += BLOCK) {
-        uint8_t specials = 0;
-        for (size_t i = 0; i < BLOCK; i++)
-            specials |= !is_plain(text[count + i]);
-        if (specials)
-            break;
+    for (uint64_t word; size - count >= sizeof word; count += sizeof word) {
+        memcpy(&word, text + count, sizeof word);
+        const uint64_t marks = mark_special(le64toh(word));
+        if (marks)
+            return count + (size_t)__builtin_ctzll(marks) / 8;
     }
     while (count < size && is_plain(text[count]))
         count++;

@@ -63,6 +63,8 @@ struct batch {
     size_t piece_count;
     struct point_piece *point_pieces; /* see progress/reporter.h; they are stored last */
     size_t point_piece_count;
+    struct prepared_column *prepared; /* see store/rows/columns.h */
+    size_t prepared_count;
     int64_t added_points;                /* those that were new */
     int64_t accepted, rejected, expired; /* events, for the metrics */
 };

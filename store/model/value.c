@@ -4,20 +4,6 @@
 
 enum { TYPE_BITS = 3 };
 
-static bool has_bytes(struct value value)
-{
-    return value.type == VALUE_TEXT || value.type == VALUE_BYTES;
-}
-
-bool value_equal(struct value a, struct value b)
-{
-    if (a.type != b.type || a.size != b.size)
-        return false;
-    if (has_bytes(a))
-        return a.text == b.text || memcmp(a.text, b.text, a.size) == 0;
-    return a.type == VALUE_REAL ? a.real == b.real : a.integer == b.integer;
-}
-
 int value_compare(struct value a, struct value b)
 {
     if (a.type != b.type)
@@ -36,17 +22,10 @@ bool values_equal(const struct value *a, const struct value *b, size_t count)
     return true;
 }
 
-struct value value_copy(struct arena *arena, struct value value)
-{
-    if (has_bytes(value))
-        value.text = arena_copy(arena, value.text, value.size);
-    return value;
-}
-
 void value_pack(struct buffer *out, struct value value)
 {
     varint_put(out, (uint64_t)value.size << TYPE_BITS | value.type);
-    if (has_bytes(value))
+    if (value_has_bytes(value))
         buffer_append(out, value.text, value.size);
     else if (value_is_set(value))
         zigzag_put(out, value.integer); /* a real travels as its bits */
@@ -56,7 +35,7 @@ struct value value_unpack(struct scanner *in, struct arena *arena)
 {
     const uint64_t head = varint_scan(in);
     struct value value = {.type = (enum value_type)(head & ((1U << TYPE_BITS) - 1))};
-    if (has_bytes(value)) {
+    if (value_has_bytes(value)) {
         value.size = (uint32_t)(head >> TYPE_BITS);
         value.text = bytes_scan(in, head >> TYPE_BITS);
     } else if (value_is_set(value)) {

@@ -61,12 +61,30 @@ static inline struct value value_or(struct value value, struct value fallback)
     return value_is_set(value) ? value : fallback;
 }
 
-bool value_equal(struct value a, struct value b);
+static inline bool value_has_bytes(struct value value)
+{
+    return value.type == VALUE_TEXT || value.type == VALUE_BYTES;
+}
+
+static inline bool value_equal(struct value a, struct value b)
+{
+    if (a.type != b.type || a.size != b.size)
+        return false;
+    if (value_has_bytes(a))
+        return a.text == b.text || memcmp(a.text, b.text, a.size) == 0;
+    return a.type == VALUE_REAL ? a.real == b.real : a.integer == b.integer;
+}
+
+static inline struct value value_copy(struct arena *arena, struct value value)
+{
+    if (value_has_bytes(value))
+        value.text = arena_copy(arena, value.text, value.size);
+    return value;
+}
 
 /* Of two that have the same type, or are null. Text goes by its bytes, and nulls last. */
 int value_compare(struct value a, struct value b);
 bool values_equal(const struct value *a, const struct value *b, size_t count);
-struct value value_copy(struct arena *arena, struct value value);
 
 struct buffer;
 struct scanner;

@@ -68,9 +68,18 @@ enum selectivity best_selectivity(const struct query *query)
     return best;
 }
 
+/* The index of a job's drivers has no time, and the one that has would read the cluster's. */
+static bool finds_drivers_of_a_job(const struct query *query)
+{
+    for (size_t i = 0; query->kind == &driver_kind && i < query->filter_count; i++)
+        if (query->filters[i].field == DRIVER_JOB && filter_is_exact(&query->filters[i]))
+            return true;
+    return false;
+}
+
 bool query_is_narrow(const struct query *query)
 {
-    return best_selectivity(query) == BY_ID;
+    return best_selectivity(query) == BY_ID || finds_drivers_of_a_job(query);
 }
 
 bool query_spans_clusters(const struct query *query)
@@ -99,11 +108,9 @@ static bool leads_with_a_job_id(const struct query *query, enum selectivity best
 {
     const bool is_of_jobs = kind_shown_as(query->kind) == &job_kind;
     for (size_t i = 0; is_of_jobs && i < query->filter_count; i++)
-        if (filter_is_exact(&query->filters[i]) &&
-            (query->filters[i].field == FIELD_ID ||
-             (query->kind == &driver_kind && query->filters[i].field == DRIVER_JOB)))
+        if (filter_is_exact(&query->filters[i]) && query->filters[i].field == FIELD_ID)
             return true;
-    return best == BY_JOB;
+    return best == BY_JOB || finds_drivers_of_a_job(query);
 }
 
 /* As Ray lists them: one cluster's actors of a class, by id. */

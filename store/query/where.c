@@ -7,6 +7,7 @@
 #include "store/query/index_choice.h"
 #include "store/query/past.h"
 #include "store/query/relations.h"
+#include "store/rows/columns.h"
 #include "store/rows/counters.h"
 
 struct where {
@@ -70,7 +71,7 @@ void where_add_field(struct sql *sql, const struct query *query, field_id field,
     } else if (table == FROM_COUNTERS && field != FIELD_STATUS) {
         sql_add(sql, field == kind->job_field ? "t.job" : "t.grouped");
     } else {
-        sql_format(sql, "t.%s", kind->fields[field].name);
+        column_add_sql(sql, kind, field);
     }
 }
 

@@ -6,7 +6,7 @@
 
 #include "store/base/buffer.h"
 
-enum { LEVEL = 1, FRAME_LEVEL = 3, SMALLEST_COMPRESSED = 48, LARGEST_TEXT = 1 << 30 };
+enum { LEVEL = 1, FRAME_LEVEL = 3, LARGEST_TEXT = 1 << 30 };
 
 /* A value is too short to repeat itself, so it is compressed against what Ray always says. This is
  * part of the stored format: a change to any byte makes existing databases unreadable. */

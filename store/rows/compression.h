@@ -3,6 +3,8 @@
 
 #include "store/model/value.h"
 
+enum { SMALLEST_COMPRESSED = 48 };
+
 /* The stored form of a field that IS_COMPRESSED: a frame, or the text if that is no longer. Null
  * stays null. The result may borrow from `text`. */
 struct value value_compress(struct value text, struct arena *arena);

@@ -1,6 +1,9 @@
 #include "store/rows/rows.h"
 
-#include "store/rows/compression.h"
+#include <pthread.h>
+
+#include "store/model/kinds.h"
+#include "store/rows/columns.h"
 
 enum { MAX_MOVES = 250000, MAX_UNPARSED_EVENTS = 10000, MAX_UNPARSED_BYTES = 64 << 20 };
 
@@ -37,13 +40,8 @@ void row_read(struct stmt *row, int column, struct value cluster, bool with_hist
     for (field_id i = 0; i < kind->field_count; i++) {
         if (!is_column(i) || (i == FIELD_CLUSTER && value_is_set(cluster)))
             continue;
-        record->values[i] = stmt_value(row, column++);
-        if (!(kind->fields[i].flags & IS_COMPRESSED)) {
-            record->values[i] = value_copy(arena, record->values[i]);
-        } else if (!value_decompress(&record->values[i], arena)) {
-            record->values[i] = value_null();
+        if (!column_read(record, i, stmt_value(row, column++), arena))
             record->damaged_part = kind->fields[i].name;
-        }
     }
     if (!with_history || record->damaged_part)
         return;
@@ -71,18 +69,55 @@ static void start(struct sql *sql, const char *verb, const struct kind *kind)
     sql_add(sql, kind->name);
 }
 
-bool row_load(struct db *db, struct sql *sql, struct row_key *key, struct record *record,
-              struct arena *arena, struct error *err)
-{
-    sql_reset(sql);
-    sql_add(sql, "SELECT t.serial, ");
-    row_add_columns(sql, record->kind, !key->cluster, true);
-    sql_add(sql, " FROM ");
-    sql_add(sql, record->kind->name);
-    sql_bind(sql, " t WHERE t.id = ", record->values[FIELD_ID]);
-    sql_bind(sql, " AND t.cluster = ", value_int(key->cluster));
+/* These are run for most events, and would take as long to spell as to run. */
+static struct common_statements {
+    const char *load, *insert;
+} common[MAX_KINDS];
 
-    SCOPED(stmt) row = stmt_start(db, sql_text(sql), sql_args(sql));
+static const char *spell_load(const struct kind *kind, struct arena *arena)
+{
+    SCOPED(sql) sql = {0};
+    sql_add(&sql, "SELECT t.serial, ");
+    row_add_columns(&sql, kind, false, true);
+    sql_format(&sql, " FROM %s t WHERE t.id = ?1 AND t.cluster = ?2", kind->name);
+    return arena_string(arena, sql_text(&sql));
+}
+
+static const char *spell_insert(const struct kind *kind, struct arena *arena)
+{
+    SCOPED(sql) sql = {0};
+    sql_format(&sql, "INSERT INTO %s (serial, phase, sort_time, history", kind->name);
+    size_t count = 4;
+    for (field_id i = 0; i < kind->field_count; i++) {
+        if (is_column(i))
+            add_name(&sql, ", ", kind, i);
+        count += is_column(i);
+    }
+    for (size_t i = 0; i < count; i++)
+        sql_bind(&sql, i ? ", " : ") VALUES (", value_null());
+    return arena_printf(arena, "%s)", sql_text(&sql));
+}
+
+static void spell_common(void)
+{
+    static struct arena kept;
+    for (size_t k = 0; k < kind_count; k++)
+        common[k] = (struct common_statements){spell_load(all_kinds[k], &kept),
+                                               spell_insert(all_kinds[k], &kept)};
+}
+
+static struct common_statements common_of(const struct kind *kind)
+{
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, spell_common);
+    return common[kind_index(kind)];
+}
+
+bool row_load(struct db *db, struct row_key *key, struct record *record, struct arena *arena,
+              struct error *err)
+{
+    const struct value names[] = {record->values[FIELD_ID], value_int(key->cluster)};
+    SCOPED(stmt) row = stmt_start(db, common_of(record->kind).load, (struct args){SLICE(names)});
     if (stmt_next(&row)) {
         key->serial = stmt_value(&row, 0).integer;
         row_read(&row, 1, record->values[FIELD_CLUSTER], true, record, arena);
@@ -123,35 +158,40 @@ bool rows_load(struct db *db, struct sql *sql, const struct wanted_row *wanted, 
     return stmt_finish(&row, err);
 }
 
-static void bind_field(struct sql *sql, const char *before, const struct row_key *key,
-                       const struct record *record, field_id field)
+/* What one call of row_save() works with. */
+struct saving {
+    struct db *db;
+    struct sql *sql;
+    struct row_key *key;
+    const struct record *record;
+    const struct map *compressed;
+    struct value history;
+};
+
+static struct value column_value(const struct saving *saving, field_id field)
 {
-    struct value value = field == FIELD_CLUSTER ? value_int(key->cluster) : record->values[field];
-    if (record->kind->fields[field].flags & IS_COMPRESSED)
-        value = value_compress(value, &sql->arena);
-    sql_bind(sql, before, value);
+    return field == FIELD_CLUSTER
+               ? value_int(saving->key->cluster)
+               : column_of(saving->record, field, saving->compressed, &saving->sql->arena);
 }
 
-static bool insert(struct db *db, struct sql *sql, struct row_key *key, const struct record *record,
-                   struct value history, struct error *err)
+static bool insert(const struct saving *saving, struct error *err)
 {
+    const struct record *record = saving->record;
     const struct kind *kind = record->kind;
-    if (!db_next_serial(db, kind->name, &key->serial, err))
+    if (!db_next_serial(saving->db, kind->name, &saving->key->serial, err))
         return false;
-    start(sql, "INSERT INTO ", kind);
-    sql_add(sql, " (serial, phase, sort_time, history");
+    sql_reset(saving->sql);
+    struct value *values = ARENA_NEW(&saving->sql->arena, struct value, kind->field_count + 4);
+    size_t count = 0;
+    values[count++] = value_int(saving->key->serial);
+    values[count++] = value_int(record->phase);
+    values[count++] = value_int(record->sort_time);
+    values[count++] = saving->history;
     for (field_id i = 0; i < kind->field_count; i++)
         if (is_column(i))
-            add_name(sql, ", ", kind, i);
-    sql_bind(sql, ") VALUES (", value_int(key->serial));
-    sql_bind(sql, ", ", value_int(record->phase));
-    sql_bind(sql, ", ", value_int(record->sort_time));
-    sql_bind(sql, ", ", history);
-    for (field_id i = 0; i < kind->field_count; i++)
-        if (is_column(i))
-            bind_field(sql, ", ", key, record, i);
-    sql_add(sql, ")");
-    return db_run(db, sql_text(sql), sql_args(sql), err);
+            values[count++] = column_value(saving, i);
+    return db_run(saving->db, common_of(kind).insert, (struct args){values, count}, err);
 }
 
 static bool note_move(struct db *db, const struct row_key *key, const struct record *stored,
@@ -166,14 +206,14 @@ static bool note_move(struct db *db, const struct row_key *key, const struct rec
 }
 
 /* A column that is set has its indexes rewritten, even if it gets the value it had. */
-static bool update(struct db *db, struct sql *sql, const struct row_key *key,
-                   const struct record *stored, const struct record *record, struct value history,
-                   struct error *err)
+static bool update(const struct saving *saving, const struct record *stored, struct error *err)
 {
+    struct sql *sql = saving->sql;
+    const struct record *record = saving->record;
     const struct kind *kind = record->kind;
     const bool moved = record->sort_time != stored->sort_time;
     start(sql, "UPDATE ", kind);
-    sql_bind(sql, " SET history = ", history);
+    sql_bind(sql, " SET history = ", saving->history);
     if (record->phase != stored->phase)
         sql_bind(sql, ", phase = ", value_int(record->phase));
     if (moved)
@@ -181,12 +221,12 @@ static bool update(struct db *db, struct sql *sql, const struct row_key *key,
     for (field_id i = FIELD_STATUS; i < kind->field_count; i++) {
         if (!value_equal(stored->values[i], record->values[i])) {
             add_name(sql, ", ", kind, i);
-            bind_field(sql, " = ", key, record, i);
+            sql_bind(sql, " = ", column_value(saving, i));
         }
     }
-    sql_bind(sql, " WHERE serial = ", value_int(key->serial));
-    return db_run(db, sql_text(sql), sql_args(sql), err) &&
-           (!moved || note_move(db, key, stored, err));
+    sql_bind(sql, " WHERE serial = ", value_int(saving->key->serial));
+    return db_run(saving->db, sql_text(sql), sql_args(sql), err) &&
+           (!moved || note_move(saving->db, saving->key, stored, err));
 }
 
 static bool delete_row(struct db *db, struct sql *sql, struct row_key *key, const struct kind *kind,
@@ -199,16 +239,16 @@ static bool delete_row(struct db *db, struct sql *sql, struct row_key *key, cons
 }
 
 bool row_save(struct db *db, struct sql *sql, struct row_key *key, const struct record *stored,
-              const struct record *record, struct error *err)
+              const struct record *record, const struct map *compressed, struct error *err)
 {
     if (history_is_empty(&record->history))
         return !key->serial || delete_row(db, sql, key, record->kind, err);
 
     SCOPED(buffer) packed = {0};
     history_pack(&packed, &record->history, record->values);
-    const struct value history = value_bytes(packed.data, packed.size);
-    return key->serial ? update(db, sql, key, stored, record, history, err)
-                       : insert(db, sql, key, record, history, err);
+    const struct saving saving = {db,     sql,        key,
+                                  record, compressed, value_bytes(packed.data, packed.size)};
+    return key->serial ? update(&saving, stored, err) : insert(&saving, err);
 }
 
 bool rows_trim_moves(struct db *db, struct error *err)

@@ -1,6 +1,7 @@
 /* A record as a row of its kind's table. */
 #pragma once
 
+#include "store/base/map.h"
 #include "store/db/sql.h"
 #include "store/model/record.h"
 
@@ -24,11 +25,11 @@ void row_read(struct stmt *row, int column, struct value cluster, bool with_hist
 /* ERROR_DAMAGED, with the record's name, if part of it could not be read. */
 bool row_check_whole(const struct record *record, struct error *err);
 
-/* Each of these builds its statement in `sql`, which is scratch space. */
-
 /* Fills a record that has only its kind, cluster and id; the serial stays 0 if there is no row. */
-bool row_load(struct db *db, struct sql *sql, struct row_key *key, struct record *record,
-              struct arena *arena, struct error *err);
+bool row_load(struct db *db, struct row_key *key, struct record *record, struct arena *arena,
+              struct error *err);
+
+/* Those that follow build their statements in `sql`, which is scratch space. */
 
 enum { ROWS_PER_FETCH = 128 };
 
@@ -37,13 +38,14 @@ struct wanted_row {
     struct record *record;
 };
 
-/* As row_load(), for up to ROWS_PER_FETCH records of one kind in one statement. */
+/* As row_load(), for up to ROWS_PER_FETCH records of one kind, which need have no cluster. */
 bool rows_load(struct db *db, struct sql *sql, const struct wanted_row *wanted, size_t count,
                struct arena *arena, struct error *err);
 
-/* Inserts, or updates what differs from `stored`, or deletes a record with no history left. */
+/* Inserts, or updates what differs from `stored`, or deletes a record with no history left.
+ * `compressed` is as column_of() takes it. */
 bool row_save(struct db *db, struct sql *sql, struct row_key *key, const struct record *stored,
-              const struct record *record, struct error *err);
+              const struct record *record, const struct map *compressed, struct error *err);
 
 /* Forgets the oldest moves and unparsed events, so that neither table grows for ever. */
 bool rows_trim_moves(struct db *db, struct error *err);

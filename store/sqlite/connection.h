@@ -19,6 +19,7 @@ struct sqlite {
     bool is_damaged;
 
     struct map statements; /* prepared ones, by their SQL */
+    struct map_entry *recent[127];
     struct arena arena;
     int running;
 };

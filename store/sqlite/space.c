@@ -49,14 +49,19 @@ void sqlite_give_up_reserve(struct sqlite *self)
         return; /* the write that wanted the space will say that the disk is full */
 }
 
-static bool grow(struct sqlite *self, sqlite3_int64 size, struct error *err)
+/* SQLite's own way, by SQLITE_FCNTL_SIZE_HINT, makes a system call for each block. */
+static bool grow(struct sqlite *self, sqlite3_file *file, int64_t size, int64_t needed,
+                 struct error *err)
 {
-    /* SQLite ignores the hint unless it has a size to grow by. */
+    static char zeroes[64 << 10];
+    /* A checkpoint then cuts the file no shorter than we made it. */
     sqlite3_file_control(self->handle, "main", SQLITE_FCNTL_CHUNK_SIZE, &(int){GROWTH});
-    if ((self->db.uses_reserve || sqlite_take_reserve(self)) &&
-        sqlite3_file_control(self->handle, "main", SQLITE_FCNTL_SIZE_HINT, &size) == SQLITE_OK)
-        return true;
-    return error_set(err, ERROR_FULL, DISK_IS_FULL);
+    const int64_t goal = (needed + GROWTH - 1) / GROWTH * GROWTH;
+    bool ok = self->db.uses_reserve || sqlite_take_reserve(self);
+    for (; ok && size < goal; size += sizeof zeroes)
+        ok = file->pMethods->xWrite(file, zeroes, (int)MIN((int64_t)sizeof zeroes, goal - size),
+                                    size) == SQLITE_OK;
+    return ok || error_set(err, ERROR_FULL, DISK_IS_FULL);
 }
 
 bool sqlite_secure_space(struct sqlite *self, int64_t spare, struct error *err)
@@ -71,7 +76,7 @@ bool sqlite_secure_space(struct sqlite *self, int64_t spare, struct error *err)
     if (result != SQLITE_OK)
         return sqlite_fail(self, result, err);
     const int64_t needed = pages * self->page_size + spare;
-    return needed <= size || grow(self, needed, err);
+    return needed <= size || grow(self, file, size, needed, err);
 }
 
 bool sqlite_recover(struct db *db, const struct error *failure)

@@ -47,7 +47,17 @@ void sqlite_forget_statements(struct sqlite *self)
     for (struct map_entry *entry = self->statements.first; entry; entry = entry->next)
         sqlite3_finalize(((struct prepared *)entry->value)->handle);
     self->statements = (struct map){0};
+    memset(self->recent, 0, sizeof self->recent);
     arena_release(&self->arena);
+}
+
+/* Most SQL is a constant, whose address finds it sooner than a hash of all its text. */
+static struct map_entry *find_statement(struct sqlite *self, const char *sql)
+{
+    struct map_entry **recent = &self->recent[(uintptr_t)sql % COUNT(self->recent)];
+    if (!*recent || strcmp((*recent)->key, sql) != 0)
+        *recent = map_entry(&self->statements, &self->arena, sql, strlen(sql));
+    return *recent;
 }
 
 static int prepare(struct stmt *stmt, const char *sql)
@@ -55,7 +65,7 @@ static int prepare(struct stmt *stmt, const char *sql)
     struct sqlite *self = sqlite_of(stmt->db);
     if (self->statements.count >= MAX_CACHED_STATEMENTS && !self->running)
         sqlite_forget_statements(self);
-    struct map_entry *entry = map_entry(&self->statements, &self->arena, sql, strlen(sql));
+    struct map_entry *entry = find_statement(self, sql);
     if (!entry->value)
         entry->value = ARENA_NEW(&self->arena, struct prepared, 1);
 

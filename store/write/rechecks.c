@@ -101,8 +101,7 @@ static bool queue_dependents(struct workset *set, const struct recheck_times *ti
             const int64_t due = times->now + (is_fresh && !rule->at_once ? times->grace : 0);
             const struct sweep sweep = {kind, record_cluster(evidence), rule->link,
                                         record_id(evidence), due};
-            if (rule->evidence == evidence->kind && !same_link &&
-                !sweep_start(set->db, &sweep, err))
+            if (rule->evidence == evidence->kind && !same_link && !sweep_start(set, &sweep, err))
                 return false;
         }
     }

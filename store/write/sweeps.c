@@ -23,10 +23,7 @@ static struct query dependents(const struct sweep *sweep, struct arena *arena)
 static void add_remaining(struct sql *sql, const struct sweep *sweep, struct sweep_position after)
 {
     const struct query query = dependents(sweep, &sql->arena);
-    /* The index of a job's drivers has no time, and the one that has would read the cluster's. */
-    const bool are_few =
-        query_is_narrow(&query) || (sweep->kind == &driver_kind && sweep->link == DRIVER_JOB);
-    const char *hint = are_few ? SQL_UNINDEXED : "";
+    const char *hint = query_is_narrow(&query) ? SQL_UNINDEXED : "";
     sql_format(sql, " FROM %s t WHERE %st.sort_time", sweep->kind->name, hint);
     sql_bind(sql, " >= ", value_int(after.time));
     sql_bind(sql, " AND (t.sort_time <> ", value_int(after.time));
@@ -69,25 +66,30 @@ static bool take_slice(struct db *db, const struct sweep *sweep, struct sweep_po
     return db_run(db, sql_text(&sql), sql_args(&sql), err);
 }
 
-static bool find_any(struct db *db, const struct sweep *sweep, int64_t *found, struct error *err)
+static bool find_any(struct workset *set, const struct sweep *sweep, int64_t *found,
+                     struct error *err)
 {
-    SCOPED(sql) sql = {0};
-    const struct query query = dependents(sweep, &sql.arena);
-    sql_add(&sql, "SELECT 1 FROM ");
-    sql_add(&sql, sweep->kind->name);
-    sql_add(&sql, " t WHERE TRUE");
-    where_add(&sql, &query, FROM_RECORDS);
-    sql_add(&sql, " LIMIT 1");
-    return db_get_int(db, sql_text(&sql), sql_args(&sql), found, err);
+    struct sql *sql = &set->sql;
+    sql_reset(sql);
+    const struct query query = dependents(sweep, &sql->arena);
+    sql_add(sql, "SELECT 1 FROM ");
+    sql_add(sql, sweep->kind->name);
+    sql_add(sql, " t WHERE TRUE");
+    where_add(sql, &query, FROM_RECORDS);
+    sql_add(sql, " LIMIT 1");
+    return db_get_int(set->db, sql_text(sql), sql_args(sql), found, err);
 }
 
-bool sweep_start(struct db *db, const struct sweep *sweep, struct error *err)
+/* Most sweeps find nothing, as most actors control no run. Asking is cheaper than a slice, unless
+ * it takes a round trip. */
+bool sweep_start(struct workset *set, const struct sweep *sweep, struct error *err)
 {
-    /* Most sweeps find nothing, as most actors control no run. Asking is cheaper than a slice,
-     * unless it takes a round trip. */
-    int64_t is_needed = db_is_remote(db);
-    return (is_needed || find_any(db, sweep, &is_needed, err)) &&
-           (!is_needed || take_slice(db, sweep, (struct sweep_position){0}, err));
+    int64_t is_needed = db_is_remote(set->db);
+    bool has_kind = false;
+    if (!is_needed && (!workset_may_have(set, sweep->kind, sweep->cluster, &has_kind, err) ||
+                       (has_kind && !find_any(set, sweep, &is_needed, err))))
+        return false;
+    return !is_needed || take_slice(set->db, sweep, (struct sweep_position){0}, err);
 }
 
 bool sweeps_go_on(struct db *db, int64_t now, struct error *err)

@@ -3,8 +3,7 @@
  * store's own use. */
 #pragma once
 
-#include "store/db/db.h"
-#include "store/model/kind.h"
+#include "store/write/workset.h"
 
 /* The table of rechecks has the name that release 0.1.0 gave it. */
 #define INTO_RECHECKS "INSERT INTO reviews (kind, cluster, id, due) "
@@ -21,7 +20,7 @@ struct sweep {
 };
 
 /* Takes the first slice, which is usually all. */
-bool sweep_start(struct db *db, const struct sweep *sweep, struct error *err);
+bool sweep_start(struct workset *set, const struct sweep *sweep, struct error *err);
 
 /* Takes the next slice of one sweep that is due, if any is unfinished. */
 bool sweeps_go_on(struct db *db, int64_t now, struct error *err);

@@ -2,6 +2,7 @@
 #include "store/model/inference.h"
 #include "store/model/kinds.h"
 #include "store/query/query.h"
+#include "store/rows/columns.h"
 #include "store/write/log_append.h"
 #include "store/write/operator_ids.h"
 #include "store/write/ownership.h"
@@ -310,6 +311,7 @@ bool txn_report_batch(struct txn *txn, struct batch *batch, struct error *err)
     batch->expired = 0;
     if (!ownership_admit_batch(txn, batch, err))
         return false;
+    columns_take_prepared(batch, &txn->set.compressed, &txn->set.arena);
     for (size_t i = 0; i < batch->count; i++) {
         const struct report *report = &batch->reports[i];
         if ((i % REPORTS_PER_FETCH == 0 &&

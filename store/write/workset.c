@@ -17,21 +17,47 @@ static bool add_cluster_key(struct db *db, struct value id, int64_t *key, struct
                   ARGS(value_int(++*key), id), err);
 }
 
-static bool find_cluster_key(struct workset *set, const char **cluster, int64_t *key,
-                             struct error *err)
+struct known_cluster {
+    int64_t key;
+    kind_set asked, present; /* of its records */
+};
+
+static bool find_cluster(struct workset *set, const char **cluster, struct known_cluster **found,
+                         struct error *err)
 {
-    struct map_entry *known =
-        map_entry(&set->cluster_keys, &set->arena, *cluster, strlen(*cluster));
+    if (!set->last_cluster || strcmp(set->last_cluster->key, *cluster) != 0)
+        set->last_cluster = map_entry(&set->clusters, &set->arena, *cluster, strlen(*cluster));
+    struct map_entry *known = set->last_cluster;
     *cluster = known->key;
-    if (known->value) {
-        *key = *(int64_t *)known->value;
+    if ((*found = known->value))
         return true;
-    }
     const struct value id = value_text(*cluster);
-    if (!db_get_int(set->db, "SELECT key FROM cluster_keys WHERE id = ?1", ARGS(id), key, err) ||
-        (!*key && !add_cluster_key(set->db, id, key, err)))
+    int64_t key = 0;
+    if (!db_get_int(set->db, "SELECT key FROM cluster_keys WHERE id = ?1", ARGS(id), &key, err) ||
+        (!key && !add_cluster_key(set->db, id, &key, err)))
         return false;
-    known->value = memcpy(ARENA_NEW(&set->arena, int64_t, 1), key, sizeof *key);
+    *found = known->value = ARENA_NEW(&set->arena, struct known_cluster, 1);
+    (*found)->key = key;
+    return true;
+}
+
+bool workset_may_have(struct workset *set, const struct kind *kind, const char *cluster,
+                      bool *may_have, struct error *err)
+{
+    const kind_set bit = kind_bit(kind);
+    struct known_cluster *known;
+    if (!find_cluster(set, &cluster, &known, err))
+        return false;
+    int64_t found = 0;
+    if (!(known->asked & bit) &&
+        !db_get_int(
+            set->db,
+            arena_printf(&set->arena, "SELECT 1 FROM %s WHERE cluster = ?1 LIMIT 1", kind->name),
+            ARGS(value_int(known->key)), &found, err))
+        return false;
+    known->asked |= bit;
+    known->present |= found ? bit : 0;
+    *may_have = known->present & bit;
     return true;
 }
 
@@ -45,9 +71,12 @@ static int64_t change_time(const struct record *record)
 static bool find_entry(struct workset *set, const struct kind *kind, const char *cluster,
                        const char *id, struct entry **entry, bool *is_new, struct error *err)
 {
-    struct row_key key = {0};
-    if (cluster && !find_cluster_key(set, &cluster, &key.cluster, err))
+    struct known_cluster *known = NULL;
+    if (cluster && !find_cluster(set, &cluster, &known, err))
         return false;
+    const struct row_key key = {.cluster = known ? known->key : 0};
+    if (known)
+        known->present |= kind_bit(kind);
 
     const int64_t prefix[] = {(int64_t)(intptr_t)kind, key.cluster};
     set->scratch.size = 0;
@@ -93,9 +122,9 @@ static void note_loaded(struct entry *entry)
 static bool load(struct workset *set, struct entry *entry, struct error *err)
 {
     const struct wanted_row row = {&entry->key, &entry->record};
-    return db_is_remote(set->db)
+    return db_is_remote(set->db) || !row.key->cluster
                ? rows_load(set->db, &set->sql, &row, 1, &set->arena, err)
-               : row_load(set->db, &set->sql, row.key, row.record, &set->arena, err);
+               : row_load(set->db, row.key, row.record, &set->arena, err);
 }
 
 bool workset_get(struct workset *set, const struct kind *kind, const char *cluster, const char *id,
@@ -224,7 +253,8 @@ bool workset_save(struct workset *set, struct entry *entry, struct error *err)
     counters_replace(&set->counters, entry->key.cluster, entry->key.serial ? &entry->stored : NULL,
                      workset_record(set, entry));
     if (!outbox_note_change(set, entry, err) || !shorten_history(set, entry, err) ||
-        !row_save(set->db, &set->sql, &entry->key, &entry->stored, &entry->record, err))
+        !row_save(set->db, &set->sql, &entry->key, &entry->stored, &entry->record, &set->compressed,
+                  err))
         return false;
     if (entry->key.serial)
         new_evidence_note_change(&set->evidence, &entry->stored, &entry->record);
@@ -234,7 +264,8 @@ bool workset_save(struct workset *set, struct entry *entry, struct error *err)
 
 void workset_clear(struct workset *set)
 {
-    set->entries = set->cluster_keys = (struct map){0};
+    set->entries = set->clusters = set->compressed = (struct map){0};
+    set->last_cluster = NULL;
     set->first_unsaved = NULL;
     arena_reset(&set->arena);
 }

@@ -24,7 +24,9 @@ struct workset {
     struct db *db;
     int64_t now; /* 0 outside a transaction of the writer's, and nobody is then told of changes */
     struct arena arena;
-    struct map entries, cluster_keys;
+    struct map entries, clusters;
+    struct map_entry *last_cluster;
+    struct map compressed; /* see store/rows/columns.h */
     struct entry *first_unsaved, *last_unsaved;
     struct counters counters;
     struct new_evidence evidence;
@@ -36,6 +38,10 @@ struct workset {
  * of a damaged record, which is logged, counts as absent, and is never saved unless removed. */
 bool workset_get(struct workset *set, const struct kind *kind, const char *cluster, const char *id,
                  struct entry **entry, struct error *err);
+
+/* False only if the cluster has no record of the kind, which spares many a search. */
+bool workset_may_have(struct workset *set, const struct kind *kind, const char *cluster,
+                      bool *may_have, struct error *err);
 
 struct record_name {
     const struct kind *kind;
