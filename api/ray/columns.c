@@ -168,6 +168,20 @@ const char *column_word(const struct ray_column *column, const struct record *re
     return !*known && column->spelling == OR_FIRST_WORD ? column->words[0] : *known;
 }
 
+const field_set *fields_of_columns(const struct ray_column *columns, size_t count, bool in_detail,
+                                   struct arena *arena)
+{
+    field_set *fields = ARENA_NEW(arena, field_set, 1);
+    for (const struct ray_column *column = columns; column < columns + count; column++) {
+        if (column->flags & IN_DETAIL && !in_detail)
+            continue;
+        if (column->write && !(column->flags & OF_ITS_FIELD))
+            return NULL;
+        field_set_add(fields, column->field);
+    }
+    return fields;
+}
+
 bool write_columns(struct ray *ray, const struct record *record, const struct ray_column *columns,
                    size_t count, bool in_detail, struct error *err)
 {

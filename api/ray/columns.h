@@ -29,6 +29,7 @@ enum column_flag {
     IN_DETAIL = 1 << 0,
     FILTERS = 1 << 1,
     NARROWS_TOTAL = 1 << 2, /* Ray applies its filter before it counts its `total` */
+    OF_ITS_FIELD = 1 << 3,  /* its `write` looks at no other */
 };
 
 struct ray_column {
@@ -43,6 +44,10 @@ struct ray_column {
 
 /* What a column that has `words` shows. */
 const char *column_word(const struct ray_column *column, const struct record *record);
+
+/* The fields that the columns show, for a query's `only_fields`. NULL if they may show any. */
+const field_set *fields_of_columns(const struct ray_column *columns, size_t count, bool in_detail,
+                                   struct arena *arena);
 
 /* The members of a row's object; the caller begins and ends it. */
 bool write_columns(struct ray *ray, const struct record *record, const struct ray_column *columns,

@@ -80,6 +80,8 @@ bool choose_plan(struct ray *ray, struct query *query, int64_t matches, struct e
         if (names_groups_loosely(query->kind, &query->filters[i]) &&
             !settle_spelling(ray, query->kind, &query->filters[i], err))
             return false;
+    if (query_has_index_in_order(query))
+        return true;
     int64_t all;
     if (!count_matches(ray, &(struct query){query->kind}, &all, err))
         return false;
@@ -96,7 +98,8 @@ static bool visit_page(struct ray ray, struct walk *walk, record_visitor *visit,
     SCOPED(arena) scratch = {0};
     struct page page;
     ray.arena = &scratch;
-    walk->query.byte_limit = BYTES_PER_PAGE;
+    if (!walk->query.byte_limit)
+        walk->query.byte_limit = BYTES_PER_PAGE;
     if (!walk_next(ray.db, walk, &page, &arena, err))
         return false;
     for (size_t i = 0; i < page.count; i++) {

@@ -87,6 +87,8 @@ bool list_state(struct ray *ray, struct error *err)
     *query = selection.matching;
     rest.limit = MIN(rest.limit, matching);
     query->limit = (size_t)rest.limit;
+    query->only_fields =
+        fields_of_columns(table->columns, table->column_count, listing->in_detail, ray->arena);
     query->with_history = table->details_need_history && listing->in_detail;
     if (!choose_plan(ray, query, matching, err))
         return false;

@@ -61,9 +61,7 @@ static bool find_first(struct ray *ray, const struct query *query, field_id fiel
 {
     struct query of_group = {query->kind, query->cluster, .limit = 1};
     query_where(&of_group, field, ordered->group->key, ray->arena);
-    /* An index has the actors of a class by id. */
-    if ((query->kind != &actor_kind &&
-         !choose_plan(ray, &of_group, ordered->group->tally.total, err)) ||
+    if (!choose_plan(ray, &of_group, ordered->group->tally.total, err) ||
         !select_first_id(ray->db, &of_group, &ordered->first_id, ray->arena, err))
         return false;
     return ordered->first_id ||

@@ -4,6 +4,20 @@
 #include "store/base/text.h"
 #include "store/base/timestamp.h"
 
+/* No other field is read from the database. */
+static const field_id shown_of_runs[] = {FIELD_STATUS,
+                                         FIELD_END_TIME,
+                                         RUN_NAME,
+                                         RUN_JOB_ID,
+                                         RUN_CONTROLLER_ACTOR_ID,
+                                         RUN_STATUS_DETAIL,
+                                         RUN_CONTROLLER_LOG_FILE_PATH,
+                                         RUN_DATASETS,
+                                         RUN_SETTINGS,
+                                         RUN_FRAMEWORK_VERSIONS};
+static const field_id shown_of_attempts[] = {FIELD_STATUS, FIELD_END_TIME, ATTEMPT_RUN_ID,
+                                             ATTEMPT_STATUS_DETAIL, ATTEMPT_RESOURCES};
+
 /* What was last written for a field, if it was short. */
 struct memo {
     char field[KIB(1)], json[KIB(4)];
@@ -13,6 +27,7 @@ struct memo {
 struct run_list {
     bool is_v1;
     struct memo *job, *bundles, *resources;
+    field_set of_runs, of_attempts;
 };
 
 static const struct run_list *list_of(const struct ray *ray)
@@ -113,15 +128,16 @@ static bool write_workers(struct ray *ray, const struct record *attempt, struct 
         {"node_ip", WORKER_NODE_IP, OR_EMPTY},
         {"pid", WORKER_PID, OR_EMPTY},
         {"gpu_ids", WORKER_GPU_IDS, OR_EMPTY_LIST},
-        {"status", .write = write_worker_status},
-        {"resources", .write = write_worker_resources},
+        {"status", FIELD_STATUS, .flags = OF_ITS_FIELD, write_worker_status},
+        {"resources", WORKER_RESOURCES, .flags = OF_ITS_FIELD, write_worker_resources},
         {"processStats", WORKER_PROCESS_STATS},
         {"gpus", WORKER_GPUS, OR_EMPTY_LIST},
         {"log_file_path", WORKER_LOG_FILE_PATH}, /* V2 only */
     };
     struct page workers = {0};
     if (attempt) {
-        const struct query query = query_workers(attempt, ray->arena);
+        struct query query = query_workers(attempt, ray->arena);
+        query.only_fields = fields_of_columns(SLICE(columns), true, ray->arena);
         if (!select_page(ray->db, &query, &workers, ray->arena, err))
             return false;
     }
@@ -138,6 +154,7 @@ static bool select_attempts(struct ray *ray, const struct record *run, struct pa
 {
     struct query query = query_children(run, &attempt_kind, ATTEMPT_RUN_ID, ray->arena);
     query.order.field = FIELD_START_TIME;
+    query.only_fields = &list_of(ray)->of_attempts;
     return select_page(ray->db, &query, attempts, ray->arena, err);
 }
 
@@ -272,11 +289,20 @@ static bool list_runs(struct ray *ray, bool of_v1, struct error *err)
 {
     struct memo *memos = ARENA_NEW(ray->arena, struct memo, 3);
     struct run_list *list = ARENA_NEW(ray->arena, struct run_list, 1);
-    *list = (struct run_list){of_v1, &memos[0], &memos[1], &memos[2]};
+    *list = (struct run_list){of_v1,
+                              &memos[0],
+                              &memos[1],
+                              &memos[2],
+                              field_set_of(SLICE(shown_of_runs)),
+                              field_set_of(SLICE(shown_of_attempts))};
     ray->subject = list;
     struct rest rest = {
         {ray_query(ray, &run_kind)}, 1, -1, of_v1 ? write_v1_run : write_v2_run, "]}"};
     rest.queries[0].order = NEWEST_FIRST;
+    rest.queries[0].only_fields = &list->of_runs;
+    /* A run brings its workers along. Small pages let the client read one while the next is made.
+     */
+    rest.queries[0].byte_limit = KIB(128);
     (is_v1(ray) ? query_where : query_exclude)(&rest.queries[0], RUN_RAY_TRAIN_VERSION,
                                                value_int(1), ray->arena);
     jw_begin_object(ray->out);

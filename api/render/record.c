@@ -49,7 +49,8 @@ void render_fields(struct jw *out, const struct record *record, const struct col
         if (column.member)
             render_json(jw_key(out, column.name), column_member(record, &column));
         else if (!(kind->fields[column.field].flags & IS_HIDDEN))
-            render_field(jw_key(out, column.name), record, column.field, now);
+            render_field((columns ? jw_key : jw_plain_key)(out, column.name), record, column.field,
+                         now);
     }
 }
 

@@ -500,3 +500,11 @@ CREATE INDEX runs_by_failure_time ON runs (COALESCE(end_time, sort_time))
     WHERE failure_cause IS NOT NULL;
 CREATE INDEX jobs_by_failure_time ON jobs (COALESCE(end_time, sort_time))
     WHERE failure_cause IS NOT NULL;
+
+-- A search of runs looks here too.
+CREATE INDEX attempts_with_detail ON attempts (run_id) WHERE status_detail IS NOT NULL;
+
+-- As SQLite's, for a pattern in lower case. There it is quicker than lower().
+CREATE FUNCTION "like"(pattern TEXT, subject TEXT, escape_with TEXT) RETURNS BOOLEAN
+    LANGUAGE SQL IMMUTABLE PARALLEL SAFE
+    RETURN lower(subject COLLATE "C") LIKE pattern ESCAPE escape_with;

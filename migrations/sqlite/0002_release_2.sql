@@ -472,3 +472,6 @@ CREATE INDEX runs_by_failure_time ON runs (COALESCE(end_time, sort_time))
     WHERE failure_cause IS NOT NULL;
 CREATE INDEX jobs_by_failure_time ON jobs (COALESCE(end_time, sort_time))
     WHERE failure_cause IS NOT NULL;
+
+-- A search of runs looks here too.
+CREATE INDEX attempts_with_detail ON attempts (run_id) WHERE status_detail IS NOT NULL;

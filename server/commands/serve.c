@@ -110,22 +110,6 @@ static bool set_limits(struct service *service, const struct options *options, s
            error_invalid(err, "--client-timeout: expected from 1s to 1d");
 }
 
-static bool check_exposure(const struct service *service, const struct options *options,
-                           struct error *err)
-{
-    if (!access_validate(&service->api.access, err))
-        return false;
-    if (service->listener.is_loopback || access_has_tokens(&service->api.access))
-        return true;
-    if (!options->no_auth)
-        return error_invalid(err,
-                             "anyone who can reach %s could read and write: set "
-                             "RUNLEDGER_WRITE_TOKEN, or accept that with --no-auth",
-                             options->listen);
-    log_warning("there is no token: anyone who can reach this address can read and write");
-    return true;
-}
-
 /* A database that exists may have tokens. It is read, and left as it is. */
 static void look_for_tokens(struct service *service, const struct options *options)
 {
@@ -139,6 +123,24 @@ static void look_for_tokens(struct service *service, const struct options *optio
     service->keyring.has_stored_tokens = version;
 }
 
+static bool check_exposure(struct service *service, const struct options *options,
+                           struct error *err)
+{
+    if (!service->listener.is_loopback || service->api.access.origins.count)
+        look_for_tokens(service, options);
+    if (!access_validate(&service->api.access, err))
+        return false;
+    if (service->listener.is_loopback || access_has_tokens(&service->api.access))
+        return true;
+    if (!options->no_auth)
+        return error_invalid(err,
+                             "anyone who can reach %s could read and write: set "
+                             "RUNLEDGER_WRITE_TOKEN, or accept that with --no-auth",
+                             options->listen);
+    log_warning("there is no token: anyone who can reach this address can read and write");
+    return true;
+}
+
 static bool service_open(struct service *service, const struct options *options, struct error *err)
 {
     service->api =
@@ -147,7 +149,6 @@ static bool service_open(struct service *service, const struct options *options,
                      .webhook_hosts = {options->webhook_allow.items, options->webhook_allow.count},
                      .speaks_tls = options->tls_cert};
     set_access(service, options);
-    look_for_tokens(service, options);
     return (!options->base_path || set_base_path(service, options->base_path, err)) &&
            set_limits(service, options, err) &&
            prices_parse(options, &service->api.prices, &service->arena, err) &&

@@ -49,36 +49,41 @@ void buffer_put_int(struct buffer *buffer, int64_t number)
     buffer_append(buffer, first, (size_t)(digits + sizeof digits - first));
 }
 
-/* Most of our numbers are seconds, made from nanoseconds. For them this gives what %.15g would. */
-static bool put_billionths(struct buffer *buffer, double number)
+static bool has_no_exponent(double number)
 {
-    enum { BILLION = 1000000000 };
-    if (!(number >= 1e-4 && number < 1e6))
+    return number >= 1e-4 && number < 1e15;
+}
+
+/* Gives what %.15g would, if that reads back. Doubles hold both integers exactly. */
+static bool put_short_real(struct buffer *buffer, double number)
+{
+    uint64_t unit = 1;
+    while (number * (double)unit < 1e14)
+        unit *= 10;
+    const uint64_t digits = (uint64_t)(number * (double)unit + 0.5);
+    if ((double)digits / (double)unit != number)
         return false;
-    const int64_t billionths = (int64_t)(number * BILLION + 0.5);
-    if ((double)billionths / BILLION != number)
-        return false;
-    buffer_put_int(buffer, billionths / BILLION);
+    buffer_put_int(buffer, (int64_t)(digits / unit));
     buffer_put(buffer, '.');
-    for (int64_t rest = billionths % BILLION * 10; rest; rest = rest % BILLION * 10)
-        buffer_put(buffer, (char)('0' + rest / BILLION));
+    for (uint64_t rest = digits % unit * 10; rest; rest = rest % unit * 10)
+        buffer_put(buffer, (char)('0' + rest / unit));
     return true;
 }
 
+/* A page of runs has a thousand reals, and each try of printf's takes a microsecond. */
 void buffer_put_real(struct buffer *buffer, double number)
 {
     if (number > -1e15 && number < 1e15 && number == (double)(int64_t)number) {
         buffer_put_int(buffer, (int64_t)number);
         return;
     }
-    if (put_billionths(buffer, number))
+    if (has_no_exponent(number) && put_short_real(buffer, number))
         return;
     char text[32];
-    for (int precision = 15; precision <= 17; precision++) {
+    int precision = has_no_exponent(number) ? 16 : 15;
+    do
         snprintf(text, sizeof text, "%.*g", precision, number);
-        if (strtod(text, NULL) == number)
-            break;
-    }
+    while (++precision <= 17 && strtod(text, NULL) != number);
     buffer_puts(buffer, text);
 }
 

@@ -1,8 +1,8 @@
 /* All that the store asks of a database. One connection serves one thread at a time.
  *
  * SQL above this interface keeps to what SQLite and PostgreSQL both speak, with ?1 for arguments.
- * PostgreSQL's schema supplies the unary plus and json_each(); reals need a CAST there. Both have
- * member_key(), as in store/model/members.h.
+ * PostgreSQL's schema supplies the unary plus, like() and json_each(); reals need a CAST there.
+ * Both have member_key(), as in store/model/members.h.
  */
 #pragma once
 

@@ -18,6 +18,14 @@ static inline void field_set_add(field_set *set, field_id field)
     set->words[field / 64] |= UINT64_C(1) << field % 64;
 }
 
+static inline field_set field_set_of(const field_id *fields, size_t count)
+{
+    field_set set = {0};
+    for (size_t i = 0; i < count; i++)
+        field_set_add(&set, fields[i]);
+    return set;
+}
+
 static inline void field_set_remove(field_set *set, field_id field)
 {
     set->words[field / 64] &= ~(UINT64_C(1) << field % 64);

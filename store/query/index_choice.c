@@ -120,6 +120,11 @@ static bool walks_a_class(const struct query *query, enum selectivity best)
            best == BY_GROUP;
 }
 
+bool query_has_index_in_order(const struct query *query)
+{
+    return walks_a_class(query, best_selectivity(query));
+}
+
 bool index_may_serve(const struct query *query, enum selectivity best, enum selectivity selectivity)
 {
     if (walks_a_class(query, best) && (selectivity == BY_GROUP || selectivity == BY_CLUSTER))

@@ -17,6 +17,9 @@ bool index_may_serve(const struct query *query, enum selectivity best,
  * order among all the others. */
 bool query_is_narrow(const struct query *query);
 
+/* Whether one index both finds its records and has them by id, however few they are. */
+bool query_has_index_in_order(const struct query *query);
+
 /* Whether the index that leads holds the records of every cluster. */
 bool query_spans_clusters(const struct query *query);
 

@@ -116,7 +116,7 @@ static void build_candidates(struct sql *sql, const struct query *query, struct 
         if (query->filters[i].field != FIELD_STATUS)
             query_add(&others, query->filters[i], arena);
     sql_add(sql, "SELECT t.serial, ");
-    row_add_columns(sql, query->kind, true, true);
+    row_add_columns(sql, query->kind, true, WHOLE_ROW);
     sql_format(sql, " FROM %s t WHERE TRUE", query->kind->name);
     where_add(sql, &others, FROM_RECORDS);
 }
@@ -137,7 +137,7 @@ bool query_go_back(struct db *db, struct query *query, int64_t time, struct aren
         struct record record = {query->kind};
         const struct state *state;
         arena_reset(&scratch);
-        row_read(&row, 1, value_null(), true, &record, &scratch);
+        row_read(&row, 1, value_null(), WHOLE_ROW, &record, &scratch);
         if (!row_check_whole(&record, err))
             return false;
         if (!record_was_open(&record, time, &state, &scratch))

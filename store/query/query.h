@@ -2,6 +2,7 @@
 #pragma once
 
 #include "store/base/error.h"
+#include "store/model/field_set.h"
 #include "store/model/record.h"
 
 struct db;
@@ -60,8 +61,9 @@ struct query {
 
     struct order order;
     const struct cursor *after;
-    size_t limit;      /* 0: none */
-    size_t byte_limit; /* ends the page early once it is this large; 0: none */
+    size_t limit;                 /* 0: none */
+    size_t byte_limit;            /* ends the page early once it is this large; 0: none */
+    const field_set *only_fields; /* the others may be left null; NULL for all */
     bool with_history;
     bool with_damaged;    /* gives what can be read of such a record, in place of ERROR_DAMAGED */
     bool in_any_order;    /* spares the sort; there is then no next page to ask for */

@@ -222,7 +222,7 @@ static void build(const struct page_select *selection)
     } else {
         add_place(selection, "SELECT ");
         sql_add(sql, ", ");
-        row_add_columns(sql, query->kind, !query->cluster, query->with_history);
+        row_add_columns(sql, query->kind, !query->cluster, part_to_read(query));
     }
     if (final_value(query))
         add_shortlist(sql, query);
@@ -272,7 +272,7 @@ static bool read_part(struct db *db, const struct query *query, enum part part, 
         if (found->cut_short)
             break;
         struct placed item = {value_copy(arena, stmt_value(&row, 0)), {.kind = query->kind}};
-        row_read(&row, 1, cluster, query->with_history, &item.record, arena);
+        row_read(&row, 1, cluster, part_to_read(query), &item.record, arena);
         if (!query->with_damaged && !row_check_whole(&item.record, err))
             return false;
         if (query->past)

@@ -47,7 +47,7 @@ static void build_page(struct sql *sql, struct db *db, const struct walk *walk, 
         sql_add(sql, ")");
     }
     sql_add(sql, ") SELECT wanted.place, ");
-    row_add_columns(sql, query->kind, !query->cluster, query->with_history);
+    row_add_columns(sql, query->kind, !query->cluster, part_to_read(query));
     sql_format(sql, " FROM wanted CROSS JOIN %s t WHERE t.serial = wanted.serial",
                query->kind->name);
     /* A deleted row's serial may be given to another. The CASE keeps indexes out of the test. */
@@ -85,7 +85,7 @@ bool walk_next(struct db *db, struct walk *walk, struct page *page, struct arena
         }
         struct record *record = &page->records[page->count++];
         record->kind = query->kind;
-        row_read(&row, 1, cluster, query->with_history, record, arena);
+        row_read(&row, 1, cluster, part_to_read(query), record, arena);
         if (!query->with_damaged && !row_check_whole(record, err))
             return false;
     }

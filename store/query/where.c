@@ -368,21 +368,24 @@ static struct value containing(const char *text, struct arena *arena)
     return in_lower_case(value_text(buffer_text(&pattern)), arena);
 }
 
-static void add_like(struct sql *sql, const char *before, const struct field *field,
-                     struct value pattern)
+static void add_like(struct sql *sql, const char *before, const char *table,
+                     const struct field *field, struct value pattern)
 {
-    sql_format(sql, "%s.%s)", before, field->name);
-    sql_bind(sql, " LIKE ", pattern);
-    sql_add(sql, " ESCAPE '\\'");
+    sql_add(sql, before);
+    sql_bind(sql, "like(", pattern);
+    /* For a bare column, SQLite would plan again for each pattern. */
+    sql_format(sql, ", " SQL_UNINDEXED "%s.%s, '\\')", table, field->name);
 }
 
 /* A run that went on after an error no longer tells of it, but its attempt does. */
 static void add_search_of_owned(struct sql *sql, const struct kind *owned, struct value pattern)
 {
+    const struct field *detail = &owned->fields[owned->detail_field];
     sql_format(
         sql, " OR (SELECT TRUE FROM %s owned WHERE owned.%s = t.id AND %sowned.cluster = t.cluster",
         owned->name, owned->fields[owned->owner_field].name, SQL_UNINDEXED);
-    add_like(sql, " AND lower(owned", &owned->fields[owned->detail_field], pattern);
+    sql_format(sql, " AND owned.%s IS NOT NULL", detail->name); /* for an index of those */
+    add_like(sql, " AND ", "owned", detail, pattern);
     sql_add(sql, " LIMIT 1)");
 }
 
@@ -393,7 +396,7 @@ static void add_search(struct sql *sql, const struct query *query)
     sql_add(sql, " AND (FALSE");
     for (field_id i = 0; i < kind->field_count; i++)
         if (kind->fields[i].flags & IS_SEARCHED)
-            add_like(sql, " OR lower(t", &kind->fields[i], pattern);
+            add_like(sql, " OR ", "t", &kind->fields[i], pattern);
     for (size_t k = 0; k < kind_count; k++)
         if (all_kinds[k]->owner == kind && all_kinds[k]->owner_field && all_kinds[k]->detail_field)
             add_search_of_owned(sql, all_kinds[k], pattern);

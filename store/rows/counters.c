@@ -2,6 +2,8 @@
 
 #include <inttypes.h>
 
+#include "store/model/diagnosed.h"
+
 enum { KIND, LEVEL, JOB, CLUSTER, GROUPED, STATUS, TOTAL, COLUMN_COUNT };
 
 struct counter_change {
@@ -30,10 +32,29 @@ static void add_at(struct counters *counters, struct counter_change change)
     *total = value_int(total->integer + change.columns[TOTAL].integer);
 }
 
+static void add_diagnosis(struct counters *counters, int64_t cluster, const struct record *record,
+                          int amount)
+{
+    const field_id first = record->kind->diagnosis_field;
+    if (!first || !value_is_set(record_diagnosed(record, DIAGNOSED_CATEGORY)))
+        return;
+    for (int level = DIAGNOSED_EVERYWHERE; level <= DIAGNOSED_IN_CLUSTER; level++)
+        add_at(counters, (struct counter_change){{
+                             [KIND] = value_text(record->kind->name),
+                             [LEVEL] = value_int(level),
+                             [JOB] = value_text(""),
+                             [CLUSTER] = value_int(level == DIAGNOSED_EVERYWHERE ? 0 : cluster),
+                             [GROUPED] = counted(record, first + DIAGNOSED_CATEGORY),
+                             [STATUS] = counted(record, first + DIAGNOSED_BLAME),
+                             [TOTAL] = value_int(amount),
+                         }});
+}
+
 static void add(struct counters *counters, int64_t cluster, const struct record *record, int amount)
 {
     if (!record || record->kind->uncounted)
         return;
+    add_diagnosis(counters, cluster, record, amount);
     const struct kind *kind = record->kind;
     const int deepest = kind->job_field ? COUNT_IN_JOB : COUNT_IN_CLUSTER;
     for (int level = COUNT_EVERYWHERE; level <= deepest; level++)

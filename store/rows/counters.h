@@ -6,8 +6,15 @@
 #include "store/db/db.h"
 #include "store/model/record.h"
 
-/* These numbers are stored. */
-enum counter_level { COUNT_EVERYWHERE, COUNT_IN_CLUSTER, COUNT_IN_JOB };
+/* These numbers are stored. The last two count by category and blame, in place of group and status.
+ */
+enum counter_level {
+    COUNT_EVERYWHERE,
+    COUNT_IN_CLUSTER,
+    COUNT_IN_JOB,
+    DIAGNOSED_EVERYWHERE,
+    DIAGNOSED_IN_CLUSTER,
+};
 
 /* Changes not yet written. All zeroes is none. */
 struct counters {

@@ -12,24 +12,31 @@ static bool is_column(field_id field)
     return field != FIELD_DURATION;
 }
 
+static bool is_read(struct row_part part, field_id field)
+{
+    return is_column(field) &&
+           (!part.only || field <= FIELD_CLUSTER || field_set_has(part.only, field));
+}
+
 static void add_name(struct sql *sql, const char *before, const struct kind *kind, field_id field)
 {
     sql_add(sql, before);
     sql_add(sql, kind->fields[field].name);
 }
 
-void row_add_columns(struct sql *sql, const struct kind *kind, bool with_cluster, bool with_history)
+void row_add_columns(struct sql *sql, const struct kind *kind, bool with_cluster,
+                     struct row_part part)
 {
     sql_add(sql, "t.phase, t.sort_time, t.id");
     sql_add(sql, with_cluster ? ", " SQL_CLUSTER_ID : "");
     for (field_id i = FIELD_STATUS; i < kind->field_count; i++)
-        if (is_column(i))
+        if (is_read(part, i))
             add_name(sql, ", t.", kind, i);
-    if (with_history)
+    if (part.with_history)
         sql_add(sql, ", t.history");
 }
 
-void row_read(struct stmt *row, int column, struct value cluster, bool with_history,
+void row_read(struct stmt *row, int column, struct value cluster, struct row_part part,
               struct record *record, struct arena *arena)
 {
     const struct kind *kind = record->kind;
@@ -38,12 +45,12 @@ void row_read(struct stmt *row, int column, struct value cluster, bool with_hist
     record->values = ARENA_NEW(arena, struct value, kind->field_count);
     record->values[FIELD_CLUSTER] = cluster;
     for (field_id i = 0; i < kind->field_count; i++) {
-        if (!is_column(i) || (i == FIELD_CLUSTER && value_is_set(cluster)))
+        if (!is_read(part, i) || (i == FIELD_CLUSTER && value_is_set(cluster)))
             continue;
         if (!column_read(record, i, stmt_value(row, column++), arena))
             record->damaged_part = kind->fields[i].name;
     }
-    if (!with_history || record->damaged_part)
+    if (!part.with_history || record->damaged_part)
         return;
     if (history_unpack(&record->history, stmt_value(row, column), kind, record->values, arena) &&
         !history_is_empty(&record->history)) {
@@ -78,7 +85,7 @@ static const char *spell_load(const struct kind *kind, struct arena *arena)
 {
     SCOPED(sql) sql = {0};
     sql_add(&sql, "SELECT t.serial, ");
-    row_add_columns(&sql, kind, false, true);
+    row_add_columns(&sql, kind, false, WHOLE_ROW);
     sql_format(&sql, " FROM %s t WHERE t.id = ?1 AND t.cluster = ?2", kind->name);
     return arena_string(arena, sql_text(&sql));
 }
@@ -120,7 +127,7 @@ bool row_load(struct db *db, struct row_key *key, struct record *record, struct 
     SCOPED(stmt) row = stmt_start(db, common_of(record->kind).load, (struct args){SLICE(names)});
     if (stmt_next(&row)) {
         key->serial = stmt_value(&row, 0).integer;
-        row_read(&row, 1, record->values[FIELD_CLUSTER], true, record, arena);
+        row_read(&row, 1, record->values[FIELD_CLUSTER], WHOLE_ROW, record, arena);
     }
     return stmt_finish(&row, err);
 }
@@ -142,7 +149,7 @@ bool rows_load(struct db *db, struct sql *sql, const struct wanted_row *wanted, 
         sql_add(sql, ")");
     }
     sql_add(sql, ") SELECT w.place, t.serial, ");
-    row_add_columns(sql, wanted->record->kind, true, true);
+    row_add_columns(sql, wanted->record->kind, true, WHOLE_ROW);
     /* Given `cluster =`, a planner with stale statistics would search the cluster's every row. */
     sql_format(sql,
                " FROM wanted w JOIN %s t ON t.id = w.id"
@@ -153,7 +160,7 @@ bool rows_load(struct db *db, struct sql *sql, const struct wanted_row *wanted, 
     while (stmt_next(&row)) {
         const struct wanted_row *found = &wanted[stmt_value(&row, 0).integer];
         found->key->serial = stmt_value(&row, 1).integer;
-        row_read(&row, 2, value_null(), true, found->record, arena);
+        row_read(&row, 2, value_null(), WHOLE_ROW, found->record, arena);
     }
     return stmt_finish(&row, err);
 }

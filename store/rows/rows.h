@@ -3,6 +3,7 @@
 
 #include "store/base/map.h"
 #include "store/db/sql.h"
+#include "store/model/field_set.h"
 #include "store/model/record.h"
 
 /* The id of the row's cluster. */
@@ -13,13 +14,21 @@ struct row_key {
     int64_t cluster;
 };
 
+/* How much of a row is read. */
+struct row_part {
+    bool with_history;
+    const field_set *only; /* beside the id and the cluster; NULL for all, as a history needs */
+};
+
+#define WHOLE_ROW ((struct row_part){.with_history = true})
+
 /* Adds the columns that row_read() takes, from the table `t`. */
 void row_add_columns(struct sql *sql, const struct kind *kind, bool with_cluster,
-                     bool with_history);
+                     struct row_part part);
 
 /* Reads those columns, from `column` on. `cluster` is borrowed, and null if it is among them. A
  * damaged record gets the values that can be read, and no history. */
-void row_read(struct stmt *row, int column, struct value cluster, bool with_history,
+void row_read(struct stmt *row, int column, struct value cluster, struct row_part part,
               struct record *record, struct arena *arena);
 
 /* ERROR_DAMAGED, with the record's name, if part of it could not be read. */

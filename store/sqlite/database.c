@@ -104,7 +104,8 @@ static bool check_identity(struct db *db, struct error *err)
 {
     int64_t application = 0, objects = 0, version = 0;
     if (!db_get_int(db, "PRAGMA application_id", NO_ARGS, &application, err) ||
-        !db_get_int(db, "SELECT count(*) FROM sqlite_schema", NO_ARGS, &objects, err) ||
+        (application != APPLICATION_ID &&
+         !db_get_int(db, "SELECT count(*) FROM sqlite_schema", NO_ARGS, &objects, err)) ||
         !db_schema_version(db, &version, err)) {
         if (sqlite3_errcode(sqlite_of(db)->handle) == SQLITE_NOTADB)
             return error_invalid(err, "it is not a runledger database, nor any SQLite file");
@@ -174,7 +175,8 @@ bool sqlite_open(struct db **db, struct db model, const char *path, struct error
     if (model.writes)
         return inspect(path, err) && connect(db, model, path, err) &&
                set_up_writer(sqlite_of(*db), err);
-    return connect(db, model, path, err) && check_identity(*db, err);
+    return connect(db, model, path, err) && check_identity(*db, err) &&
+           sqlite_script(sqlite_of(*db), "PRAGMA cache_size = -8192", err);
 }
 
 bool db_open_temporary(struct db **db, struct error *err)

@@ -47,7 +47,7 @@ static bool add_scrubbed(struct scrubbing *pass, struct tainted_row *found,
 static bool holds_secret(struct scrubbing *pass, struct stmt *row, struct tainted_row *found)
 {
     struct record *record = &found->record;
-    row_read(row, 1, value_null(), true, record, &pass->set.arena);
+    row_read(row, 1, value_null(), WHOLE_ROW, record, &pass->set.arena);
     if (record->damaged_part)
         return add_scrubbed(pass, found, &(struct report){record->kind, .values = record->values});
 
@@ -115,7 +115,7 @@ static bool scrub_page(struct scrubbing *pass, const struct kind *kind, int64_t 
 
     SCOPED(sql) sql = {0};
     sql_add(&sql, "SELECT t.serial, ");
-    row_add_columns(&sql, kind, true, true);
+    row_add_columns(&sql, kind, true, WHOLE_ROW);
     sql_format(&sql, " FROM %s t", kind->name);
     sql_bind(&sql, " WHERE t.serial > ", value_int(*serial));
     sql_format(&sql, " ORDER BY t.serial LIMIT %d", ROWS_PER_PAGE);

@@ -6,6 +6,8 @@
 
 #include <jansson.h>
 #include <math.h>
+#include <stdio.h>
+#include <stdlib.h>
 
 static json_t *read_back(const struct buffer *text)
 {
@@ -97,6 +99,36 @@ static void seconds_are_written_as_printf_would(void **state)
     }
 }
 
+static void a_real_has_the_fewest_digits_that_read_back(void **state)
+{
+    struct dice dice = {1};
+    for (int round = 0; round < 20000; round++) {
+        char text[32];
+        const double any = (double)dice_bits(&dice) * pow(10, -25 + (int)dice_roll(&dice, 23));
+        snprintf(text, sizeof text, "%.*g", 1 + (int)dice_roll(&dice, 17), any);
+        const double number = strtod(text, NULL);
+        int precision = 15;
+        do
+            snprintf(text, sizeof text, "%.*g", precision++, number);
+        while (strtod(text, NULL) != number);
+        SCOPED(buffer) ours = {0};
+        jw_real(&(struct jw){&ours}, number);
+        assert_string_equal(buffer_text(&ours), text);
+    }
+}
+
+static void plain_text_ends_at_any_special_byte_in_any_place(void **state)
+{
+    for (int byte = 0; byte < 256; byte++) {
+        const bool is_plain = byte >= ' ' && byte < 0x7F && byte != '"' && byte != '\\';
+        for (size_t place = 0; place < 19; place++) {
+            char text[] = "! #[]~! #[]~! #[]~!";
+            text[place] = (char)byte;
+            assert_int_equal(json_count_plain(text, 19), is_plain ? 19 : place);
+        }
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -105,6 +137,8 @@ int main(void)
         cmocka_unit_test(any_finite_number_reads_back),
         cmocka_unit_test(any_bytes_become_the_strict_json_of_their_clean_text),
         cmocka_unit_test(seconds_are_written_as_printf_would),
+        cmocka_unit_test(a_real_has_the_fewest_digits_that_read_back),
+        cmocka_unit_test(plain_text_ends_at_any_special_byte_in_any_place),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -1,6 +1,8 @@
 /* When failures are diagnosed, and what becomes of the answers. */
 #include "store/diagnosis/diagnoser.h"
 
+#include <stdlib.h>
+
 #include "store/model/host_share.h"
 #include "tests/support/events.h"
 
@@ -111,6 +113,33 @@ static void a_failure_shows_at_once_and_is_diagnosed_later(void **state)
     assert_ids(get(world, API "/attempts?failure_category=segfault"), "r.0");
     assert_contains(get(world, "/metrics")->body.data,
                     "\nrunledger_run_failures{category=\"segfault\",blame=\"");
+}
+
+static size_t count_of_failed_runs(struct world *world, const char *labels)
+{
+    const char *sample = text_of(world, "\nrunledger_run_failures{%s", labels);
+    size_t total = 0;
+    for (const char *at = get(world, "/metrics")->body.data; (at = strstr(at, sample)); at++)
+        total += strtoul(strchr(at, '}') + 1, NULL, 10);
+    return total;
+}
+
+static void the_counts_of_failures_follow_a_new_diagnosis_and_a_deletion(void **state)
+{
+    struct world *world = *state;
+    given_training(world, "r", 1, 2);
+    given_end(world, "r", 0, PEER_LEFT, 1800);
+    diagnose_all(world);
+    assert_int_equal(count_of_failed_runs(world, ""), 1);
+    assert_int_equal(count_of_failed_runs(world, "category=\"segfault"), 0);
+
+    given_output(world, "r", 1, SEGFAULT);
+    diagnose_all(world);
+    assert_int_equal(count_of_failed_runs(world, ""), 1);
+    assert_int_equal(count_of_failed_runs(world, "category=\"segfault"), 1);
+
+    assert_status(request(world, "DELETE", API "/clusters/c"), 200);
+    assert_int_equal(count_of_failed_runs(world, ""), 0);
 }
 
 static void a_log_that_comes_late_corrects_the_diagnosis(void **state)
@@ -314,6 +343,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         WORLD_TEST(a_failure_shows_at_once_and_is_diagnosed_later),
+        WORLD_TEST(the_counts_of_failures_follow_a_new_diagnosis_and_a_deletion),
         WORLD_TEST(a_log_that_comes_late_corrects_the_diagnosis),
         WORLD_TEST(text_with_no_attempt_is_that_of_the_attempt_at_its_time),
         WORLD_TEST(a_write_that_says_nothing_of_the_failure_leaves_the_diagnosis),
