@@ -66,21 +66,25 @@ static bool take_slice(struct db *db, const struct sweep *sweep, struct sweep_po
     return db_run(db, sql_text(&sql), sql_args(&sql), err);
 }
 
+/* Whether the first slice would queue anything, or leave more to do. */
 static bool find_any(struct workset *set, const struct sweep *sweep, int64_t *found,
                      struct error *err)
 {
     struct sql *sql = &set->sql;
     sql_reset(sql);
     const struct query query = dependents(sweep, &sql->arena);
-    sql_add(sql, "SELECT 1 FROM ");
+    sql_bind(sql, "SELECT min(phase) <> ", value_int(PHASE_ENDED));
+    sql_bind(sql, " OR count(*) = ", value_int(RECORDS_PER_SLICE));
+    sql_add(sql, " FROM (SELECT t.phase FROM ");
     sql_add(sql, sweep->kind->name);
     sql_add(sql, " t WHERE TRUE");
     where_add(sql, &query, FROM_RECORDS);
-    sql_add(sql, " LIMIT 1");
+    sql_bind(sql, " LIMIT ", value_int(RECORDS_PER_SLICE));
+    sql_add(sql, ") AS slice");
     return db_get_int(set->db, sql_text(sql), sql_args(sql), found, err);
 }
 
-/* Most sweeps find nothing, as most actors control no run. Asking is cheaper than a slice, unless
+/* Most sweeps find nothing, as most actors outlive their tasks. Asking is cheaper than a slice, unless
  * it takes a round trip. */
 bool sweep_start(struct workset *set, const struct sweep *sweep, struct error *err)
 {
