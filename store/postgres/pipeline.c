@@ -33,6 +33,9 @@ void postgres_fail(struct postgres *self, const PGresult *result)
         error_format(err, ERROR_SYSTEM, "%s; probably " SHARED_SESSIONS, cause);
     else if (text_equal(state, "53100"))
         error_format(err, ERROR_FULL, "PostgreSQL's disk is full: %s", cause);
+    else if (self->cause == LOCK_TIMEOUT)
+        error_format(err, ERROR_BUSY,
+                     "PostgreSQL: %s; another server may be upgrading the database", cause);
     else if (self->cause != OTHER_CAUSE || text_equal(state, "57014"))
         error_format(err, ERROR_BUSY, "PostgreSQL: %s", cause);
     else

@@ -2,19 +2,15 @@
 #include "store/model/inference.h"
 #include "store/model/kinds.h"
 #include "store/query/query.h"
-#include "store/rows/columns.h"
-#include "store/write/log_append.h"
 #include "store/write/operator_ids.h"
 #include "store/write/ownership.h"
-#include "store/write/point_append.h"
 #include "store/write/sweeps.h"
-#include "store/write/trial_ids.h"
 #include "store/write/txn_private.h"
 
 /* These bound a transaction's memory, and how long inference can hold up the writes behind it. */
 enum { MAX_WORKSET_BYTES = 16 << 20, MAX_RECHECKS_PER_COMMIT = 2000 };
 
-enum { REPORTS_PER_FETCH = 1024, RECHECKS_PER_STEP = 1000 };
+enum { RECHECKS_PER_STEP = 1000 };
 
 struct span {
     int64_t first, last;
@@ -73,15 +69,13 @@ static void note_activity(struct txn *txn, const struct report *report)
         span->last = MAX(span->last, report->time);
 }
 
-static bool flush(struct txn *txn, struct error *err);
-
 static bool remove_all(struct txn *txn, const struct report *removal, struct error *err)
 {
     SCOPED(arena) arena = {0};
     const struct query query = {removal->kind, removal->values[FIELD_CLUSTER].text,
                                 .with_damaged = true};
     struct page page;
-    if (!flush(txn, err) || !select_page(txn->set.db, &query, &page, &arena, err))
+    if (!txn_flush(txn, err) || !select_page(txn->set.db, &query, &page, &arena, err))
         return false;
     struct report one = report_like(removal, &arena);
     one.origin = ORIGIN_REMOVAL;
@@ -228,50 +222,14 @@ static bool for_every_team(bool (*work)(struct txn *, struct error *), struct tx
     return ok;
 }
 
-static bool flush(struct txn *txn, struct error *err)
+bool txn_flush(struct txn *txn, struct error *err)
 {
     return for_every_team(save_all, txn, err);
 }
 
-/* The records that the reports are about, and those that inference will look at for them. */
-static bool fetch_for(struct txn *txn, const struct report *reports, size_t count,
-                      struct error *err)
-{
-    SCOPED(arena) arena = {0};
-    struct record_name *names = NULL;
-    size_t name_count = 0;
-    if (!db_is_remote(txn->set.db))
-        return true;
-    for (const struct report *report = reports; report < reports + count; report++) {
-        const char *cluster = report->values[FIELD_CLUSTER].text;
-        ARENA_PUSH(&arena, names, name_count) =
-            (struct record_name){report->kind, cluster, report->values[FIELD_ID].text};
-        for (size_t i = 0; i < report->kind->rule_count; i++) {
-            const struct rule *rule = &report->kind->rules[i];
-            if (report->values[rule->link].size)
-                ARENA_PUSH(&arena, names, name_count) =
-                    (struct record_name){rule->evidence, cluster, report->values[rule->link].text};
-        }
-    }
-    return workset_fetch(&txn->set, names, name_count, err);
-}
-
-static bool report_unless_expired(struct txn *txn, struct batch *batch, size_t index,
-                                  struct error *err)
-{
-    struct report report = batch->reports[index];
-    bool is_expired;
-    if ((report.kind == &trial_kind &&
-         !trial_place_report(&txn->set, batch, index, &report, err)) ||
-        !watermarks_judge(&txn->watermarks, &txn->set, &report, &is_expired, err))
-        return false;
-    batch->expired += is_expired && report.leads_event;
-    return is_expired || txn_report(txn, &report, err);
-}
-
 bool txn_bound_memory(struct txn *txn, struct error *err)
 {
-    return txn->set.arena.size <= MAX_WORKSET_BYTES || flush(txn, err);
+    return txn->set.arena.size <= MAX_WORKSET_BYTES || txn_flush(txn, err);
 }
 
 bool txn_note_cluster_exists(struct txn *txn, const struct report *report, struct error *err)
@@ -280,58 +238,6 @@ bool txn_note_cluster_exists(struct txn *txn, const struct report *report, struc
         cluster_activity(report->values[FIELD_CLUSTER].text, report->time, 0, &txn->set.arena);
     cluster.values[FIELD_START_TIME] = cluster.values[CLUSTER_LAST_EVENT_TIME] = value_null();
     return report_on_cluster(txn, &cluster, err);
-}
-
-static bool append_unless_expired(struct txn *txn, const struct log_piece *piece, int64_t *expired,
-                                  struct error *err)
-{
-    bool is_expired;
-    if (!watermarks_judge(&txn->watermarks, &txn->set, &piece->log, &is_expired, err))
-        return false;
-    *expired += is_expired && piece->log.leads_event;
-    if (is_expired)
-        return true;
-    change_mask_add_kind(&txn->changed, &log_kind);
-    return log_append(&txn->set, piece, txn->max_log, err) &&
-           txn_note_cluster_exists(txn, &piece->log, err);
-}
-
-/* The rest of a batch, and with it a feed's bookmark, must not wait for a damaged record. */
-static bool put_off_damage(struct error *damage, struct error *err)
-{
-    if (err->kind != ERROR_DAMAGED)
-        return false;
-    *damage = *err;
-    return true;
-}
-
-bool txn_report_batch(struct txn *txn, struct batch *batch, struct error *err)
-{
-    struct error damage = {0};
-    batch->expired = 0;
-    if (!ownership_admit_batch(txn, batch, err))
-        return false;
-    columns_take_prepared(batch, &txn->set.compressed, &txn->set.arena);
-    for (size_t i = 0; i < batch->count; i++) {
-        const struct report *report = &batch->reports[i];
-        if ((i % REPORTS_PER_FETCH == 0 &&
-             !fetch_for(txn, report, MIN(batch->count - i, REPORTS_PER_FETCH), err)) ||
-            (!report_unless_expired(txn, batch, i, err) && !put_off_damage(&damage, err)) ||
-            !txn_bound_memory(txn, err))
-            return false;
-    }
-    for (size_t i = 0; i < batch->piece_count; i++)
-        if (!append_unless_expired(txn, &batch->pieces[i], &batch->expired, err) ||
-            !txn_bound_memory(txn, err))
-            return false;
-    if (!points_append(txn, batch, err))
-        return false;
-    if (damage.kind)
-        return error_set(err, damage.kind, "%s", damage.message);
-    txn->accepted += batch->accepted;
-    txn->rejected += batch->rejected;
-    txn->expired += batch->expired;
-    return true;
 }
 
 bool txn_remove(struct txn *txn, const struct record *record, struct error *err)
@@ -350,11 +256,11 @@ static bool hold_rechecks(struct txn *txn, struct error *err)
 {
     for (size_t held = 1; held && txn->rechecks_left; txn->rechecks_left -= held) {
         const size_t limit = MIN(txn->rechecks_left, RECHECKS_PER_STEP);
-        if (!flush(txn, err) ||
+        if (!txn_flush(txn, err) ||
             !rechecks_hold(&txn->set, &txn->times, &txn->analysis, limit, &held, err))
             return false;
     }
-    return flush(txn, err);
+    return txn_flush(txn, err);
 }
 
 static bool settle(struct txn *txn, struct error *err)
@@ -383,44 +289,10 @@ bool txn_reader(struct txn *txn, struct db **db, struct error *err)
     return (!txn->set.first_unsaved && !txn->activity.count) || settle(txn, err);
 }
 
-static bool find_cluster(struct txn *txn, const char *id, const struct record **cluster,
-                         struct error *err)
-{
-    struct entry *entry;
-    if (!flush(txn, err) || !workset_get(&txn->set, &cluster_kind, id, id, &entry, err))
-        return false;
-    *cluster = workset_record(&txn->set, entry);
-    return true;
-}
-
-bool txn_end_cluster(struct txn *txn, const char *id, const char *status, const char *reason,
-                     struct error *err)
-{
-    const struct record *cluster;
-    if (!find_cluster(txn, id, &cluster, err))
-        return false;
-    if (!cluster || value_equal(cluster->values[FIELD_STATUS], value_text("ENDED")))
-        return true;
-    const struct report end = conclude_from_silence(cluster, status, reason, &txn->set.arena);
-    return txn_report(txn, &end, err);
-}
-
-bool txn_keep_cluster_ended(struct txn *txn, const char *id, int64_t time, struct error *err)
-{
-    const struct record *cluster;
-    if (!find_cluster(txn, id, &cluster, err))
-        return false;
-    if (!cluster || cluster->phase != PHASE_CONCLUDED)
-        return true;
-    struct report end = *cluster->history.conclusion;
-    end.time = MAX(end.time, time);
-    return txn_report(txn, &end, err);
-}
-
 bool txn_stop_waiting(struct txn *txn, const char *cluster, struct error *err)
 {
     txn->times.grace = 0;
-    return flush(txn, err) && rechecks_make_due(txn->set.db, cluster, err);
+    return txn_flush(txn, err) && rechecks_make_due(txn->set.db, cluster, err);
 }
 
 bool txn_begin(struct txn *txn, struct db *db, struct recheck_times times, struct error *err)

@@ -27,7 +27,10 @@ struct txn {
 
 bool txn_begin(struct txn *txn, struct db *db, struct recheck_times times, struct error *err);
 
-/* Writes what was reported so far if that has grown large. No entry may be in use. */
+/* Writes what was reported so far. No entry may be in use. */
+bool txn_flush(struct txn *txn, struct error *err);
+
+/* The same, if that has grown large. */
 bool txn_bound_memory(struct txn *txn, struct error *err);
 
 /* A log or a point shows that its cluster exists, but not when that was in use. */
