@@ -15,7 +15,9 @@ struct sqlite {
     /* The writer's. */
     int lock_file; /* otherwise -1 */
     int64_t page_size;
-    int next_wait; /* the size of the log, in pages, at which a checkpoint waits for readers */
+    int log_pages;
+    int64_t log_began; /* by the monotonic clock */
+    int next_wait;     /* the size of the log, in pages, at which a checkpoint waits for readers */
     bool is_damaged;
 
     struct map statements; /* prepared ones, by their SQL */

@@ -23,7 +23,7 @@ static const char writer_settings[] =
     "PRAGMA journal_mode = WAL;"
     "PRAGMA secure_delete = OFF;" /* secrets are removed before they get here */
     "PRAGMA cache_size = -24576;" /* KiB */
-    "PRAGMA journal_size_limit = 134217728;" /* lets the WAL shrink after a long reader held it */;
+    "PRAGMA journal_size_limit = 234881024;" /* lets the WAL shrink after a long reader held it */;
 
 static void configure_library(void)
 {

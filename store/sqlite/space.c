@@ -9,23 +9,30 @@
 #include <sys/statvfs.h>
 #include <unistd.h>
 
+#include "store/base/timestamp.h"
 #include "store/sqlite/connection.h"
 
 enum { RESERVE = 8 << 20, GROWTH = 256 << 10 };
 
-/* Rarer checkpoints write hot pages less often. */
-enum { CHECKPOINT_BYTES = 64 << 20 };
+/* Rarer checkpoints write hot pages less often, so a log that fills in a moment may grow longer. */
+enum { CHECKPOINT_BYTES = 64 << 20, LONGER_IN_A_BURST = 3 };
+#define BURST (2 * SECOND)
 
 /* Readers that always overlap keep the log from starting over, so a long log waits for them; but
  * only once for each spell of that, since a backup can outlast any wait. */
 int sqlite_checkpoint(void *context, sqlite3 *handle, const char *schema, int pages)
 {
     struct sqlite *self = context;
+    const int64_t now = time_monotonic();
+    if (pages < self->log_pages || !self->log_pages)
+        self->log_began = now;
+    self->log_pages = pages;
     const int stretch = (int)(CHECKPOINT_BYTES / self->page_size);
-    const bool waits = pages >= 2 * stretch && pages >= self->next_wait;
+    const bool is_due = pages >= stretch * (now - self->log_began < BURST ? LONGER_IN_A_BURST : 1);
+    const bool waits = is_due && pages >= 2 * stretch && pages >= self->next_wait;
     if (waits || pages < stretch)
         self->next_wait = pages + stretch;
-    if (pages >= stretch)
+    if (is_due)
         sqlite3_wal_checkpoint_v2(handle, schema,
                                   waits ? SQLITE_CHECKPOINT_RESTART : SQLITE_CHECKPOINT_PASSIVE,
                                   NULL, NULL);
