@@ -54,6 +54,8 @@ static bool apply_one(void *loader, struct txn *txn, struct error *err)
 static bool apply_many(void *loader, struct txn *txn, struct error *err)
 {
     const int64_t deadline = time_monotonic() + BULK_TRANSACTION;
+    if (!txn_expect_bulk(txn, err))
+        return false;
     do {
         if (!apply_one(loader, txn, err) || !txn_let_go(txn, err))
             return false;

@@ -208,7 +208,7 @@ static bool open_alone(struct db **db, const char *location, struct error *err)
 /* The transaction keeps out any server that starts meanwhile. */
 static bool hold(struct db *db, struct error *err)
 {
-    return db_begin(db, err) && db_stay_open(db, err);
+    return db_begin(db, err) && db_expect_bulk(db, err);
 }
 
 static bool take_source(struct move *move, struct error *err)

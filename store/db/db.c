@@ -147,9 +147,9 @@ void db_rollback(struct db *db)
     db->engine->rollback(db);
 }
 
-bool db_stay_open(struct db *db, struct error *err)
+bool db_expect_bulk(struct db *db, struct error *err)
 {
-    return !db->engine->stay_open || db->engine->stay_open(db, err);
+    return db->engine->expect_bulk(db, err);
 }
 
 bool db_recover(struct db *db, const struct error *failure)

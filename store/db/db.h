@@ -47,8 +47,9 @@ bool db_begin(struct db *db, struct error *err);
 bool db_commit(struct db *db, struct error *err);
 void db_rollback(struct db *db);
 
-/* Lets a writer's transaction be idle for long, which is otherwise taken for a hung server. */
-bool db_stay_open(struct db *db, struct error *err);
+/* For a writer's transaction that will be long. It gets more memory, and may be idle without being
+ * taken for a hung server. */
+bool db_expect_bulk(struct db *db, struct error *err);
 
 /* After a rollback: does what it can about the failure, and says whether to try again. */
 bool db_recover(struct db *db, const struct error *failure);

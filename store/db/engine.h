@@ -44,9 +44,9 @@ struct engine {
     const char *(*column_name)(struct stmt *stmt, int column);
     bool (*succeeded)(struct stmt *stmt, struct error *err);
     void (*release)(struct stmt *stmt);
+    bool (*expect_bulk)(struct db *db, struct error *err);
 
     /* NULL where the engine has nothing to do. */
-    bool (*stay_open)(struct db *db, struct error *err);
     bool (*probe)(struct db *db, struct error *err);
     bool (*claim)(struct db *db, const char *name, bool *is_ours, struct error *err);
     bool (*check)(struct db *db, fault_function *tell, void *context, struct error *err);

@@ -22,7 +22,7 @@ static bool apply_next(struct db *db, const struct embedded_folder *migrations,
         ok = db_migrate_to(db, ++version, file->data, err);
     } while (ok && is_before_step && version < latest);
     if (ok && is_before_step && !is_empty)
-        ok = db_stay_open(db, err) && step->run(db, step->context, err);
+        ok = db_expect_bulk(db, err) && step->run(db, step->context, err);
     return (ok && db_commit(db, err)) || error_wrap(err, "migration %s: ", file->name);
 }
 

@@ -202,7 +202,7 @@ static void rollback(struct db *db)
     self->failure.kind = ERROR_NONE;
 }
 
-static bool stay_open(struct db *db, struct error *err)
+static bool expect_bulk(struct db *db, struct error *err)
 {
     return postgres_script(postgres_of(db), "SET LOCAL application_name = " LONG_TRANSACTION, err);
 }
@@ -273,6 +273,6 @@ const struct engine postgres_engine = {
     .column_name = postgres_column_name,
     .succeeded = postgres_succeeded,
     .release = postgres_release,
-    .stay_open = stay_open,
+    .expect_bulk = expect_bulk,
     .claim = claim,
 };

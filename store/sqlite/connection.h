@@ -7,6 +7,11 @@
 
 #define DISK_IS_FULL "the database's disk is full: free some space, or prune"
 
+/* In KiB. */
+#define READER_CACHE "PRAGMA cache_size = -8192;"
+#define WRITER_CACHE "PRAGMA cache_size = -24576;"
+#define BULK_CACHE "PRAGMA cache_size = -98304;"
+
 struct sqlite {
     struct db db;
     sqlite3 *handle;
@@ -18,7 +23,7 @@ struct sqlite {
     int log_pages;
     int64_t log_began; /* by the monotonic clock */
     int next_wait;     /* the size of the log, in pages, at which a checkpoint waits for readers */
-    bool is_damaged;
+    bool is_damaged, has_bulk_cache;
 
     struct map statements; /* prepared ones, by their SQL */
     struct map_entry *recent[127];

@@ -18,11 +18,10 @@
 
 enum { APPLICATION_ID = 0x524C4447 /* "RLDG" */, BUSY_TIMEOUT_MS = 5000, STEPS_PER_LOOK = 20000 };
 
-static const char writer_settings[] =
+static const char writer_settings[] = WRITER_CACHE
     "PRAGMA synchronous = FULL;"
     "PRAGMA journal_mode = WAL;"
     "PRAGMA secure_delete = OFF;" /* secrets are removed before they get here */
-    "PRAGMA cache_size = -24576;" /* KiB */
     "PRAGMA journal_size_limit = 234881024;" /* lets the WAL shrink after a long reader held it */;
 
 static void configure_library(void)
@@ -176,13 +175,13 @@ bool sqlite_open(struct db **db, struct db model, const char *path, struct error
         return inspect(path, err) && connect(db, model, path, err) &&
                set_up_writer(sqlite_of(*db), err);
     return connect(db, model, path, err) && check_identity(*db, err) &&
-           sqlite_script(sqlite_of(*db), "PRAGMA cache_size = -8192", err);
+           sqlite_script(sqlite_of(*db), READER_CACHE, err);
 }
 
 bool db_open_temporary(struct db **db, struct error *err)
 {
     return connect(db, (struct db){&sqlite_engine, .writes = true}, NULL, err) &&
-           sqlite_script(sqlite_of(*db), "PRAGMA cache_size = -24576", err);
+           sqlite_script(sqlite_of(*db), WRITER_CACHE, err);
 }
 
 void sqlite_close(struct db *db)

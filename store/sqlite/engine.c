@@ -20,6 +20,13 @@ static bool begin(struct db *db, struct error *err)
     return true;
 }
 
+/* Each index page that does not fit goes to the log, and is read back for the next random id. */
+static bool expect_bulk(struct db *db, struct error *err)
+{
+    sqlite_of(db)->has_bulk_cache = true;
+    return sqlite_script(sqlite_of(db), BULK_CACHE, err);
+}
+
 static bool commit(struct db *db, struct error *err)
 {
     struct sqlite *self = sqlite_of(db);
@@ -35,6 +42,8 @@ static void rollback(struct db *db)
     sqlite_of(db)->deadline = 0;
     if (!sqlite3_get_autocommit(sqlite_of(db)->handle))
         db_run(db, "ROLLBACK", NO_ARGS, &ignored);
+    if (sqlite_of(db)->has_bulk_cache)
+        sqlite_of(db)->has_bulk_cache = !sqlite_script(sqlite_of(db), WRITER_CACHE, &ignored);
 }
 
 const struct engine sqlite_engine = {
@@ -45,6 +54,7 @@ const struct engine sqlite_engine = {
     .begin = begin,
     .commit = commit,
     .rollback = rollback,
+    .expect_bulk = expect_bulk,
     .recover = sqlite_recover,
     .schema_version = sqlite_schema_version,
     .migrate_to = sqlite_migrate_to,

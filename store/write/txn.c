@@ -26,6 +26,11 @@ void txn_continue_later(struct txn *txn)
     txn->has_more = true;
 }
 
+bool txn_expect_bulk(struct txn *txn, struct error *err)
+{
+    return db_expect_bulk(txn->set.db, err);
+}
+
 bool txn_is_retry(const struct txn *txn)
 {
     return txn->is_retry;

@@ -15,6 +15,9 @@ int64_t txn_now(const struct txn *txn);
  * done after the first run that does not ask for this. */
 void txn_continue_later(struct txn *txn);
 
+/* Makes ready for a transaction that will take many batches. */
+bool txn_expect_bulk(struct txn *txn, struct error *err);
+
 /* Whether this write's last run was rolled back, and is now being repeated. */
 bool txn_is_retry(const struct txn *txn);
 
