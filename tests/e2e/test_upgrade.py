@@ -63,8 +63,9 @@ class Upgrade(harness.TestCase):
             exported = json_lines(self.cli("export", "--db", database, "--history").stdout)
             self.cli("prune", "--db", database, "--retain", "1h", "--dry-run")
             if not POSTGRES:
-                self.cli("backup", "--db", database, "backup.db")
-                self.assertEqual(self.cli("check", "--db", "backup.db").stdout, checked.stdout)
+                backup = f"backup-{release.version}.db"
+                self.cli("backup", "--db", database, backup)
+                self.assertEqual(self.cli("check", "--db", backup).stdout, checked.stdout)
 
             expected = release.answers()["export"]
             self.assertEqual(sample.as_far_as(expected, exported), expected)
@@ -83,7 +84,8 @@ class Upgrade(harness.TestCase):
     def test_migrate_upgrades_only_the_copy_and_can_be_run_again(self):
         for release, database in self.databases():
             before = self.contents(database)
-            target = self.schema_for(self.folder / "new.db") if POSTGRES else "new.db"
+            file = f"new-{release.version}.db"
+            target = self.schema_for(self.folder / file) if POSTGRES else file
 
             self.cli("migrate", "--from", database, "--to", target)
             again = self.cli("migrate", "--from", database, "--to", target)

@@ -33,6 +33,11 @@ RAY_QUERIES = {  # what a route needs, to answer in full
     "/api/v0/logs/file": "filename=job-driver-{submission}.log",
 } | {f"/api/v0/{name}": "detail=1" for name in STATE_LISTS}
 
+OTHER_READS = (
+    *("version", "whoami", "failures", "insights/failures", "insights/hosts", "insights/usage"),
+    *(f"compare?run_id={sample.CRASHED},labelled", *sample.OF_THE_CRASH),
+)
+
 # A body for each write, in an order in which all succeed.
 WRITES = {
     "POST /api/v1/events": ("?cluster=new", [events.actor(1), {"timestamp": "never"}]),
@@ -40,6 +45,9 @@ WRITES = {
     "POST /api/v1/runs/{id}/attempts": ("", {"id": "new", "workers": [{"world_rank": 0}]}),
     "PATCH /api/v1/attempts/{id}": ("", {"workers": [{"world_rank": 1}]}),
     "PATCH /api/v1/runs/{id}": ("", {"labels": {"team": "a"}}),
+    "POST /api/v1/runs/{id}/lines": ("", b"a line\n"),
+    "POST /api/v1/runs/{id}/metrics": ("", {"step": 1, "metrics": {"loss": 1}}),
+    "POST /api/v1/runs/{id}/checkpoints": ("", {"step": 1, "path": "/checkpoints/1"}),
     "POST /api/v1/runs/{id}/heartbeat": ("", None),
     "POST /api/v1/runs/{id}/abort": ("", None),
     "POST /api/v1/clusters/{id}/end": ("", None),
@@ -58,7 +66,7 @@ JSON_TYPES = {
 # Some keys are data, and in some objects all are.
 DATA_KEY = re.compile(r"[0-9a-f]{8,}|.*\W.*")
 FREE_FORM = re.compile(
-    r"\.(labels|metadata|config|last_result|run_settings|usedResources|runtime_env\w*|\w*resource(s|_hours|sTotal)\w*)$"
+    r"\.(labels|metadata|config|last_result|\w*metrics|args|data_context|run_settings|usedResources|runtime_env\w*|\w*resource(s|_hours|sTotal)\w*)$"
 )
 
 
@@ -116,9 +124,9 @@ def ray_urls(server):
 
 def routes(server):
     found = dict(operations(server))
-    for kind in sample.LISTED:
+    for kind in sample.LISTED + sample.EVIDENCE_KINDS:
         path = f"/api/v1/{kind}"
-        fields = server.get(path, limit=1)["items"][0]
+        fields = next(iter(server.get(path, limit=1)["items"]), ())
         found[f"GET {path}, filters"] = [
             name
             for name in fields
@@ -147,15 +155,15 @@ def replies(server):
         if reply.status < 300 and "json" in reply.headers.get_content_type():
             add_members(members, reply.json(), f"{subject} ")
 
-    for kind in sample.DETAILED:
+    for kind in sample.DETAILED + sample.EVIDENCE_KINDS:
         by_status = {(x["status"], bool(x["inferred"])): x for x in server.records(kind, sort="id")}
         for record in by_status.values():
             note(f"GET /api/v1/{kind}/{{id}}", sample.path_of(kind, record))
-    for kind in sample.LISTED:
+    for kind in sample.LISTED + sample.EVIDENCE_KINDS:
         note(f"GET /api/v1/{kind}", f"/api/v1/{kind}?limit=1000")
     summaries = (f"summary/{kind}" for kind in sample.SUMMARISED)
-    for path in ("version", "insights/failures", "insights/usage", *summaries):
-        note(f"GET /api/v1/{path}", f"/api/v1/{path}")
+    for path in (*OTHER_READS, *summaries):
+        note(f"GET /api/v1/{path.partition('?')[0]}", f"/api/v1/{path}")
     for path in ("/healthz", "/readyz"):
         note(f"GET {path}", path)
     for route, url in ray_urls(server):

@@ -11,6 +11,11 @@ DETAILED = (*SUMMARISED, "unparsed")
 LISTED = (*DETAILED, "feeds", "bookmarks")
 LABELLINGS = 300
 
+# Release 0.1.0 had none of these.
+EVIDENCE_KINDS = ("logs", "checkpoints", *harness.DATA_KINDS)
+CRASHED = "crashed"
+OF_THE_CRASH = (f"lines?run_id={CRASHED}&limit=1000", f"series?run_id={CRASHED}")
+
 # A server with these options concludes nothing that was pending, and so changes no record.
 PATIENT = ("--grace", "1d", "--lost-after", "1d", "--metrics-window", "20000d")
 
@@ -20,6 +25,7 @@ def fill(case):
     failures = next((FIXTURES / "failures").iterdir())
     case.cli("import", "--ended", "--name", "prod", failures, recording("train-v1"))
     case.cli("import", *recording("core").rglob("event_EXPORT_TASK*"))  # they have profiles
+    case.cli("import", *recording("train-v2").rglob("event_EXPORT_DATASET*"))
     with Dashboard("core", without=["tasks"]) as ray:
         server = case.serve("--poll", f"core={ray.url}", "--poll-interval", "10ms", "--grace", "0")
         ray.wait_until_polled(ROUTES)
@@ -32,6 +38,7 @@ def fill(case):
     server = case.serve("--follow", "followed=ray", *PATIENT)
     wait_until(lambda: server.records("bookmarks"), "the bookmark")
     report_runs(server)
+    report_a_crash(server)
     server.stop()
 
 
@@ -52,17 +59,34 @@ def report_runs(server):
     server.send_events([*orphan, events.actor(1), unknown], "default")
 
 
+def report_a_crash(server):
+    path = f"/api/v1/runs/{CRASHED}"
+    server.post(
+        "/api/v1/runs", {"id": CRASHED, "name": CRASHED, "workers": [{"world_rank": 0}]}, 201
+    )
+    steps = range(1, 201)
+    points = [{"step": step, "metrics": {"loss": 1 / step}} for step in steps]
+    lines = [*(f"step {step}\n" for step in steps), "Fatal Python error: Segmentation fault\n"]
+    server.post(f"{path}/metrics", points)
+    server.post(f"{path}/checkpoints", {"step": 100, "path": "/checkpoints/100"}, 201)
+    server.post(f"{path}/lines?world_rank=0", "".join(lines).encode())
+    server.patch(path, {"status": "ERRORED"})
+    wait_until(lambda: server.records("runs", failure_category="segfault"), "the diagnosis")
+
+
 def path_of(kind, record):
     return f"/api/v1/{kind}/{quote(record['id'])}?cluster={quote(record['cluster'])}"
 
 
-def answers(server):
+def answers(server, with_evidence=True):
     """Every record in full, every summary and every transition, each by a name."""
     found = {f"summary of {kind}": server.get(f"/api/v1/summary/{kind}") for kind in SUMMARISED}
-    for kind in LISTED:
+    for kind in LISTED + EVIDENCE_KINDS * with_evidence:
         for record in server.records(kind):
-            full = server.get(path_of(kind, record)) if kind in DETAILED else record
+            is_detailed = kind in DETAILED + EVIDENCE_KINDS
+            full = server.get(path_of(kind, record)) if is_detailed else record
             found[f"{kind} {record['cluster']} {record['id']}"] = timeless(full)
+    found |= {path: server.get(f"/api/v1/{path}") for path in OF_THE_CRASH * with_evidence}
     found["export"] = json_lines(server.expect(200, "GET", "/api/v1/export?history=true").body)
     return found
 
@@ -87,7 +111,7 @@ def without_wording(value):
 
 
 def assert_answers(case, server, expected):
-    found, expected = answers(server), without_wording(expected)
+    found, expected = answers(server, OF_THE_CRASH[0] in expected), without_wording(expected)
     case.assertEqual(found.keys() ^ expected.keys(), set())
     for before, now in zip(expected["export"], found["export"], strict=True):
         case.assertEqual(as_far_as(before, now), before)
