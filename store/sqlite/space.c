@@ -4,6 +4,7 @@
  * the database. So the database file is grown before each commit that needs it, never by a
  * checkpoint, and only while some space is held back in the lock file. When the disk fills, that
  * reserve goes to the log, and to pruning. */
+#include <errno.h>
 #include <fcntl.h>
 #include <sys/stat.h>
 #include <sys/statvfs.h>
@@ -64,11 +65,13 @@ static bool grow(struct sqlite *self, sqlite3_file *file, int64_t size, int64_t 
     /* A checkpoint then cuts the file no shorter than we made it. */
     sqlite3_file_control(self->handle, "main", SQLITE_FCNTL_CHUNK_SIZE, &(int){GROWTH});
     const int64_t goal = (needed + GROWTH - 1) / GROWTH * GROWTH;
-    bool ok = self->db.uses_reserve || sqlite_take_reserve(self);
-    for (; ok && size < goal; size += sizeof zeroes)
-        ok = file->pMethods->xWrite(file, zeroes, (int)MIN((int64_t)sizeof zeroes, goal - size),
-                                    size) == SQLITE_OK;
-    return ok || error_set(err, ERROR_FULL, DISK_IS_FULL);
+    int result = self->db.uses_reserve || sqlite_take_reserve(self) ? SQLITE_OK : SQLITE_FULL;
+    for (; result == SQLITE_OK && size < goal; size += sizeof zeroes)
+        result = file->pMethods->xWrite(file, zeroes, (int)MIN((int64_t)sizeof zeroes, goal - size),
+                                        size);
+    if (result == SQLITE_IOERR_WRITE && (errno == EDQUOT || errno == EFBIG))
+        result = SQLITE_FULL;
+    return result == SQLITE_OK || sqlite_fail(self, result, err);
 }
 
 bool sqlite_secure_space(struct sqlite *self, int64_t spare, struct error *err)

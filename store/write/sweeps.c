@@ -84,8 +84,8 @@ static bool find_any(struct workset *set, const struct sweep *sweep, int64_t *fo
     return db_get_int(set->db, sql_text(sql), sql_args(sql), found, err);
 }
 
-/* Most sweeps find nothing, as most actors outlive their tasks. Asking is cheaper than a slice, unless
- * it takes a round trip. */
+/* Most sweeps find nothing, as most actors outlive their tasks. Asking is cheaper than a slice,
+ * unless it takes a round trip. */
 bool sweep_start(struct workset *set, const struct sweep *sweep, struct error *err)
 {
     int64_t is_needed = db_is_remote(set->db);
