@@ -6,13 +6,13 @@ import sqlite3
 import subprocess
 import uuid
 
-from tests.e2e import events, harness
+from tests.e2e import events, harness, teams
 from tests.e2e.harness import FIXTURES, POSTGRES, json_lines
 from tests.postgres.instance import program, psql
-from tests.releases import frozen, sample
+from tests.releases import access, frozen, sample
 
 
-class Upgrade(harness.TestCase):
+class Upgrade(teams.TeamCase):
     def restore(self, release):
         """Gives what --db takes."""
         if not POSTGRES:
@@ -48,6 +48,14 @@ class Upgrade(harness.TestCase):
             server.stop()
             self.assertEqual(self.row_counts(database, release.kinds()), before)
             self.cli("check", "--db", database)
+
+    def test_tokens_teams_and_webhooks_are_as_they_were(self):
+        parts = [release.access() for release in frozen.releases() if release.version != "0.1.0"]
+        self.assertTrue(parts)
+        for part in parts:
+            expected = part.answers()
+            found = access.answers(self, self.restore(part), expected["tokens"])
+            self.assertEqual(sample.as_far_as(expected, found), expected)
 
     def contents(self, database):
         if not POSTGRES:
@@ -106,8 +114,7 @@ class Upgrade(harness.TestCase):
             self.cli("check", "--db", database)
 
     def test_failures_goodput_and_hours_are_worked_out_again(self):
-        release = frozen.Release("0.1.0")
-        release.folder = FIXTURES / "analysed"
+        release = frozen.Release("0.1.0", FIXTURES / "analysed")
         server = self.serve("--db", self.restore(release), *sample.PATIENT)
 
         for kind in ("runs", "attempts"):
@@ -117,8 +124,7 @@ class Upgrade(harness.TestCase):
         self.assertEqual((run["goodput"], run["gpu_hours"], run["failed_gpu_hours"]), (0.5, 8, 4))
 
     def test_ray_datas_unparsed_events_become_records(self):
-        release = frozen.Release("0.1.0")
-        release.folder = FIXTURES / "unparsed"
+        release = frozen.Release("0.1.0", FIXTURES / "unparsed")
         database = self.restore(release)
         server = self.serve("--db", database, "--grace", "0")
 

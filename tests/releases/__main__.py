@@ -12,12 +12,12 @@ import subprocess
 import unittest
 from pathlib import Path
 
-from tests.e2e import harness
+from tests.e2e import harness, teams
 from tests.postgres.instance import QUICK, Instance, program
-from tests.releases import frozen, interface, sample
+from tests.releases import access, frozen, interface, sample
 
 
-class Freeze(harness.TestCase):
+class Freeze(teams.TeamCase):
     """A test case, for what the harness gives one."""
 
     def runTest(self):
@@ -28,7 +28,8 @@ class Freeze(harness.TestCase):
         sample.fill(self)
         release.folder.mkdir()
         (release.folder / "kinds.txt").write_bytes(kinds)
-        self.freeze_databases(release)
+        self.freeze_databases(release, self.folder / "runledger.db")
+        self.freeze_access(release.access())
 
         server = self.serve(*sample.PATIENT)
         release.pack("answers.json", sample.to_json(sample.answers(server)))
@@ -37,8 +38,13 @@ class Freeze(harness.TestCase):
         for lister in (interface.metrics, interface.routes, interface.replies):
             release.write_list(lister.__name__, lister(server))
 
-    def freeze_databases(self, release):
-        file = self.folder / "runledger.db"
+    def freeze_access(self, part):
+        tokens = access.fill(self)
+        part.folder.mkdir()
+        self.freeze_databases(part, self.folder / access.DATABASE)
+        part.pack("answers.json", sample.to_json(access.answers(self, access.DATABASE, tokens)))
+
+    def freeze_databases(self, release, file):
         with contextlib.closing(sqlite3.connect(file)) as database:
             database.execute("VACUUM")
         release.pack("sqlite.db", file.read_bytes())

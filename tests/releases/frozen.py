@@ -12,9 +12,13 @@ WIDTH = 99
 
 
 class Release:
-    def __init__(self, version):
+    def __init__(self, version, folder=None):
         self.version = version
-        self.folder = FOLDER / version
+        self.folder = folder or FOLDER / version
+
+    def access(self):
+        """Its second database, which releases have from 0.2.0."""
+        return Release(self.version, self.folder / "access")
 
     def unpack(self, name):
         return gzip.decompress((self.folder / f"{name}.gz").read_bytes())
