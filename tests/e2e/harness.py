@@ -2,9 +2,11 @@
 
 import gzip
 import http.client
+import itertools
 import json
 import os
 import re
+import shutil
 import signal
 import subprocess
 import tempfile
@@ -39,6 +41,10 @@ DATA_KINDS = ("datasets", "operators")
 # With this URL, each database that a test names is a schema in PostgreSQL instead of a file.
 POSTGRES = os.environ.get("TEST_POSTGRES")
 sqlite_only = unittest.skipIf(POSTGRES, "it is about SQLite's file")
+
+# With this file, new databases are copies of it. Under a sanitizer, migrating takes longer than
+# most tests do.
+BLANK_DATABASE = os.environ.get("TEST_BLANK_DATABASE")
 
 # Only a hang reaches it, however slow the machine or the build.
 DEADLINE_S = 30
@@ -132,13 +138,13 @@ def quote(segment):
     return urllib.parse.quote(segment, safe="")
 
 
-def wait_until(condition, what, deadline_s=DEADLINE_S):
+def wait_until(condition, what, deadline_s=DEADLINE_S, pause_s=0.02):
     """Polls `condition` and returns its first true value."""
     deadline = time.monotonic() + deadline_s
     while not (value := condition()):
         if time.monotonic() > deadline:
             raise AssertionError(f"waited {deadline_s} s in vain for {what}")
-        time.sleep(0.02)
+        time.sleep(pause_s)
     return value
 
 
@@ -343,8 +349,17 @@ class TestCase(unittest.TestCase):
             rest[at] = self.schema_for(self.folder / rest[at])
         return [command, *rest]
 
+    def spare_the_migration(self, options, env):
+        if not BLANK_DATABASE or {"--server", "--help", "RUNLEDGER_DB"} & {*options, *(env or {})}:
+            return
+        file = self.folder / dict(itertools.pairwise(options)).get("--db", "runledger.db")
+        if not file.exists():
+            shutil.copy(BLANK_DATABASE, file)
+
     def cli(self, *arguments, status=0, stdin=b"", env=None):
         """Runs a command in the test's folder, where the default database then is."""
+        if arguments[:1] == ("import",) and status == 0:
+            self.spare_the_migration(arguments, env)
         done = subprocess.run(
             [binary(), *map(str, self.with_engine(arguments))],
             cwd=self.folder,
@@ -365,6 +380,7 @@ class TestCase(unittest.TestCase):
         return process
 
     def serve(self, *options, env=None):
+        self.spare_the_migration(options, env)
         server = self.start("serve", "--listen", "127.0.0.1:0", *options, env=env, as_a=Server)
         server.wait_until_ready()
         return server

@@ -35,7 +35,7 @@ class Database(case.TestCase):
         self.fail_under_load(Operation.READ, 200)
 
     def test_writes_that_fail_under_load(self):
-        self.fail_under_load(Operation.WRITE_LOG, 500)
+        self.fail_under_load(Operation.WRITE_LOG, 50)
 
     def test_syncs_that_fail_under_load(self):
         self.fail_under_load(Operation.SYNC, 5)

@@ -17,6 +17,9 @@ from tests.e2e import harness
 # Only a hang reaches it. Ray is slow on a busy machine, and the poller then asks less often.
 DEADLINE_S = 600
 
+# Waits are long here, and asking often would take the processor from Ray.
+PAUSE_S = 0.4
+
 # The sandbox has ports of its own. These lie between those of Ray's workers and the ephemeral ones.
 PORTS = itertools.count(20_000)
 
@@ -149,7 +152,7 @@ class Cluster:
 
     def wait_until(self, condition, what):
         try:
-            return harness.wait_until(condition, what, DEADLINE_S)
+            return harness.wait_until(condition, what, DEADLINE_S, PAUSE_S)
         except AssertionError as error:
             error.add_note(f"Ray's last words:\n{self.log[-3000:]}")
             raise

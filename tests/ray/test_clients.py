@@ -1,10 +1,9 @@
 """Ray's own clients print against runledger what they printed against the cluster, now gone."""
 
+import json
 import re
 import subprocess
 import sys
-import time
-from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import yaml
@@ -12,6 +11,7 @@ import yaml
 from tests.e2e import harness, ray_differences, replay
 from tests.ray.cluster import DEADLINE_S, EXPORT_FILES, Cluster
 
+MANY_COMMANDS = Path(__file__).with_name("many_commands.py")
 ID_COLUMNS = {
     "actors": "actor_id",
     "jobs": None,  # `ray get` does not take them
@@ -36,7 +36,7 @@ import sys
 from ray.job_submission import JobSubmissionClient
 from ray.util import state
 
-address = sys.argv[1].removeprefix("--address=")
+address = sys.argv[1]
 print(*state.list_actors(address=address), sep="\\n")
 print(*state.list_actors(address=address, filters=[("state", "=", "ALIVE")]), sep="\\n")
 print(*sorted(map(repr, JobSubmissionClient(address).list_jobs())), sep="\\n")
@@ -48,7 +48,7 @@ import sys
 from ray.job_submission import JobSubmissionClient
 from ray.util import state
 
-address = sys.argv[1].removeprefix("--address=")
+address = sys.argv[1]
 for kind in ("actors", "nodes", "placement_groups", "tasks"):
     rows = getattr(state, f"list_{kind}")(address=address, detail=True)
     print(kind, *sorted({row.state for row in rows}))
@@ -57,15 +57,19 @@ print("jobs", *sorted({job.status.value for job in JobSubmissionClient(address).
 """
 
 
-def run(command, address):
-    return subprocess.run(
-        [*command, f"--address={address}"],
+def run_python(*arguments, stdin=None):
+    done = subprocess.run(
+        [sys.executable, *arguments],
         env=harness.environment({"PYTHONHASHSEED": "0"}),
+        input=stdin,
         capture_output=True,
         text=True,
         timeout=DEADLINE_S,
         check=False,
     )
+    if done.returncode:
+        raise AssertionError(done.stderr)
+    return done.stdout
 
 
 def comparable(text, address):
@@ -85,11 +89,15 @@ class Clients(harness.TestCase):
     maxDiff = None
 
     def outputs(self, commands, address):
-        with ThreadPoolExecutor(2) as pool:
-            results = list(pool.map(lambda command: run(command, address), commands))
-        for result in results:
-            self.assertEqual(result.returncode, 0, f"{result.args}: {result.stderr}")
-        return [comparable(result.stdout, address) for result in results]
+        """What each of the `ray` commands prints."""
+        addressed = [[*command, f"--address={address}"] for command in commands]
+        results = json.loads(run_python(MANY_COMMANDS, stdin=json.dumps(addressed)))
+        for command, (status, _, stderr) in zip(commands, results, strict=True):
+            self.assertEqual(status, 0, f"{command}: {stderr}")
+        return [comparable(stdout, address) for _, stdout, _ in results]
+
+    def output_of_sdk(self, script, address):
+        return comparable(run_python("-c", script, address), address)
 
     def run_workload(self, cluster):
         ready = cluster.folder / "ready"
@@ -125,8 +133,6 @@ class Clients(harness.TestCase):
                 reply = server.request("GET", f"/api/v0/{kind}?detail=1&limit=10000")
                 ours = reply.json()["data"]["result"]["result"] if reply.status == 200 else []
                 found.extend(unexplained(ours, rays))
-            if found:
-                time.sleep(0.5)  # each try costs Ray some work
             return not found
 
         try:
@@ -146,7 +152,7 @@ class Clients(harness.TestCase):
                 details.append(("ray", "get", name, cluster.rows(kind)[-1][column]))
         texts += [("ray", "summary", kind) for kind in ("actors", "tasks", "objects")]
         texts += [("ray", "job", "list"), ("ray", "job", "status", "doomed")]
-        return [*texts, (sys.executable, "-c", SDK)], details
+        return texts, details
 
     def test_they_print_the_same_after_the_cluster_is_gone(self):
         cluster = self.enterContext(Cluster(EXPORT_FILES | KEEP_IDLE_WORKERS, cpus=2))
@@ -161,9 +167,12 @@ class Clients(harness.TestCase):
         texts, details = self.commands(cluster)
         commands = texts + details
         live = self.outputs(commands, cluster.url)
+        live_sdk = self.output_of_sdk(SDK, cluster.url)
         self.assertIn("s3cr3t", "".join(live))
+        self.assertIn("keeper", live_sdk)
         cluster.kill()
 
+        self.assertEqual(self.output_of_sdk(SDK, address), live_sdk)
         for command, ours, rays in zip(
             commands, self.outputs(commands, address), live, strict=True
         ):
@@ -180,9 +189,8 @@ class Clients(harness.TestCase):
 
         server.post(f"/api/v1/clusters/{cluster.session}/end")
         harness.wait_until(lambda: not server.records("actors", status="ALIVE"), "the end")
-        (states,) = self.outputs([(sys.executable, "-c", SDK_STATES)], address)
         self.assertEqual(
-            states.splitlines(),
+            self.output_of_sdk(SDK_STATES, address).splitlines(),
             [
                 "actors DEAD",
                 "nodes DEAD",

@@ -221,7 +221,7 @@ class Feeds(harness.TestCase):
         """Feeds lag. Fails with the last difference."""
         deadline = time.monotonic() + cluster.DEADLINE_S
         while (actual := read(ledger)) != expected and time.monotonic() < deadline:
-            time.sleep(0.2)
+            time.sleep(cluster.PAUSE_S)
         context = f"{ledger.name}\n{ledger.last_words()}\n{self.ray.log[-1500:]}"
         self.assertEqual(actual, expected, context)
 
@@ -292,7 +292,6 @@ class Feeds(harness.TestCase):
         self.assertNotIn(SECRET, stored)
 
     def is_retrying(self):
-        time.sleep(0.2)
         (run,) = self.ray.get("/api/train/v2/runs/v1")["train_runs"]
         return len(run["attempts"]) == 2
 
