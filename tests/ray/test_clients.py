@@ -166,15 +166,17 @@ class Clients(harness.TestCase):
         self.wait_until_recorded(cluster, server)
         texts, details = self.commands(cluster)
         commands = texts + details
-        live = self.outputs(commands, cluster.url)
-        live_sdk = self.output_of_sdk(SDK, cluster.url)
+
+        def printed_by_all(url):
+            return [*self.outputs(commands, url), self.output_of_sdk(SDK, url)]
+
+        live = printed_by_all(cluster.url)
         self.assertIn("s3cr3t", "".join(live))
-        self.assertIn("keeper", live_sdk)
+        self.assertIn("keeper", live[-1])
         cluster.kill()
 
-        self.assertEqual(self.output_of_sdk(SDK, address), live_sdk)
         for command, ours, rays in zip(
-            commands, self.outputs(commands, address), live, strict=True
+            [*commands, ("the SDK",)], printed_by_all(address), live, strict=True
         ):
             with self.subTest(" ".join(command)[:60]):
                 self.assertNotIn("No resource", rays)
